@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(Understudy VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A workbench for differentially private synthetic data")
+
+option(UNDERSTUDY_WERROR "Treat compiler warnings as errors" OFF)
+option(UNDERSTUDY_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(core)
+add_subdirectory(plugins)
+add_subdirectory(widgets)
+add_subdirectory(app)
+if(UNDERSTUDY_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+# Fails when a file includes a header from a layer above its own.
+# Run as: cmake -DROOT=<source folder> -P CheckLayers.cmake
+cmake_minimum_required(VERSION 3.25)
+
+set(layers
+    app widgets plugins
+    core/workflow core/evaluate core/methods core/federation core/training core/encoders
+    core/discovery core/privacy core/io core/data core/numeric core/base)
+
+set(above tests)
+foreach(layer IN LISTS layers)
+    set(forbidden ${above})
+    if(NOT layer STREQUAL "plugins")
+        list(APPEND forbidden plugins)
+    endif()
+    list(JOIN forbidden "|" pattern)
+    file(GLOB_RECURSE files ${ROOT}/${layer}/*.cpp ${ROOT}/${layer}/*.h)
+    foreach(file IN LISTS files)
+        file(STRINGS ${file} lines REGEX "^#include \"(${pattern})/")
+        foreach(line IN LISTS lines)
+            message(SEND_ERROR "${file} reaches up from ${layer}: ${line}")
+        endforeach()
+    endforeach()
+    list(APPEND above ${layer})
+endforeach()

@@ -1,0 +1,20 @@
+# The libraries of the engine and the window. A plugin finds its own.
+
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Sql Widgets PrintSupport Test)
+find_package(QCustomPlotQt6 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
+
+# OpenCV's CMake package comes only with all of OpenCV, so look for the few modules in use.
+find_path(OpenCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
+foreach(module core imgproc imgcodecs ml)
+    find_library(OpenCV_${module}_LIBRARY opencv_${module} REQUIRED)
+    add_library(OpenCV::${module} UNKNOWN IMPORTED)
+    set_target_properties(OpenCV::${module} PROPERTIES
+        IMPORTED_LOCATION ${OpenCV_${module}_LIBRARY}
+        INTERFACE_INCLUDE_DIRECTORIES ${OpenCV_INCLUDE_DIR})
+endforeach()

@@ -1,0 +1,18 @@
+understudy_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(understudy_core SHARED ${sources})
+target_include_directories(understudy_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(understudy_core
+    PUBLIC Qt6::Core
+    PRIVATE Qt6::Sql OpenMP::OpenMP_CXX PkgConfig::OpenBLAS PkgConfig::Sodium
+            PkgConfig::Zip ZLIB::ZLIB OpenCV::core OpenCV::imgproc OpenCV::ml)
+set_source_files_properties(base/version.cpp PROPERTIES
+    COMPILE_DEFINITIONS UNDERSTUDY_VERSION="${PROJECT_VERSION}")
+if(NOT MSVC)
+    target_compile_options(understudy_core PRIVATE
+        -fno-math-errno -fno-trapping-math -ffp-contract=fast -fno-semantic-interposition)
+endif()
+
+add_custom_target(check_layers ALL
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+            -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake
+    COMMENT "Checking that includes point one way")

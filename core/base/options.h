@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QStringList>
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace understudy {
+
+/// One option, described as data. Forms, `--set` and `methods --json` are all built from these.
+struct OptionSpec {
+    /// A Columns value is a list of column names, joined by joinNames().
+    enum class Type { Integer, Real, Flag, Choice, Columns };
+
+    QString name; ///< As typed after --set, in lower case with hyphens.
+    QString title;
+    Type type = Type::Real;
+    /// A number whose default is "auto" may be left to the method. Flags are "true" or "false".
+    QString defaultValue;
+    double min = 0;
+    double max = 0;
+    QStringList choices;
+    QString help; ///< One line.
+};
+
+/// Option values as the user typed them, by name.
+using OptionValues = std::map<QString, QString>;
+
+/// Checked values for a list of options, with defaults filled in.
+class Options {
+public:
+    Options() = default;
+    /// Throws BadInput for an unknown name, or a value of the wrong type or out of range.
+    Options(const std::vector<OptionSpec>& specs, const OptionValues& given);
+
+    /// Empty when the option is "auto".
+    std::optional<int> integer(const QString& name) const;
+    std::optional<double> real(const QString& name) const;
+    bool flag(const QString& name) const;
+    const QString& choice(const QString& name) const;
+    QStringList columns(const QString& name) const;
+    const OptionValues& values() const { return m_values; }
+
+private:
+    OptionValues m_values;
+};
+
+/// Joins names with commas. A backslash protects a comma or a backslash inside a name.
+QString joinNames(const QStringList& names);
+QStringList splitNames(const QString& joined);
+
+} // namespace understudy

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace understudy {
+
+/// The threads that parallel loops use. OMP_NUM_THREADS limits it, and OpenBLAS with it.
+int threadCount();
+
+/// Calls `task(index, thread)` for each index below `count`, in any order, with `thread` below
+/// threadCount(). The first exception skips the remaining tasks and is rethrown to the caller.
+/// A nested loop runs on its caller's thread, as thread 0.
+void parallelFor(std::size_t count, const std::function<void(std::size_t, int)>& task);
+
+/// Cuts 0..count into runs of `grain` and calls `task(begin, end, thread)` on each, as above.
+void parallelRuns(std::size_t count, std::size_t grain,
+                  const std::function<void(std::size_t, std::size_t, int)>& task);
+
+} // namespace understudy

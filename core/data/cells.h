@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/data/domain.h"
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace understudy {
+
+/// Turns one column's text into the cells of Records, and back. Its rules are public, and depend on
+/// the one cell alone. Several threads may share one.
+class CellCodec {
+public:
+    CellCodec(const Column& column, const Dialect& dialect);
+
+    /// NaN when the text is missing or has no place in the column. Numbers are not clamped.
+    double parse(std::string_view text) const;
+    /// Appends the text of `cell`, unquoted, in UTF-8: the missing marker for NaN.
+    void format(double cell, std::string& out) const;
+    QString format(double cell) const;
+
+private:
+    struct Details;
+    std::shared_ptr<const Details> m_details;
+};
+
+/// The smallest step between two values that a numeric column can export: 1 for integers, dates
+/// and date-times with seconds, 0.01 for two decimals, 60 for date-times without seconds.
+double resolution(const Column& column);
+
+} // namespace understudy

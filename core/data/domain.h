@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/data/outline.h"
+#include "core/data/schema.h"
+
+namespace understudy {
+
+/// A table column with every fact settled, by the schema or by private discovery.
+struct Column {
+    QString name;
+    ColumnType type = ColumnType::Category;
+    QStringList values; ///< Of a category. With none, the column is exported empty.
+    double min = 0;     ///< Of a number, date or date-time, in ColumnSpec's units.
+    double max = 0;
+    bool nullable = true;
+    QString missingMarker;
+    QString pattern;
+    int decimals = 0;
+
+    bool isNumeric() const {
+        return type == ColumnType::Integer || type == ColumnType::Real ||
+               type == ColumnType::Date || type == ColumnType::DateTime;
+    }
+    /// Whether a method has anything to learn about it.
+    bool isModelled() const {
+        return isNumeric() || (type == ColumnType::Category && !values.isEmpty());
+    }
+    bool operator==(const Column&) const = default;
+};
+
+/// A class of images or vectors.
+struct ClassLabel {
+    QString name;
+    std::optional<qint64> value; ///< Set when the label came in as an integer, which it keeps.
+
+    /// The text that stands for this class in a Dataset's label column: the name alone, unless the
+    /// value says something that the name does not.
+    QString key() const;
+    static ClassLabel fromKey(const QString& key);
+    bool operator==(const ClassLabel&) const = default;
+};
+
+/// The space that records live in. Everything here is public or noisy.
+struct Domain {
+    DataKind kind = DataKind::Table;
+    /// The noisy number of records, at least 1. It is also the default size of an export.
+    double records = 1;
+
+    std::vector<Column> columns;      ///< A table's columns in the file's order, dropped ones too.
+    std::optional<std::size_t> label; ///< The index of a table's label column.
+    std::vector<Rule> rules;
+    Dialect dialect;
+
+    std::vector<ClassLabel> classes; ///< Of images or vectors; empty when they have no labels.
+    ImageShape shape;
+    std::size_t dimension = 0; ///< Of vectors.
+
+    bool operator==(const Domain&) const = default;
+};
+
+} // namespace understudy

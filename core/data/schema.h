@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QStringList>
+
+#include <optional>
+#include <vector>
+
+namespace understudy {
+
+/// An Identifier is exported as fresh ids and Text as empty cells. Neither is ever measured.
+enum class ColumnType { Category, Integer, Real, Date, DateTime, Identifier, Text, Drop };
+
+/// What the holder states about a column. A stated fact is public; an open one is paid for.
+/// The bounds of dates count days from 1970-01-01, and those of date-times count seconds.
+struct ColumnSpec {
+    QString name;
+    std::optional<ColumnType> type;
+    std::optional<QStringList> values;
+    std::optional<double> min;
+    std::optional<double> max;
+    std::optional<bool> nullable;
+    std::optional<QStringList> missing; ///< Texts that mean "no value". The first is exported.
+    std::optional<QString> pattern;
+    std::optional<int> decimals;
+    /// The bounds or values were copied from the records, and the holder stated that they are
+    /// public. The privacy report repeats that.
+    bool takenFromData = false;
+
+    bool operator==(const ColumnSpec&) const = default;
+};
+
+/// A condition that every synthetic row meets. A missing cell never breaks an AtMost rule.
+struct Rule {
+    enum class Kind { AtMost, Allowed, Forbidden };
+
+    Kind kind = Kind::AtMost;
+    QStringList columns;                   ///< For AtMost: the smaller, then the larger.
+    std::vector<QStringList> combinations; ///< One text for each column; empty means missing.
+
+    bool operator==(const Rule&) const = default;
+};
+
+/// The holder's statements about a data set. A column that it does not list is wholly open.
+struct Schema {
+    std::vector<ColumnSpec> columns;
+    std::vector<Rule> rules;
+
+    bool operator==(const Schema&) const = default;
+};
+
+} // namespace understudy

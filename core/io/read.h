@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/data/dataset.h"
+
+namespace understudy {
+
+/// What the user states about how to read a file. Whatever is left empty is worked out.
+struct ReadOptions {
+    std::optional<char> separator;
+    std::optional<char> decimalMark;
+    QString encoding;
+    /// The line of the column names, counted from 1; 0 when the table has none.
+    std::optional<int> headerLine;
+    QString sheet;
+    /// A table of labels for an image folder, or the labels of an .npy file.
+    QString labelsFile;
+    /// The size and colours that every image is brought to. Stating it makes it public.
+    std::optional<ImageShape> imageShape;
+
+    bool operator==(const ReadOptions&) const = default;
+};
+
+/// Reads a table, an image folder, an IDX, .npz or .npy file. Throws BadInput when it is missing,
+/// empty, cut off, ambiguous or too large.
+Dataset readDataset(const QString& path, const ReadOptions& options = {},
+                    const Progress& progress = {});
+
+/// `path`, and the files beside it that readDataset() reads too. No output may replace one.
+QStringList inputFiles(const QString& path, const ReadOptions& options = {});
+
+} // namespace understudy

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/base/options.h"
+#include "core/discovery/discovery.h"
+#include "core/methods/model.h"
+
+#include <QtPlugin>
+
+namespace understudy {
+
+struct MethodInfo {
+    QString name; ///< As typed after --method.
+    QString title;
+    QString summary; ///< One sentence on when to choose it.
+    std::vector<DataKind> kinds;
+    std::vector<OptionSpec> options;
+};
+
+/// The public values that a method plans from.
+struct Setting {
+    Outline outline;
+    Declarations declarations;
+    Budget budget{1};
+    Options options;
+};
+
+struct MethodPlan {
+    Accounting accounting = Accounting::Gaussian;
+    /// Pooled shares are relative to each other; together they get what discovery leaves.
+    std::vector<PlanStep> steps;
+};
+
+/// What to expect of a run, before anything is spent. It rests on the true number of records, so it
+/// is for the data holder only and never affects the run.
+struct Forecast {
+    /// Roughly the error that noise adds, as a fraction of the signal: near 0 is sharp, and from
+    /// `mostlyNoise` on the output says little about the data.
+    double noise = 0;
+    double seconds = 0;
+    double megabytes = 0;
+    QString summary; ///< A sentence or two in plain words.
+
+    static constexpr double mostlyNoise = 0.5;
+};
+
+/// Everything that a method may use while it fits.
+struct Fitting {
+    Curator& curator;
+    const Domain& domain;
+    const PrivateRecords& records;
+    const Setting& setting;
+    Progress progress;
+    /// Shows the work so far. It is always callable.
+    std::function<void(const View&)> show;
+    /// Adds a warning to the run. It is shared, so it must come from noisy and public values.
+    std::function<void(const QString&)> warn;
+};
+
+/// A way to make synthetic data. It has no state, and is also the interface of a method plugin.
+class Method {
+public:
+    static constexpr const char* id = "org.understudy.Method/1";
+
+    virtual ~Method() = default;
+
+    virtual MethodInfo info() const = 0;
+    /// Throws BadInput for anything that would make fit() fail, since fit() runs after the charge.
+    virtual MethodPlan plan(const Setting& setting) const = 0;
+    /// `plan` is the whole run's, discovery included.
+    virtual Forecast forecast(const Setting& setting, const Plan& plan, double records) const = 0;
+    /// Must give a model whatever the noisy answers are, also for no records at all.
+    virtual std::unique_ptr<Model> fit(const Fitting& fitting) const = 0;
+    /// `state` comes from a file: throws BadInput unless it is whole and fits the domain.
+    virtual std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const = 0;
+};
+
+} // namespace understudy
+
+Q_DECLARE_INTERFACE(understudy::Method, "org.understudy.Method/1")

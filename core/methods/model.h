@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/data/domain.h"
+#include "core/data/records.h"
+#include "core/methods/views.h"
+#include "core/numeric/random.h"
+
+class QCborMap;
+
+namespace understudy {
+
+/// Asks that a table's column hold this cell, in the terms of Records; NaN asks for a missing one.
+struct Condition {
+    std::size_t column = 0;
+    double cell = 0;
+};
+
+/// Which records to draw. The default is all of them.
+struct Selection {
+    std::vector<Condition> conditions;
+    std::optional<int> label; ///< A class of images or vectors.
+    std::optional<int> cluster;
+};
+
+/// What a run learned. It holds only noisy and public values, so it can be saved, shared and
+/// sampled again at no cost. It is immutable, and several threads may use it at once.
+class Model {
+public:
+    explicit Model(Domain domain) : m_domain(std::move(domain)) {}
+    Model(const Model&) = delete;
+    Model& operator=(const Model&) = delete;
+    virtual ~Model() = default;
+
+    const Domain& domain() const { return m_domain; }
+
+    /// Draws `count` records in random order. Numbers lie within their bounds on multiples of the
+    /// column's resolution, and only nullable columns have missing cells. A model meets as much of
+    /// `selection` as it can; the caller discards the records that miss it or break a rule. Throws
+    /// BadInput when the model gives the selection no chance.
+    virtual Records sample(std::size_t count, const Selection& selection, Random& random) const = 0;
+
+    virtual std::vector<View> views() const = 0;
+
+    /// Where records lie in the plane of the model's ClusterMap, two values for each; empty for a
+    /// model without one.
+    virtual Matrix project(const Records& /*records*/) const { return {}; }
+
+    /// The state that Method::load() takes.
+    virtual QCborMap save() const = 0;
+
+private:
+    Domain m_domain;
+};
+
+} // namespace understudy

@@ -1,0 +1,41 @@
+#include "core/methods/registry.h"
+
+#include "core/base/error.h"
+#include "core/base/plugins.h"
+
+#include <algorithm>
+
+namespace understudy {
+
+std::vector<const Method*> allMethods() {
+    std::vector<const Method*> methods;
+    for (const Method* method : loadPlugins<Method>())
+        methods.push_back(method);
+    return methods;
+}
+
+const Method& findMethod(const QString& name) {
+    QStringList names;
+    for (const Method* method : allMethods()) {
+        names << method->info().name;
+        if (names.last() == name)
+            return *method;
+    }
+    throw badInput(phrase("There is no method \"%1\".", name),
+                   phrase("Choose one of: %1.", names.join(", ")));
+}
+
+const Method& recommendedMethod(DataKind kind) {
+    for (const Method* method : allMethods()) {
+        if (supports(*method, kind))
+            return *method;
+    }
+    throwBug("a method for every kind of data");
+}
+
+bool supports(const Method& method, DataKind kind) {
+    const std::vector<DataKind> kinds = method.info().kinds;
+    return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
+}
+
+} // namespace understudy

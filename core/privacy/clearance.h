@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/privacy/plan.h"
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace understudy {
+
+/// One answer of the curator, as tests and audits see it.
+struct Release {
+    enum class Kind { Counts, Sums, SecondMoments, Keys, Choice, SampledSum };
+
+    Kind kind = Kind::Counts;
+    QString step;
+    /// How far one unit of privacy can move `exact`: in the largest entry for Choice, else in L2.
+    double sensitivity = 0;
+    /// The standard deviation of the noise; for Choice, the scale of the exponent.
+    double noise = 0;
+    std::vector<double> exact;
+    std::vector<std::string> exactKeys; ///< For Keys: what each exact count belongs to.
+    /// What the method will get. For Choice, the one chosen index.
+    std::vector<double> noisy;
+    std::vector<std::string> noisyKeys;
+};
+
+/// Sees each release of a practice run before the method does, and may replace its noisy part.
+using Tap = std::function<void(Release&)>;
+
+/// The right to run one plan once. For private data only the ledger grants it, after the charge.
+class Clearance {
+public:
+    /// For public data. Only here may noise be seeded or exact answers be seen.
+    static Clearance forPractice(Plan plan, std::optional<std::uint64_t> seed = {}, Tap tap = {});
+
+    Clearance(Clearance&& other) noexcept;
+    Clearance& operator=(Clearance&&) = delete;
+    Clearance(const Clearance&) = delete;
+    Clearance& operator=(const Clearance&) = delete;
+    ~Clearance() = default;
+
+    const Plan& plan() const { return m_plan; }
+    bool isPractice() const { return m_practice; }
+
+private:
+    friend class Curator;
+    friend class Ledger;
+
+    explicit Clearance(Plan plan) : m_plan(std::move(plan)) {}
+
+    Plan m_plan;
+    bool m_valid = true;
+    bool m_practice = false;
+    std::optional<std::uint64_t> m_seed;
+    Tap m_tap;
+};
+
+} // namespace understudy

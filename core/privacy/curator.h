@@ -1,0 +1,183 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/data/outline.h"
+#include "core/numeric/random.h"
+#include "core/privacy/allowance.h"
+#include "core/privacy/clearance.h"
+#include "core/privacy/per_record.h"
+
+#include <string_view>
+
+namespace understudy {
+
+struct Dataset;
+
+struct NoisyCounts {
+    std::vector<double> values;
+    double noise = 0; ///< The standard deviation on each value.
+};
+
+struct NoisySums {
+    MatrixD sums;               ///< One row for each group.
+    std::vector<double> counts; ///< One for each group, if they were asked for.
+    double noise = 0; ///< On each sum, for a radius of 1; a group's scales with its radius.
+    double countNoise = 0;
+};
+
+struct NoisyMoments {
+    std::vector<MatrixD> moments; ///< Σ x·xᵀ for each group.
+    /// On each diagonal entry, for a radius of 1; a group's scales with its radius squared. Other
+    /// entries have 1/√2 of it.
+    double noise = 0;
+};
+
+struct NoisyKeys {
+    std::vector<std::string> keys; ///< Those that passed, sorted.
+    std::vector<double> counts;
+    double noise = 0;
+    double threshold = 0;
+};
+
+/// Puts each record in one cell or group. One that is left at -1, or is out of range, abstains.
+using CellFunction = std::function<void(const Block&, std::span<int> cells)>;
+
+/// Gives each record a group and a vector, which start as 0 and as zeros. A record with its group
+/// out of range abstains, and so does one whose vector is not finite.
+using VectorFunction =
+    std::function<void(const Block&, std::span<int> groups, Rows<float> vectors)>;
+
+/// Vectors to add up by group. The curator clips each to its group's radius in L2.
+struct VectorQuery {
+    std::size_t width = 0;
+    std::vector<double> radii; ///< One for each group.
+    VectorFunction function;
+};
+
+/// A discrete attribute of every record. A value of `size` or more makes the record abstain.
+struct Attribute {
+    PerRecord<std::uint16_t> values;
+    std::size_t size = 0;
+};
+
+/// A marginal that Curator::chooseMarginal() may pick.
+struct MarginalCandidate {
+    std::vector<int> attributes;     ///< Indices into the attributes; the last varies fastest.
+    std::span<const float> estimate; ///< The counts that the model expects in its cells.
+    double weight = 1;
+    double penalty = 0;
+};
+
+/// The only gate between a run and its private records.
+///
+/// Callers describe what to compute from one record. The curator bounds each record's influence,
+/// adds up in integers, adds exact discrete Gaussian noise and counts the step. With a person as
+/// the unit it keeps at most Unit::maxRows records of each, and scales all noise to match. Use one
+/// curator from one thread; it runs its work on all cores and checks for a stop request meanwhile.
+class Curator {
+public:
+    Curator(std::shared_ptr<const Dataset> data, Clearance clearance, Progress progress = {});
+    Curator(const Curator&) = delete;
+    Curator& operator=(const Curator&) = delete;
+    ~Curator();
+
+    const Outline& outline() const;
+    const Plan& plan() const;
+    /// For choices that need not be secret. It is independent of the noise, and repeats with a
+    /// seed.
+    Random& random();
+
+    // The budget
+
+    /// The whole allowance of a pooled step. Empty when the plan lacks it, or it was claimed.
+    Allowance claim(const QString& step);
+    /// Shares an unspent allowance among the steps that are not claimed yet.
+    void giveBack(Allowance unspent);
+    /// The share of the pool that each of the plan's steps has spent; for a sampled step, of ε.
+    std::vector<double> spent() const;
+
+    // Private values, which cost nothing because nobody sees them
+
+    /// Computes a row of `width` values for each record, which start as zeros.
+    template <class T>
+    PerRecord<T> derive(std::size_t width, const std::function<void(const Block&, Rows<T>)>& f) {
+        return handle<T>(deriveBytes(width * sizeof(T), [&](const Block& block, void* out) {
+            f(block, {static_cast<T*>(out), block.size(), width});
+        }));
+    }
+    /// Computes one value for each record from its text in a column. `f` runs once for each
+    /// distinct text, under Block's rules.
+    template <class T>
+    PerRecord<T> deriveFromText(std::size_t column, const std::function<T(std::string_view)>& f) {
+        return handle<T>(
+            deriveBytesFromText(column, sizeof(T), [&](std::string_view text, void* out) {
+                *static_cast<T*>(out) = f(text);
+            }));
+    }
+    /// The images, brought to `shape`.
+    PerRecord<std::uint8_t> pixels(ImageShape shape);
+    /// Each image's own size and colours.
+    PerRecord<ImageShape> imageShapes();
+    /// The vectors, with 0 in place of each value that is not finite.
+    PerRecord<float> features();
+    /// A secret number below `parts`, drawn once for each unit of privacy: a site, a noise band, a
+    /// test share. Parts get no discount: each query on them is paid in full.
+    PerRecord<int> drawParts(int parts);
+
+    // Noisy answers
+
+    /// Counts the records in each of `cells` cells.
+    NoisyCounts counts(Allowance allowance, std::size_t cells, const CellFunction& function);
+
+    /// Sums the vectors of each group. With a `countShare` above 0, that fraction of the allowance
+    /// pays for the groups' sizes too.
+    NoisySums sums(Allowance allowance, const VectorQuery& query, double countShare = 0);
+
+    /// Sums x·xᵀ over the vectors of each group.
+    NoisyMoments secondMoments(Allowance allowance, const VectorQuery& query);
+
+    /// Finds the keys that many records share. `key` maps a column's text to a key, or to nothing,
+    /// under Block's rules. The allowance must come from a Threshold step.
+    NoisyKeys selectKeys(Allowance allowance, std::size_t column,
+                         const std::function<std::optional<std::string>(std::string_view)>& key);
+    /// The noisy count that a key must reach in selectKeys() with this allowance.
+    double keyThreshold(const Allowance& allowance) const;
+
+    /// Counts the records in each cell of the marginal over `which`; the last varies fastest.
+    NoisyCounts marginal(Allowance allowance, const std::vector<Attribute>& attributes,
+                         const std::vector<int>& which);
+
+    /// The exponential mechanism. A candidate's score is weight · (‖counts − estimate‖₁ − penalty),
+    /// and its chance is proportional to exp(ε · score / 2Δ), where ε²/8 is the allowance's ρ and Δ
+    /// is the largest weight times the rows of a person. It needs Accounting::Concentrated. True
+    /// counts are cached between calls.
+    std::size_t chooseMarginal(Allowance allowance, const std::vector<Attribute>& attributes,
+                               const std::vector<MarginalCandidate>& candidates);
+
+    /// Calibrates a Sampled step for `rounds` sums, in each of which every unit takes part with
+    /// probability `rate`. Returns the noise multiplier.
+    double beginSampling(const QString& step, double rate, std::size_t rounds);
+    /// One of those sums. Each sampled unit's vectors are added up, and that total is clipped to
+    /// `radius`. A record whose group is not 0 abstains.
+    std::vector<double> sampledSum(const QString& step, std::size_t width, double radius,
+                                   const VectorFunction& function);
+
+private:
+    struct State;
+
+    template <class T>
+    static PerRecord<T> handle(detail::RecordStore store) {
+        static_assert(std::is_trivially_copyable_v<T>);
+        PerRecord<T> result;
+        result.m_store = std::move(store);
+        return result;
+    }
+    detail::RecordStore deriveBytes(std::size_t rowBytes,
+                                    const std::function<void(const Block&, void*)>& f);
+    detail::RecordStore deriveBytesFromText(std::size_t column, std::size_t rowBytes,
+                                            const std::function<void(std::string_view, void*)>& f);
+
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace understudy

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "core/privacy/clearance.h"
+
+#include <QStringList>
+
+namespace understudy {
+
+/// How the ledger recognises a data set: by either of these. It never leaves the ledger.
+struct DataIdentity {
+    QString path;           ///< With links resolved; empty for data that the program made.
+    QByteArray fingerprint; ///< A hash of the records, whatever their order and file format.
+};
+
+/// A plain sum of ε and of δ. Unlike a Budget it may be zero.
+struct Spending {
+    double epsilon = 0;
+    double delta = 0;
+
+    bool operator==(const Spending&) const = default;
+};
+
+/// A line of a data set's history.
+struct LedgerEntry {
+    enum class Kind {
+        Charge,         ///< A run, or a sweep or search planned as a whole.
+        Cap,            ///< The cap was set to `amount`.
+        MarkedPractice, ///< The data was declared public.
+        MarkedPrivate,  ///< It was charged again after that.
+        Joined,         ///< Another data set's history was joined to this one.
+        HolderLooked,   ///< The holder saw a comparison with the real records.
+    };
+
+    qint64 id = 0;
+    Kind kind = Kind::Charge;
+    QString time; ///< ISO 8601, in UTC.
+    QString title;
+    Spending amount;
+    /// For a charge: the runs that it paid for. With `bestOf`, the one trial that is repeated.
+    std::vector<Plan> plans;
+    bool bestOf = false; ///< A search that releases only its best trial.
+};
+
+/// Everything that the ledger knows about some people's data.
+struct Account {
+    std::vector<LedgerEntry> entries; ///< Oldest first.
+    QStringList paths;                ///< The files that share this budget.
+    std::optional<Budget> cap;
+    Spending spent;
+    bool practice = false;
+    bool holderLooked = false;
+    /// The person column that every charge used. Empty when any charge was for a record or for
+    /// another column, since `spent` then holds for one record only.
+    QString personColumn;
+
+    /// What the cap leaves; empty without a cap.
+    std::optional<Spending> left() const;
+};
+
+/// What the ledger grants for a charge.
+struct Receipt {
+    qint64 entry = 0;
+    Account account;                   ///< With the new entry.
+    std::vector<Clearance> clearances; ///< One for each plan.
+};
+
+/// The persistent record of what each data set has spent: one SQLite file for each user.
+///
+/// Each call is one transaction that is on disk before it returns, so any number of threads and
+/// processes may share the file. Nothing is ever refunded. A file that is damaged, or comes from a
+/// newer version, makes every call throw and is left as it is.
+class Ledger {
+public:
+    static constexpr double defaultCapDelta = 1e-5;
+
+    /// The user's ledger, in homeFolder().
+    Ledger();
+    explicit Ledger(QString file);
+
+    const QString& file() const { return m_file; }
+
+    Account account(const DataIdentity& data) const;
+
+    /// Records one entry for runs that are planned together, at the cost of their tight
+    /// composition at `delta`; a single plan costs its own budget. Throws OverBudget, and records
+    /// nothing, when that would pass the cap.
+    Receipt charge(const DataIdentity& data, const QString& title, const std::vector<Plan>& plans,
+                   double delta) const;
+
+    void setCap(const DataIdentity& data, Budget cap) const;
+    /// Records that the data is public. It erases nothing.
+    void markPractice(const DataIdentity& data) const;
+    /// Puts two data sets about the same people under one budget, with the lower of their caps.
+    void join(const DataIdentity& first, const DataIdentity& second) const;
+    /// Records that the holder saw results computed from the real records without noise.
+    void noteHolderLooked(const DataIdentity& data) const;
+
+private:
+    QString m_file;
+};
+
+} // namespace understudy

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/privacy/budget.h"
+
+#include <QString>
+
+#include <vector>
+
+namespace understudy {
+
+/// Whose presence a run hides: one record's, or one person's with all their records.
+struct Unit {
+    QString personColumn; ///< Empty when the unit is a record.
+    int maxRows = 1;      ///< At most this many of a person's records are used.
+
+    bool isPerson() const { return !personColumn.isEmpty(); }
+    bool operator==(const Unit&) const = default;
+};
+
+/// How the steps of a run add up.
+enum class Accounting {
+    Gaussian,     ///< Gaussian steps share a pool of μ², and compose exactly.
+    Concentrated, ///< Steps share a pool of zCDP's ρ, which exponential mechanisms need.
+};
+
+struct PlanStep {
+    enum class Kind {
+        Pooled,    ///< Takes `share` of the pool, relative to the other pooled steps.
+        Threshold, ///< The same, and an equal part of the δ that is set aside for finding keys.
+        Sampled,   ///< Takes the fraction `share` of ε and of δ, summed plainly with the rest.
+    };
+
+    QString name; ///< For people, and unique in its plan.
+    double share = 0;
+    Kind kind = Kind::Pooled;
+};
+
+/// What a run will spend, fixed from public values before any record is touched.
+class Plan {
+public:
+    /// Calibrates the pool to the budget. The shares of pooled steps are scaled to sum to 1, and
+    /// steps without a share are left out.
+    Plan(Budget budget, Unit unit, Accounting accounting, std::vector<PlanStep> steps);
+
+    const Budget& budget() const { return m_budget; }
+    const Unit& unit() const { return m_unit; }
+    Accounting accounting() const { return m_accounting; }
+    const std::vector<PlanStep>& steps() const { return m_steps; }
+
+    /// All of μ², or all of ρ.
+    double pool() const { return m_pool; }
+    /// The fraction of ε and δ that the sampled steps take.
+    double sampledShare() const { return m_sampledShare; }
+    /// The δ of all Threshold steps together.
+    double thresholdDelta() const { return m_thresholdDelta; }
+    /// The δ at which the pool is converted to ε.
+    double poolDelta() const;
+    /// The standard deviation of the noise on a count that takes `share` of the pool.
+    double countNoise(double share) const;
+    /// The ε of `share` of the pool on its own, at poolDelta(). These add up to more than the
+    /// whole.
+    double epsilonOf(double share) const;
+
+private:
+    Budget m_budget;
+    Unit m_unit;
+    Accounting m_accounting;
+    std::vector<PlanStep> m_steps;
+    double m_pool = 0;
+    double m_sampledShare = 0;
+    double m_thresholdDelta = 0;
+};
+
+} // namespace understudy

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/workflow/export.h"
+#include "core/workflow/source.h"
+
+namespace understudy {
+
+/// The `understudy-cli synth` command that repeats a run, quoted for a POSIX shell. `schemaFile` is
+/// where the request's schema was saved; empty when it needs none.
+QString synthCommand(const Source& source, const Request& request, const ExportRequest& output,
+                     const QString& schemaFile);
+
+} // namespace understudy

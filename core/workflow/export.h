@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/workflow/run.h"
+
+namespace understudy {
+
+/// What to write. A file with an empty name is left out.
+struct ExportRequest {
+    QString dataFile;
+    QString modelFile;
+    QString reportFile;              ///< .html or .json.
+    std::optional<std::size_t> rows; ///< Empty for the noisy number of real records.
+    QStringList where;               ///< See parseSelection().
+    QStringList inputs;              ///< Files that must not be replaced.
+};
+
+struct Exported {
+    std::size_t rows = 0;
+    QStringList files;
+    QStringList warnings;
+};
+
+/// Where the report of a data file goes unless the user names another place.
+QString defaultReportFile(const QString& dataFile);
+
+/// Throws BadInput when a file cannot be written. Call it before anything is spent.
+void checkExport(const ExportRequest& request, DataKind kind);
+
+/// Writes each file whole or not at all. If one cannot be written, the model of a private run is
+/// kept in homeFolder() and the error says where, so that the budget is not wasted.
+Exported exportRun(const Run& run, const ExportRequest& request, const Progress& progress = {});
+
+} // namespace understudy

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/data/schema.h"
+
+namespace understudy {
+
+/// Public data to try things on. openSource() opens it as "practice:" and its name.
+struct PracticeSet {
+    QString name;
+    QString title;
+    QString summary;
+    Schema schema; ///< Declares everything, so that a run pays for no discovery but the count.
+    QString label;
+};
+
+/// Four clusters in the plane, a clinic's table, drawn digits, and Fashion-MNIST where installed.
+std::vector<PracticeSet> practiceSets();
+
+/// The same records every time. `records` of 0 gives the set's usual size, and another `variant` an
+/// independent sample. Throws BadInput for an unknown name.
+Dataset makePracticeData(const QString& name, std::size_t records = 0, unsigned variant = 0);
+
+} // namespace understudy

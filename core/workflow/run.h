@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/methods/model.h"
+#include "core/privacy/ledger.h"
+#include "core/workflow/request.h"
+
+#include <memory>
+
+namespace understudy {
+
+/// What one step of a run spent.
+struct StepCost {
+    QString name;
+    double share = 0;   ///< Of the pool; for a sampled step, of ε.
+    double epsilon = 0; ///< Its own ε at `delta`. The steps compose to less than their sum.
+    double delta = 0;
+};
+
+/// The shareable facts about a run, from which the privacy report is written.
+struct Statement {
+    /// With the method's name and all its options filled in.
+    Request request;
+    /// What the output's guarantee is: the request's budget, or that of the whole sweep or search
+    /// that it came from.
+    Spending guarantee;
+    QString origin; ///< A sentence on that sweep or search; empty for a single run.
+    Accounting accounting = Accounting::Gaussian;
+    std::vector<StepCost> steps;
+    QStringList warnings;
+
+    bool practice = false; ///< The data was public, so the output is not a private release.
+    QString dataName;
+    bool shapeDeclared = false; ///< The images' size was public, and not found by a noisy vote.
+    QString time;               ///< ISO 8601, in UTC; empty for a seeded run.
+    QString version;
+    QStringList thirdPartyPlugins;
+
+    /// The data set's account just after the charge.
+    Spending total;
+    bool totalIsPerPerson = false;
+    std::optional<Budget> cap;
+    bool holderLooked = false;
+};
+
+/// A finished run: safe to save and to share. Copies share the model.
+struct Run {
+    std::shared_ptr<const Model> model;
+    Statement statement;
+};
+
+} // namespace understudy

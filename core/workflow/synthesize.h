@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/methods/method.h"
+#include "core/privacy/holder_only.h"
+#include "core/workflow/run.h"
+#include "core/workflow/source.h"
+
+namespace understudy {
+
+/// A request that was checked against the data's outline, with its plan. Making one is quick,
+/// spends nothing and reads no record.
+struct Prepared {
+    Request request; ///< With the method's name and all its options filled in.
+    const Method* method = nullptr;
+    Setting setting;
+    Plan plan;
+};
+
+/// Throws BadInput for anything wrong with the request.
+Prepared prepare(const Source& source, const Request& request);
+
+HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared);
+
+using ViewCallback = std::function<void(const View&)>;
+
+/// Charges the ledger, unless the source is practice data, and then fits a model. Cancelling or
+/// failing after the charge refunds nothing.
+Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
+               const Progress& progress = {}, const ViewCallback& show = {});
+
+/// The part of synthesize() after the charge, for sweeps, searches and audits that get their
+/// clearance elsewhere. The statement's guarantee is the plan's, and its account is left empty.
+Run runCleared(const Source& source, const Prepared& prepared, Clearance clearance,
+               const Progress& progress = {}, const ViewCallback& show = {});
+
+/// Copies the data set's running total and cap into a statement.
+void stateAccount(Statement& statement, const Account& account);
+
+} // namespace understudy

@@ -1,0 +1,45 @@
+# Every tst_*.cpp is one Qt Test program. Its folder decides what it links.
+
+understudy_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC understudy_core Qt6::Test)
+target_compile_definitions(test_support PRIVATE
+    UNDERSTUDY_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+understudy_cold_code(test_support 1)
+
+add_custom_target(understudy_tests)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tst_*.cpp)
+foreach(source IN LISTS tests)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES
+        AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_link_libraries(${name} PRIVATE test_support)
+    understudy_cold_code(${name} 0)
+    add_dependencies(${name} understudy_plugins)
+    if(source MATCHES "^widgets/")
+        target_link_libraries(${name} PRIVATE understudy_widgets)
+    elseif(source MATCHES "^app/gui/")
+        target_link_libraries(${name} PRIVATE understudy_gui)
+    elseif(source MATCHES "^app/cli/")
+        add_dependencies(${name} understudy-cli)
+    endif()
+    add_dependencies(understudy_tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+    # Tests run side by side, so idle threads must sleep and not spin.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+        "QT_QPA_PLATFORM=offscreen;OMP_WAIT_POLICY=passive;UNDERSTUDY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}")
+endforeach()
+
+# Every bench_*.cpp is one benchmark program. CTest runs none of them.
+file(GLOB benchmarks CONFIGURE_DEPENDS bench/bench_*.cpp)
+foreach(source IN LISTS benchmarks)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+    target_link_libraries(${name} PRIVATE understudy_core)
+    if(name MATCHES "^bench_plot")
+        target_link_libraries(${name} PRIVATE understudy_widgets)
+    endif()
+    understudy_cold_code(${name} 1)
+endforeach()

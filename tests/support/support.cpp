@@ -1,0 +1,57 @@
+#include "tests/support/support.h"
+
+#include "core/io/files.h"
+
+#include <QFileInfo>
+
+namespace understudy::testing {
+
+QString fixture(const QString& name) {
+    return QStringLiteral(UNDERSTUDY_FIXTURES "/") + name;
+}
+
+std::optional<Error> errorOf(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error;
+    }
+    return std::nullopt;
+}
+
+QString refusalOf(const std::function<void()>& action) {
+    const auto error = errorOf(action);
+    return error && error->kind() == Error::Kind::BadInput ? error->message() : QString();
+}
+
+Dataset tableOf(const QStringList& names, const std::vector<std::vector<std::string>>& rows) {
+    Dataset table{.size = rows.size()};
+    for (qsizetype j = 0; j < names.size(); ++j) {
+        std::vector<std::string> cells;
+        cells.reserve(rows.size());
+        for (const auto& row : rows)
+            cells.push_back(row.at(j));
+        table.columns.push_back(TextColumn::fromCells(names[j], cells));
+    }
+    return table;
+}
+
+Scratch::Scratch() : m_previousHome(qgetenv("UNDERSTUDY_HOME")) {
+    qputenv("UNDERSTUDY_HOME", path("home").toLocal8Bit());
+}
+
+Scratch::~Scratch() {
+    qputenv("UNDERSTUDY_HOME", m_previousHome);
+}
+
+QString Scratch::write(const QString& name, const QByteArray& content) const {
+    QDir().mkpath(QFileInfo(path(name)).path());
+    writeFile(path(name), content);
+    return path(name);
+}
+
+QByteArray Scratch::read(const QString& name) const {
+    return readFile(path(name), "test file");
+}
+
+} // namespace understudy::testing
