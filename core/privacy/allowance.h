@@ -37,6 +37,7 @@ private:
     friend class Curator;
 
     const Curator* m_curator = nullptr;
+    std::size_t m_clearance = 0; ///< Which of the curator's clearances it is part of.
     std::size_t m_step = 0;
     double m_share = 0;
     double m_delta = 0;

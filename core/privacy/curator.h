@@ -96,6 +96,12 @@ public:
     /// The share of the pool that each of the plan's steps has spent; for a sampled step, of ε.
     std::vector<double> spent() const;
 
+    /// Goes on under another clearance for the same unit, such as a search's next trial. Private
+    /// values stay usable, and earlier allowances become void.
+    void renew(Clearance clearance);
+    /// From now on, only the records whose value in `parts` is `part` count in any answer.
+    void restrictTo(const PerRecord<int>& parts, int part);
+
     // Private values, which cost nothing because nobody sees them
 
     /// Computes a row of `width` values for each record, which start as zeros.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/privacy/clearance.h"
+#include "core/privacy/composition.h"
 
 #include <QStringList>
 
@@ -12,21 +13,13 @@ struct DataIdentity {
     QByteArray fingerprint; ///< A hash of the records, whatever their order and file format.
 };
 
-/// A plain sum of ε and of δ. Unlike a Budget it may be zero.
-struct Spending {
-    double epsilon = 0;
-    double delta = 0;
-
-    bool operator==(const Spending&) const = default;
-};
-
 /// A line of a data set's history.
 struct LedgerEntry {
     enum class Kind {
         Charge,         ///< A run, or a sweep or search planned as a whole.
         Cap,            ///< The cap was set to `amount`.
         MarkedPractice, ///< The data was declared public.
-        MarkedPrivate,  ///< It was charged again after that.
+        MarkedPrivate,  ///< That was taken back.
         Joined,         ///< Another data set's history was joined to this one.
         HolderLooked,   ///< The holder saw a comparison with the real records.
     };
@@ -36,9 +29,9 @@ struct LedgerEntry {
     QString time; ///< ISO 8601, in UTC.
     QString title;
     Spending amount;
-    /// For a charge: the runs that it paid for. With `bestOf`, the one trial that is repeated.
+    /// For a charge: the runs that it paid for. For a search, its preparation and its candidates.
     std::vector<Plan> plans;
-    bool bestOf = false; ///< A search that releases only its best trial.
+    TrialLaw law = TrialLaw::EachOnce;
 };
 
 /// Everything that the ledger knows about some people's data.
@@ -60,8 +53,12 @@ struct Account {
 /// What the ledger grants for a charge.
 struct Receipt {
     qint64 entry = 0;
-    Account account;                   ///< With the new entry.
-    std::vector<Clearance> clearances; ///< One for each plan.
+    Account account; ///< With the new entry.
+    /// One for each plan. For a search: the preparation's, then one for each trial.
+    std::vector<Clearance> clearances;
+    /// For a search, the candidate of each trial. With a random law, they and their number are
+    /// secret.
+    std::vector<std::size_t> candidates;
 };
 
 /// The persistent record of what each data set has spent: one SQLite file for each user.
@@ -87,9 +84,15 @@ public:
     Receipt charge(const DataIdentity& data, const QString& title, const std::vector<Plan>& plans,
                    double delta) const;
 
+    /// Records a search at its searchCost(), and then draws its trials.
+    Receipt charge(const DataIdentity& data, const QString& title, const SearchPlan& search,
+                   double delta) const;
+
     void setCap(const DataIdentity& data, Budget cap) const;
     /// Records that the data is public. It erases nothing.
     void markPractice(const DataIdentity& data) const;
+    /// Takes that back, so that runs are charged again.
+    void markPrivate(const DataIdentity& data) const;
     /// Puts two data sets about the same people under one budget, with the lower of their caps.
     void join(const DataIdentity& first, const DataIdentity& second) const;
     /// Records that the holder saw results computed from the real records without noise.

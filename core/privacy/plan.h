@@ -49,6 +49,8 @@ public:
 
     /// All of μ², or all of ρ.
     double pool() const { return m_pool; }
+    /// The zCDP that the pool satisfies. A Gaussian pool also meets the stronger bound of its μ.
+    double rho() const;
     /// The fraction of ε and δ that the sampled steps take.
     double sampledShare() const { return m_sampledShare; }
     /// The δ of all Threshold steps together.

@@ -1,0 +1,380 @@
+// The curator's records and budget. Its answers are in curator_counts.cpp and curator_sums.cpp.
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/privacy/curator_state.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+namespace understudy {
+namespace {
+
+constexpr std::size_t blockRecords = 512;
+
+/// At most `maxRows` records of each person, chosen by that person's own secret draws, with each
+/// person's records together. A record without an id could be anybody's, so it is left out.
+std::vector<std::size_t> keptRecords(const TextColumn& person, std::size_t maxRows,
+                                     const SecretHash& hash, std::vector<std::size_t>& starts) {
+    struct Ticket {
+        std::uint32_t person;
+        std::uint64_t draw;
+        std::size_t record;
+        auto operator<=>(const Ticket&) const = default;
+    };
+    std::vector<Ticket> tickets;
+    std::vector<std::uint32_t> seen(person.distinct());
+    for (std::size_t record = 0; record < person.codes.size(); ++record) {
+        const std::uint32_t code = person.codes[record];
+        if (!person.text(code).empty())
+            tickets.push_back({code, hash(person.text(code), seen[code]++), record});
+    }
+    std::sort(tickets.begin(), tickets.end());
+    std::vector<std::size_t> kept;
+    for (std::size_t i = 0; i < tickets.size(); ++i) {
+        if (i == 0 || tickets[i].person != tickets[i - 1].person)
+            starts.push_back(kept.size());
+        if (kept.size() - starts.back() < maxRows)
+            kept.push_back(tickets[i].record);
+    }
+    starts.push_back(kept.size());
+    return kept;
+}
+
+std::shared_ptr<std::byte> zeroedBytes(std::size_t size) {
+    return {new std::byte[size + 1](), std::default_delete<std::byte[]>()};
+}
+
+} // namespace
+
+NoiseGrid NoiseGrid::choose(double multiplier, int bits, int power) {
+    const auto sigmaAt = [&](int b) { return std::ldexp(multiplier, b * power); };
+    while (bits > 0 && sigmaAt(bits) > 0x1p52)
+        --bits;
+    return {std::int64_t{1} << bits, discrete(sigmaAt(bits))};
+}
+
+std::int64_t NoiseGrid::discrete(double sigma) {
+    expect(sigma > 0 && sigma < 0x1p55, "an allowance that is not vanishingly small");
+    // Continuous noise of σ, then a random rounding by a discrete Gaussian of s, is a discrete
+    // Gaussian of √(σ² + s²) up to a factor of 1 ± exp(−2π²s²) or so (Peikert, CRYPTO 2010). With
+    // σ ≥ 1000 and one unit more, s² > 2000, so the continuous accounting holds as it stands.
+    return static_cast<std::int64_t>(std::ceil(std::max(sigma, 1000.0) * (1 + 1e-12))) + 1;
+}
+
+Clearance Clearance::forPractice(Plan plan, std::optional<std::uint64_t> seed, Tap tap) {
+    Clearance clearance(std::move(plan));
+    clearance.m_practice = true;
+    clearance.m_seed = seed;
+    clearance.m_tap = std::move(tap);
+    return clearance;
+}
+
+Clearance::Clearance(Clearance&& other) noexcept
+    : m_plan(other.m_plan),
+      m_valid(std::exchange(other.m_valid, false)),
+      m_practice(other.m_practice),
+      m_seed(other.m_seed),
+      m_tap(std::move(other.m_tap)) {}
+
+Allowance::Allowance(Allowance&& other) noexcept {
+    *this = std::move(other);
+}
+
+Allowance& Allowance::operator=(Allowance&& other) noexcept {
+    m_curator = other.m_curator;
+    m_clearance = other.m_clearance;
+    m_step = other.m_step;
+    m_share = std::exchange(other.m_share, 0);
+    m_delta = std::exchange(other.m_delta, 0);
+    return *this;
+}
+
+Allowance Allowance::take(double fraction) {
+    expect(fraction >= 0 && fraction <= 1 + 1e-9, "a fraction from 0 to 1");
+    fraction = std::min(fraction, 1.0);
+    Allowance part;
+    part.m_curator = m_curator;
+    part.m_clearance = m_clearance;
+    part.m_step = m_step;
+    part.m_share = m_share * fraction;
+    part.m_delta = m_delta * fraction;
+    m_share -= part.m_share;
+    m_delta -= part.m_delta;
+    return part;
+}
+
+std::vector<Allowance> Allowance::split(std::size_t parts) {
+    std::vector<Allowance> result;
+    for (std::size_t left = parts; left > 0; --left)
+        result.push_back(take(1 / static_cast<double>(left)));
+    return result;
+}
+
+void Allowance::merge(Allowance other) {
+    if (other.empty())
+        return;
+    if (m_curator == nullptr) {
+        *this = std::move(other);
+        return;
+    }
+    expect(m_curator == other.m_curator && m_clearance == other.m_clearance, "parts of one plan");
+    m_share += other.m_share;
+    m_delta += other.m_delta;
+}
+
+double Allowance::countNoise() const {
+    return empty() ? std::numeric_limits<double>::infinity()
+                   : m_curator->plan().countNoise(m_share);
+}
+
+const void* Block::rowsOf(const detail::RecordStore& store) const {
+    expect(store.owner == m_curator, "private values from this run");
+    const auto* rows = static_cast<const std::byte*>(store.bytes.get());
+    if (m_chosen == nullptr)
+        return rows + m_first * store.rowBytes;
+    std::byte* gathered = m_gathered.emplace_back(m_size * store.rowBytes).data();
+    for (std::size_t i = 0; i < m_size; ++i)
+        std::copy_n(rows + m_chosen[i] * store.rowBytes, store.rowBytes,
+                    gathered + i * store.rowBytes);
+    return gathered;
+}
+
+Curator::State::State(const Curator* curator, std::shared_ptr<const Dataset> records,
+                      Clearance& clearance, Progress stop)
+    : owner(curator),
+      data(std::move(records)),
+      outline(data->outline()),
+      progress(std::move(stop)),
+      noise(clearance.m_seed),
+      random(noise.stream().word()),
+      practice(clearance.m_practice),
+      plan(clearance.plan()) {
+    adopt(clearance);
+    if (plan.unit().isPerson()) {
+        const TextColumn& person = data->columns[outline.column(plan.unit().personColumn)];
+        data = std::make_shared<Dataset>(
+            data->select(keptRecords(person, plan.unit().maxRows, SecretHash(noise), starts)));
+    }
+}
+
+void Curator::State::adopt(Clearance& clearance) {
+    expect(std::exchange(clearance.m_valid, false), "a clearance that was not used before");
+    expect(clearance.m_practice == practice && clearance.plan().unit() == plan.unit(),
+           "a clearance of the same kind");
+    plan = clearance.plan();
+    tap = clearance.m_tap;
+    ++clearances;
+    const auto isThreshold = [](const PlanStep& s) { return s.kind == PlanStep::Kind::Threshold; };
+    const auto thresholds = std::count_if(plan.steps().begin(), plan.steps().end(), isThreshold);
+    steps.clear();
+    for (const PlanStep& step : plan.steps())
+        steps.push_back({.unclaimed = step.kind == PlanStep::Kind::Sampled ? 0 : step.share,
+                         .delta = isThreshold(step) ? plan.thresholdDelta() / thresholds : 0});
+}
+
+void Curator::State::check(const Allowance& allowance) const {
+    expect(!allowance.empty() && allowance.m_curator == owner &&
+               allowance.m_clearance == clearances,
+           "a step within the plan");
+}
+
+Curator::State::Payment Curator::State::pay(Allowance allowance) {
+    check(allowance);
+    steps[allowance.m_step].spent += allowance.m_share;
+    double pooled = 0;
+    for (const StepState& step : steps)
+        pooled += step.stage ? 0 : step.spent;
+    expect(pooled <= 1 + 1e-9, "a step within the plan");
+    return {plan.steps()[allowance.m_step].name, allowance.m_share, allowance.countNoise()};
+}
+
+std::size_t Curator::State::stepIndex(const QString& name) const {
+    const auto named = [&](const PlanStep& step) { return step.name == name; };
+    return std::find_if(plan.steps().begin(), plan.steps().end(), named) - plan.steps().begin();
+}
+
+void Curator::State::forEachBlock(
+    std::size_t grain, const std::function<void(const Block&, std::size_t, int)>& task) const {
+    parallelRuns(data->size, grain, [&](std::size_t begin, std::size_t end, int thread) {
+        progress.checkpoint();
+        task(Block(owner, begin, end - begin), begin, thread);
+    });
+}
+
+std::vector<double> Curator::State::release(Release::Kind kind, const QString& step,
+                                            std::vector<std::int64_t> totals,
+                                            const std::vector<Segment>& segments) {
+    const int sensitivity = kind == Release::Kind::SampledSum ? 1 : plan.unit().maxRows;
+    Release answer{kind, step, static_cast<double>(sensitivity),
+                   static_cast<double>(segments.front().sigma) / segments.front().unit};
+    answer.noisy.reserve(totals.size());
+    for (const Segment& segment : segments) {
+        const auto values = std::span(totals).subspan(answer.noisy.size(), segment.size);
+        const auto appendTo = [&](std::vector<double>& reals) {
+            for (const std::int64_t value : values)
+                reals.push_back(static_cast<double>(value) / segment.unit);
+        };
+        if (tap)
+            appendTo(answer.exact);
+        noise.addGaussian(values, segment.sigma);
+        appendTo(answer.noisy);
+    }
+    if (tap)
+        tap(answer);
+    expect(answer.noisy.size() == totals.size(), "a tap that keeps the answer's size");
+    return std::move(answer.noisy);
+}
+
+std::vector<double> Curator::State::release(Release::Kind kind, const QString& step,
+                                            std::vector<std::int64_t> totals, NoiseGrid grid) {
+    const Segment all{totals.size(), static_cast<double>(grid.unit), grid.sigma};
+    return release(kind, step, std::move(totals), std::vector{all});
+}
+
+Curator::Curator(std::shared_ptr<const Dataset> data, Clearance clearance, Progress progress)
+    : m_state(std::make_unique<State>(this, std::move(data), clearance, std::move(progress))) {}
+
+Curator::~Curator() = default;
+
+const Outline& Curator::outline() const {
+    return m_state->outline;
+}
+
+const Plan& Curator::plan() const {
+    return m_state->plan;
+}
+
+Random& Curator::random() {
+    return m_state->random;
+}
+
+Allowance Curator::claim(const QString& step) {
+    Allowance allowance;
+    const std::size_t index = m_state->stepIndex(step);
+    if (index < m_state->steps.size()) {
+        allowance.m_curator = this;
+        allowance.m_clearance = m_state->clearances;
+        allowance.m_step = index;
+        allowance.m_share = std::exchange(m_state->steps[index].unclaimed, 0);
+        allowance.m_delta = std::exchange(m_state->steps[index].delta, 0);
+    }
+    return allowance;
+}
+
+void Curator::giveBack(Allowance unspent) {
+    if (unspent.empty())
+        return;
+    m_state->check(unspent);
+    double open = 0;
+    for (const State::StepState& step : m_state->steps)
+        open += step.unclaimed;
+    for (State::StepState& step : m_state->steps) {
+        if (step.unclaimed > 0)
+            step.unclaimed += unspent.share() * step.unclaimed / open;
+    }
+}
+
+std::vector<double> Curator::spent() const {
+    std::vector<double> shares;
+    for (const State::StepState& step : m_state->steps)
+        shares.push_back(step.spent);
+    return shares;
+}
+
+void Curator::renew(Clearance clearance) {
+    m_state->adopt(clearance);
+}
+
+void Curator::restrictTo(const PerRecord<int>& parts, int part) {
+    const Rows<const int> values = Block(this, 0, m_state->data->size)[parts];
+    m_state->included.resize(values.rows());
+    for (std::size_t record = 0; record < values.rows(); ++record)
+        m_state->included[record] = values(record) == part ? 1 : 0;
+    m_state->marginals.clear();
+}
+
+detail::RecordStore Curator::deriveBytes(std::size_t rowBytes,
+                                         const std::function<void(const Block&, void*)>& f) {
+    const auto bytes = zeroedBytes(m_state->data->size * rowBytes);
+    m_state->forEachBlock(blockRecords, [&](const Block& block, std::size_t first, int) {
+        f(block, bytes.get() + first * rowBytes);
+    });
+    return {this, bytes, rowBytes};
+}
+
+detail::RecordStore
+Curator::deriveBytesFromText(std::size_t column, std::size_t rowBytes,
+                             const std::function<void(std::string_view, void*)>& f) {
+    expect(column < m_state->data->columns.size(), "a column of the data");
+    const TextColumn& text = m_state->data->columns[column];
+    const auto byText = zeroedBytes(text.distinct() * rowBytes);
+    parallelRuns(text.distinct(), blockRecords, [&](std::size_t begin, std::size_t end, int) {
+        m_state->progress.checkpoint();
+        for (std::size_t code = begin; code < end; ++code)
+            f(text.text(code), byText.get() + code * rowBytes);
+    });
+    return deriveBytes(rowBytes, [&](const Block& block, void* out) {
+        for (std::size_t i = 0; i < block.size(); ++i)
+            std::memcpy(static_cast<std::byte*>(out) + i * rowBytes,
+                        byText.get() + text.codes[block.m_first + i] * rowBytes, rowBytes);
+    });
+}
+
+PerRecord<std::uint8_t> Curator::pixels(ImageShape shape) {
+    const Dataset& data = *m_state->data;
+    expect(data.kind == DataKind::Images, "images");
+    if (data.shape == shape)
+        return handle<std::uint8_t>({this, {m_state->data, data.pixels.data()}, shape.values()});
+    return derive<std::uint8_t>(shape.values(), [&](const Block& block, Rows<std::uint8_t> out) {
+        for (std::size_t i = 0; i < block.size(); ++i) {
+            const std::size_t record = block.m_first + i;
+            if (data.shape) {
+                const auto row = data.pixels.row(record);
+                fitPicture({*data.shape, {row.begin(), row.end()}}, shape, out.row(i));
+            } else {
+                fitPicture(data.pictures[record], shape, out.row(i));
+            }
+        }
+    });
+}
+
+PerRecord<ImageShape> Curator::imageShapes() {
+    const Dataset& data = *m_state->data;
+    expect(data.kind == DataKind::Images, "images");
+    return derive<ImageShape>(1, [&](const Block& block, Rows<ImageShape> out) {
+        for (std::size_t i = 0; i < block.size(); ++i)
+            out(i) = data.shape ? *data.shape : data.pictures[block.m_first + i].shape;
+    });
+}
+
+PerRecord<float> Curator::features() {
+    const Matrix& features = m_state->data->features;
+    expect(m_state->data->kind == DataKind::Vectors, "vectors");
+    return derive<float>(m_state->outline.dimension, [&](const Block& block, Rows<float> out) {
+        const float* values = features.row(block.m_first).data();
+        for (std::size_t i = 0; i < out.values().size(); ++i)
+            out.values()[i] = std::isfinite(values[i]) ? values[i] : 0;
+    });
+}
+
+PerRecord<int> Curator::drawParts(int parts) {
+    expect(parts >= 1, "at least one part");
+    const Dataset& data = *m_state->data;
+    const Unit& unit = plan().unit();
+    const TextColumn* person =
+        unit.isPerson() ? &data.columns[outline().column(unit.personColumn)] : nullptr;
+    const SecretHash hash(m_state->noise);
+    return derive<int>(1, [&](const Block& block, Rows<int> out) {
+        for (std::size_t i = 0; i < block.size(); ++i) {
+            const std::size_t record = block.m_first + i;
+            const std::uint64_t draw =
+                person != nullptr ? hash(person->cell(record)) : hash({}, record);
+            out(i) = static_cast<int>(draw % static_cast<std::uint64_t>(parts));
+        }
+    });
+}
+
+} // namespace understudy

@@ -1,0 +1,214 @@
+// The curator's answers that count records: cells, keys, marginals and the choice among marginals.
+
+#include "core/base/dispatch.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/numeric/scalar.h"
+#include "core/privacy/curator_state.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+constexpr int countBits = 20;
+constexpr std::size_t blockRecords = 2048;
+constexpr std::size_t mostCells = std::size_t{1} << 28;
+
+std::size_t cellsOf(const std::vector<Attribute>& attributes, const std::vector<int>& which) {
+    std::size_t cells = 1;
+    for (const int index : which) {
+        const Attribute& attribute = attributes.at(index);
+        expect(attribute.values.width() == 1 && attribute.size >= 1 && attribute.size <= 1 << 16,
+               "one small value for each record");
+        cells *= attribute.size;
+        expect(cells <= mostCells, "a marginal of a size that fits in memory");
+    }
+    return cells;
+}
+
+UNDERSTUDY_VECTORISED void addAttribute(std::span<int> cells, const std::uint16_t* values,
+                                        int size) {
+    for (std::size_t i = 0; i < cells.size(); ++i)
+        cells[i] = (cells[i] < 0) | (values[i] >= size) ? -1 : cells[i] * size + values[i];
+}
+
+CellFunction marginalCells(const std::vector<Attribute>& attributes,
+                           const std::vector<int>& which) {
+    return [&](const Block& block, std::span<int> cells) {
+        std::fill(cells.begin(), cells.end(), 0);
+        for (const int index : which)
+            addAttribute(cells, block[attributes[index].values].data(),
+                         static_cast<int>(attributes[index].size));
+    };
+}
+
+/// ‖counts − estimate‖₁ in sixteenths. Every term is a whole number, so the sum is exact.
+UNDERSTUDY_VECTORISED double distanceInSixteenths(std::span<const std::uint32_t> counts,
+                                                  const float* estimate) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        const double bounded = estimate[i] > 0 ? std::min(estimate[i], 0x1p20F * 1024) : 0;
+        sum += std::abs(16.0 * counts[i] - std::floor(16 * bounded + 0.5));
+    }
+    return sum;
+}
+
+} // namespace
+
+std::vector<std::uint32_t> Curator::State::tally(std::size_t cells,
+                                                 const CellFunction& function) const {
+    expect(cells <= mostCells && data->size <= UINT32_MAX, "counts that fit in memory");
+    std::vector<std::vector<std::uint32_t>> byThread(threadCount());
+    forEachBlock(blockRecords, [&](const Block& block, std::size_t first, int thread) {
+        std::vector<int> chosen(block.size(), -1);
+        function(block, chosen);
+        std::vector<std::uint32_t>& totals = byThread[thread];
+        totals.resize(cells);
+        for (std::size_t i = 0; i < chosen.size(); ++i) {
+            if (static_cast<std::size_t>(chosen[i]) < cells && counts(first + i))
+                ++totals[chosen[i]];
+        }
+    });
+    return addUp(byThread, cells);
+}
+
+NoisyCounts Curator::State::releaseCounts(const Payment& payment,
+                                          std::vector<std::int64_t> totals) {
+    const NoiseGrid grid = NoiseGrid::choose(payment.countNoise, countBits);
+    for (std::int64_t& total : totals)
+        total *= grid.unit;
+    return {release(Release::Kind::Counts, payment.step, std::move(totals), grid), grid.noise()};
+}
+
+NoisyCounts Curator::counts(Allowance allowance, std::size_t cells, const CellFunction& function) {
+    const State::Payment payment = m_state->pay(std::move(allowance));
+    const std::vector<std::uint32_t> totals = m_state->tally(cells, function);
+    return m_state->releaseCounts(payment, {totals.begin(), totals.end()});
+}
+
+NoisyCounts Curator::marginal(Allowance allowance, const std::vector<Attribute>& attributes,
+                              const std::vector<int>& which) {
+    return counts(std::move(allowance), cellsOf(attributes, which),
+                  marginalCells(attributes, which));
+}
+
+double Curator::keyThreshold(const Allowance& allowance) const {
+    m_state->check(allowance);
+    expect(allowance.m_delta > 0, "an allowance from a threshold step");
+    // One unit alone makes at most K keys, each with a count of at most K. A discrete Gaussian's
+    // tail is at most the continuous one's from one grid step earlier.
+    const NoiseGrid grid = NoiseGrid::choose(allowance.countNoise(), countBits);
+    const double rows = plan().unit().maxRows;
+    return rows + grid.noise() * normalTailInverse(allowance.m_delta / rows) + 2.0 / grid.unit;
+}
+
+NoisyKeys
+Curator::selectKeys(Allowance allowance, std::size_t column,
+                    const std::function<std::optional<std::string>(std::string_view)>& key) {
+    expect(column < m_state->data->columns.size(), "a column of the data");
+    const double threshold = keyThreshold(allowance);
+    const State::Payment payment = m_state->pay(std::move(allowance));
+    const TextColumn& text = m_state->data->columns[column];
+
+    std::vector<std::int64_t> byText(text.distinct());
+    for (std::size_t record = 0; record < text.codes.size(); ++record)
+        byText[text.codes[record]] += m_state->counts(record) ? 1 : 0;
+    std::vector<std::pair<std::string, std::int64_t>> found;
+    for (std::size_t code = 0; code < byText.size(); ++code) {
+        if (code % blockRecords == 0)
+            m_state->progress.checkpoint();
+        if (auto name = byText[code] > 0 ? key(text.text(code)) : std::nullopt)
+            found.emplace_back(std::move(*name), byText[code]);
+    }
+    // Sorted, so that the order of the keys says nothing of the order of the records.
+    std::sort(found.begin(), found.end());
+
+    const NoiseGrid grid = NoiseGrid::choose(payment.countNoise, countBits);
+    Release answer{Release::Kind::Keys, payment.step, static_cast<double>(plan().unit().maxRows),
+                   grid.noise()};
+    std::vector<std::int64_t> totals;
+    for (auto& [name, count] : found) {
+        if (answer.exactKeys.empty() || answer.exactKeys.back() != name) {
+            answer.exactKeys.push_back(std::move(name));
+            answer.exact.push_back(0);
+            totals.push_back(0);
+        }
+        answer.exact.back() += static_cast<double>(count);
+        totals.back() += count * grid.unit;
+    }
+    m_state->noise.addGaussian(totals, grid.sigma);
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+        const double noisy = static_cast<double>(totals[i]) / grid.unit;
+        if (noisy >= threshold) {
+            answer.noisyKeys.push_back(answer.exactKeys[i]);
+            answer.noisy.push_back(noisy);
+        }
+    }
+    if (m_state->tap)
+        m_state->tap(answer);
+    return {std::move(answer.noisyKeys), std::move(answer.noisy), grid.noise(), threshold};
+}
+
+std::size_t Curator::chooseMarginal(Allowance allowance, const std::vector<Attribute>& attributes,
+                                    const std::vector<MarginalCandidate>& candidates) {
+    expect(plan().accounting() == Accounting::Concentrated, "zCDP for an exponential mechanism");
+    expect(!candidates.empty(), "something to choose from");
+    const State::Payment payment = m_state->pay(std::move(allowance));
+
+    double largestWeight = 0;
+    std::vector<std::vector<std::uint32_t>*> counts;
+    std::vector<std::size_t> uncounted;
+    for (const MarginalCandidate& candidate : candidates) {
+        expect(candidate.estimate.size() == cellsOf(attributes, candidate.attributes) &&
+                   candidate.weight >= 0 && std::isfinite(candidate.weight + candidate.penalty),
+               "an estimate for each cell, and a finite weight and penalty");
+        largestWeight = std::max(largestWeight, candidate.weight);
+        State::MarginalKey key;
+        for (const int index : candidate.attributes)
+            key.emplace_back(attributes[index].values.m_store.bytes, attributes[index].size);
+        std::vector<std::uint32_t>& cached = m_state->marginals[std::move(key)];
+        if (cached.empty() && std::none_of(uncounted.begin(), uncounted.end(),
+                                           [&](std::size_t i) { return counts[i] == &cached; }))
+            uncounted.push_back(counts.size());
+        counts.push_back(&cached);
+    }
+    expect(largestWeight > 0, "a positive weight");
+    parallelFor(uncounted.size(), [&](std::size_t task, int) {
+        const MarginalCandidate& candidate = candidates[uncounted[task]];
+        *counts[uncounted[task]] = m_state->tally(candidate.estimate.size(),
+                                                  marginalCells(attributes, candidate.attributes));
+    });
+
+    // Scores are whole multiples of 2⁻¹⁴ records. Rounding them can move two apart by one more.
+    constexpr double unit = 1 << 14;
+    std::vector<std::int64_t> scores(candidates.size());
+    parallelRuns(candidates.size(), 64, [&](std::size_t begin, std::size_t end, int) {
+        for (std::size_t i = begin; i < end; ++i) {
+            const MarginalCandidate& candidate = candidates[i];
+            const double distance =
+                distanceInSixteenths(*counts[i], candidate.estimate.data()) / 16;
+            const double score = candidate.weight / largestWeight * (distance - candidate.penalty);
+            scores[i] = std::llround(std::clamp(score * unit, -0x1p48, 0x1p48));
+        }
+    });
+    const double sensitivity = plan().unit().maxRows * unit + 2;
+    const double epsilon = std::sqrt(8 * plan().pool() * payment.share);
+    const double scale = std::ceil(2 * sensitivity / epsilon);
+    expect(scale < 0x1p62, "an allowance that is not vanishingly small");
+    const std::size_t chosen =
+        m_state->noise.stream().exponential(scores, static_cast<std::uint64_t>(scale));
+    if (!m_state->tap)
+        return chosen;
+
+    Release answer{Release::Kind::Choice, payment.step, sensitivity / unit, scale / unit};
+    for (const std::int64_t score : scores)
+        answer.exact.push_back(static_cast<double>(score) / unit);
+    answer.noisy = {static_cast<double>(chosen)};
+    m_state->tap(answer);
+    return std::min(static_cast<std::size_t>(answer.noisy.at(0)), candidates.size() - 1);
+}
+
+} // namespace understudy

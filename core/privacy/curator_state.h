@@ -1,0 +1,119 @@
+#pragma once
+
+// The inside of the Curator, shared by the files that implement it and by nothing else.
+
+#include "core/data/dataset.h"
+#include "core/privacy/curator.h"
+#include "core/privacy/noise.h"
+
+#include <map>
+
+namespace understudy {
+
+/// How integer statistics stand for real ones, and the noise that they get.
+struct NoiseGrid {
+    std::int64_t unit = 1;  ///< The integer that a count of 1, or a radius, becomes.
+    std::int64_t sigma = 1; ///< In integers.
+
+    /// For noise of `multiplier` · unitᵖ, with `unit` as near to 2^bits as σ's range allows.
+    static NoiseGrid choose(double multiplier, int bits, int power = 1);
+    /// The discrete σ whose noise is at least as private as continuous noise of `sigma`.
+    static std::int64_t discrete(double sigma);
+    /// σ as a multiple of the unit.
+    double noise() const { return static_cast<double>(sigma) / static_cast<double>(unit); }
+};
+
+/// Adds up the threads' totals. A thread that did no work has none.
+template <class T>
+std::vector<T> addUp(std::vector<std::vector<T>>& byThread, std::size_t size) {
+    std::vector<T> totals = std::move(byThread.front());
+    totals.resize(size);
+    for (std::size_t thread = 1; thread < byThread.size(); ++thread) {
+        for (std::size_t i = 0; i < byThread[thread].size(); ++i)
+            totals[i] += byThread[thread][i];
+    }
+    return totals;
+}
+
+struct Curator::State {
+    struct SampledStage {
+        double rate = 0;
+        double multiplier = 0;
+        std::size_t roundsLeft = 0;
+    };
+    struct StepState {
+        double unclaimed = 0;
+        double delta = 0;
+        double spent = 0;
+        std::optional<SampledStage> stage;
+    };
+    /// An allowance that has been used up.
+    struct Payment {
+        QString step;
+        double share = 0;
+        double countNoise = 0;
+    };
+    /// A run of totals with one scale and one σ.
+    struct Segment {
+        std::size_t size = 0;
+        double unit = 1;
+        std::int64_t sigma = 1;
+    };
+    /// A block's clipped vectors on the grid. The group of a record that abstains is -1.
+    struct Clipped {
+        std::vector<int> groups;
+        Grid<std::int32_t> vectors;
+    };
+    /// The attributes' storage and sizes. Holding the storage keeps its address from being reused.
+    using MarginalKey = std::vector<std::pair<std::shared_ptr<const void>, std::size_t>>;
+
+    State(const Curator* curator, std::shared_ptr<const Dataset> records, Clearance& clearance,
+          Progress stop);
+
+    void adopt(Clearance& clearance);
+    void check(const Allowance& allowance) const;
+    Payment pay(Allowance allowance);
+    std::size_t stepIndex(const QString& name) const;
+
+    bool counts(std::size_t record) const { return included.empty() || included[record] != 0; }
+    std::size_t unitCount() const {
+        return plan.unit().isPerson() ? starts.size() - 1 : data->size;
+    }
+    std::size_t unitStart(std::size_t unit) const { return starts.empty() ? unit : starts[unit]; }
+
+    /// Lends the records out in blocks, on all cores: task(block, first record, thread).
+    void forEachBlock(std::size_t grain,
+                      const std::function<void(const Block&, std::size_t, int)>& task) const;
+
+    std::vector<std::uint32_t> tally(std::size_t cells, const CellFunction& function) const;
+    Clipped clip(const Block& block, std::size_t first, const VectorQuery& query,
+                 double unit) const;
+
+    /// Adds noise to `totals`, shows the release to the tap, and returns it in real units.
+    std::vector<double> release(Release::Kind kind, const QString& step,
+                                std::vector<std::int64_t> totals,
+                                const std::vector<Segment>& segments);
+    std::vector<double> release(Release::Kind kind, const QString& step,
+                                std::vector<std::int64_t> totals, NoiseGrid grid);
+    NoisyCounts releaseCounts(const Payment& payment, std::vector<std::int64_t> totals);
+
+    const Curator* owner;
+    std::shared_ptr<const Dataset> data;
+    Outline outline;
+    Progress progress;
+    NoiseSource noise;
+    Random random;
+    bool practice;
+
+    Plan plan;
+    Tap tap;
+    std::size_t clearances = 0;
+    std::vector<StepState> steps;
+
+    /// With a person as the unit, each one's records are together, and start at these indices.
+    std::vector<std::size_t> starts;
+    std::vector<char> included; ///< Empty when every record counts.
+    std::map<MarginalKey, std::vector<std::uint32_t>> marginals;
+};
+
+} // namespace understudy

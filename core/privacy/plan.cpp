@@ -1,0 +1,75 @@
+#include "core/privacy/plan.h"
+
+#include "core/base/error.h"
+#include "core/privacy/accounting/closed_form.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+void checkUnit(const Unit& unit) {
+    constexpr int mostRows = 10'000;
+    if (!unit.isPerson() && unit.maxRows != 1)
+        throw badInput(phrase("A limit on each person's rows needs a person column."),
+                       phrase("Name the column that identifies people."));
+    if (unit.maxRows < 1 || unit.maxRows > mostRows)
+        throw badInput(phrase("The limit on each person's rows cannot be %1.", unit.maxRows),
+                       phrase("Give a whole number from 1 to %1.", mostRows));
+}
+
+} // namespace
+
+Plan::Plan(Budget budget, Unit unit, Accounting accounting, std::vector<PlanStep> steps)
+    : m_budget(budget),
+      m_unit(std::move(unit)),
+      m_accounting(accounting),
+      m_steps(std::move(steps)) {
+    checkUnit(m_unit);
+    std::erase_if(m_steps, [](const PlanStep& step) { return step.share == 0; });
+    double pooled = 0;
+    bool thresholds = false;
+    for (const PlanStep& step : m_steps) {
+        expect(step.share > 0 && std::isfinite(step.share), "a positive share for each step");
+        const auto sameName = [&](const PlanStep& other) { return other.name == step.name; };
+        expect(std::count_if(m_steps.begin(), m_steps.end(), sameName) == 1, "distinct step names");
+        (step.kind == PlanStep::Kind::Sampled ? m_sampledShare : pooled) += step.share;
+        thresholds = thresholds || step.kind == PlanStep::Kind::Threshold;
+    }
+    expect(pooled > 0 ? m_sampledShare < 1 : m_sampledShare <= 1, "shares that fit the budget");
+    if (pooled == 0)
+        return;
+    for (PlanStep& step : m_steps) {
+        if (step.kind != PlanStep::Kind::Sampled)
+            step.share /= pooled;
+    }
+    if (thresholds)
+        m_thresholdDelta = budget.delta() * (1 - m_sampledShare) / 2;
+    const double epsilon = budget.epsilon() * (1 - m_sampledShare);
+    m_pool = accounting == Accounting::Gaussian ? std::pow(gaussianMu(epsilon, poolDelta()), 2)
+                                                : concentratedRho(epsilon, poolDelta());
+}
+
+double Plan::poolDelta() const {
+    return m_budget.delta() * (1 - m_sampledShare) - m_thresholdDelta;
+}
+
+double Plan::rho() const {
+    return m_accounting == Accounting::Gaussian ? m_pool / 2 : m_pool;
+}
+
+double Plan::countNoise(double share) const {
+    // Gaussian noise of σ costs μ² = 1/σ² or ρ = 1/2σ².
+    return m_unit.maxRows / std::sqrt(2 * rho() * share);
+}
+
+double Plan::epsilonOf(double share) const {
+    if (share * m_pool <= 0)
+        return 0;
+    return m_accounting == Accounting::Gaussian
+               ? gaussianEpsilon(std::sqrt(m_pool * share), poolDelta())
+               : concentratedEpsilon(m_pool * share, poolDelta());
+}
+
+} // namespace understudy
