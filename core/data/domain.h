@@ -14,8 +14,9 @@ struct Column {
     double max = 0;
     bool nullable = true;
     QString missingMarker;
-    QString pattern;
-    int decimals = 0;
+    QString pattern;          ///< A DatePattern, or the text around a number, as in "$#" and "#%".
+    int decimals = 0;         ///< As written. Those of an Integer are zeros; see resolution().
+    QStringList otherMissing; ///< More texts that are read as missing.
 
     bool isNumeric() const {
         return type == ColumnType::Integer || type == ColumnType::Real ||

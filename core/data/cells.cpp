@@ -1,0 +1,166 @@
+#include "core/data/cells.h"
+
+#include "core/data/dates.h"
+#include "core/data/spelling.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+namespace understudy {
+namespace {
+
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+
+DatePattern datePatternOf(const Column& column) {
+    return DatePattern::fromText(column.pattern)
+        .value_or(DatePattern::iso(column.type == ColumnType::DateTime));
+}
+
+/// Appends a number of at least 0. Counting in steps of the last decimal is several times quicker
+/// than the general routine, and exact while the count fits a double.
+void appendFixed(double size, int decimals, double scale, char mark, std::string& out) {
+    std::array<char, 64> buffer{};
+    char* const begin = buffer.data();
+    const double steps = std::round(size * scale);
+    if (steps >= 1e15) {
+        char* end =
+            std::to_chars(begin, begin + buffer.size(), size, std::chars_format::fixed, decimals)
+                .ptr;
+        std::replace(begin, end, '.', mark);
+        out.append(begin, end);
+        return;
+    }
+    char* const end = begin + buffer.size();
+    char* first = end;
+    auto rest = static_cast<std::uint64_t>(steps);
+    for (int place = 0; rest > 0 || place <= decimals; ++place, rest /= 10) {
+        if (place == decimals && place > 0)
+            *--first = mark;
+        *--first = static_cast<char>('0' + rest % 10);
+    }
+    out.append(first, end);
+}
+
+} // namespace
+
+struct CellCodec::Details {
+    ColumnType type = ColumnType::Category;
+    std::vector<std::string> markers; ///< The first is exported.
+    std::vector<std::string> values;
+    std::unordered_map<std::string_view, double> indices; ///< Its keys lie in `values`.
+    DatePattern dates;
+    char decimalMark = '.';
+    int decimals = 0;
+    double scale = 1;
+    std::string prefix;
+    std::string suffix;
+
+    double parseCategory(std::string_view text) const {
+        if (const auto found = indices.find(text); found != indices.end())
+            return found->second;
+        // Programs write the code 1 as "1.0" once its column has a missing cell.
+        const std::size_t mark = text.find(decimalMark);
+        if (mark == std::string::npos || text.find_first_not_of('0', mark + 1) != std::string::npos)
+            return missing;
+        const auto found = indices.find(text.substr(0, mark));
+        return found == indices.end() ? missing : found->second;
+    }
+
+    double parseNumber(std::string_view text) const {
+        if (text.starts_with(prefix))
+            text.remove_prefix(prefix.size());
+        if (text.ends_with(suffix))
+            text.remove_suffix(suffix.size());
+        const std::optional<SpeltNumber> number = readNumber(text, decimalMark);
+        if (!number)
+            return missing;
+        return type == ColumnType::Integer ? std::round(number->value) : number->value;
+    }
+
+    void formatNumber(double cell, std::string& out) const {
+        cell = std::clamp(type == ColumnType::Integer ? std::round(cell) : cell, -largestNumber,
+                          largestNumber);
+        out += prefix;
+        if (std::round(cell * scale) < 0)
+            out += '-';
+        appendFixed(std::abs(cell), decimals, scale, decimalMark, out);
+        out += suffix;
+    }
+};
+
+CellCodec::CellCodec(const Column& column, const Dialect& dialect) {
+    const auto details = std::make_shared<Details>();
+    details->type = column.type;
+    details->markers.push_back(column.missingMarker.toStdString());
+    for (const QString& marker : column.otherMissing)
+        details->markers.push_back(marker.toStdString());
+    for (const QString& value : column.values)
+        details->values.push_back(value.toStdString());
+    for (std::size_t i = 0; i < details->values.size(); ++i)
+        details->indices.try_emplace(trimmed(details->values[i]), static_cast<double>(i));
+    details->dates = datePatternOf(column);
+    details->decimalMark = dialect.decimalMark;
+    details->decimals = std::clamp(column.decimals, 0, mostDecimals);
+    details->scale = std::pow(10.0, details->decimals);
+    if (const qsizetype place = column.pattern.indexOf('#'); place >= 0) {
+        details->prefix = column.pattern.left(place).toStdString();
+        details->suffix = column.pattern.mid(place + 1).toStdString();
+    }
+    m_details = details;
+}
+
+double CellCodec::parse(std::string_view text) const {
+    const Details& details = *m_details;
+    text = trimmed(text);
+    if (text.empty() || std::ranges::find(details.markers, text) != details.markers.end())
+        return missing;
+    switch (details.type) {
+    case ColumnType::Category:
+        return details.parseCategory(text);
+    case ColumnType::Integer:
+    case ColumnType::Real:
+        return details.parseNumber(text);
+    case ColumnType::Date:
+        return std::floor(details.dates.parse(text).value_or(missing) / secondsInDay);
+    case ColumnType::DateTime:
+        return details.dates.parse(text).value_or(missing);
+    default:
+        return missing;
+    }
+}
+
+void CellCodec::format(double cell, std::string& out) const {
+    const Details& details = *m_details;
+    const bool number = details.type == ColumnType::Integer || details.type == ColumnType::Real;
+    const bool date = details.type == ColumnType::Date || details.type == ColumnType::DateTime;
+    if (number && !std::isnan(cell))
+        details.formatNumber(cell, out);
+    else if (date && !std::isnan(cell))
+        details.dates.format(
+            details.type == ColumnType::Date ? std::round(cell) * secondsInDay : cell, out);
+    else if (cell >= 0 && cell < static_cast<double>(details.values.size()))
+        out += details.values[static_cast<std::size_t>(cell)];
+    else
+        out += details.markers.front();
+}
+
+QString CellCodec::format(double cell) const {
+    std::string text;
+    format(cell, text);
+    return QString::fromStdString(text);
+}
+
+double resolution(const Column& column) {
+    if (column.type == ColumnType::Real)
+        return 1 / std::pow(10.0, std::clamp(column.decimals, 0, mostDecimals));
+    if (column.type != ColumnType::DateTime)
+        return 1;
+    const DatePattern pattern = datePatternOf(column);
+    return pattern.hasSeconds() ? 1 : pattern.hasTime() ? 60 : secondsInDay;
+}
+
+} // namespace understudy

@@ -1,0 +1,162 @@
+#include "core/base/error.h"
+#include "core/data/cells.h"
+#include "core/data/dates.h"
+#include "core/data/rules.h"
+#include "core/data/schema_json.h"
+#include "core/data/spelling.h"
+
+#include <QSet>
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+void require(bool holds, const ColumnSpec& spec, const QString& fault, const QString& remedy) {
+    if (!holds)
+        throw badInput(phrase("The schema's column \"%1\" %2.", spec.name, fault), remedy);
+}
+
+void checkValues(const ColumnSpec& spec, const QStringList& values) {
+    require(!values.isEmpty(), spec, phrase("has an empty list of values"),
+            phrase("List its categories, or remove \"values\" to have them found privately."));
+    QSet<QString> seen;
+    for (const QString& value : values) {
+        const QString text = value.trimmed();
+        require(!text.isEmpty() && !spec.missing.value_or(QStringList()).contains(text), spec,
+                phrase("lists \"%1\" as a value, though it means a missing cell", value),
+                phrase("Remove it from the values, and set \"nullable\" to true."));
+        require(!seen.contains(text), spec, phrase("lists the value \"%1\" twice", value),
+                phrase("Remove one of them."));
+        seen.insert(text);
+    }
+}
+
+void checkBounds(const ColumnSpec& spec) {
+    for (const std::optional<double>& bound : {spec.min, spec.max})
+        require(std::abs(bound.value_or(0)) <= largestNumber, spec,
+                phrase("has a bound that is too large"), phrase("Keep it within ±1e30."));
+    if (!spec.min || !spec.max)
+        return;
+    require(*spec.min <= *spec.max, spec, phrase("has a minimum above its maximum"),
+            phrase("Swap them."));
+    require(spec.type != ColumnType::Integer || std::ceil(*spec.min) <= *spec.max, spec,
+            phrase("has no whole number between its bounds"),
+            phrase("Widen them, or make its type real."));
+}
+
+void checkPattern(const ColumnSpec& spec, const QString& pattern) {
+    if (pattern.isEmpty())
+        return;
+    const bool number = spec.type == ColumnType::Integer || spec.type == ColumnType::Real;
+    if (number || (!spec.type && pattern.contains('#'))) {
+        require(pattern.count('#') == 1, spec, phrase("has the pattern \"%1\"", pattern),
+                phrase("Write one # for the number, as in \"$#\" or \"# kg\"."));
+        return;
+    }
+    require(DatePattern::fromText(pattern).has_value(), spec,
+            phrase("has the pattern \"%1\", which is not one of dates", pattern),
+            phrase("Write it like \"dd/MM/yyyy\" or \"yyyy-MM-dd HH:mm:ss\"."));
+}
+
+void checkColumn(const ColumnSpec& spec) {
+    const bool ranged = spec.min || spec.max || spec.decimals || spec.pattern;
+    const bool numeric = spec.type && Column{.type = *spec.type}.isNumeric();
+    require(!(ranged && (spec.type ? spec.type == ColumnType::Category : spec.values.has_value())),
+            spec, phrase("is a category, but has bounds, decimals or a pattern"),
+            phrase("Remove them, or make it a number or a date."));
+    require(!(spec.values && numeric), spec, phrase("lists values, but is not a category"),
+            phrase("Remove them, or make its type category."));
+    const int decimals = spec.decimals.value_or(0);
+    require(decimals >= 0 && decimals <= mostDecimals, spec, phrase("has no valid \"decimals\""),
+            phrase("Give a whole number from 0 to %1.", mostDecimals));
+    if (spec.values)
+        checkValues(spec, *spec.values);
+    if (spec.pattern)
+        checkPattern(spec, *spec.pattern);
+    checkBounds(spec);
+}
+
+ColumnSpec specOf(const Schema& schema, const QString& name) {
+    const auto found = std::ranges::find(schema.columns, name, &ColumnSpec::name);
+    return found == schema.columns.end() ? ColumnSpec{name} : *found;
+}
+
+Error badRule(const Rule& rule, const QString& fault, const QString& remedy) {
+    return badInput(phrase("The rule \"%1\" %2.", describeRule(rule), fault), remedy);
+}
+
+void checkOrder(const Rule& rule, const ColumnSpec& low, const ColumnSpec& high) {
+    const auto column = [](const ColumnSpec& spec, const ColumnSpec& other) {
+        const ColumnType open = other.type.value_or(ColumnType::Real);
+        return Column{spec.name, spec.type.value_or(spec.values ? ColumnType::Category : open)};
+    };
+    if (!ruleFits(rule, {column(low, high), column(high, low)}))
+        throw badRule(rule, phrase("compares columns that have no common order"),
+                      phrase("Compare two numbers, or two dates or date-times."));
+    const auto day = [&](const ColumnSpec& spec, double bound) {
+        return spec.type == ColumnType::DateTime && low.type != high.type
+                   ? std::floor(bound / secondsInDay)
+                   : bound;
+    };
+    if (low.min && high.max && day(low, *low.min) > day(high, *high.max))
+        throw badRule(rule, phrase("cannot hold within the columns' bounds"),
+                      phrase("Name the smaller column first, or widen the bounds."));
+}
+
+void checkCombinations(const Rule& rule, const ColumnSpec& spec, qsizetype place) {
+    const Column column{.type = spec.type.value_or(ColumnType::Category),
+                        .values = spec.values.value_or(QStringList()),
+                        .pattern = spec.pattern.value_or(QString())};
+    if (!column.isNumeric() && column.type != ColumnType::Category)
+        throw badRule(rule, phrase("uses \"%1\", whose values are not modelled", spec.name),
+                      phrase("Remove the rule, or change the column's type."));
+    const CellCodec codec(column, {});
+    for (const QStringList& combination : rule.combinations) {
+        const QString& text = combination[place];
+        const bool missing = text.isEmpty() || spec.missing.value_or(QStringList()).contains(text);
+        if (column.isModelled() && !missing && std::isnan(codec.parse(text.toStdString())))
+            throw badRule(rule,
+                          phrase("names \"%1\", which is no value of \"%2\"", text, spec.name),
+                          phrase("Correct the rule, or add the value to the column."));
+    }
+}
+
+void checkRule(const Rule& rule, const Schema& schema) {
+    if (rule.columns.isEmpty() || QStringList(rule.columns).removeDuplicates() > 0)
+        throw badInput(phrase("A rule names no column, or the same column twice."),
+                       phrase("Name each of its columns once."));
+    if (rule.kind == Rule::Kind::AtMost) {
+        if (rule.columns.size() != 2 || !rule.combinations.empty())
+            throw badInput(phrase("The at_most rule on \"%1\" is not about two columns.",
+                                  rule.columns.join(", ")),
+                           phrase("Name the smaller column, then the larger, and nothing else."));
+        checkOrder(rule, specOf(schema, rule.columns[0]), specOf(schema, rule.columns[1]));
+        return;
+    }
+    const auto whole = [&](const QStringList& texts) {
+        return texts.size() == rule.columns.size();
+    };
+    if (rule.combinations.empty() || !std::ranges::all_of(rule.combinations, whole))
+        throw badRule(rule, phrase("has no combinations, or one of the wrong length"),
+                      phrase("Give each combination one value for each column."));
+    for (qsizetype place = 0; place < rule.columns.size(); ++place)
+        checkCombinations(rule, specOf(schema, rule.columns[place]), place);
+}
+
+} // namespace
+
+void checkSchema(const Schema& schema) {
+    QSet<QString> names;
+    for (const ColumnSpec& spec : schema.columns) {
+        require(!names.contains(spec.name), spec, phrase("is listed twice"),
+                phrase("Remove one of them."));
+        names.insert(spec.name);
+        checkColumn(spec);
+    }
+    for (const Rule& rule : schema.rules)
+        checkRule(rule, schema);
+}
+
+} // namespace understudy

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QString>
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace understudy {
+
+constexpr int mostDecimals = 15;
+/// A number of larger size is not read as one, so that sums and squares of cells stay finite.
+constexpr double largestNumber = 1e30;
+
+constexpr bool isDigit(char c) {
+    return c >= '0' && c <= '9';
+}
+constexpr bool isLetter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+inline QString fromUtf8(std::string_view text) {
+    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+/// `text` without the spaces, tabs and no-break spaces around it.
+std::string_view trimmed(std::string_view text);
+
+/// The texts that usually mean "no value" among numbers and dates. The first is the empty text.
+std::span<const std::string_view> usualMissingMarkers();
+
+/// The signs that may stand around a number, for which "#" stands. The first is "#" alone.
+std::span<const std::string_view> numberPatterns();
+
+struct SpeltNumber {
+    double value = 0;
+    int decimals = 0;       ///< As written, up to mostDecimals: 2 for "1.50", 0 for "5.00E+05".
+    int pattern = 0;        ///< An index into numberPatterns().
+    bool code = false;      ///< Digits that a number would not keep: leading zeros, or over 15.
+    bool otherMark = false; ///< Its decimal mark can only be the one that was not expected.
+    bool ambiguous = false; ///< The other decimal mark would give another value, as in "1,234".
+};
+
+/// Reads a number as people write it: with padding, thousands marks, an exponent, a currency or per
+/// cent sign, or brackets for a loss. `decimalMark` decides where the text allows two readings.
+std::optional<SpeltNumber> readNumber(std::string_view text, char decimalMark);
+
+} // namespace understudy

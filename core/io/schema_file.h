@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/data/schema.h"
+
+namespace understudy {
+
+/// Throws BadInput, naming the file and the line, column or field at fault.
+Schema loadSchema(const QString& path);
+
+/// The text of a schema file, with one column or rule on each line so that it is easy to edit.
+QByteArray schemaText(const Schema& schema);
+
+/// Throws BadInput, and writes nothing, when the schema contradicts itself.
+void saveSchema(const Schema& schema, const QString& path);
+
+} // namespace understudy
