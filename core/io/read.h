@@ -29,4 +29,15 @@ Dataset readDataset(const QString& path, const ReadOptions& options = {},
 /// `path`, and the files beside it that readDataset() reads too. No output may replace one.
 QStringList inputFiles(const QString& path, const ReadOptions& options = {});
 
+/// The extensions of files that can be read, without the dot, as in "csv" and "csv.gz". IDX files
+/// have none: their names end in "-ubyte" or "-ubyte.gz".
+QStringList readableExtensions();
+
+/// The sheets of a workbook, in order. Empty for other kinds of file, and for a damaged one.
+QStringList sheetNames(const QString& path);
+
+/// Up to `count` lines from the start of a text table, decoded but not parsed, for the holder's
+/// preview. Empty for other kinds of file, and for one that cannot be read.
+QStringList firstLines(const QString& path, const ReadOptions& options, int count);
+
 } // namespace understudy

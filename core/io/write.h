@@ -14,7 +14,20 @@ struct SyntheticStream {
     std::size_t size = 0;
     /// Draws exactly that many more records.
     std::function<Records(std::size_t count)> draw;
+
+    /// How many records to draw at once. It depends on the domain alone.
+    std::size_t batchSize() const;
+    /// Draws all the records in batches. `use` gets each with the index of its first record.
+    void forEachBatch(const Progress& progress,
+                      const std::function<void(const Records&, std::size_t first)>& use) const;
 };
+
+/// The extensions that can be written for this kind of data, without the dot, the usual one first.
+/// An empty one stands for a folder of PNGs. Formats whose plugin is missing are left out.
+QStringList writableExtensions(DataKind kind);
+
+/// The id of the synthetic record with this index. Its prefix sets it apart from real ids.
+std::string freshId(std::size_t record);
 
 /// Throws BadInput unless the extension of `path` names a format for this kind of data (none, for a
 /// folder of PNGs), and checkWritable() accepts it.

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/io/read.h"
+#include "core/io/write.h"
+
+namespace understudy {
+
+/// The name of the column that holds the classes of images and vectors.
+inline QString labelColumnName() {
+    return QStringLiteral("label");
+}
+
+Dataset readNpzFile(const QString& path, const ReadOptions& options, const Progress& progress);
+/// Reads an .npy or IDX file, with the labels of arrayLabelsFile().
+Dataset readArrayFile(const QString& path, const ReadOptions& options, const Progress& progress);
+
+bool hasIdxName(const QString& path);
+/// The labels file that the options state, or else the one beside `path`; empty if there is none.
+QString arrayLabelsFile(const QString& path, const ReadOptions& options);
+
+void writeNpz(const QString& path, const SyntheticStream& stream, const Progress& progress);
+
+} // namespace understudy

@@ -1,0 +1,274 @@
+#include "core/io/header.h"
+
+#include "core/base/error.h"
+#include "core/io/text.h"
+
+#include <QSet>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace understudy {
+namespace {
+
+using Row = TableHead::Row;
+using Verdict = TableHead::Verdict;
+
+constexpr std::size_t sampleRows = 400;
+
+/// Digits and hardly a letter: a number, an amount, a date or a time.
+bool isFigure(std::string_view text) {
+    const std::size_t digit = text.find_first_of("0123456789");
+    if (digit == std::string_view::npos ||
+        std::ranges::any_of(text.substr(0, digit), isAsciiLetter))
+        return false;
+    constexpr std::size_t longestSign = 4; // As in "-€".
+    return digit <= longestSign &&
+           std::ranges::count_if(text, isAsciiLetter) <= std::ranges::count_if(text, isDigit);
+}
+
+bool isOneOf(std::string_view text, std::string_view words) {
+    const QString word = QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+    return words.find(' ' + word.toLower().toStdString() + ' ') != std::string_view::npos;
+}
+
+bool meansMissing(std::string_view text) {
+    return isOneOf(text, " na n/a #n/a nan null <null> none nil missing unknown ? - -- . inf ");
+}
+
+bool isUsualName(std::string_view text) {
+    return isOneOf(text, " address age category city class code colour color comment country date "
+                         "department description diagnosis email file filename gender group id "
+                         "image key label name note notes path patient person region sex status "
+                         "surname text title type user value ward ");
+}
+
+/// The kinds of character in `text`, with runs joined: "Ann Lee" gives "Aa Aa", "P017" gives "A9".
+std::string outlineOf(std::string_view text) {
+    std::string outline;
+    for (const char c : text) {
+        const bool isLower = (c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) >= 0x80;
+        const char kind = isDigit(c) ? '9' : isLower ? 'a' : isAsciiLetter(c) ? 'A' : c;
+        if (outline.empty() || outline.back() != kind)
+            outline += kind;
+    }
+    return outline;
+}
+
+/// What one cell says about its row, by comparison with the cells below it.
+enum class Sign { None, Figure, Recurs, SameCode, StandsOut, AboveFigures };
+
+Sign signOf(const Row& top, std::size_t field, std::span<const Row> body) {
+    const std::string& cell = top.cells[field];
+    const std::string outline = outlineOf(cell);
+    std::unordered_map<std::string_view, std::size_t> counts;
+    std::size_t filled = 0;
+    std::size_t figures = 0;
+    std::size_t alike = 0;
+    for (const Row& row : body) {
+        if (field < row.extent && !row.cells[field].empty() && row.cells != top.cells)
+            ++counts[row.cells[field]];
+    }
+    for (const auto& [text, count] : counts) {
+        filled += count;
+        figures += isFigure(text) ? count : 0;
+        alike += outlineOf(text) == outline ? count : 0;
+    }
+    if (isFigure(cell))
+        return filled == 0 || figures > 0 ? Sign::Figure : Sign::None;
+    if (counts.contains(cell))
+        return Sign::Recurs;
+    if (meansMissing(cell))
+        return Sign::None;
+    if (2 * figures >= filled && figures > 0)
+        return Sign::AboveFigures;
+    if (2 * alike > filled && outline.find_first_of("9@") != std::string::npos)
+        return Sign::SameCode;
+    const bool isNewCategory = 4 * counts.size() <= filled;
+    return isUsualName(cell) || (filled > 0 && (isNewCategory || 10 * alike <= filled))
+               ? Sign::StandsOut
+               : Sign::None;
+}
+
+Verdict judge(const Row& top, std::span<const Row> body) {
+    std::vector<Sign> signs;
+    for (std::size_t field = 0; field < top.extent; ++field) {
+        if (!top.cells[field].empty())
+            signs.push_back(signOf(top, field, body));
+    }
+    const auto count = [&](Sign sign) -> std::size_t { return std::ranges::count(signs, sign); };
+    const std::size_t against = count(Sign::Recurs) + count(Sign::SameCode);
+    const std::size_t above = count(Sign::AboveFigures);
+    // A few names may be figures, such as years, if the others leave no doubt.
+    if (count(Sign::Figure) > 0 && (above < 3 * count(Sign::Figure) || against > 0))
+        return Verdict::MayBeData;
+    if (above > 0 && above + count(Sign::StandsOut) > against)
+        return Verdict::SurelyNames;
+    return 2 * count(Sign::StandsOut) >= signs.size() + 2 * against && count(Sign::Recurs) == 0
+               ? Verdict::LikelyNames
+               : Verdict::MayBeData;
+}
+
+std::size_t median(std::span<const Row> rows, std::size_t Row::*measure) {
+    std::vector<std::size_t> values;
+    for (const Row& row : rows)
+        values.push_back(row.*measure);
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
+QString unusedName(const QString& name, const QSet<QString>& taken) {
+    QString result = name;
+    for (int copy = 2; taken.contains(result); ++copy)
+        result = name + '_' + QString::number(copy);
+    return result;
+}
+
+void nameColumns(Header& header) {
+    QSet<QString> taken;
+    for (const std::string& cell : header.cells)
+        taken << QString::fromStdString(cell);
+    QSet<QString> seen;
+    for (const std::size_t field : header.fields) {
+        const QString given = QString::fromStdString(header.cells[field]);
+        QString name = given;
+        if (given.isEmpty() || seen.contains(given)) {
+            const QString stem = given.isEmpty() ? QStringLiteral("column") : given;
+            name = unusedName(stem + '_' + QString::number(field + 1), taken);
+            taken << name;
+            if (!given.isEmpty())
+                header.notes << phrase("Line %1, column %2 repeats the name \"%3\", so it is "
+                                       "called \"%4\".",
+                                       header.line, field + 1, given, name);
+            else if (header.line > 0)
+                header.notes << phrase("Line %1, column %2 has no name, so it is called \"%3\".",
+                                       header.line, field + 1, name);
+        }
+        seen << given;
+        header.names << name;
+    }
+}
+
+} // namespace
+
+TableHead::TableHead(const RowBlock& block, std::optional<int> statedLine)
+    : m_statedLine(statedLine) {
+    for (const RowBlock::Row& source : block.rows) {
+        if (std::cmp_less(source.line, statedLine.value_or(0)))
+            continue;
+        Row row{.line = source.line};
+        for (std::size_t field = 0; field < source.count; ++field) {
+            if (!row.cells.emplace_back(cleanCell(block.cell(source, field))).empty()) {
+                ++row.filled;
+                row.extent = field + 1;
+            }
+        }
+        if (row.filled > 0)
+            m_rows.push_back(std::move(row));
+        if (m_rows.size() == sampleRows)
+            break;
+    }
+    if (statedLine)
+        m_verdict = Verdict::SurelyNames;
+    else if (!m_rows.empty())
+        locate();
+}
+
+void TableHead::locate() {
+    const std::span<const Row> rows = m_rows;
+    const std::span<const Row> lowerPart = rows.subspan(rows.size() / 3);
+    const std::size_t extent = median(lowerPart, &Row::extent);
+    const std::size_t filled = median(lowerPart, &Row::filled);
+    const auto isTitle = [&](const Row& row) {
+        const bool isComment = row.cells[0].starts_with("# ") && row.cells.size() != extent;
+        return isComment || row.cells.size() < extent || 2 * row.filled <= filled ||
+               (row.extent < extent && row.filled < filled);
+    };
+    const auto first = std::ranges::find_if_not(rows, isTitle);
+    m_index = first == rows.end() ? 0 : first - rows.begin();
+    m_verdict = judge(rows[m_index], body());
+
+    // What was passed over may be the true header, of rows that have more fields than it.
+    if (m_index > 0 && m_verdict == Verdict::LikelyNames) {
+        const Row& above = rows[m_index - 1];
+        if (above.line + 1 == line() && above.cells.size() < width() &&
+            above.cells[0].find(' ') == std::string::npos)
+            m_verdict = Verdict::MayBeData;
+    }
+    // A title as wide as the table, set off by an empty row, competes with the row after it.
+    if (body().size() > 1 && body()[0].line > line() + 1 &&
+        judge(body()[0], body().subspan(1)) == Verdict::SurelyNames)
+        m_verdict = Verdict::MayBeData;
+}
+
+std::span<const Row> TableHead::body() const {
+    return std::span(m_rows).subspan(m_statedLine == 0 ? 0 : m_index + 1);
+}
+
+std::size_t TableHead::line() const {
+    return m_rows.empty() ? 0 : m_rows[m_index].line;
+}
+
+std::size_t TableHead::width() const {
+    return m_rows.empty() ? 0 : m_rows[m_index].cells.size();
+}
+
+double TableHead::splitShare() const {
+    const auto rows = std::span(m_rows).subspan(m_index);
+    return std::ranges::count_if(rows, [](const Row& row) { return row.cells.size() > 1; }) /
+           std::max<double>(1, rows.size());
+}
+
+double TableHead::evenShare() const {
+    const auto rows = std::span(m_rows).subspan(m_index);
+    return std::ranges::count_if(rows,
+                                 [&](const Row& row) { return row.cells.size() == width(); }) /
+           std::max<double>(1, rows.size());
+}
+
+/// One stray cell, such as a remark in the margin, makes no column.
+bool TableHead::isUsed(std::size_t field) const {
+    const std::size_t uses = std::ranges::count_if(
+        body(), [&](const Row& row) { return field < row.extent && !row.cells[field].empty(); });
+    return uses >= std::clamp<std::size_t>(body().size(), 1, 2);
+}
+
+Header TableHead::header(const QString& path) const {
+    const int stated = m_statedLine.value_or(0);
+    if (stated > 0 && std::cmp_not_equal(line(), stated))
+        throw badInput(phrase("Line %1 of %2 holds no column names.", stated, path),
+                       phrase("Check --header-line."));
+    if (m_rows.empty())
+        throw badInput(phrase("%1 is empty.", path), phrase("Save or copy it again."));
+    if (!m_statedLine && m_rows.size() == 1)
+        throw badInput(phrase("%1 has a single line, so it has no records under a header.", path),
+                       phrase("Save or copy it again."));
+    if (m_verdict == Verdict::MayBeData)
+        throw badInput(
+            phrase("Line %1 of %2 may be a record and not the column names, which are made public.",
+                   line(), path),
+            phrase("Give --header-line %1 if it holds the names, another number if they are "
+                   "elsewhere, or --header-line 0 if the table has none.",
+                   line()));
+
+    Header header;
+    if (m_statedLine == 0) {
+        for (const Row& row : m_rows)
+            header.cells.resize(std::max(header.cells.size(), row.cells.size()));
+    } else {
+        header.line = line();
+        header.cells = m_rows[m_index].cells;
+    }
+    if (m_index > 0)
+        header.notes << phrase("The column names are on line %1; the lines above were skipped.",
+                               header.line);
+    for (std::size_t field = 0; field < header.cells.size(); ++field) {
+        if (!header.cells[field].empty() || isUsed(field) ||
+            (header.line == 0 && field < m_rows[0].extent))
+            header.fields.push_back(field);
+    }
+    nameColumns(header);
+    return header;
+}
+
+} // namespace understudy

@@ -1,0 +1,67 @@
+#include "core/io/labels.h"
+
+#include "core/base/error.h"
+#include "core/io/array_files.h"
+
+#include <QRegularExpression>
+
+namespace understudy {
+namespace {
+
+TextColumn* findLabels(Dataset& table) {
+    for (const char* name : {"label", "labels", "class", "class_name", "category", "target",
+                             "diagnosis", "dx", "finding", "y"}) {
+        for (TextColumn& column : table.columns) {
+            if (column.name.compare(name, Qt::CaseInsensitive) == 0)
+                return &column;
+        }
+    }
+    return nullptr;
+}
+
+/// Classes are exported, so a column that names people must never become them by default.
+bool namesPeople(const TextColumn& column) {
+    static const QRegularExpression words("patient|person|subject|participant|user|^name$|id$",
+                                          QRegularExpression::CaseInsensitiveOption);
+    return column.name.contains(words);
+}
+
+} // namespace
+
+Dataset readLabelsTable(const QString& path, const ReadOptions& options) {
+    ReadOptions own = options;
+    own.labelsFile.clear();
+    own.imageShape.reset();
+    Dataset table = readDataset(path, own);
+    if (table.kind != DataKind::Table)
+        throw badInput(phrase("%1 is not a table of labels.", path), phrase("Check --labels."));
+    return table;
+}
+
+void chooseLabelColumn(Dataset& table, const QString& path) {
+    TextColumn* labels = findLabels(table);
+    if (labels == nullptr) {
+        QStringList names;
+        for (TextColumn& column : table.columns) {
+            if (!namesPeople(column)) {
+                labels = &column;
+                names << column.name;
+            }
+        }
+        if (names.size() > 1)
+            throw badInput(phrase("The classes in %1 could be any of these columns: %2.", path,
+                                  names.join(", ")),
+                           phrase("Name one of them \"label\"."));
+    }
+    if (labels == nullptr)
+        return;
+    if (labels->name != labelColumnName())
+        table.notes << phrase("The classes come from the column \"%1\" of %2.", labels->name, path);
+    for (TextColumn& column : table.columns) {
+        if (column.name == labelColumnName())
+            column.name = labels->name;
+    }
+    table.labelColumn = labels->name = labelColumnName();
+}
+
+} // namespace understudy

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/io/header.h"
+
+#include <functional>
+
+namespace understudy {
+
+/// Builds a TextColumn from raw cells, each cleaned by cleanCell(). It is aligned so that threads
+/// which fill neighbouring columns share no cache line.
+class alignas(64) ColumnBuilder {
+public:
+    explicit ColumnBuilder(QString name);
+
+    void add(std::string_view raw);
+    TextColumn& column() { return m_column; }
+    /// How many cells were neither ASCII nor UTF-8.
+    std::size_t foreignCells() const { return m_foreignCells; }
+
+private:
+    struct Slot {
+        std::uint32_t hash = 0;
+        std::uint32_t codeAfter = 0; ///< The code plus 1, or 0 while the slot is free.
+    };
+
+    Slot& find(std::string_view text, std::uint32_t hash);
+    std::uint32_t addNew(std::string_view raw);
+    void grow();
+
+    TextColumn m_column;
+    std::vector<Slot> m_slots;
+    std::size_t m_foreignCells = 0;
+};
+
+/// Turns the rows below a header into a table, for text files and sheets alike.
+class TableBuilder {
+public:
+    TableBuilder(QString path, Header header);
+
+    /// Adds the block's records, column by column on all threads, while one of them runs
+    /// `meanwhile`. Throws BadInput for a row with more cells than the header, or that is cut off.
+    void add(const RowBlock& block, const std::function<void()>& meanwhile = {});
+
+    /// The most cells in any one column that were neither ASCII nor UTF-8.
+    std::size_t foreignCells() const;
+    /// Throws BadInput when there was no record.
+    Dataset finish();
+
+private:
+    /// Rows of one kind that the holder should hear of.
+    struct Tally {
+        std::size_t count = 0;
+        std::size_t firstLine = 0;
+
+        void add(std::size_t line) { firstLine = count++ == 0 ? line : firstLine; }
+    };
+
+    bool isRecord(const RowBlock& block, const RowBlock::Row& row);
+    bool isRemark(const RowBlock& block, const RowBlock::Row& row) const;
+    bool repeatsHeader(const RowBlock& block, const RowBlock::Row& row) const;
+    void checkWidth(const RowBlock& block, const RowBlock::Row& row);
+
+    QString m_path;
+    Header m_header;
+    std::vector<std::size_t> m_unnamedFields;
+    std::vector<ColumnBuilder> m_columns;
+    std::size_t m_records = 0;
+    std::size_t m_lastRecordLine = 0;
+    Tally m_empty;
+    Tally m_remarks;
+    Tally m_headers;
+    Tally m_short;
+    Tally m_margins;
+};
+
+} // namespace understudy
