@@ -1,0 +1,27 @@
+#include "app/gui/main_window.h"
+#include "core/base/version.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+
+int main(int argc, char** argv) {
+    using understudy::MainWindow;
+
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("Understudy");
+    QApplication::setApplicationVersion(understudy::version());
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription(
+        MainWindow::tr("A workbench for differentially private synthetic data."));
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument(
+        "file", MainWindow::tr("Data, a folder of images or a saved model to open."), "[file]");
+    parser.process(application);
+
+    MainWindow window;
+    window.show();
+    window.openPath(parser.positionalArguments().value(0));
+    return QApplication::exec();
+}

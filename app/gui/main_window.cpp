@@ -1,0 +1,254 @@
+#include "app/gui/main_window.h"
+
+#include "app/gui/page.h"
+#include "app/gui/status_bar.h"
+#include "core/base/plugins.h"
+#include "core/base/version.h"
+#include "core/io/files.h"
+#include "core/workflow/model_file.h"
+#include "widgets/notice.h"
+#include "widgets/parts.h"
+#include "widgets/theme.h"
+
+#include <QActionGroup>
+#include <QCloseEvent>
+#include <QFileDialog>
+#include <QHBoxLayout>
+#include <QListWidget>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QSettings>
+#include <QStackedWidget>
+
+namespace understudy {
+namespace {
+
+constexpr QSize usualSize{1280, 720};
+
+/// How the user left the window. Without a home folder it is simply not remembered.
+QSettings settings() {
+    try {
+        return {homeFolder() + "/window.ini", QSettings::IniFormat};
+    } catch (const Error&) {
+        return {QString(), QSettings::IniFormat};
+    }
+}
+
+QString droppedPath(const QMimeData* data) {
+    return data->urls().size() == 1 ? data->urls().first().toLocalFile() : QString();
+}
+
+void tell(QWidget* parent, const QString& title, const QString& text) {
+    QMessageBox box(QMessageBox::NoIcon, title, text, QMessageBox::Close, parent);
+    box.setTextFormat(Qt::PlainText);
+    box.exec();
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+    : m_loading(new Job(m_session.jobs(), JobRunner::Lane::Long, this)),
+      m_list(new QListWidget),
+      m_pages(new QStackedWidget) {
+    applyTheme(static_cast<Theme>(settings().value("theme").toInt()));
+    setWindowIcon(QIcon(":/icons/understudy.png"));
+    setAcceptDrops(true);
+    m_list->setObjectName("pages");
+    m_list->setAccessibleName(tr("Pages"));
+    m_list->setFixedWidth(fontMetrics().averageCharWidth() * 14 + 50);
+    setCentralWidget(new QWidget);
+    auto* layout = new QHBoxLayout(centralWidget());
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_list);
+    layout->addWidget(m_pages, 1);
+    setStatusBar(new StatusBar(m_session));
+    for (Page* page : makePages(m_session))
+        addPage(page);
+    addFileMenu();
+    addViewMenu();
+    addHelpMenu();
+
+    connect(m_list, &QListWidget::currentRowChanged, m_pages, &QStackedWidget::setCurrentIndex);
+    connect(m_loading, &Job::failed, this,
+            [this](const Error& error) { currentPage()->notice()->setError(error); });
+    connect(&m_session, &Session::opened, this, [this] { showPage("data"); });
+    connect(&m_session, &Session::sourceChanged, this, [this] {
+        const Source* source = m_session.source();
+        setWindowTitle(source ? tr("%1 – Understudy").arg(source->name) : "Understudy");
+    });
+    m_list->setCurrentRow(0);
+    if (!restoreGeometry(settings().value("geometry").toByteArray()))
+        resize(usualSize);
+}
+
+MainWindow::~MainWindow() {
+    // The pages refer to the session, which would otherwise go first.
+    delete takeCentralWidget();
+}
+
+void MainWindow::addPage(Page* page) {
+    m_list->addItem(page->title());
+    m_pages->addWidget(page);
+    connect(page, &Page::pageRequested, this, &MainWindow::showPage);
+}
+
+Page* MainWindow::currentPage() const {
+    return static_cast<Page*>(m_pages->currentWidget());
+}
+
+void MainWindow::showPage(const QString& id) {
+    for (int index = 0; index < m_pages->count(); ++index) {
+        if (m_pages->widget(index)->objectName() == id)
+            m_list->setCurrentRow(index);
+    }
+}
+
+void MainWindow::addFileMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&File"));
+    menu->setObjectName("fileMenu");
+    menu->addAction(tr("&Open a file…"), QKeySequence::Open, this, &MainWindow::askForFile);
+    menu->addAction(tr("Open a &folder of images…"), QKeySequence(tr("Ctrl+Shift+O")), this,
+                    &MainWindow::askForFolder);
+    menu->addAction(tr("Open a saved &model…"), this, &MainWindow::askForModel);
+    menu->addSeparator();
+    menu->addAction(tr("&Cancel the work in hand"), QKeySequence(tr("Ctrl+.")), &m_session.jobs(),
+                    &JobRunner::cancelLongWork);
+    menu->addSeparator();
+    menu->addAction(tr("&Quit"), QKeySequence(tr("Ctrl+Q")), this, &QWidget::close);
+}
+
+void MainWindow::addViewMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&View"));
+    for (int index = 0; index < m_list->count(); ++index) {
+        const QKeySequence key = index < 9 ? tr("Ctrl+%1").arg(index + 1) : QString();
+        menu->addAction(m_list->item(index)->text(), key, this,
+                        [this, index] { m_list->setCurrentRow(index); });
+    }
+    menu->addSeparator();
+    auto* themes = new QActionGroup(this);
+    for (const auto& [theme, text] : {std::pair(Theme::System, tr("Colours of the d&esktop")),
+                                      std::pair(Theme::Light, tr("&Light colours")),
+                                      std::pair(Theme::Dark, tr("&Dark colours"))}) {
+        QAction* action = menu->addAction(text, this, [theme = theme] {
+            settings().setValue("theme", static_cast<int>(theme));
+            applyTheme(theme);
+        });
+        action->setCheckable(true);
+        action->setChecked(settings().value("theme").toInt() == static_cast<int>(theme));
+        themes->addAction(action);
+    }
+    menu->addSeparator();
+    menu->addAction(tr("&Reset the window's size"), this, [this] {
+        showNormal();
+        resize(usualSize);
+    });
+}
+
+void MainWindow::addHelpMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&Help"));
+    menu->setObjectName("helpMenu");
+    menu->addAction(tr("&Words used here"), QKeySequence::HelpContents, this, [this] {
+        tell(
+            this, tr("Words used here"),
+            tr("ε (epsilon): how much one record or person can change what is released. "
+               "Smaller is more private, and noisier.\n\n"
+               "δ (delta): a small allowance for the promise of ε to fail.\n\n"
+               "Cap: the most ε and δ that all runs on one data set may spend together.\n\n"
+               "Declared: stated by you, and so public and free. What you leave open is found "
+               "privately, for a part of the budget.\n\n"
+               "Model: what a run learned. More rows can be drawn from it at no cost.\n\n"
+               "Practice data: public data. Runs on it are free, and are not private releases."
+               "\n\nData holder only: computed from real records without noise. Do not share it."));
+    });
+    menu->addAction(tr("&Plugins"), this, &MainWindow::showPlugins);
+    menu->addAction(tr("&About Understudy"), this, [this] {
+        tell(this, tr("About Understudy"),
+             tr("Understudy %1\n\nA workbench for differentially private synthetic data.\n"
+                "Free software under the GNU General Public License, version 3 or later.")
+                 .arg(version()));
+    });
+}
+
+void MainWindow::showPlugins() {
+    QStringList lines;
+    for (const PluginInfo& plugin : knownPlugins()) {
+        const QString state = !plugin.problem.isEmpty() ? plugin.problem
+                              : plugin.thirdParty       ? tr("from a third party")
+                                                        : tr("part of Understudy");
+        lines << QStringLiteral("%1: %2\n%3").arg(plugin.name, state, plugin.path);
+    }
+    tell(this, tr("Plugins"), lines.isEmpty() ? tr("No plugins were found.") : lines.join("\n\n"));
+}
+
+void MainWindow::openPath(const QString& path) {
+    if (path.isEmpty())
+        return;
+    const QFileInfo file(path);
+    if (file.exists())
+        settings().setValue("folder", file.absolutePath());
+    if (file.suffix().compare(modelExtension, Qt::CaseInsensitive) == 0)
+        openModel(path);
+    else
+        m_session.open(path);
+}
+
+void MainWindow::openModel(const QString& path) {
+    m_loading->start(
+        tr("Reading the model"), [path](const JobContext&) { return loadRun(path); },
+        [this, path](Run run) {
+            m_session.addRun(
+                {.run = std::move(run), .note = QFileInfo(path).fileName(), .saved = true});
+            showPage("explore");
+        });
+}
+
+void MainWindow::askForFile() {
+    openPath(QFileDialog::getOpenFileName(
+        this, tr("Open a file"), settings().value("folder").toString(),
+        tr("Data (*.csv *.tsv *.txt *.gz *.xlsx *.npz *.npy *-ubyte);;All files (*)")));
+}
+
+void MainWindow::askForFolder() {
+    openPath(QFileDialog::getExistingDirectory(this, tr("Open a folder of images"),
+                                               settings().value("folder").toString()));
+}
+
+void MainWindow::askForModel() {
+    const QString path = QFileDialog::getOpenFileName(
+        this, tr("Open a saved model"), settings().value("folder").toString(),
+        tr("Models (*.%1);;All files (*)").arg(modelExtension));
+    if (!path.isEmpty())
+        openModel(path);
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    const auto& runs = m_session.runs();
+    const bool unsaved = std::any_of(runs.begin(), runs.end(), [](const RunEntry& entry) {
+        return !entry.saved && !entry.run.statement.practice;
+    });
+    const bool working = m_session.isPrivate() && !m_session.jobs().activity().isEmpty();
+    if ((unsaved || working) &&
+        !confirm(this,
+                 unsaved ? tr("Quit without exporting every run?") : tr("Quit while work goes on?"),
+                 tr("Its result will be lost, and the budget that it spent stays spent."),
+                 tr("Quit")))
+        return event->ignore();
+    settings().setValue("geometry", saveGeometry());
+    event->accept();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!droppedPath(event->mimeData()).isEmpty())
+        event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    openPath(droppedPath(event->mimeData()));
+    // A move would tell the file manager to delete the file.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+} // namespace understudy

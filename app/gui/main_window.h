@@ -1,0 +1,51 @@
+#pragma once
+
+#include "app/gui/session.h"
+
+#include <QMainWindow>
+
+class QListWidget;
+class QStackedWidget;
+
+namespace understudy {
+
+class Page;
+
+/// The frame: the list of pages, the menus and the status bar around one Session.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    Session& session() { return m_session; }
+    Page* currentPage() const;
+    void showPage(const QString& id);
+    /// Opens data, a practice set ("practice:NAME") or a saved model.
+    void openPath(const QString& path);
+
+    void askForFile();
+    void askForFolder();
+    void askForModel();
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void addPage(Page* page);
+    void addFileMenu();
+    void addViewMenu();
+    void addHelpMenu();
+    void showPlugins();
+    void openModel(const QString& path);
+
+    Session m_session;
+    Job* m_loading;
+    QListWidget* m_list;
+    QStackedWidget* m_pages;
+};
+
+} // namespace understudy

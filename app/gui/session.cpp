@@ -1,0 +1,185 @@
+#include "app/gui/session.h"
+
+#include "core/methods/registry.h"
+#include "core/workflow/practice.h"
+
+#include <algorithm>
+
+namespace understudy {
+namespace {
+
+Request firstRequest(const QString& location) {
+    Request request;
+    if (!location.startsWith("practice:"))
+        return request;
+    for (const PracticeSet& set : practiceSets()) {
+        if (location == "practice:" + set.name) {
+            request.schema = set.schema;
+            request.label = set.label;
+        }
+    }
+    return request;
+}
+
+/// Forgets whatever names a column that the data does not have.
+void fitToColumns(Request& request, const QStringList& columns) {
+    const auto unknown = [&](const QString& name) { return !columns.contains(name); };
+    std::erase_if(request.schema.columns, [&](const auto& spec) { return unknown(spec.name); });
+    std::erase_if(request.schema.rules, [&](const Rule& rule) {
+        return std::any_of(rule.columns.begin(), rule.columns.end(), unknown);
+    });
+    if (unknown(request.label))
+        request.label.clear();
+    if (unknown(request.unit.personColumn))
+        request.unit = {};
+}
+
+} // namespace
+
+Session::Session(QObject* parent)
+    : QObject(parent), m_opening(new Job(m_jobs, JobRunner::Lane::Long, this)) {
+    connect(&m_jobs, &JobRunner::activityChanged, this, &Session::refreshAccount);
+}
+
+void Session::restore(SessionState state) {
+    m_opening->discard();
+    m_state = std::move(state);
+    m_source.reset();
+    m_openError.reset();
+    readAccount();
+    emit sourceChanged();
+    emit requestChanged();
+    emit accountChanged();
+    emit runsChanged();
+    emit currentRunChanged();
+    if (!m_state.location.isEmpty())
+        open(m_state.location, m_state.readOptions);
+}
+
+void Session::open(const QString& location, const ReadOptions& options) {
+    m_opening->disconnect(this);
+    connect(m_opening, &Job::failed, this, [this, location, options](const Error& error) {
+        if (error.kind() != Error::Kind::Cancelled)
+            adopt(location, options, std::nullopt, error);
+    });
+    m_opening->start(
+        tr("Reading the data"),
+        [=](const JobContext& job) { return openSource(location, options, job.progress); },
+        [this, location, options](Source source) {
+            adopt(location, options, std::move(source), std::nullopt);
+        });
+}
+
+void Session::adopt(const QString& location, const ReadOptions& options,
+                    std::optional<Source> source, std::optional<Error> error) {
+    const QString settled = source ? source->location : location;
+    const bool isNew = settled != m_state.location;
+    m_state.location = settled;
+    m_state.readOptions = options;
+    m_source = std::move(source);
+    m_openError = std::move(error);
+    if (isNew) {
+        m_state.request = firstRequest(settled);
+        m_state.currentRun = -1;
+    }
+    if (m_source)
+        fitToColumns(m_state.request, m_source->data->outline().columns);
+    readAccount();
+    emit sourceChanged();
+    emit requestChanged();
+    emit accountChanged();
+    emit currentRunChanged();
+    emit opened(isNew);
+}
+
+void Session::setRequest(Request request) {
+    if (request == m_state.request)
+        return;
+    m_state.request = std::move(request);
+    emit requestChanged();
+}
+
+void Session::readAccount() {
+    m_account = {};
+    m_ledgerProblem.clear();
+    if (!m_source || m_source->identity.path.isEmpty())
+        return;
+    try {
+        m_account = Ledger().account(m_source->identity);
+    } catch (...) {
+        m_ledgerProblem = currentError().message();
+    }
+    m_source->practice = m_account.practice;
+}
+
+void Session::refreshAccount() {
+    const auto summary = [this] {
+        return std::tuple(m_account.entries.size(), m_account.paths, m_ledgerProblem);
+    };
+    const auto before = summary();
+    const bool wasPrivate = isPrivate();
+    readAccount();
+    if (isPrivate() != wasPrivate)
+        emit sourceChanged();
+    if (summary() != before)
+        emit accountChanged();
+}
+
+void Session::noteHolderLooked() {
+    if (!m_source || m_source->practice || m_account.holderLooked)
+        return;
+    Ledger().noteHolderLooked(m_source->identity);
+    refreshAccount();
+}
+
+const RunEntry* Session::currentRun() const {
+    const auto index = static_cast<std::size_t>(m_state.currentRun);
+    return index < runs().size() ? &runs()[index] : nullptr;
+}
+
+bool Session::isOfOpenData(const RunEntry& entry) const {
+    return m_source && entry.location == m_source->location;
+}
+
+void Session::addRun(RunEntry entry) {
+    m_state.runs.push_back(std::move(entry));
+    m_state.currentRun = static_cast<int>(runs().size()) - 1;
+    emit runsChanged();
+    emit currentRunChanged();
+}
+
+void Session::setCurrentRun(int index) {
+    if (std::exchange(m_state.currentRun, index) != index)
+        emit currentRunChanged();
+}
+
+void Session::setRunNote(int index, const QString& note) {
+    if (std::exchange(m_state.runs.at(index).note, note) != note)
+        emit runsChanged();
+}
+
+void Session::markSaved(const Run& run) {
+    for (RunEntry& entry : m_state.runs)
+        entry.saved = entry.saved || entry.run.model == run.model;
+    emit runsChanged();
+}
+
+void Session::removeRun(int index) {
+    m_state.runs.erase(m_state.runs.begin() + index);
+    if (m_state.currentRun > index || m_state.currentRun == static_cast<int>(runs().size()))
+        --m_state.currentRun;
+    emit runsChanged();
+    emit currentRunChanged();
+}
+
+QString runTitle(const Run& run) {
+    const Request& request = run.statement.request;
+    QString method = request.method;
+    for (const Method* known : allMethods()) {
+        if (const MethodInfo info = known->info(); info.name == request.method)
+            method = info.title;
+    }
+    return Session::tr("%1, ε = %2").arg(method, readable(request.budget.epsilon()));
+}
+
+} // namespace understudy

@@ -1,0 +1,594 @@
+#include "widgets/plot_canvas.h"
+
+#include "core/base/error.h"
+#include "core/io/files.h"
+#include "widgets/dot_raster.h"
+#include "widgets/theme.h"
+
+#include <QBuffer>
+#include <QTemporaryDir>
+#include <qcustomplot.h>
+
+namespace understudy {
+namespace {
+
+using Style = Series::Style;
+
+/// Above this many points, a series of points is drawn as fine dots.
+constexpr std::size_t mostMarkers = 1500;
+/// How near to a point, in pixels, counts as on it.
+constexpr double reach = 12;
+
+QVector<double> toVector(const std::vector<double>& values) {
+    QVector<double> result(values.begin(), values.end());
+    std::replace_if(
+        result.begin(), result.end(), [](double value) { return std::isinf(value); }, qQNaN());
+    return result;
+}
+
+QString shortened(const QString& text, int longest) {
+    return text.size() > longest ? text.left(longest - 1).simplified() + u'…' : text.simplified();
+}
+
+QColor faded(QColor colour, int alpha) {
+    colour.setAlpha(alpha);
+    return colour;
+}
+
+bool isLog(const QCPAxis* axis) {
+    return axis->scaleType() == QCPAxis::stLogarithmic;
+}
+
+AxisMap mapOf(const QCPAxis* axis, double origin = 0) {
+    const QCPRange range = axis->range();
+    return AxisMap::through(range.lower, axis->coordToPixel(range.lower) - origin, range.upper,
+                            axis->coordToPixel(range.upper) - origin, isLog(axis));
+}
+
+/// The span of the values that an axis can show.
+struct Extent {
+    bool logarithmic = false;
+    double low = qInf();
+    double high = -qInf();
+
+    void add(double value) {
+        if (std::isfinite(value) && (!logarithmic || value > 0)) {
+            low = std::min(low, value);
+            high = std::max(high, value);
+        }
+    }
+    void add(const std::vector<double>& values) {
+        for (const double value : values)
+            add(value);
+    }
+    QCPRange padded() const {
+        if (low > high)
+            return {logarithmic ? 0.1 : 0, 1};
+        if (logarithmic) {
+            const double factor = low < high ? std::pow(high / low, 0.05) : 2;
+            return {low / factor, high * factor};
+        }
+        const double margin = low < high ? (high - low) * 0.05 : std::max(std::abs(low) / 10, 0.5);
+        return {low == 0 && high > 0 ? 0 : low - margin, high + margin};
+    }
+};
+
+/// Names along an axis. It leaves some out when they would overlap.
+class NameTicker : public QCPAxisTicker {
+public:
+    NameTicker(QStringList names, const QCPAxis* axis) : m_names(std::move(names)), m_axis(axis) {}
+
+protected:
+    double getTickStep(const QCPRange& range) override {
+        const QSize room = m_axis->parentPlot()->viewport().size() * 0.7;
+        const int pixels = m_axis->orientation() == Qt::Horizontal ? room.width() : room.height();
+        const int each = QFontMetrics(m_axis->tickLabelFont()).height();
+        return std::max(1.0, std::ceil(range.size() * each / std::max(pixels, 1)));
+    }
+    int getSubTickCount(double) override { return 0; }
+    QString getTickLabel(double tick, const QLocale&, QChar, int) override {
+        return shortened(m_names.value(std::lround(tick)), 20);
+    }
+
+private:
+    QStringList m_names;
+    const QCPAxis* m_axis;
+};
+
+/// Ticks at 1, 2 and 5 times the powers of ten while there is room for them.
+class LogTicker : public QCPAxisTickerLog {
+protected:
+    QVector<double> createTickVector(double step, const QCPRange& range) override {
+        if (range.lower <= 0 || range.upper / range.lower > 2000)
+            return QCPAxisTickerLog::createTickVector(step, range);
+        QVector<double> ticks;
+        for (int power = qFloor(std::log10(range.lower)); power <= std::log10(range.upper); ++power)
+            ticks << std::pow(10, power) << 2 * std::pow(10, power) << 5 * std::pow(10, power);
+        return ticks;
+    }
+};
+
+/// Draws what QCustomPlot has no quick way to: fine dots, and marks with their ellipses.
+class Overlay : public QCPLayerable {
+public:
+    explicit Overlay(QCustomPlot* plot) : QCPLayerable(plot, "main") {}
+
+    std::vector<DotSeries> dots;
+    std::vector<PlotMark> marks;
+    QString stamp;
+
+protected:
+    void applyDefaultAntialiasingHint(QCPPainter* painter) const override {
+        painter->setAntialiasing(true);
+    }
+    QRect clipRect() const override { return mParentPlot->axisRect()->rect(); }
+    void draw(QCPPainter* painter) override {
+        const QRect area = clipRect();
+        if (!dots.empty()) {
+            const double density = painter->modes().testFlag(QCPPainter::pmVectorized)
+                                       ? 3
+                                       : painter->deviceTransform().m11();
+            painter->setAntialiasing(false);
+            painter->drawImage(area, rasteriseDots(dots, mapOf(mParentPlot->xAxis, area.left()),
+                                                   mapOf(mParentPlot->yAxis, area.top()),
+                                                   area.size(), density));
+            painter->setAntialiasing(true);
+        }
+        for (const PlotMark& mark : marks)
+            drawEllipse(painter, mark);
+        for (const PlotMark& mark : marks) {
+            const double radius = mark.selected ? 7 : marks.size() > 40 ? 3.5 : 5;
+            painter->setPen(QPen(palette().color(QPalette::Text), mark.selected ? 2 : 1));
+            painter->setBrush(seriesColour(mark.colour, palette()));
+            painter->drawEllipse(toPixel(mark.x, mark.y), radius, radius);
+        }
+        painter->setFont(mParentPlot->xAxis->tickLabelFont());
+        painter->setPen(QColor(isDark(palette()) ? 0xe69f00 : 0x9a6400));
+        painter->drawText(area.adjusted(0, 2, -4, 0), Qt::AlignTop | Qt::AlignRight, stamp);
+    }
+
+private:
+    const QPalette& palette() const { return mParentPlot->parentWidget()->palette(); }
+    QPointF toPixel(double x, double y) const {
+        return {mParentPlot->xAxis->coordToPixel(x), mParentPlot->yAxis->coordToPixel(y)};
+    }
+    void drawEllipse(QCPPainter* painter, const PlotMark& mark) const {
+        if (!(mark.xx > 0))
+            return;
+        // The covariance's Cholesky factor takes a circle to its ellipse.
+        const double a = std::sqrt(mark.xx);
+        const double b = mark.xy / a;
+        const double c = std::sqrt(std::max(0.0, mark.yy - b * b));
+        QPolygonF outline;
+        constexpr int corners = 48;
+        for (int i = 0; i < corners; ++i) {
+            const double u = 2 * std::cos(2 * M_PI * i / corners);
+            const double v = 2 * std::sin(2 * M_PI * i / corners);
+            outline << toPixel(mark.x + a * u, mark.y + b * u + c * v);
+        }
+        const QColor colour = seriesColour(mark.colour, palette());
+        const bool quiet = marks.size() > 20 && !mark.selected;
+        painter->setPen(QPen(faded(colour, quiet ? 90 : 230), mark.selected ? 2.5 : 1));
+        painter->setBrush(quiet ? QBrush() : faded(colour, mark.selected ? 60 : 18));
+        painter->drawPolygon(outline);
+    }
+};
+
+double smallestGap(std::vector<double> values) {
+    std::erase_if(values, [](double value) { return !std::isfinite(value); });
+    std::sort(values.begin(), values.end());
+    double gap = qInf();
+    for (std::size_t i = 1; i < values.size(); ++i) {
+        if (values[i] > values[i - 1])
+            gap = std::min(gap, values[i] - values[i - 1]);
+    }
+    return std::isfinite(gap) ? gap : 1;
+}
+
+/// Bars of several series share the room at each x.
+struct BarPlace {
+    double width = 0;
+    double shift = 0;
+};
+
+BarPlace barPlace(const Chart& chart, const Series& series) {
+    int count = 0;
+    int index = 0;
+    std::vector<double> places;
+    for (const Series& other : chart.series) {
+        if (&other == &series)
+            index = count;
+        if (other.style == Style::Bars) {
+            ++count;
+            places.insert(places.end(), other.x.begin(), other.x.end());
+        }
+    }
+    const double width = 0.8 * (chart.categories.isEmpty() ? smallestGap(places) : 1) / count;
+    return {width, (index - (count - 1) / 2.0) * width};
+}
+
+} // namespace
+
+class PlotCanvas::Plot : public QCustomPlot {
+public:
+    explicit Plot(QWidget* owner) : QCustomPlot(owner), overlay(new Overlay(this)) {
+        setAutoAddPlottableToLegend(false);
+        setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
+        setFocusPolicy(Qt::NoFocus);
+        setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+        axisRect()->insetLayout()->take(legend);
+        m_footer = new QCPLayoutGrid;
+        plotLayout()->addElement(1, 0, m_footer);
+        m_footer->addElement(0, 0, legend);
+        legend->setFillOrder(QCPLayoutGrid::foColumnsFirst);
+        legend->setBorderPen(Qt::NoPen);
+        legend->setBrush(Qt::NoBrush);
+        legend->setIconSize(18, 12);
+        legend->setMargins({40, 0, 8, 4});
+        plotLayout()->insertRow(0);
+        m_title = new QCPTextElement(this);
+        plotLayout()->addElement(0, 0, m_title);
+        plotLayout()->setRowSpacing(0);
+        plotLayout()->setRowStretchFactor(0, 0.001);
+        plotLayout()->setRowStretchFactor(2, 0.001);
+    }
+
+    const QPalette& colours() const { return parentWidget()->palette(); }
+
+    void begin(const QString& title) {
+        clearPlottables();
+        overlay->dots.clear();
+        overlay->marks.clear();
+        if (m_scale) {
+            plotLayout()->remove(m_scale);
+            plotLayout()->simplify();
+            m_scale = nullptr;
+        }
+        setBackground(colours().base());
+        QFont bold = parentWidget()->font();
+        bold.setWeight(QFont::DemiBold);
+        m_title->setFont(bold);
+        m_title->setText(shortened(title, 90));
+        m_title->setTextColor(colours().color(QPalette::Text));
+        m_title->setMargins({2, title.isEmpty() ? 0 : 8, 2, 0});
+        m_title->setMaximumSize(QWIDGETSIZE_MAX, title.isEmpty() ? 1 : QWIDGETSIZE_MAX);
+        m_title->setMinimumSize(1, title.isEmpty() ? 1 : 0);
+        legend->setFont(parentWidget()->font());
+        legend->setTextColor(colours().color(QPalette::Text));
+    }
+
+    void finish() {
+        legend->setVisible(legend->itemCount() > 0);
+        wrapLegend();
+        replot(rpQueuedReplot);
+    }
+
+    void styleAxis(QCPAxis* axis, const QString& title) const {
+        const QColor line = colours().color(QPalette::Mid);
+        axis->setLabel(shortened(title, 70));
+        axis->setLabelFont(parentWidget()->font());
+        axis->setTickLabelFont(parentWidget()->font());
+        axis->setLabelColor(colours().color(QPalette::Text));
+        axis->setTickLabelColor(colours().color(QPalette::PlaceholderText));
+        axis->setBasePen(line);
+        axis->setTickPen(line);
+        axis->setSubTicks(false);
+        axis->setNumberFormat("g");
+        axis->setNumberPrecision(7);
+        axis->grid()->setPen(faded(line, 110));
+        axis->grid()->setZeroLinePen(line);
+    }
+
+    void setUpAxis(QCPAxis* axis, const QString& title, bool log, const QStringList& names) const {
+        styleAxis(axis, title);
+        axis->setScaleType(log ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+        axis->setRangeReversed(false);
+        axis->grid()->setVisible(names.isEmpty());
+        if (!names.isEmpty())
+            axis->setTicker(QSharedPointer<NameTicker>::create(names, axis));
+        else if (log)
+            axis->setTicker(QSharedPointer<LogTicker>::create());
+        else
+            axis->setTicker(QSharedPointer<QCPAxisTicker>::create());
+        qsizetype longest = 0;
+        for (const QString& name : names)
+            longest = std::max(longest, name.size());
+        axis->setTickLabelRotation(axis == xAxis && longest * names.size() > 50 ? 40 : 0);
+    }
+
+    void addSeries(const Chart& chart, const Series& series, const QColor& colour, bool fineDots) {
+        const bool hasInterval = !series.x.empty() && series.low.size() == series.x.size() &&
+                                 series.high.size() == series.x.size();
+        const bool isLine = series.style != Style::Bars && series.style != Style::Points;
+        if (hasInterval && isLine)
+            addBand(series, colour);
+        QCPAbstractPlottable* marks = series.style == Style::Bars ? addBars(chart, series, colour)
+                                      : series.style == Style::Steps
+                                          ? addSteps(series, colour)
+                                          : addCurve(series, colour, fineDots);
+        if (hasInterval && !isLine)
+            addWhiskers(series, marks);
+        marks->setName(shortened(series.name, 32));
+        constexpr int mostLegendItems = 20;
+        if (!series.name.isEmpty() && legend->itemCount() < mostLegendItems)
+            marks->addToLegend();
+    }
+
+    void addHeat(const HeatMap& map) {
+        const int columns = map.columns.size();
+        const int rows = map.rows.size();
+        Extent extent;
+        extent.add(map.values);
+        const bool diverging = extent.low < 0 && extent.high > 0;
+        const double size = std::max(-extent.low, extent.high);
+        QCPColorGradient gradient;
+        gradient.setColorStops(
+            diverging ? QMap<double, QColor>{{0, 0xb35806}, {0.5, 0xf7f7f7}, {1, 0x2166ac}}
+                      : QMap<double, QColor>{{0, 0xf1f6fb}, {0.5, 0x5ba3d0}, {1, 0x08306b}});
+        gradient.setNanHandling(QCPColorGradient::nhTransparent);
+
+        // A colour map needs two cells each way to know their size, so it gets an empty rim.
+        auto* cells = new QCPColorMap(xAxis, yAxis);
+        cells->data()->setSize(columns + 1, rows + 1);
+        cells->data()->setRange(QCPRange(0, columns), QCPRange(0, rows));
+        for (int row = 0; row <= rows; ++row) {
+            for (int column = 0; column <= columns; ++column) {
+                const bool inside = row < rows && column < columns;
+                const double value = inside ? map.values[row * columns + column] : qQNaN();
+                cells->data()->setCell(column, row, std::isfinite(value) ? value : qQNaN());
+            }
+        }
+        cells->setInterpolate(false);
+        m_scale = new QCPColorScale(this);
+        plotLayout()->addElement(1, 1, m_scale);
+        m_scale->setBarWidth(12);
+        m_scale->setRangeDrag(false);
+        m_scale->setRangeZoom(false);
+        m_scale->setMarginGroup(QCP::msTop | QCP::msBottom, m_margins);
+        axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, m_margins);
+        styleAxis(m_scale->axis(), map.valueTitle);
+        cells->setColorScale(m_scale);
+        cells->setGradient(gradient);
+        extent.add(0);
+        cells->setDataRange(diverging                  ? QCPRange(-size, size)
+                            : extent.low < extent.high ? QCPRange(extent.low, extent.high)
+                                                       : QCPRange(0, 1));
+    }
+
+    void showAll(const QCPRange& x, const QCPRange& y) {
+        xAxis->setRange(x);
+        yAxis->setRange(y);
+        home = {xAxis->range(), yAxis->range()};
+    }
+
+    Overlay* overlay;
+    std::pair<QCPRange, QCPRange> home;
+
+protected:
+    void resizeEvent(QResizeEvent* event) override {
+        wrapLegend();
+        QCustomPlot::resizeEvent(event);
+    }
+
+private:
+    void wrapLegend() {
+        int widest = 1;
+        for (const QCPAbstractPlottable* marks : std::as_const(mPlottables))
+            widest =
+                std::max(widest, QFontMetrics(legend->font()).horizontalAdvance(marks->name()));
+        legend->setWrap(std::max(1, (width() - 50) / (widest + 42)));
+        legend->setFillOrder(QCPLayoutGrid::foColumnsFirst, true);
+    }
+
+    QCPGraph* addSteps(const Series& series, const QColor& colour) {
+        QCPGraph* graph = addGraph();
+        graph->setData(toVector(series.x), toVector(series.y));
+        graph->setLineStyle(QCPGraph::lsStepLeft);
+        graph->setPen(QPen(colour, 2));
+        return graph;
+    }
+
+    QCPAbstractPlottable* addCurve(const Series& series, const QColor& colour, bool fineDots) {
+        auto* curve = new QCPCurve(xAxis, yAxis);
+        const bool points = series.style == Style::Points;
+        if (points && (fineDots || series.x.size() > mostMarkers))
+            overlay->dots.push_back({&series, colour}); // The empty curve stands in the legend.
+        else
+            curve->setData(toVector(series.x), toVector(series.y));
+        curve->setPen(
+            QPen(colour, 2, series.style == Style::DashedLine ? Qt::DashLine : Qt::SolidLine));
+        curve->setLineStyle(points ? QCPCurve::lsNone : QCPCurve::lsLine);
+        if (points || series.style == Style::LineWithPoints)
+            curve->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssCircle, colour, colour,
+                                                   series.x.size() > 100 ? 4 : 7));
+        return curve;
+    }
+
+    QCPAbstractPlottable* addBars(const Chart& chart, const Series& series, const QColor& colour) {
+        const BarPlace place = barPlace(chart, series);
+        QVector<double> x = toVector(series.x);
+        for (double& value : x)
+            value += place.shift;
+        auto* bars = new QCPBars(xAxis, yAxis);
+        bars->setData(x, toVector(series.y));
+        bars->setWidth(place.width);
+        bars->setBaseValue(chart.logY ? 1e-30 : 0);
+        bars->setPen(Qt::NoPen);
+        bars->setBrush(colour);
+        return bars;
+    }
+
+    void addBand(const Series& series, const QColor& colour) {
+        QCPGraph* low = addGraph();
+        QCPGraph* high = addGraph();
+        low->setData(toVector(series.x), toVector(series.low));
+        high->setData(toVector(series.x), toVector(series.high));
+        for (QCPGraph* edge : {low, high}) {
+            edge->setName({});
+            edge->setPen(Qt::NoPen);
+            edge->setLineStyle(series.style == Style::Steps ? QCPGraph::lsStepLeft
+                                                            : QCPGraph::lsLine);
+        }
+        high->setBrush(faded(colour, 55));
+        high->setChannelFillGraph(low);
+    }
+
+    void addWhiskers(const Series& series, QCPAbstractPlottable* marks) {
+        auto* whiskers = new QCPErrorBars(xAxis, yAxis);
+        for (std::size_t i = 0; i < series.y.size(); ++i)
+            whiskers->addData(series.y[i] - series.low[i], series.high[i] - series.y[i]);
+        whiskers->setDataPlottable(marks);
+        whiskers->setSymbolGap(0);
+        whiskers->setWhiskerWidth(series.y.size() > 40 ? 0 : 6);
+        whiskers->setPen(faded(colours().color(QPalette::Text), 190));
+    }
+
+    QCPTextElement* m_title;
+    QCPLayoutGrid* m_footer;
+    QCPColorScale* m_scale = nullptr;
+    QCPMarginGroup* m_margins = new QCPMarginGroup(this);
+};
+
+PlotCanvas::PlotCanvas(QWidget* owner) : m_plot(new Plot(owner)) {}
+
+QWidget* PlotCanvas::widget() const {
+    return m_plot;
+}
+
+void PlotCanvas::draw(const Chart& chart, const PlotExtras& extras, bool keepAxes) {
+    m_plot->begin(chart.title);
+    m_plot->setUpAxis(m_plot->xAxis, chart.xTitle, chart.logX, chart.categories);
+    m_plot->setUpAxis(m_plot->yAxis, chart.yTitle, chart.logY, {});
+    Extent x{chart.logX};
+    Extent y{chart.logY};
+    int nextColour = 0;
+    for (const Series& series : chart.series) {
+        const int colour = series.colour == -1 ? nextColour++ : series.colour;
+        m_plot->addSeries(chart, series, seriesColour(colour, m_plot->colours()), extras.fineDots);
+        x.add(series.x);
+        for (const auto* values : {&series.y, &series.low, &series.high})
+            y.add(*values);
+        if (series.style == Style::Bars && !series.x.empty()) {
+            const BarPlace place = barPlace(chart, series);
+            for (const double at : {series.x.front(), series.x.back()})
+                x.add({at + place.shift - place.width / 2, at + place.shift + place.width / 2});
+            y.add(0);
+        }
+    }
+    for (const PlotMark& mark : extras.marks) {
+        x.add({mark.x - 2 * std::sqrt(mark.xx), mark.x, mark.x + 2 * std::sqrt(mark.xx)});
+        y.add({mark.y - 2 * std::sqrt(mark.yy), mark.y, mark.y + 2 * std::sqrt(mark.yy)});
+    }
+    m_plot->overlay->marks = extras.marks;
+    if (!keepAxes)
+        m_plot->showAll(chart.categories.isEmpty() ? x.padded()
+                                                   : QCPRange(-0.6, chart.categories.size() - 0.4),
+                        y.padded());
+    m_plot->finish();
+}
+
+void PlotCanvas::draw(const HeatMap& map) {
+    m_plot->begin(map.title);
+    m_plot->setUpAxis(m_plot->xAxis, map.xTitle, false, map.columns);
+    m_plot->setUpAxis(m_plot->yAxis, map.yTitle, false, map.rows);
+    m_plot->yAxis->setRangeReversed(true);
+    if (!map.values.empty())
+        m_plot->addHeat(map);
+    m_plot->showAll({-0.5, map.columns.size() - 0.5}, {-0.5, map.rows.size() - 0.5});
+    m_plot->finish();
+}
+
+void PlotCanvas::setStamp(const QString& text) {
+    m_plot->overlay->stamp = text;
+}
+
+bool PlotCanvas::wasMoved() const {
+    return m_plot->home != std::pair(m_plot->xAxis->range(), m_plot->yAxis->range());
+}
+
+void PlotCanvas::zoom(double factor) {
+    m_plot->xAxis->scaleRange(factor);
+    m_plot->yAxis->scaleRange(factor);
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void PlotCanvas::pan(double right, double down) {
+    const auto shift = [](QCPAxis* axis, double pixels) {
+        const auto moved = [&](double at) {
+            return axis->pixelToCoord(axis->coordToPixel(at) + pixels);
+        };
+        axis->setRange(moved(axis->range().lower), moved(axis->range().upper));
+    };
+    shift(m_plot->xAxis, right * m_plot->axisRect()->width());
+    shift(m_plot->yAxis, down * m_plot->axisRect()->height());
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+QPointF PlotCanvas::toPixel(QPointF point) const {
+    return {m_plot->xAxis->coordToPixel(point.x()), m_plot->yAxis->coordToPixel(point.y())};
+}
+
+std::optional<PlotCanvas::Hit> PlotCanvas::pointAt(const Chart& chart, QPoint pixel) const {
+    const AxisMap toX = mapOf(m_plot->xAxis, pixel.x());
+    const AxisMap toY = mapOf(m_plot->yAxis, pixel.y());
+    std::optional<Hit> nearest;
+    double least = reach * reach;
+    for (std::size_t s = 0; s < chart.series.size(); ++s) {
+        const Series& series = chart.series[s];
+        const bool bars = series.style == Style::Bars;
+        const BarPlace place = bars ? barPlace(chart, series) : BarPlace();
+        for (std::size_t i = 0; i < series.x.size(); ++i) {
+            double dx = toX(series.x[i] + place.shift);
+            double dy = toY(series.y[i]);
+            if (bars && std::abs(dx) <= std::abs(toX.scale) * place.width / 2)
+                dx = 0;
+            if (bars && dy * toY(0) <= 0)
+                dy = 0;
+            if (dx * dx + dy * dy < least) {
+                least = dx * dx + dy * dy;
+                nearest = Hit{static_cast<int>(s), static_cast<int>(i)};
+            }
+        }
+    }
+    return nearest;
+}
+
+std::optional<int> PlotCanvas::markAt(const std::vector<PlotMark>& marks, QPoint pixel) const {
+    std::optional<int> nearest;
+    double least = reach;
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+        const double distance = QLineF(toPixel({marks[i].x, marks[i].y}), pixel).length();
+        if (distance < least) {
+            least = distance;
+            nearest = static_cast<int>(i);
+        }
+    }
+    return nearest;
+}
+
+std::optional<QPoint> PlotCanvas::cellAt(const HeatMap& map, QPoint pixel) const {
+    const QPoint cell(qRound(m_plot->xAxis->pixelToCoord(pixel.x())),
+                      qRound(m_plot->yAxis->pixelToCoord(pixel.y())));
+    const bool inside = QRect(0, 0, map.columns.size(), map.rows.size()).contains(cell);
+    return inside ? std::optional(cell) : std::nullopt;
+}
+
+QByteArray PlotCanvas::png(QSize size) const {
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    m_plot->toPixmap(size.width(), size.height(), 2).save(&buffer, "PNG");
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+    return buffer.data();
+}
+
+QByteArray PlotCanvas::pdf(QSize size) const {
+    const QTemporaryDir folder;
+    const QString file = folder.filePath("plot.pdf");
+    if (!folder.isValid() || !m_plot->savePdf(file, size.width(), size.height()))
+        throw failure(PlotView::tr("The plot could not be drawn as a PDF."),
+                      PlotView::tr("Check that the temporary folder has room."));
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+    return readFile(file, "plot");
+}
+
+} // namespace understudy

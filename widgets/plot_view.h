@@ -1,0 +1,102 @@
+#pragma once
+
+#include "core/base/chart.h"
+
+#include <QWidget>
+
+#include <functional>
+#include <memory>
+
+class QLabel;
+
+namespace understudy {
+
+class PlotCanvas;
+
+/// A point that stands out from a chart's series, such as a cluster's centre.
+struct PlotMark {
+    double x = 0;
+    double y = 0;
+    double xx = 0; ///< A covariance, drawn as an ellipse at two standard deviations.
+    double xy = 0;
+    double yy = 0;
+    int colour = 0;
+    QString text; ///< Its tooltip.
+    bool selected = false;
+};
+
+/// How to draw a chart, beyond what it says itself.
+struct PlotExtras {
+    std::vector<PlotMark> marks;
+    /// Draws every series of points as fine dots, which otherwise only large ones are.
+    bool fineDots = false;
+    /// Keeps the axes where they are, even if the user has not moved them.
+    bool keepAxes = false;
+};
+
+/// Shows a Chart or a HeatMap. The wheel and the + and - keys zoom, dragging and the arrow keys
+/// move, and a double click or Home shows everything. The context menu saves the plot.
+///
+/// It needs a QApplication but no display, and save() works on a view that was never shown.
+class PlotView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit PlotView(QWidget* parent = nullptr);
+    ~PlotView() override;
+
+    /// A series without a name stays out of the legend. A zoom that the user chose is kept while
+    /// the titles stay the same, so points can be added as they arrive.
+    void setChart(Chart chart, PlotExtras extras = {});
+    void setHeatMap(HeatMap map);
+    /// Shows `message` in place of a plot.
+    void clear(const QString& message = {});
+    const Chart& chart() const { return m_chart; }
+
+    /// Replaces the tooltip of a point, which is its series and coordinates.
+    void setPointText(std::function<QString(int series, int point)> text);
+    /// Marks the picture, and so every saved one, as being for the data holder only.
+    void setHolderOnly(bool holderOnly);
+    void resetZoom();
+    /// Where a point of the chart lies in this widget.
+    QPoint positionOf(double x, double y) const;
+    /// The tooltip at a position in this widget, as plain text.
+    QString textAt(QPoint position) const;
+
+    /// Writes a .png, .pdf or .csv file, whole or not at all. Throws Error.
+    void save(const QString& path, QSize size = {900, 560});
+
+    QSize sizeHint() const override { return {480, 320}; }
+
+signals:
+    void pointClicked(int series, int point);
+    void markClicked(int mark);
+    void cellClicked(int row, int column);
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+    void changeEvent(QEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void draw(bool keepAxes);
+    void click(QPoint position);
+    void askAndSave(const QString& extension);
+
+    Chart m_chart;
+    PlotExtras m_extras;
+    HeatMap m_map;
+    bool m_showsMap = false;
+    bool m_holderOnly = false;
+    QPoint m_pressed;
+    std::function<QString(int, int)> m_pointText;
+    std::unique_ptr<PlotCanvas> m_canvas;
+    QLabel* m_message;
+};
+
+/// One row for each point, or each cell. No text in it can run as a spreadsheet's formula.
+QByteArray toCsv(const Chart& chart);
+QByteArray toCsv(const HeatMap& map);
+
+} // namespace understudy

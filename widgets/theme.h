@@ -1,0 +1,25 @@
+#pragma once
+
+#include <QColor>
+
+class QPalette;
+
+namespace understudy {
+
+enum class Theme { System, Light, Dark };
+
+/// Sets the style, palette and style sheet of the whole application.
+void applyTheme(Theme theme);
+
+bool isDark(const QPalette& palette);
+
+/// The Series::colour of marks that stay in the background, such as real records under samples.
+inline constexpr int greyColour = -2;
+
+/// Colours that stay apart under the common kinds of colour blindness. They repeat after ten.
+QColor seriesColour(int index, const QPalette& palette);
+
+/// `share` of `over` on top of `base`.
+QColor blend(const QColor& base, const QColor& over, double share);
+
+} // namespace understudy
