@@ -1,0 +1,388 @@
+#include "core/discovery/bounds.h"
+
+#include "core/data/cells.h"
+#include "core/data/dates.h"
+#include "core/data/spelling.h"
+
+#include <algorithm>
+#include <cmath>
+
+// Values are counted in steps of the column's resolution, so they are whole numbers. Cells end on
+// round numbers, as real limits do: 100 per cent, 90 degrees, 99,999.
+
+namespace understudy {
+namespace {
+
+/// A column that spans at most this many values has a cell for each.
+constexpr double fewValues = 24;
+
+struct Cell {
+    double low = 0;
+    double high = 0; ///< Included.
+    double count = 0;
+
+    double width() const { return high - low + 1; }
+    bool sameAs(const Cell& other) const { return low == other.low && high == other.high; }
+};
+using Cells = std::vector<Cell>;
+
+struct Run {
+    int first = 0;
+    int last = 0;
+    double score = 0; ///< Its records, in standard deviations of the noise on them.
+};
+
+Cells magnitudeCells(double largest) {
+    Cells positive;
+    for (int power = 0; positive.empty() || positive.back().high < largest; ++power) {
+        for (const double factor : {1, 2, 5})
+            positive.push_back(
+                {positive.empty() ? 1 : positive.back().high + 1, factor * std::pow(10.0, power)});
+    }
+    Cells cells;
+    for (auto cell = positive.rbegin(); cell != positive.rend(); ++cell)
+        cells.push_back({-cell->high, -cell->low});
+    cells.push_back({0, 0});
+    cells.insert(cells.end(), positive.begin(), positive.end());
+    return cells;
+}
+
+Cells calendarCells(double stepsInDay) {
+    Cells cells;
+    for (int year = 1; year < 10000;) {
+        const int span = year < 1500 || year >= 2200 ? 500 : year < 1900 || year >= 2100 ? 50 : 10;
+        const int next = year == 9999 ? 10000 : std::min(year / span * span + span, 9999);
+        cells.push_back({firstDayOf(year) * stepsInDay, firstDayOf(next) * stepsInDay - 1});
+        year = next;
+    }
+    return cells;
+}
+
+/// The smallest of 1, 2, 5, 10, 20... that is at least `size`.
+double roundStep(double size) {
+    const double power = std::pow(10.0, std::floor(std::log10(std::max(size, 1.0))));
+    return power * (size <= power ? 1 : size <= 2 * power ? 2 : size <= 5 * power ? 5 : 10);
+}
+
+Cells cut(const Cell& cell, double step) {
+    Cells parts;
+    const double first = std::floor(cell.low / step);
+    for (int part = 0; parts.empty() || parts.back().high < cell.high; ++part) {
+        const double round = (first + part) * step;
+        const double high = std::min(cell.high, round > 0 || step == 1 ? round : round - 1);
+        const double low = parts.empty() ? cell.low : parts.back().high + 1;
+        if (high >= low)
+            parts.push_back({low, high});
+    }
+    return parts;
+}
+
+/// The run of up to `longest` cells from `start` onward in `direction` that stands out most.
+Run bestRunFrom(const Cells& cells, double noise, int start, int direction, int longest) {
+    Run best{start, start, 0};
+    double sum = 0;
+    for (int length = 1, at = start; length <= longest && at >= 0 && at < std::ssize(cells);
+         ++length, at += direction) {
+        sum += cells[at].count;
+        if (const double score = sum / (noise * std::sqrt(length)); score > best.score)
+            best = {start, at, score};
+    }
+    return best;
+}
+
+/// Moves an end outward over every run of cells that stands out. The further off a run lies, the
+/// more places there are for noise to fake it and the more harm that does, so the more it must
+/// show.
+int grow(const Cells& cells, double noise, int end, int direction) {
+    for (int start = end + direction; start >= 0 && start < std::ssize(cells); start += direction) {
+        const int gap = std::abs(start - end) - 1;
+        const auto sign = [&](int at) { return (cells[at].low > 0) - (cells[at].high < 0); };
+        const Run near = bestRunFrom(cells, noise, start, direction, 2);
+        const Run far = bestRunFrom(cells, noise, start, direction, 6);
+        const bool crosses = sign(far.last) != sign(end);
+        if (gap == 0 && near.score > 2.6 && sign(near.last) == sign(end))
+            end = near.last;
+        else if (far.score > (gap > 18 ? 5.3 : crosses || gap > 3 ? 4.2 : 3.6))
+            end = far.last;
+        else
+            continue;
+        start = end;
+    }
+    return end;
+}
+
+/// The cells from the first to the last that hold many records; a score of 0 when none does.
+Run occupied(const Cells& cells, double noise) {
+    Run seed;
+    for (int start = 0; start < std::ssize(cells); ++start) {
+        if (const Run run = bestRunFrom(cells, noise, start, 1, 8); run.score > seed.score)
+            seed = run;
+    }
+    if (seed.score < 4.6)
+        return {};
+    return {grow(cells, noise, seed.first, -1), grow(cells, noise, seed.last, 1), seed.score};
+}
+
+/// The outermost of `parts` that holds records, looking inward from the low or the high end.
+std::optional<Cell> outermost(Cells parts, double noise, bool high) {
+    if (high)
+        std::ranges::reverse(parts);
+    for (int at = 0; at < std::ssize(parts); ++at) {
+        if (parts[at].count > noise && bestRunFrom(parts, noise, at, 1, 2).score > 2.8 &&
+            (parts[at].count > 2.8 * noise || parts[at + 1].count < 3 * parts[at].count))
+            return parts[at];
+    }
+    return {};
+}
+
+class BoundsSearch {
+public:
+    BoundsSearch(const BoundsTask& task, Purse& purse, Column& column)
+        : m_task(task),
+          m_spec(task.question.spec),
+          m_purse(purse),
+          m_column(column),
+          m_codec(column, purse.curator().outline().dialect),
+          m_step(resolution(column)) {}
+
+    BoundsOutcome run() {
+        if (!findMagnitudes())
+            return m_missing > m_task.records / 2 ? BoundsOutcome::NearlyEmpty
+                                                  : BoundsOutcome::Hidden;
+        if (m_column.type == ColumnType::Integer && range() <= fewValues) {
+            countEachValue();
+        } else {
+            constexpr int mostRounds = 10;
+            for (int round = 0; round < mostRounds && refineEnds(); ++round) {
+            }
+        }
+        if (m_column.type == ColumnType::Category)
+            return BoundsOutcome::Found;
+        setBounds();
+        return mayBeSerial() && isEven() ? BoundsOutcome::Serial : BoundsOutcome::Found;
+    }
+
+private:
+    bool isDate() const {
+        return m_column.type == ColumnType::Date || m_column.type == ColumnType::DateTime;
+    }
+    double range() const { return m_high.high - m_low.low + 1; }
+    /// How full a cell is, as a multiple of the average over the range.
+    double density(const Cell& cell) const { return cell.count / cell.width() * range() / m_mass; }
+    const Plan& plan() const { return m_purse.curator().plan(); }
+
+    int cellOf(double value, const Cells& cells) const {
+        if (std::isnan(value))
+            return -1;
+        value = std::clamp(value, m_spec.min.value_or(-largestNumber),
+                           m_spec.max.value_or(largestNumber));
+        const double steps = std::round(value / m_step);
+        const auto cell = std::ranges::lower_bound(cells, steps, {}, &Cell::high);
+        return cell != cells.end() && cell->low <= steps ? static_cast<int>(cell - cells.begin())
+                                                         : -1;
+    }
+
+    static void fill(Cells& cells, const NoisyCounts& counts) {
+        const std::size_t offset = counts.values.size() - cells.size();
+        for (std::size_t i = 0; i < cells.size(); ++i)
+            cells[i].count = counts.values[offset + i];
+    }
+
+    double count(Cells& cells, double share) {
+        const auto ballot = [&](std::string_view text) {
+            return cellOf(m_codec.parse(text), cells);
+        };
+        const NoisyCounts counts = m_purse.count(m_task.index, cells.size(), ballot, share, 0.5);
+        fill(cells, counts);
+        return counts.noise;
+    }
+
+    /// The same histogram counts the missing markers and the unreadable cells, at no extra cost.
+    bool findMagnitudes() {
+        const double stepsInDay = m_column.type == ColumnType::Date ? 1 : secondsInDay / m_step;
+        Cells cells = isDate() ? calendarCells(stepsInDay) : magnitudeCells(largestNumber / m_step);
+        const std::vector<std::string> declared = declaredMarkers(m_spec);
+        const int unreadable = static_cast<int>(usualMissingMarkers().size());
+        const auto ballot = [&](std::string_view text) {
+            if (const int cell = cellOf(m_codec.parse(text), cells); cell >= 0)
+                return unreadable + 1 + cell;
+            const int marker = markerIndex(trimmed(text), declared);
+            return marker >= 0 ? marker : unreadable;
+        };
+        const auto settled = [&](const NoisyCounts& counts) {
+            Cells seen = cells;
+            fill(seen, counts);
+            return occupied(seen, counts.noise).score >= 10;
+        };
+        const Want want{m_task.usual / 2, m_task.records / 2000, m_task.records / 40};
+        const NoisyCounts counts = m_purse.count(m_task.index, unreadable + 1 + cells.size(),
+                                                 ballot, want.share(plan()), 0.7, settled);
+        fill(cells, counts);
+        settleMissing(counts, m_spec, m_column);
+        for (int cell = 0; cell <= unreadable; ++cell)
+            m_missing += clearCount(counts, cell);
+        if (clearCount(counts, unreadable) > 0)
+            m_column.nullable = m_spec.nullable.value_or(true);
+
+        const Run run = occupied(cells, counts.noise);
+        if (run.score > 0)
+            summarise({cells.begin() + run.first, cells.begin() + run.last + 1});
+        return run.score > 0;
+    }
+
+    void summarise(const Cells& cells) {
+        m_low = cells.front();
+        m_high = cells.back();
+        for (const Cell& cell : cells)
+            m_mass += std::max(cell.count, 0.0);
+        double below = 0;
+        for (const Cell& cell : cells) {
+            m_middle = (cell.low + cell.high) / 2;
+            below += std::max(cell.count, 0.0);
+            if (below >= m_mass / 2)
+                break;
+        }
+    }
+
+    void countEachValue() {
+        Cells cells = cut({m_low.low, m_high.high}, 1);
+        if (cells.size() > 1 && (range() > 3 || m_low.width() > 1 || m_high.width() > 1)) {
+            const Want want{m_task.usual / 2, m_mass / 2000, m_mass / 40};
+            const double noise = count(cells, want.share(plan()));
+            m_low = outermost(cells, noise, false).value_or(m_low);
+            m_high = outermost(cells, noise, true).value_or(m_high);
+            if (hasGaps(cells, noise))
+                std::erase_if(cells, [&](const Cell& cell) { return cell.count < 3 * noise; });
+        }
+        std::erase_if(cells,
+                      [&](const Cell& c) { return c.low < m_low.low || c.low > m_high.high; });
+        const bool codes = m_task.question.label || static_cast<double>(cells.size()) < range();
+        if (!codes || m_spec.type || !m_task.question.mayNeedCategories() ||
+            !m_column.pattern.isEmpty())
+            return;
+        m_column.type = ColumnType::Category;
+        m_column.decimals = 0;
+        for (const Cell& cell : cells)
+            m_column.values << QString::number(cell.low, 'f', 0);
+    }
+
+    /// Whether an empty value lies between full ones, right beside a very full one.
+    static bool hasGaps(const Cells& cells, double noise) {
+        const auto full = [&](const Cell& cell) { return cell.count > 6 * noise; };
+        for (auto cell = cells.begin() + 1; cell + 1 < cells.end(); ++cell) {
+            if (cell->count < 2 * noise && std::max(cell[-1].count, cell[1].count) > 20 * noise &&
+                std::any_of(cells.begin(), cell, full) && std::any_of(cell, cells.end(), full))
+                return true;
+        }
+        return false;
+    }
+
+    /// The parts that an end's records can fill above the noise; none if it is narrow enough.
+    Cells partsOf(const Cell& end, double noise) const {
+        constexpr double exactSteps = 1e14;
+        const double largest = std::max(std::abs(end.low), std::abs(end.high));
+        const double parts = std::min(end.count / (3 * noise), 25.0);
+        if (end.width() <= std::max({1.0, range() / 60, largest / exactSteps}) || parts < 2)
+            return {};
+        Cells cells = cut(end, roundStep(end.width() / (1.5 * parts)));
+        return cells.size() > 1 ? cells : Cells();
+    }
+
+    bool refineEnds() {
+        // An end that holds much of the column is worth more: years all lie in one or two cells.
+        const double fullest = std::max(m_low.width() > range() / 8 ? m_low.count : 0,
+                                        m_high.width() > range() / 8 ? m_high.count : 0);
+        const Want want{m_task.usual / 4, std::min(m_low.count, m_high.count) / 200,
+                        fullest > m_mass / 4 ? fullest / 20 : 0};
+        const double share = std::min(want.share(plan()), m_purse.left() / 2);
+        const double expected = plan().countNoise(share);
+        const bool oneCell = m_low.sameAs(m_high);
+        Cells cells = m_spec.min && !oneCell ? Cells() : partsOf(m_low, expected);
+        const auto lowParts = std::ssize(cells);
+        if (!oneCell && !m_spec.max)
+            std::ranges::copy(partsOf(m_high, expected), std::back_inserter(cells));
+        if (cells.empty())
+            return false;
+        const double noise = count(cells, share);
+        const auto split = cells.begin() + lowParts;
+        const std::optional<Cell> low = outermost({cells.begin(), split}, noise, false);
+        const std::optional<Cell> high =
+            outermost({oneCell ? cells.begin() : split, cells.end()}, noise, true);
+        m_low = low.value_or(m_low);
+        m_high = high.value_or(m_high);
+        return low || high;
+    }
+
+    /// Where records thin out, more hide in the noise beyond `bound`, so it gets some room. It
+    /// never crosses zero, and a power of ten is taken to be a true limit.
+    double withRoom(double bound, const Cell& end, double direction) const {
+        if (range() <= fewValues || density(end) > 0.3)
+            return bound;
+        const double reach = std::min(std::abs(bound - m_middle), range());
+        if (isDate())
+            return bound + direction * std::floor(0.15 * reach);
+        if (bound * direction <= 0)
+            return bound + direction * std::floor(std::min(0.15 * reach, std::abs(bound) / 2));
+        if (std::abs(bound) == std::pow(10.0, std::round(std::log10(std::abs(bound)))))
+            return bound;
+        const double room = (reach > 3 * std::abs(m_middle) ? 0.5 : 0.15) * reach;
+        const double step = roundStep(room / 5);
+        return bound + direction * std::floor(room / step) * step;
+    }
+
+    void setBounds() {
+        const double day = m_column.type == ColumnType::DateTime ? secondsInDay : 1;
+        const double least = isDate() ? firstDay * day : -largestNumber;
+        const double most = isDate() ? (lastDay + 1) * day - m_step : largestNumber;
+        // Dividing by a power of ten gives the same double as reading the number does.
+        const auto value = [&](double steps) {
+            return std::clamp(m_step < 1 ? steps / std::round(1 / m_step) : steps * m_step, least,
+                              most);
+        };
+        if (!m_spec.min)
+            m_column.min = value(withRoom(m_low.low, m_low, -1));
+        if (!m_spec.max)
+            m_column.max = std::max(m_column.min, value(withRoom(m_high.high, m_high, 1)));
+        m_column.min = std::min(m_column.min, m_column.max);
+    }
+
+    /// No vote on single records can show that values are distinct. Row numbers have another sign.
+    bool mayBeSerial() const {
+        constexpr double fewestRecords = 2000;
+        const double ratio = range() / m_task.records;
+        return !m_spec.type && m_task.question.mayNeedCategories() && !m_task.question.label &&
+               m_column.type == ColumnType::Integer && m_task.records > fewestRecords &&
+               !m_column.nullable && ratio > 0.9 && ratio < 1.2;
+    }
+
+    /// Whether the inner parts of the range hold one record for each of their values.
+    bool isEven() {
+        Cells cells = cut({m_low.low, m_high.high}, std::ceil(range() / 10));
+        const double noise = count(cells, Want{m_task.usual / 4, m_mass / 500}.share(plan()));
+        const auto even = [&](const Cell& cell) {
+            return std::abs(cell.count - cell.width()) < 4 * noise;
+        };
+        return noise < m_mass / 80 && std::all_of(cells.begin() + 2, cells.end() - 2, even);
+    }
+
+    const BoundsTask& m_task;
+    const ColumnSpec& m_spec;
+    Purse& m_purse;
+    Column& m_column;
+    CellCodec m_codec;
+    double m_step;
+
+    Cell m_low; ///< The outermost cells that are known to hold records.
+    Cell m_high;
+    double m_mass = 0;
+    double m_middle = 0;
+    double m_missing = 0;
+};
+
+} // namespace
+
+BoundsOutcome findBounds(const BoundsTask& task, Purse& purse, Column& column) {
+    return BoundsSearch(task, purse, column).run();
+}
+
+} // namespace understudy

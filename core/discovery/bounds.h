@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/discovery/purse.h"
+
+namespace understudy {
+
+enum class BoundsOutcome {
+    Found,
+    Serial, ///< Found, and the numbers fill their range evenly with about one record each.
+    NearlyEmpty,
+    Hidden, ///< The column may be filled, but the noise hides where its values lie.
+};
+
+struct BoundsTask {
+    std::size_t index = 0; ///< Of the column.
+    const Question& question;
+    double records = 0;
+    double usual = 0; ///< The share of the pool that is worth paying as a rule.
+};
+
+/// Settles the open bounds of a number or date, and its missing cells, from noisy histograms: one
+/// over magnitudes, then finer ones over the two outermost cells that hold many records. A column
+/// of a few whole numbers becomes a category if it is the label, or its codes have gaps between
+/// them.
+BoundsOutcome findBounds(const BoundsTask& task, Purse& purse, Column& column);
+
+} // namespace understudy

@@ -1,0 +1,69 @@
+#include "core/discovery/categories.h"
+
+#include "core/data/spelling.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace understudy {
+
+Want categoriesWant(double records, std::size_t columns) {
+    return {std::min(0.015, 0.14 / static_cast<double>(columns)), records / 400 / thresholdInNoise,
+            records / 10 / thresholdInNoise};
+}
+
+FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
+                               const Want& want, bool persist, Purse& purse) {
+    const std::vector<std::string> markers = declaredMarkers(spec);
+    std::set<std::string, std::less<>> known;
+    const auto key = [&](std::string_view text) -> std::optional<std::string> {
+        text = trimmed(text);
+        if (std::ranges::find(markers, text) != markers.end())
+            text = {};
+        return known.contains(text) ? std::nullopt : std::optional(std::string(text));
+    };
+    FoundCategories found;
+    double unexplained = records;
+    double variance = std::pow(purse.curator().plan().countNoise(0.005), 2);
+    const auto look = [&](double share) {
+        const NoisyKeys keys = purse.curator().selectKeys(purse.draw(share), index, key);
+        for (std::size_t i = 0; i < keys.keys.size(); ++i) {
+            if (keys.keys[i].empty()) {
+                found.missing = true;
+            } else {
+                found.values << QString::fromStdString(keys.keys[i]);
+                found.kept += keys.counts[i];
+            }
+            unexplained -= keys.counts[i];
+            variance += keys.noise * keys.noise;
+        }
+        known.insert(keys.keys.begin(), keys.keys.end());
+        found.threshold = keys.threshold;
+        found.lost = unexplained > 3.5 * std::sqrt(variance) ? unexplained : 0;
+    };
+    const double share = std::min(want.share(purse.curator().plan()), purse.left());
+    look(share);
+    const double more = std::min(std::max(4 * share, 2 * want.usual), purse.left());
+    if (persist && found.lost > records / 10 && more > 1.5 * share)
+        look(more);
+    found.values.removeDuplicates();
+    sortCategories(found.values);
+    return found;
+}
+
+void sortCategories(QStringList& values) {
+    std::vector<std::pair<double, QString>> keyed;
+    for (const QString& value : values) {
+        bool number = false;
+        const double size = value.toDouble(&number);
+        keyed.emplace_back(number && std::isfinite(size) ? size : HUGE_VAL, value);
+    }
+    std::ranges::sort(keyed, [](const auto& a, const auto& b) {
+        return a.first != b.first ? a.first < b.first : a.second < b.second;
+    });
+    for (qsizetype i = 0; i < values.size(); ++i)
+        values[i] = keyed[i].second;
+}
+
+} // namespace understudy

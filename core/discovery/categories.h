@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/discovery/purse.h"
+
+namespace understudy {
+
+struct FoundCategories {
+    QStringList values; ///< Numbers in their order, and then the rest in that of their letters.
+    double kept = 0;    ///< The noisy number of records that hold one of them.
+    bool missing = false;
+    double lost = 0; ///< Records with a value that is too rare, if they stand out from the noise.
+    double threshold = 0;
+};
+
+/// What the categories of each of `columns` columns are worth, as a rule.
+Want categoriesWant(double records, std::size_t columns);
+/// A value needs about this many times the noise on its count.
+constexpr double thresholdInNoise = 5.5;
+
+/// Finds the values that many of a column's records share. With `persist`, it looks again, harder,
+/// when those leave many records out. The purse must come from a Threshold step.
+FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
+                               const Want& want, bool persist, Purse& purse);
+
+void sortCategories(QStringList& values);
+
+} // namespace understudy

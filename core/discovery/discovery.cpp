@@ -1,0 +1,99 @@
+#include "core/discovery/discovery.h"
+
+#include "core/base/error.h"
+#include "core/discovery/purse.h"
+#include "core/discovery/stages.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+constexpr double countShare = 0.005;
+
+QString countStep() {
+    return phrase("Number of records");
+}
+QString votesStep(DataKind kind) {
+    return kind == DataKind::Table ? phrase("Types and formats") : phrase("Image size");
+}
+QString boundsStep() {
+    return phrase("Bounds");
+}
+QString categoriesStep(DataKind kind) {
+    return kind == DataKind::Table ? phrase("Categories") : phrase("Class names");
+}
+
+struct Shares {
+    double votes = 0;
+    double bounds = 0;
+    double categories = 0;
+};
+
+/// The plan cannot know how many records there are, so it reserves what a small table needs. A
+/// larger one gives most of that back.
+Shares tableShares(const std::vector<Question>& questions) {
+    Shares open;
+    for (const Question& question : questions) {
+        const double either = question.mayNeedBounds() && question.mayNeedCategories() ? 0.5 : 1;
+        open.votes += question.needsVote() ? (question.spec.type ? 0.3 : 1) : 0;
+        open.bounds += question.mayNeedBounds() ? either : 0;
+        open.categories += question.mayNeedCategories() ? either : 0;
+    }
+    const double each = std::min(0.06, 0.38 / std::max(open.bounds + open.categories, 1.0));
+    return {std::min(0.02 * open.votes, 0.1), each * open.bounds, each * open.categories};
+}
+
+Shares sharesOf(const Outline& outline, const Declarations& declarations) {
+    const std::vector<Question> questions = questionsOf(outline, declarations);
+    if (outline.kind == DataKind::Table)
+        return tableShares(questions);
+    const std::optional<std::size_t> classes = classColumn(outline, declarations.label);
+    return {.votes = outline.kind == DataKind::Images && !outline.shape ? 0.06 : 0,
+            .categories = classes && !questions[*classes].spec.values ? 0.12 : 0};
+}
+
+double countRecords(Curator& curator) {
+    Allowance allowance = curator.claim(countStep());
+    const auto everyone = [](const Block&, std::span<int> cells) { std::ranges::fill(cells, 0); };
+    const auto sharp = [](const NoisyCounts& count) { return count.values[0] > 50 * count.noise; };
+    const double count =
+        Purse(curator, allowance, 1).count(1, everyone, countShare, 1, sharp).values[0];
+    curator.giveBack(std::move(allowance));
+    return std::max(1.0, std::round(count));
+}
+
+} // namespace
+
+std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& declarations,
+                                    const Budget& /*budget*/) {
+    const Shares shares = sharesOf(outline, declarations);
+    // The search for bounds and categories steers by the count, which then has to be sharper.
+    const bool searches = shares.bounds + shares.categories > 0;
+    std::vector<PlanStep> steps{
+        {countStep(), searches ? 4 * countShare : countShare},
+        {votesStep(outline.kind), shares.votes},
+        {boundsStep(), shares.bounds},
+        {categoriesStep(outline.kind), shares.categories, PlanStep::Kind::Threshold}};
+    std::erase_if(steps, [](const PlanStep& step) { return step.share == 0; });
+    return steps;
+}
+
+Discovered discover(Curator& curator, const Declarations& declarations, const Progress& progress) {
+    const Outline& outline = curator.outline();
+    DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep()),
+                         curator.claim(categoriesStep(outline.kind))};
+    progress.report(phrase("Counting the records"), 0);
+    Discovered result{.domain{
+        .kind = outline.kind, .records = countRecords(curator), .dialect = outline.dialect}};
+    if (outline.kind == DataKind::Table)
+        discoverTable(curator, declarations, funds, result, progress);
+    else
+        discoverImagesOrVectors(curator, declarations, funds, result);
+    for (Allowance* unspent : {&funds.votes, &funds.bounds, &funds.categories})
+        curator.giveBack(std::move(*unspent));
+    return result;
+}
+
+} // namespace understudy

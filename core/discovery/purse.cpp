@@ -1,0 +1,63 @@
+#include "core/discovery/purse.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+/// Weighs two answers by the inverse of their variances.
+void combine(NoisyCounts& total, const NoisyCounts& more) {
+    const double before = total.noise * total.noise;
+    const double weight = before / (before + more.noise * more.noise);
+    for (std::size_t cell = 0; cell < total.values.size(); ++cell)
+        total.values[cell] += weight * (more.values[cell] - total.values[cell]);
+    total.noise = more.noise * std::sqrt(weight);
+}
+
+} // namespace
+
+double Want::share(const Plan& plan) const {
+    const auto shareFor = [&](double noise) {
+        return noise > 0 ? std::pow(plan.countNoise(1) / noise, 2) : 0;
+    };
+    // Rare values matter in large tables too, so some of the usual share is always spent.
+    return std::max({std::min(usual, shareFor(sharp)), usual / 8, shareFor(needed)});
+}
+
+Purse::~Purse() {
+    try {
+        m_source.merge(std::move(m_allowance));
+    } catch (...) {
+        // An allowance that cannot go back is lost, which is safe.
+    }
+}
+
+Allowance Purse::draw(double share, double fraction) {
+    return m_allowance.take(std::min(fraction, share / left()));
+}
+
+NoisyCounts Purse::count(std::size_t column, std::size_t cells, const Ballot& ballot, double share,
+                         double fraction, const Settled& settled) {
+    const PerRecord<std::int16_t> votes = m_curator.deriveFromText<std::int16_t>(
+        column, [&](std::string_view text) { return static_cast<std::int16_t>(ballot(text)); });
+    const auto function = [&](const Block& block, std::span<int> out) {
+        std::ranges::copy(block[votes].values(), out.begin());
+    };
+    return count(cells, function, share, fraction, settled);
+}
+
+NoisyCounts Purse::count(std::size_t cells, const CellFunction& function, double share,
+                         double fraction, const Settled& settled) {
+    const double most = fraction * left();
+    double spent = std::min(share, most);
+    NoisyCounts counts = m_curator.counts(draw(spent), cells, function);
+    while (settled && !settled(counts) && most - spent > spent / 2) {
+        const double more = std::min(3 * spent, most - spent);
+        combine(counts, m_curator.counts(draw(more), cells, function));
+        spent += more;
+    }
+    return counts;
+}
+
+} // namespace understudy

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/discovery/questions.h"
+
+namespace understudy {
+
+/// The allowances of discovery's steps. What is left in them afterwards goes to the method.
+struct DiscoveryFunds {
+    Allowance votes;
+    Allowance bounds;
+    Allowance categories;
+};
+
+/// Each of these completes a result that has its kind and its noisy number of records.
+void discoverTable(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
+                   Discovered& result, const Progress& progress);
+void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
+                             DiscoveryFunds& funds, Discovered& result);
+
+/// The index among `classes` of the class that a cell of the label column names, or -1.
+int classIndex(std::string_view text, const std::vector<ClassLabel>& classes);
+
+} // namespace understudy

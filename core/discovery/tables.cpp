@@ -1,0 +1,293 @@
+#include "core/base/error.h"
+#include "core/data/cells.h"
+#include "core/data/dates.h"
+#include "core/data/rules.h"
+#include "core/discovery/bounds.h"
+#include "core/discovery/categories.h"
+#include "core/discovery/stages.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+QString quoted(const QStringList& names) {
+    return '"' + names.join("\", \"") + '"';
+}
+
+class TableDiscovery {
+public:
+    TableDiscovery(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
+                   Discovered& result, const Progress& progress)
+        : m_curator(curator),
+          m_rules(declarations.schema.rules),
+          m_funds(funds),
+          m_result(result),
+          m_records(result.domain.records),
+          m_progress(progress),
+          m_questions(questionsOf(curator.outline(), declarations)) {
+        for (const Question& question : m_questions)
+            m_verdicts.push_back({declaredColumn(question.spec)});
+    }
+
+    void run() {
+        voteOnTypes();
+        shareOutFunds();
+        settleBounds();
+        refuseHiddenColumns();
+        settleCategories();
+        completeDomain();
+        warn();
+        encodeRecords();
+    }
+
+private:
+    std::vector<std::size_t> columnsThat(const std::function<bool(std::size_t)>& test) const {
+        std::vector<std::size_t> indices;
+        for (std::size_t index = 0; index < m_questions.size(); ++index) {
+            if (test(index))
+                indices.push_back(index);
+        }
+        return indices;
+    }
+    std::vector<std::size_t> openBounds() const {
+        return columnsThat([&](std::size_t index) {
+            return m_verdicts[index].column.isNumeric() && m_questions[index].mayNeedBounds();
+        });
+    }
+    std::vector<std::size_t> openCategories() const {
+        return columnsThat([&](std::size_t index) {
+            const Verdict& verdict = m_verdicts[index];
+            return verdict.column.type == ColumnType::Category && verdict.column.values.isEmpty() &&
+                   verdict.fill == Verdict::Fill::Filled && m_questions[index].mayNeedCategories();
+        });
+    }
+    int percent(double records) const {
+        return static_cast<int>(std::clamp(std::round(100 * records / m_records), 1.0, 100.0));
+    }
+
+    /// Runs `settle` on each column with its fair part of what is left in `source`.
+    void forEach(const std::vector<std::size_t>& columns, Allowance& source, const QString& stage,
+                 double from, const std::function<void(std::size_t, Purse&)>& settle) {
+        for (std::size_t done = 0; done < columns.size(); ++done) {
+            m_progress.report(stage, from + 0.25 * static_cast<double>(done) / columns.size());
+            Purse purse(m_curator, source, columns.size() - done);
+            settle(columns[done], purse);
+        }
+    }
+
+    void voteOnTypes() {
+        const auto columns = columnsThat([&](std::size_t i) { return m_questions[i].needsVote(); });
+        const Want want{std::min(0.002, 0.02 / std::max<double>(columns.size(), 1)),
+                        m_records / 500, m_records / 20};
+        const double share = want.share(m_curator.plan());
+        const auto vote = [&](std::size_t index, Purse& purse) {
+            const Poll poll = [&](std::size_t cells, const Ballot& ballot, const Settled& settled) {
+                return purse.count(index, cells, ballot, share, 0.7, settled);
+            };
+            m_verdicts[index] = holdVotes(m_questions[index], m_curator.outline().dialect, poll);
+        };
+        forEach(columns, m_funds.votes, phrase("Voting on types"), 0, vote);
+    }
+
+    /// Now that the types are known, each open column gets an equal part of all that is left.
+    void shareOutFunds() {
+        const auto bounds = static_cast<double>(openBounds().size());
+        const auto categories = static_cast<double>(openCategories().size());
+        if (bounds + categories == 0)
+            return;
+        (bounds > 0 ? m_funds.bounds : m_funds.categories).merge(std::move(m_funds.votes));
+        const double all = m_funds.bounds.share() + m_funds.categories.share();
+        const double excess = m_funds.bounds.share() - all * bounds / (bounds + categories);
+        if (excess > 0)
+            m_funds.categories.merge(m_funds.bounds.take(excess / m_funds.bounds.share()));
+        else if (excess < 0 && !m_funds.categories.empty())
+            m_funds.bounds.merge(m_funds.categories.take(-excess / m_funds.categories.share()));
+    }
+
+    void settleBounds() {
+        const std::vector<std::size_t> columns = openBounds();
+        const double usual = std::min(0.008, 0.12 / std::max<double>(columns.size(), 1));
+        const auto settle = [&](std::size_t index, Purse& purse) {
+            Verdict& verdict = m_verdicts[index];
+            const BoundsOutcome outcome =
+                findBounds({index, m_questions[index], m_records, usual}, purse, verdict.column);
+            if (outcome == BoundsOutcome::Serial)
+                makeIdentifier(verdict.column);
+            else if (outcome == BoundsOutcome::NearlyEmpty)
+                verdict.fill = Verdict::Fill::NearlyEmpty;
+            else if (outcome == BoundsOutcome::Hidden)
+                verdict.fill = Verdict::Fill::Unknown;
+        };
+        forEach(columns, m_funds.bounds, phrase("Finding bounds"), 0.25, settle);
+    }
+
+    void refuseHiddenColumns() const {
+        QStringList names;
+        for (const Verdict& verdict : m_verdicts) {
+            if (verdict.fill == Verdict::Fill::Unknown)
+                names << verdict.column.name;
+        }
+        if (!names.isEmpty())
+            throw badInput(
+                phrase("There are too few records at this ε to find the bounds or categories of "
+                       "%1, so the output would be mostly noise. The attempt stays in the ledger.",
+                       quoted(names)),
+                phrase(
+                    "Declare each one's type and its bounds (min and max) or values in a schema, "
+                    "drop the columns that you do not need, or raise ε."));
+    }
+
+    void settleCategories() {
+        const std::vector<std::size_t> columns = openCategories();
+        const auto settle = [&](std::size_t index, Purse& purse) {
+            const Question& question = m_questions[index];
+            const bool unpromising = !question.spec.type && !question.label &&
+                                     (namedLikeIdentifier(question.spec.name) ||
+                                      m_verdicts[index].shape == TextShape::Sentences);
+            const Want want = categoriesWant(m_records, columns.size());
+            adopt(index,
+                  findCategories(index, question.spec, m_records, want, !unpromising, purse));
+        };
+        forEach(columns, m_funds.categories, phrase("Finding categories"), 0.5, settle);
+    }
+
+    /// A column in which hardly a value repeats often is an identifier or free text, if its name or
+    /// the look of its cells says so too.
+    void adopt(std::size_t index, const FoundCategories& found) {
+        const Question& question = m_questions[index];
+        Column& column = m_verdicts[index].column;
+        const TextShape shape = m_verdicts[index].shape;
+        const bool scattered =
+            !question.spec.type && !question.label && found.lost > 9 * found.kept;
+        const bool codes = shape == TextShape::Codes && found.values.isEmpty() &&
+                           found.lost > 50 * found.threshold && !namedLikeCode(column.name);
+        if (scattered && (codes || namedLikeIdentifier(column.name))) {
+            makeIdentifier(column);
+        } else if (scattered && shape == TextShape::Sentences) {
+            column = {.name = column.name, .type = ColumnType::Text};
+            m_texts << column.name;
+        } else if (found.values.isEmpty()) {
+            column.nullable = true;
+            m_valueless << column.name;
+        } else {
+            column.values = found.values;
+            // Many rare values are better shown as missing than added to the common ones.
+            const bool blanks = found.missing || column.nullable || found.lost > m_records / 20;
+            column.nullable = question.spec.nullable.value_or(blanks);
+            if (found.lost > m_records / 50)
+                m_thinned << phrase("\"%1\" (%2%)", column.name, percent(found.lost));
+        }
+    }
+
+    void makeIdentifier(Column& column) {
+        column = {.name = column.name, .type = ColumnType::Identifier, .nullable = false};
+        m_identifiers << column.name;
+    }
+
+    void completeDomain() {
+        Domain& domain = m_result.domain;
+        for (std::size_t index = 0; index < m_verdicts.size(); ++index) {
+            Column column = m_verdicts[index].column;
+            if (m_verdicts[index].fill == Verdict::Fill::NearlyEmpty) {
+                column = {.name = column.name, .missingMarker = column.missingMarker};
+                m_empty << column.name;
+            } else if (column.type == ColumnType::Date || column.type == ColumnType::DateTime) {
+                const DatePattern iso = DatePattern::iso(column.type == ColumnType::DateTime);
+                column.pattern = DatePattern::fromText(column.pattern).value_or(iso).toText();
+            }
+            if (m_questions[index].label && column.isModelled())
+                domain.label = index;
+            else if (m_questions[index].label)
+                m_result.warnings << phrase("The label \"%1\" has no values, so the run went on "
+                                            "without a label.",
+                                            column.name);
+            domain.columns.push_back(column);
+        }
+        for (const Rule& rule : m_rules) {
+            if (ruleFits(rule, domain.columns))
+                domain.rules.push_back(rule);
+            else
+                m_result.warnings << phrase("The rule \"%1\" was left out, as its columns are not "
+                                            "both numbers or both dates.",
+                                            describeRule(rule));
+        }
+    }
+
+    void warn() {
+        QStringList& warnings = m_result.warnings;
+        const auto about = [&](const QStringList& names, const char* text) {
+            if (!names.isEmpty())
+                warnings << phrase(text, quoted(names));
+        };
+        about(m_identifiers, "Taken for identifiers, and exported as fresh ids: %1. Declare a "
+                             "type to model such a column.");
+        about(m_texts, "Taken for free text, and exported empty: %1.");
+        about(m_empty, "Nearly empty, and exported empty: %1.");
+        about(m_valueless, "No value is common enough to keep at this ε, so these are exported "
+                           "empty: %1. Declare their values to keep them.");
+        if (!m_thinned.isEmpty())
+            warnings << phrase("Values too rare to keep at this ε fill about these shares of the "
+                               "records: %1. Declare the values to keep them.",
+                               m_thinned.join(", "));
+        for (const Verdict& verdict : m_verdicts) {
+            const Column& column = verdict.column;
+            if (verdict.strays > 0 && column.isNumeric())
+                warnings << phrase(
+                    "About %1% of the cells of \"%2\" could not be read as its type, "
+                    "and became missing.",
+                    percent(verdict.strays), column.name);
+            if (verdict.orderUnsure)
+                warnings << phrase(
+                    "The dates of \"%1\" could be day-first or month-first, and were "
+                    "read as %2. Declare their pattern.",
+                    column.name, column.pattern);
+        }
+    }
+
+    void encodeRecords() {
+        const Domain& domain = m_result.domain;
+        m_result.records.columns.resize(domain.columns.size());
+        for (std::size_t index = 0; index < domain.columns.size(); ++index) {
+            const Column& column = domain.columns[index];
+            m_progress.report(phrase("Reading the cells"),
+                              0.75 + 0.25 * static_cast<double>(index) / domain.columns.size());
+            if (!column.isModelled())
+                continue;
+            const CellCodec codec(column, domain.dialect);
+            m_result.records.columns[index] =
+                m_curator.deriveFromText<double>(index, [&](std::string_view text) {
+                    const double cell = codec.parse(text);
+                    return column.isNumeric() && !std::isnan(cell)
+                               ? std::clamp(cell, column.min, column.max)
+                               : cell;
+                });
+        }
+    }
+
+    Curator& m_curator;
+    const std::vector<Rule>& m_rules;
+    DiscoveryFunds& m_funds;
+    Discovered& m_result;
+    double m_records;
+    const Progress& m_progress;
+    std::vector<Question> m_questions;
+    std::vector<Verdict> m_verdicts;
+
+    // The columns to warn of.
+    QStringList m_identifiers;
+    QStringList m_texts;
+    QStringList m_empty;
+    QStringList m_valueless;
+    QStringList m_thinned;
+};
+
+} // namespace
+
+void discoverTable(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
+                   Discovered& result, const Progress& progress) {
+    TableDiscovery(curator, declarations, funds, result, progress).run();
+}
+
+} // namespace understudy

@@ -1,0 +1,355 @@
+#include "core/discovery/votes.h"
+
+#include "core/data/cells.h"
+#include "core/data/dates.h"
+#include "core/data/spelling.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+/// In standard deviations of the noise. An empty cell passes this once in 14,000 times.
+constexpr double clearly = 3.8;
+/// The share of filled cells that makes a column numbers or dates, whatever the rest hold.
+constexpr double majority = 0.7;
+/// The share of fractions that makes a column real, and of codes that makes it a category.
+constexpr double trace = 0.01;
+
+constexpr std::array decimalSteps{1, 2, 3, 4, 5, 6, 7, 8, 10, 12, mostDecimals};
+
+/// The cells of the vote on types. They follow those of the missing markers.
+enum Kind : int {
+    Whole,                // By the zeros after its decimal mark: none, one, or more.
+    Fraction = Whole + 3, // By decimalSteps.
+    Signed = Fraction + static_cast<int>(decimalSteps.size()), // With a currency or per cent sign.
+    CompactDate,
+    Code,
+    Date,
+    Token,
+    Words,
+    Sentence,
+    KindCount
+};
+
+int markerCount() {
+    return static_cast<int>(usualMissingMarkers().size());
+}
+
+int numberKind(const SpeltNumber& number) {
+    if (number.decimals == 0 || number.value == std::floor(number.value))
+        return Whole + std::min(number.decimals, 2);
+    const auto* step = std::ranges::lower_bound(decimalSteps, number.decimals);
+    return Fraction + static_cast<int>(step - decimalSteps.begin());
+}
+
+/// "V27", "E909.1" and "3+" stand among numbers on purpose, unlike a slip such as "4O".
+bool isCode(std::string_view text) {
+    const auto digits = [](std::string_view part) {
+        return !part.empty() && isDigit(part.front()) &&
+               part.find_first_not_of("0123456789.") == std::string::npos;
+    };
+    return (text.front() >= 'A' && text.front() <= 'Z' && digits(text.substr(1))) ||
+           (text.back() == '+' && digits(text.substr(0, text.size() - 1)));
+}
+
+int kindOf(std::string_view text, char decimalMark) {
+    if (const std::optional<SpeltNumber> number = readNumber(text, decimalMark)) {
+        if (number->code || number->pattern != 0)
+            return number->code ? Code : Signed;
+        return text.size() == 8 && number->value > 1e7 && readDate(text) ? CompactDate
+                                                                         : numberKind(*number);
+    }
+    if (readDate(text))
+        return Date;
+    const auto spaces = std::ranges::count(text, ' ');
+    if (spaces > 0)
+        return spaces >= 4 ? Sentence : Words;
+    if (isCode(text))
+        return Code;
+    return std::ranges::any_of(text, [](char c) { return isDigit(c) || c == '@'; }) ? Token : Words;
+}
+
+/// The records in a run of cells, or 0 when they are lost in the noise.
+double clearSum(const NoisyCounts& counts, int first, int end) {
+    double clear = 0;
+    double all = 0;
+    for (int cell = first; cell < end; ++cell) {
+        clear += clearCount(counts, cell);
+        all += counts.values[cell];
+    }
+    return all > clearly * counts.noise * std::sqrt(end - first) ? std::max(all, clear) : clear;
+}
+
+int commonest(const NoisyCounts& counts) {
+    return static_cast<int>(std::ranges::max_element(counts.values) - counts.values.begin());
+}
+
+bool hasWinner(const NoisyCounts& counts) {
+    return counts.values[commonest(counts)] >= 6 * counts.noise;
+}
+
+/// The vote on types, without its missing markers.
+struct Kinds {
+    explicit Kinds(const NoisyCounts& vote)
+        : counts{{vote.values.end() - KindCount, vote.values.end()}, vote.noise} {}
+
+    double of(int first, int end) const { return clearSum(counts, first, end); }
+    double of(int kind) const { return clearCount(counts, kind); }
+    double numbers() const { return of(Whole, Code); }
+    double fractions() const { return of(Fraction, Signed); }
+    double texts() const { return of(Token, KindCount); }
+    double filled() const { return numbers() + of(Code) + of(Date) + texts(); }
+
+    NoisyCounts counts;
+};
+
+ColumnType typeByKinds(const Kinds& kinds, const Question& question) {
+    const ColumnSpec& spec = question.spec;
+    const double filled = kinds.filled();
+    const double dates = kinds.of(Date);
+    if (spec.pattern && !spec.pattern->isEmpty())
+        return spec.pattern->contains('#') ? ColumnType::Real : ColumnType::Date;
+    if (spec.min || spec.max || spec.decimals)
+        return ColumnType::Real;
+    if (dates + kinds.of(CompactDate) > (dates > 0 ? majority : 0.9) * filled)
+        return ColumnType::Date;
+    if (question.ordered)
+        return dates > kinds.numbers() ? ColumnType::Date : ColumnType::Real;
+    const double codes = kinds.of(Code);
+    const bool mostlyWhole = kinds.fractions() < 0.4 * filled;
+    if (mostlyWhole && codes >= std::max(2.0, trace * filled))
+        return ColumnType::Category;
+    const bool numbers =
+        filled > 0 && (!mostlyWhole || kinds.numbers() + codes >= majority * filled);
+    return numbers ? ColumnType::Real : ColumnType::Category;
+}
+
+TextShape shapeByKinds(const Kinds& kinds) {
+    if (kinds.of(Sentence) > 0.3 * kinds.filled())
+        return TextShape::Sentences;
+    const double codes = kinds.numbers() + kinds.of(Code) + kinds.of(Token);
+    return codes > majority * kinds.filled() ? TextShape::Codes : TextShape::Words;
+}
+
+/// The fewest decimals that all but one in twenty of the fractions fit.
+int decimalsOfFractions(const Kinds& kinds) {
+    const double fractions = kinds.fractions();
+    double longer = 0;
+    for (int kind = Signed - 1; kind >= Fraction; --kind) {
+        longer += kinds.of(kind);
+        if (longer > 0.05 * fractions)
+            return decimalSteps[kind - Fraction];
+    }
+    const auto first = kinds.counts.values.begin() + Fraction;
+    return decimalSteps[std::max_element(first, first + decimalSteps.size()) - first];
+}
+
+/// For when the noise hides the numbers: enough for a thousand steps between declared bounds.
+int decimalsOfRange(const Column& column) {
+    const double range = column.max - column.min;
+    const int needed = range > 0 ? 3 - static_cast<int>(std::floor(std::log10(range))) : 2;
+    return std::clamp(needed, 0, mostDecimals);
+}
+
+void settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const Poll& poll,
+                  Column& column) {
+    if (kinds.of(Signed) > kinds.numbers() / 2) {
+        const auto pattern = [&](std::string_view text) {
+            const std::optional<SpeltNumber> number = readNumber(text, decimalMark);
+            return number ? number->pattern : -1;
+        };
+        const auto kind = [&](std::string_view text) {
+            const std::optional<SpeltNumber> number = readNumber(text, decimalMark);
+            return number ? numberKind(*number) : -1;
+        };
+        if (!spec.pattern)
+            column.pattern = fromUtf8(
+                numberPatterns()[commonest(poll(numberPatterns().size(), pattern, hasWinner))]);
+        kinds = Kinds(poll(KindCount, kind, hasWinner));
+    }
+    const double numbers = kinds.numbers();
+    const bool fractions = kinds.fractions() > trace * numbers;
+    if (!spec.type) {
+        const bool wholeBounds = std::ceil(column.min) <= std::floor(column.max);
+        const bool whole =
+            numbers > 0 && !fractions && spec.decimals.value_or(0) == 0 && wholeBounds;
+        ColumnSpec typed = spec;
+        typed.type = whole ? ColumnType::Integer : ColumnType::Real;
+        const Column declared = declaredColumn(typed);
+        column.type = declared.type;
+        column.min = declared.min;
+        column.max = declared.max;
+    }
+    if (spec.decimals)
+        return;
+    const auto first = kinds.counts.values.begin() + Whole;
+    if (fractions && column.type == ColumnType::Real)
+        column.decimals = decimalsOfFractions(kinds);
+    else if (kinds.of(Whole, Fraction) > numbers / 2)
+        column.decimals = static_cast<int>(std::max_element(first, first + 3) - first);
+    else if (numbers == 0 && column.type == ColumnType::Real)
+        column.decimals = decimalsOfRange(column);
+}
+
+/// Each layout has two cells: for dates that fit it alone, and for those that its twin fits too.
+int voteOnLayout(const Poll& poll, bool& orderUnsure) {
+    const auto ballot = [](std::string_view text) {
+        const std::optional<SpeltDate> date = readDate(text);
+        return date ? 2 * date->layout + (date->monthFirst ? 1 : 0) : -1;
+    };
+    const auto dayFirstOf = [](const NoisyCounts& counts) {
+        const int layout = commonest(counts) / 2;
+        const std::string_view name = dayLayouts()[layout];
+        return name.starts_with('M') && !name.starts_with("MMM") ? layout - 1 : layout;
+    };
+    const auto sure = [&](const NoisyCounts& counts) {
+        const std::size_t cell = 2 * static_cast<std::size_t>(dayFirstOf(counts));
+        return commonest(counts) % 2 == 0 || cell + 2 >= counts.values.size() ||
+               std::abs(counts.values[cell] - counts.values[cell + 2]) > clearly * counts.noise;
+    };
+    const NoisyCounts counts = poll(2 * dayLayouts().size(), ballot, [&](const NoisyCounts& so) {
+        return hasWinner(so) && sure(so);
+    });
+    const int winner = commonest(counts);
+    if (clearCount(counts, winner) == 0)
+        return 0;
+    const std::size_t cell = winner - 1;
+    if (winner % 2 == 0 || cell + 2 >= counts.values.size())
+        return winner / 2;
+    orderUnsure = !sure(counts);
+    return winner / 2 + (counts.values[cell + 2] > counts.values[cell] ? 1 : 0);
+}
+
+void settleDate(const ColumnSpec& spec, const Poll& poll, Verdict& verdict) {
+    Column& column = verdict.column;
+    if (const auto declared = DatePattern::fromText(spec.pattern.value_or(QString()))) {
+        if (!spec.type && declared->hasTime())
+            column.type = ColumnType::DateTime;
+        return;
+    }
+    const int layout = voteOnLayout(poll, verdict.orderUnsure);
+    // One histogram holds the clock's layout, whether it shows midnight, and bare days or months.
+    const auto ballot = [](std::string_view text) {
+        const std::optional<SpeltDate> date = readDate(text);
+        if (!date)
+            return -1;
+        const bool timed = std::fmod(date->seconds, secondsInDay) != 0;
+        return 4 * date->clock + (timed ? 2 : 0) + (date->padding == Padding::Bare ? 1 : 0);
+    };
+    const NoisyCounts counts = poll(4 * clockLayouts().size(), ballot, hasWinner);
+    NoisyCounts clocks{std::vector<double>(clockLayouts().size())};
+    double all = 0;
+    double bare = 0;
+    double timed = 0;
+    for (std::size_t cell = 0; cell < counts.values.size(); ++cell) {
+        const double count = clearCount(counts, cell);
+        clocks.values[cell / 4] += count;
+        all += count;
+        bare += (cell & 1) != 0 ? count : 0;
+        timed += (cell & 2) != 0 ? count : 0;
+    }
+    if (!spec.type && timed > all / 4)
+        column.type = ColumnType::DateTime;
+    if (column.type == ColumnType::DateTime) {
+        clocks.values[0] = 0;
+        clocks.values[2] += 0.5; // With no clock in sight, seconds lose nothing.
+    }
+    column.pattern =
+        patternOf(layout, bare > all / 4 ? Padding::Bare : Padding::Padded, commonest(clocks));
+}
+
+Verdict voteOnMissingCategory(const ColumnSpec& spec, const Dialect& dialect, const Poll& poll) {
+    Verdict verdict{declaredColumn(spec)};
+    const CellCodec codec(verdict.column, dialect);
+    const auto ballot = [&](std::string_view text) {
+        return std::isnan(codec.parse(text)) ? 0 : 1;
+    };
+    verdict.column.nullable = clearCount(poll(2, ballot, hasWinner), 0) > 0;
+    return verdict;
+}
+
+} // namespace
+
+double clearCount(const NoisyCounts& counts, std::size_t cell) {
+    return counts.values[cell] > clearly * counts.noise ? counts.values[cell] : 0;
+}
+
+std::vector<std::string> declaredMarkers(const ColumnSpec& spec) {
+    std::vector<std::string> markers;
+    for (const QString& marker : spec.missing.value_or(QStringList()))
+        markers.push_back(marker.toStdString());
+    return markers;
+}
+
+int markerIndex(std::string_view text, const std::vector<std::string>& declared) {
+    if (std::ranges::find(declared, text) != declared.end())
+        return 0;
+    if (!text.empty() && isDigit(text.front()))
+        return -1;
+    const auto markers = usualMissingMarkers();
+    const auto found = std::ranges::find(markers, text);
+    return found == markers.end() ? -1 : static_cast<int>(found - markers.begin());
+}
+
+void settleMissing(const NoisyCounts& counts, const ColumnSpec& spec, Column& column) {
+    const auto first = counts.values.begin();
+    const auto marker =
+        static_cast<std::size_t>(std::max_element(first, first + markerCount()) - first);
+    // A rare marker must be clearer than the empty cell: there are many, and a wrong one shows.
+    const double needed = (marker == 0 ? 3.3 : 4.3) * counts.noise;
+    if (counts.values[marker] <= needed)
+        return;
+    column.nullable = spec.nullable.value_or(true);
+    if (!spec.missing)
+        column.missingMarker = fromUtf8(usualMissingMarkers()[marker]);
+}
+
+Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& poll) {
+    ColumnSpec spec = question.spec;
+    if (spec.type == ColumnType::Category)
+        return voteOnMissingCategory(spec, dialect, poll);
+    const std::vector<std::string> declared = declaredMarkers(spec);
+    const auto ballot = [&](std::string_view text) {
+        text = trimmed(text);
+        const int marker = markerIndex(text, declared);
+        return marker >= 0 ? marker : markerCount() + kindOf(text, dialect.decimalMark);
+    };
+    const NoisyCounts vote = poll(markerCount() + KindCount, ballot, [](const NoisyCounts& so) {
+        return Kinds(so).filled() >= 10 * so.noise;
+    });
+    const Kinds kinds(vote);
+    spec.type = spec.type ? *spec.type : typeByKinds(kinds, question);
+    Verdict verdict{.column = declaredColumn(spec), .shape = shapeByKinds(kinds)};
+    Column& column = verdict.column;
+    if (column.type == ColumnType::Category) {
+        column.nullable = spec.nullable.value_or(clearCount(vote, 0) > 0);
+        if (kinds.filled() + clearSum(vote, 1, markerCount()) == 0)
+            verdict.fill =
+                clearCount(vote, 0) > 0 ? Verdict::Fill::NearlyEmpty : Verdict::Fill::Unknown;
+        return verdict;
+    }
+    settleMissing(vote, spec, column);
+    if (column.type == ColumnType::Date || column.type == ColumnType::DateTime) {
+        settleDate(question.spec, poll, verdict);
+    } else {
+        settleNumber(kinds, question.spec, dialect.decimalMark, poll, column);
+    }
+    // A declared pattern may read cells that the vote took for text.
+    if (!spec.pattern)
+        verdict.strays = kinds.texts();
+    if (verdict.strays > 0)
+        column.nullable = spec.nullable.value_or(true);
+    if (!question.spec.type && column.type == ColumnType::Integer && question.mayNeedCategories() &&
+        (namedLikeIdentifier(spec.name) || namedLikeCode(spec.name))) {
+        const bool nullable = column.nullable;
+        column = declaredColumn(question.spec);
+        column.nullable = nullable;
+        verdict.strays = 0;
+    }
+    return verdict;
+}
+
+} // namespace understudy

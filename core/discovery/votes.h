@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/discovery/questions.h"
+
+namespace understudy {
+
+/// Says which cell of a histogram a text votes for; -1 abstains. It depends on that text alone.
+using Ballot = std::function<int(std::string_view)>;
+/// Whether a histogram settles its question.
+using Settled = std::function<bool(const NoisyCounts&)>;
+/// Counts the ballots of one column's records, and tries harder while the answer is not settled. A
+/// run counts through the curator. The holder's inspection counts exactly, and reports no noise.
+using Poll = std::function<NoisyCounts(std::size_t cells, const Ballot&, const Settled&)>;
+
+/// The count of a cell if it stands out from the noise, and else 0.
+double clearCount(const NoisyCounts& counts, std::size_t cell);
+
+/// What the cells of a column that holds neither numbers nor dates mostly look like.
+enum class TextShape { Words, Codes, Sentences };
+
+struct Verdict {
+    enum class Fill { Filled, NearlyEmpty, Unknown };
+
+    Column column; ///< With its type, pattern, decimals and missing cells; the rest as declared.
+    Fill fill = Fill::Filled;
+    TextShape shape = TextShape::Words;
+    double strays = 0; ///< Cells of a number or date column that are neither that nor missing.
+    bool orderUnsure = false; ///< Its dates do not show whether the day or the month comes first.
+};
+
+/// Settles the open facts of a column that needsVote(). Each follows from shares of the records, so
+/// one odd record flips nothing.
+Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& poll);
+
+/// The index of `text` among usualMissingMarkers(), or -1. A declared marker counts as the first.
+int markerIndex(std::string_view text, const std::vector<std::string>& declared);
+std::vector<std::string> declaredMarkers(const ColumnSpec& spec);
+
+/// Sets the open facts about missing cells from a histogram that starts with markerIndex()'s cells.
+void settleMissing(const NoisyCounts& counts, const ColumnSpec& spec, Column& column);
+
+} // namespace understudy
