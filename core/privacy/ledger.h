@@ -2,16 +2,11 @@
 
 #include "core/privacy/clearance.h"
 #include "core/privacy/composition.h"
+#include "core/privacy/identity.h"
 
 #include <QStringList>
 
 namespace understudy {
-
-/// How the ledger recognises a data set: by either of these. It never leaves the ledger.
-struct DataIdentity {
-    QString path;           ///< With links resolved; empty for data that the program made.
-    QByteArray fingerprint; ///< A hash of the records, whatever their order and file format.
-};
 
 /// A line of a data set's history.
 struct LedgerEntry {
@@ -34,13 +29,17 @@ struct LedgerEntry {
     TrialLaw law = TrialLaw::EachOnce;
 };
 
+/// "charge", "cap" and so on, as the ledger and JSON output spell it.
+QString entryKindName(LedgerEntry::Kind kind);
+
 /// Everything that the ledger knows about some people's data.
 struct Account {
     std::vector<LedgerEntry> entries; ///< Oldest first.
     QStringList paths;                ///< The files that share this budget.
     std::optional<Budget> cap;
     Spending spent;
-    bool practice = false;
+    bool practice = false; ///< These very records are marked as public, and were not charged since.
+    bool everPractice = false;
     bool holderLooked = false;
     /// The person column that every charge used. Empty when any charge was for a record or for
     /// another column, since `spent` then holds for one record only.
@@ -48,6 +47,7 @@ struct Account {
 
     /// What the cap leaves; empty without a cap.
     std::optional<Spending> left() const;
+    bool affords(Spending cost) const;
 };
 
 /// What the ledger grants for a charge.
@@ -99,6 +99,9 @@ public:
     void noteHolderLooked(const DataIdentity& data) const;
 
 private:
+    /// Appends a charge, unless it would pass the cap.
+    Receipt record(const DataIdentity& data, const LedgerEntry& entry) const;
+
     QString m_file;
 };
 

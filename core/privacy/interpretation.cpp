@@ -1,0 +1,27 @@
+#include "core/privacy/interpretation.h"
+
+#include "core/base/phrase.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+
+double bestTruePositiveRate(Spending guarantee, double falsePositiveRate) {
+    const double factor = std::exp(std::min(guarantee.epsilon, 700.0));
+    return std::min({1.0, guarantee.delta + factor * falsePositiveRate,
+                     1 - (1 - guarantee.delta - falsePositiveRate) / factor});
+}
+
+QString attackerSentence(double truePositiveRate) {
+    const double percent = std::ceil(truePositiveRate * 1000 - 1e-6) / 10;
+    return phrase("An attacker who knows all the other data, and who wrongly points at 1% of the "
+                  "people who are not in it, can spot at most %1% of those who are.",
+                  percent);
+}
+
+QString attackerSentence(Spending guarantee) {
+    return attackerSentence(bestTruePositiveRate(guarantee, sentenceFalsePositiveRate));
+}
+
+} // namespace understudy

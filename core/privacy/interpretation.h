@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/privacy/composition.h"
+
+namespace understudy {
+
+/// The most that any test for one unit's presence can find, as a true-positive rate, at this
+/// false-positive rate under (ε, δ) (Kairouz, Oh and Viswanath, arXiv 1311.0776).
+double bestTruePositiveRate(Spending guarantee, double falsePositiveRate);
+
+/// That bound in plain words, given the best true-positive rate at a false-positive rate of 1%.
+QString attackerSentence(double truePositiveRate);
+QString attackerSentence(Spending guarantee);
+
+inline constexpr double sentenceFalsePositiveRate = 0.01;
+
+} // namespace understudy

@@ -1,0 +1,280 @@
+#include "core/privacy/ledger.h"
+
+#include "core/base/names.h"
+#include "core/io/files.h"
+#include "core/privacy/journal.h"
+#include "core/privacy/noise.h"
+#include "core/privacy/plan_json.h"
+
+#include <QDateTime>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+
+#include <algorithm>
+#include <map>
+
+namespace understudy {
+namespace {
+
+using Kind = LedgerEntry::Kind;
+
+const QStringList kinds{"charge", "cap", "practice", "private", "join", "looked"};
+/// A line that only records another name of known data, and is no entry of its history.
+const QString seenKind = "seen";
+const QString pathPrefix = "path:";
+
+QString contentName(const DataIdentity& data) {
+    return "content:" + QString::fromLatin1(data.fingerprint);
+}
+
+QStringList namesOf(const DataIdentity& data) {
+    expect(!data.fingerprint.isEmpty(), "a fingerprint of the data");
+    QStringList names{contentName(data)};
+    if (!data.path.isEmpty())
+        names << pathPrefix + data.path;
+    return names;
+}
+
+std::optional<Budget> lowerCap(const std::optional<Budget>& a, const std::optional<Budget>& b) {
+    if (!a || !b)
+        return a ? a : b;
+    return Budget(std::min(a->epsilon(), b->epsilon()), std::min(a->delta(), b->delta()));
+}
+
+/// The journal, replayed. Each line names its data by content and path; names that ever share a
+/// line belong to one account for good.
+class Book {
+public:
+    explicit Book(const Journal& journal) {
+        for (const QByteArray& text : journal.lines()) {
+            const QJsonObject line = QJsonDocument::fromJson(text).object();
+            const QStringList names = line["data"].toVariant().toStringList();
+            const QString account = unite(names);
+            if (line["kind"] == enumName(kinds, Kind::Cap))
+                m_caps[account] = Budget(line["epsilon"].toDouble(), line["delta"].toDouble());
+            m_lines.emplace_back(names.value(0), line);
+        }
+    }
+
+    bool knows(const QString& name) const { return m_parents.contains(name); }
+
+    Account account(const DataIdentity& data) {
+        const QString own = unite(namesOf(data));
+        Account account{.cap = m_caps[own]};
+        for (const auto& [name, parent] : m_parents) {
+            if (name.startsWith(pathPrefix) && root(name) == own)
+                account.paths << name.mid(pathPrefix.size());
+        }
+        bool charged = false;
+        for (std::size_t i = 0; i < m_lines.size(); ++i) {
+            const auto& [content, line] = m_lines[i];
+            if (root(content) != own || line["kind"] == seenKind)
+                continue;
+            const LedgerEntry& entry = account.entries.emplace_back(entryOf(line, i + 1));
+            if (entry.kind == Kind::Charge) {
+                account.spent.epsilon += entry.amount.epsilon;
+                account.spent.delta += entry.amount.delta;
+                for (const Plan& plan : entry.plans) {
+                    const QString& person = plan.unit().personColumn;
+                    const bool first = !std::exchange(charged, true);
+                    account.personColumn = first || account.personColumn == person ? person : "";
+                }
+            }
+            // Only the content counts here: another file at the same path may be private.
+            if (entry.kind == Kind::MarkedPractice && content == contentName(data))
+                account.practice = true;
+            else if (entry.kind == Kind::Charge || entry.kind == Kind::MarkedPrivate)
+                account.practice = false;
+            account.everPractice = account.everPractice || entry.kind == Kind::MarkedPractice;
+            account.holderLooked = account.holderLooked || entry.kind == Kind::HolderLooked;
+        }
+        return account;
+    }
+
+private:
+    static LedgerEntry entryOf(const QJsonObject& line, std::size_t number) {
+        LedgerEntry entry{.id = static_cast<qint64>(number),
+                          .kind = enumFromName<Kind>(kinds, line["kind"].toString()),
+                          .time = line["time"].toString(),
+                          .title = line["title"].toString(),
+                          .amount = {line["epsilon"].toDouble(), line["delta"].toDouble()}};
+        for (const QJsonValue plan : line["plans"].toArray())
+            entry.plans.push_back(planFromJson(plan.toObject()));
+        if (line.contains("trials"))
+            entry.law = trialLawFromName(line["trials"].toString());
+        return entry;
+    }
+
+    QString root(QString name) const {
+        for (auto at = m_parents.find(name); at != m_parents.end() && at->second != name;
+             at = m_parents.find(name))
+            name = at->second;
+        return name;
+    }
+
+    QString unite(const QStringList& names) {
+        // The last name is a path if there is one, which keeps chains of edits short.
+        QString account = root(names.value(names.size() - 1));
+        for (const QString& name : names) {
+            const QString other = root(name);
+            m_parents[other] = account;
+            m_caps[account] = lowerCap(m_caps[account], m_caps[other]);
+        }
+        return account;
+    }
+
+    std::map<QString, QString> m_parents;
+    std::map<QString, std::optional<Budget>> m_caps;
+    std::vector<std::pair<QString, QJsonObject>> m_lines;
+};
+
+QByteArray lineOf(const QStringList& names, const QString& kind, QJsonObject line = {}) {
+    line["kind"] = kind;
+    line["data"] = QJsonArray::fromStringList(names);
+    line["time"] = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);
+    return QJsonDocument(line).toJson(QJsonDocument::Compact);
+}
+
+QByteArray lineOf(const QStringList& names, const LedgerEntry& entry) {
+    QJsonObject line{{"title", entry.title}};
+    if (entry.kind == Kind::Charge || entry.kind == Kind::Cap) {
+        line["epsilon"] = entry.amount.epsilon;
+        line["delta"] = entry.amount.delta;
+    }
+    if (entry.kind == Kind::Charge) {
+        QJsonArray plans;
+        for (const Plan& plan : entry.plans)
+            plans << planToJson(plan);
+        line["plans"] = plans;
+        line["trials"] = trialLawName(entry.law);
+    }
+    return lineOf(names, enumName(kinds, entry.kind), line);
+}
+
+/// Appends the entry that `next` makes of the account as it stands, if it makes one.
+void amend(const QString& file, const DataIdentity& data,
+           const std::function<std::optional<LedgerEntry>(const Account&)>& next) {
+    Journal journal(file, Journal::Access::Append);
+    if (const auto entry = next(Book(journal).account(data)))
+        journal.commit(lineOf(namesOf(data), *entry));
+}
+
+} // namespace
+
+QString entryKindName(Kind kind) {
+    return enumName(kinds, kind);
+}
+
+std::optional<Spending> Account::left() const {
+    if (!cap)
+        return std::nullopt;
+    return Spending{std::max(0.0, cap->epsilon() - spent.epsilon),
+                    std::max(0.0, cap->delta() - spent.delta)};
+}
+
+bool Account::affords(Spending cost) const {
+    // Three runs at 0.1 must fit a cap of 0.3, although their sum in binary is above it.
+    constexpr double rounding = 1 + 1e-12;
+    return !cap || (spent.epsilon + cost.epsilon <= cap->epsilon() * rounding &&
+                    spent.delta + cost.delta <= cap->delta() * rounding);
+}
+
+Ledger::Ledger() : Ledger(homeFolder() + "/ledger.sqlite") {}
+
+Ledger::Ledger(QString file) : m_file(std::move(file)) {}
+
+Account Ledger::account(const DataIdentity& data) const {
+    Book book{Journal(m_file, Journal::Access::Read)};
+    const QStringList names = namesOf(data);
+    // Remembering a renamed or edited file keeps its history when the other change follows.
+    if (book.knows(names.front()) != book.knows(names.back()))
+        Journal(m_file, Journal::Access::Append).commit(lineOf(names, seenKind));
+    return book.account(data);
+}
+
+Receipt Ledger::record(const DataIdentity& data, const LedgerEntry& entry) const {
+    Budget(1, entry.amount.delta).requireFitForPrivateData();
+    Journal journal(m_file, Journal::Access::Append);
+    const Account before = Book(journal).account(data);
+    if (const auto left = before.left(); left && !before.affords(entry.amount))
+        throw Error(
+            Error::Kind::OverBudget,
+            phrase("This needs ε = %1 and δ = %2, but the data's cap leaves ε = %3 and δ = %4.",
+                   entry.amount.epsilon, entry.amount.delta, left->epsilon, left->delta),
+            phrase("Ask for less, sample again from a saved model, or raise the cap. "
+                   "Nothing was spent."));
+    journal.commit(lineOf(namesOf(data), entry));
+    return {static_cast<qint64>(journal.lines().size()), Book(journal).account(data)};
+}
+
+Receipt Ledger::charge(const DataIdentity& data, const QString& title,
+                       const std::vector<Plan>& plans, double delta) const {
+    Receipt receipt =
+        record(data, {.title = title, .amount = composedCost(plans, delta), .plans = plans});
+    for (const Plan& plan : plans)
+        receipt.clearances.push_back(Clearance(plan));
+    return receipt;
+}
+
+Receipt Ledger::charge(const DataIdentity& data, const QString& title, const SearchPlan& search,
+                       double delta) const {
+    LedgerEntry entry{.title = title,
+                      .amount = searchCost(search, delta),
+                      .plans = {search.preparation},
+                      .law = search.law};
+    entry.plans.insert(entry.plans.end(), search.candidates.begin(), search.candidates.end());
+    Receipt receipt = record(data, entry);
+    NoiseSource noise;
+    receipt.candidates = drawTrials(search, noise);
+    receipt.clearances.push_back(Clearance(search.preparation));
+    for (const std::size_t candidate : receipt.candidates)
+        receipt.clearances.push_back(Clearance(search.candidates[candidate]));
+    return receipt;
+}
+
+void Ledger::setCap(const DataIdentity& data, Budget cap) const {
+    cap.requireFitForPrivateData();
+    amend(m_file, data, [&](const Account& account) -> std::optional<LedgerEntry> {
+        if (account.cap == cap)
+            return std::nullopt;
+        const QString title = !account.cap                        ? phrase("Cap set")
+                              : lowerCap(account.cap, cap) == cap ? phrase("Cap lowered")
+                                                                  : phrase("Cap raised");
+        return LedgerEntry{
+            .kind = Kind::Cap, .title = title, .amount = {cap.epsilon(), cap.delta()}};
+    });
+}
+
+void Ledger::markPractice(const DataIdentity& data) const {
+    amend(m_file, data, [](const Account& account) {
+        const LedgerEntry entry{.kind = Kind::MarkedPractice, .title = phrase("Marked as public")};
+        return account.practice ? std::nullopt : std::optional(entry);
+    });
+}
+
+void Ledger::markPrivate(const DataIdentity& data) const {
+    amend(m_file, data, [](const Account& account) {
+        const LedgerEntry entry{.kind = Kind::MarkedPrivate, .title = phrase("Marked as private")};
+        return account.practice ? std::optional(entry) : std::nullopt;
+    });
+}
+
+void Ledger::join(const DataIdentity& first, const DataIdentity& second) const {
+    const LedgerEntry entry{.kind = Kind::Joined,
+                            .title = phrase("Joined with data about the same people")};
+    Journal(m_file, Journal::Access::Append)
+        .commit(lineOf(namesOf(first) + namesOf(second), entry));
+}
+
+void Ledger::noteHolderLooked(const DataIdentity& data) const {
+    amend(m_file, data, [](const Account& account) {
+        const LedgerEntry entry{.kind = Kind::HolderLooked,
+                                .title = phrase("Compared with the real records")};
+        const bool justNoted =
+            !account.entries.empty() && account.entries.back().kind == entry.kind;
+        return justNoted ? std::nullopt : std::optional(entry);
+    });
+}
+
+} // namespace understudy
