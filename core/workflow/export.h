@@ -12,7 +12,11 @@ struct ExportRequest {
     QString reportFile;              ///< .html or .json.
     std::optional<std::size_t> rows; ///< Empty for the noisy number of real records.
     QStringList where;               ///< See parseSelection().
-    QStringList inputs;              ///< Files that must not be replaced.
+    /// For drawing the rows, which needs no secret. Empty takes the run's seed, or else a fresh
+    /// one.
+    std::optional<std::uint64_t> seed;
+    QStringList inputs;      ///< Files that must not be replaced.
+    bool rescueModel = true; ///< False when the model is already in a file.
 };
 
 struct Exported {

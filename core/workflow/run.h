@@ -40,6 +40,7 @@ struct Statement {
     bool totalIsPerPerson = false;
     std::optional<Budget> cap;
     bool holderLooked = false;
+    bool onceMarkedPractice = false; ///< What was made of it then is not in the total.
 };
 
 /// A finished run: safe to save and to share. Copies share the model.

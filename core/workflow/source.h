@@ -2,6 +2,7 @@
 
 #include "core/io/read.h"
 #include "core/privacy/ledger.h"
+#include "core/workflow/practice.h"
 
 #include <memory>
 
@@ -28,5 +29,8 @@ Source openSource(const QString& location, const ReadOptions& options = {},
 
 /// Records that are already in memory and public, such as an earlier synthetic result.
 Source practiceSource(Dataset data, const QString& name);
+
+/// The built-in set that `source` is, with its schema and label; empty for any other data.
+std::optional<PracticeSet> practiceSetOf(const Source& source);
 
 } // namespace understudy

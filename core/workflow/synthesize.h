@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/methods/method.h"
 #include "core/privacy/holder_only.h"
 #include "core/workflow/run.h"
@@ -32,6 +33,17 @@ Run synthesize(const Source& source, const Request& request, const Ledger& ledge
 /// clearance elsewhere. The statement's guarantee is the plan's, and its account is left empty.
 Run runCleared(const Source& source, const Prepared& prepared, Clearance clearance,
                const Progress& progress = {}, const ViewCallback& show = {});
+
+/// The part of runCleared() after discovery, for a search that discovers once and fits many times.
+Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curator,
+                  const Discovered& found, const Progress& progress = {},
+                  const ViewCallback& show = {});
+
+/// What each step of the curator's plan has spent so far.
+std::vector<StepCost> stepCosts(const Curator& curator);
+
+/// `error`, saying that the charge stands.
+Error afterCharge(const Error& error, double epsilon);
 
 /// Copies the data set's running total and cap into a statement.
 void stateAccount(Statement& statement, const Account& account);

@@ -1,0 +1,123 @@
+#include "core/workflow/export.h"
+
+#include "core/base/error.h"
+#include "core/io/files.h"
+#include "core/io/write.h"
+#include "core/workflow/model_file.h"
+#include "core/workflow/report.h"
+#include "core/workflow/sampling.h"
+
+#include <QCryptographicHash>
+#include <QDir>
+#include <QJsonDocument>
+
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+constexpr std::size_t mostRows = 1'000'000'000;
+
+bool isJson(const QString& file) {
+    return file.endsWith(".json", Qt::CaseInsensitive);
+}
+
+/// Saves the model where it is most likely to fit, and returns a sentence that says where.
+QString rescue(const Run& run) {
+    const QByteArray bytes = runToBytes(run);
+    const QString name =
+        QStringLiteral("/understudy-%1.%2")
+            .arg(QString::fromLatin1(
+                     QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex().left(12)),
+                 modelExtension);
+    for (const bool atHome : {true, false}) {
+        try {
+            const QString path = (atHome ? homeFolder() : QDir::tempPath()) + name;
+            writeFile(path, bytes);
+            return phrase("The model is kept as %1; sampling from it costs nothing.", path);
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return phrase("There was no room to keep the model either.");
+}
+
+void writeData(const Run& run, const ExportRequest& request, const Selection& selection,
+               const Progress& progress, Exported& exported) {
+    const Domain& domain = run.model->domain();
+    const auto seed = request.seed ? request.seed : run.statement.request.seed;
+    Random random = seed ? Random(*seed) : Random::fresh();
+    // Heavy noise can make the count absurd, and the output is no better for being that large.
+    constexpr double mostDefaultRows = 1e8;
+    exported.rows = request.rows.value_or(std::llround(std::min(domain.records, mostDefaultRows)));
+    const auto draw = [&](std::size_t count) {
+        return drawRecords(*run.model, count, selection, random, progress);
+    };
+    exported.warnings = writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
+}
+
+} // namespace
+
+QString defaultReportFile(const QString& dataFile) {
+    return QDir::cleanPath(dataFile) + ".privacy.html";
+}
+
+void checkExport(const ExportRequest& request, DataKind kind) {
+    if (request.rows && (*request.rows < 1 || *request.rows > mostRows))
+        throw badInput(phrase("The number of rows cannot be %1.", *request.rows),
+                       phrase("Give a whole number from 1 to %1.", mostRows));
+    const QString& report = request.reportFile;
+    if (!report.isEmpty() && !isJson(report) && !report.endsWith(".html", Qt::CaseInsensitive))
+        throw badInput(phrase("The report %1 has no format that is written here.", report),
+                       phrase("End its name in .html or .json. The window also saves PDF."));
+    if (!request.dataFile.isEmpty())
+        checkOutput(request.dataFile, kind, request.inputs);
+
+    QStringList taken = request.inputs;
+    taken << request.dataFile;
+    taken.removeAll({});
+    for (const QString& file : {request.modelFile, report}) {
+        if (file.isEmpty())
+            continue;
+        if (QFileInfo(file).isDir())
+            throw badInput(phrase("%1 is a folder.", file), phrase("Give the name of a file."));
+        checkWritable(file, taken);
+        taken << file;
+    }
+}
+
+Exported exportRun(const Run& run, const ExportRequest& request, const Progress& progress) {
+    const Selection selection = parseSelection(run.model->domain(), request.where);
+    Exported exported;
+    try {
+        checkExport(request, run.model->domain().kind);
+        // The model goes first, since everything else can be made from it again.
+        if (!request.modelFile.isEmpty()) {
+            saveRun(run, request.modelFile);
+            exported.files << request.modelFile;
+        }
+        if (!request.dataFile.isEmpty()) {
+            writeData(run, request, selection, progress, exported);
+            exported.files.prepend(request.dataFile);
+        }
+        if (!request.reportFile.isEmpty()) {
+            writeFile(request.reportFile, isJson(request.reportFile)
+                                              ? QJsonDocument(reportJson(run)).toJson()
+                                              : reportHtml(run).toUtf8());
+            exported.files << request.reportFile;
+        }
+    } catch (...) {
+        const Error error = currentError();
+        if (run.statement.practice || !request.rescueModel)
+            throw Error(error);
+        const QString kept =
+            exported.files.contains(request.modelFile)
+                ? phrase("The model was saved as %1; sampling from it costs nothing.",
+                         request.modelFile)
+                : rescue(run);
+        throw Error(error.kind(), error.cause(), (error.remedy() + ' ' + kept).trimmed());
+    }
+    return exported;
+}
+
+} // namespace understudy

@@ -1,0 +1,190 @@
+// What the privacy report says. report_html.cpp lays it out.
+
+#include "core/workflow/report.h"
+
+#include "core/base/phrase.h"
+#include "core/data/schema_json.h"
+#include "core/privacy/interpretation.h"
+#include "core/privacy/plan_json.h"
+#include "core/workflow/inspect.h"
+#include "core/workflow/run_json.h"
+
+#include <QJsonArray>
+
+namespace understudy {
+namespace {
+
+QString unitWord(const Unit& unit) {
+    return unit.isPerson() ? phrase("person") : phrase("record");
+}
+
+QString neighbours(const Unit& unit) {
+    if (!unit.isPerson())
+        return phrase("Two data sets are neighbours when one has a record that the other lacks. A "
+                      "person with several records is protected less than ε says.");
+    return phrase("Two data sets are neighbours when one has all the records of a person whom the "
+                  "other lacks. People are told apart by the column \"%1\". At most %2 of each "
+                  "person's records were used, chosen at random, and none without an id.",
+                  unit.personColumn, unit.maxRows);
+}
+
+QStringList publicFacts(const Run& run) {
+    const Statement& statement = run.statement;
+    const Domain& domain = run.model->domain();
+    QStringList facts{phrase("The data's name, and the method with its options.")};
+    if (domain.kind == DataKind::Table)
+        facts << phrase("The column names and their order, and the file's dialect: its separator, "
+                        "decimal mark, encoding and line ends.");
+    else if (domain.kind == DataKind::Vectors)
+        facts << phrase("The length of the vectors.");
+    else if (statement.shapeDeclared)
+        facts << phrase("The images' size and colours (%1).", domain.shape.toText());
+    for (const ColumnSpec& spec : statement.request.schema.columns) {
+        const QStringList declared = factsOf(spec).declared;
+        if (spec.takenFromData)
+            facts << phrase("Column \"%1\": %2. Its bounds or categories were copied from the real "
+                            "records, and the data holder stated that they are public.",
+                            spec.name, declared.join(", "));
+        else if (!declared.isEmpty())
+            facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
+    }
+    if (!statement.request.schema.rules.empty())
+        facts << phrase("The schema's rules, which every synthetic row obeys.");
+    return facts;
+}
+
+QString composition(const Statement& statement) {
+    const QString rule =
+        statement.accounting == Accounting::Gaussian
+            ? phrase("The Gaussian steps compose exactly, as μ² = Σ μᵢ², and each share is of μ².")
+            : phrase("The steps compose under zero-concentrated differential privacy, as ρ = Σ ρᵢ, "
+                     "and each share is of ρ. Rényi accounting turns ρ into ε.");
+    return rule + ' ' +
+           phrase(
+               "A step's ε is what it would cost alone, so the steps' sum is more than the whole.");
+}
+
+QString tuning(const Statement& statement) {
+    QStringList sentences{phrase("Every fact that is not listed as public was measured with noise "
+                                 "and paid for, the number of records included.")};
+    if (!statement.origin.isEmpty())
+        sentences << statement.origin;
+    sentences << (statement.holderLooked
+                      ? phrase("Before this report, the data holder looked at comparisons with the "
+                               "real records. A setting or a result that was chosen by them lies "
+                               "outside the guarantee.")
+                      : phrase("The ledger records no comparison of a result with the real records "
+                               "before this report. A choice made by such a comparison would lie "
+                               "outside the guarantee."));
+    return sentences.join(' ');
+}
+
+QString mechanisms(const Statement& statement) {
+    QString text =
+        phrase("Understudy %1, method %2. Each record's influence is clipped, statistics "
+               "are summed in integers, and they get exact discrete Gaussian noise.",
+               statement.version, statement.request.method);
+    if (statement.accounting == Accounting::Concentrated)
+        text += ' ' + phrase("Choices use an exactly sampled exponential mechanism.");
+    return text + ' ' +
+           (statement.request.seed
+                ? phrase("The noise came from a seed, so anyone can reproduce and remove it.")
+                : phrase("The noise came from libsodium's ChaCha20, with a key from the operating "
+                         "system that was never stored."));
+}
+
+QStringList notCovered(const Statement& statement) {
+    QStringList limits{
+        phrase("What is listed as public."),
+        phrase("What is true of many people. The data is meant to show patterns, and those can "
+               "apply to anyone, whether or not they are in it."),
+        phrase("Other releases about the same people that this ledger does not know of. Their ε "
+               "add to this one."),
+        phrase("Whatever the data holder saw or did with the real records, and anyone who can read "
+               "the holder's computer or time its work.")};
+    if (!statement.request.unit.isPerson())
+        limits << phrase("People or households with several records, beyond one record each.");
+    if (statement.onceMarkedPractice)
+        limits << phrase("This data was once marked as public. Anything made from it then is in no "
+                         "total.");
+    if (!statement.thirdPartyPlugins.isEmpty())
+        limits << phrase("Faults of third-party plugins, which ran with full rights: %1.",
+                         statement.thirdPartyPlugins.join(", "));
+    return limits;
+}
+
+QStringList unsuitableUses() {
+    return {
+        phrase("Ordinary significance tests and confidence intervals. They ignore the noise and "
+               "the model, so on synthetic records they give false discoveries."),
+        phrase("Rare values, outliers and small groups, which the noise distorts most."),
+        phrase("Decisions about any one person. No synthetic record stands for a real one.")};
+}
+
+QJsonObject deployment(const Run& run) {
+    const Statement& statement = run.statement;
+    const Unit& unit = statement.request.unit;
+    const Spending cost = statement.guarantee;
+    return {
+        {"short_name", phrase("Synthetic version of %1", statement.dataName)},
+        {"data_product_type", "Synthetic data"},
+        {"publication_date", statement.time.left(10)},
+        {"dp_flavor", QJsonObject{{"name", "Approximate DP"},
+                                  {"data_domain", kindName(run.model->domain().kind)},
+                                  {"unprotected_quantities", publicFacts(run).join(' ')}}},
+        {"privacy_loss", QJsonObject{{"privacy_unit", unitWord(unit)},
+                                     {"privacy_unit_description", neighbours(unit)},
+                                     {"privacy_parameters", spendingToJson(cost)},
+                                     {"privacy_parameters_description", attackerSentence(cost)}}},
+        {"model",
+         QJsonObject{{"model_type", "Central"},
+                     {"actors", phrase("The data holder and their computer are trusted with "
+                                       "the real records. Nobody who gets the synthetic "
+                                       "data, the model or this report needs to be.")},
+                     {"release_type", "One-shot"},
+                     {"interactivity", "Non-interactive"}}},
+        {"additional_dp_information",
+         QJsonObject{
+             {"post_processing",
+              phrase("A model is fitted to the noisy statistics, and records are drawn from "
+                     "it. Any number of them cost nothing more.")},
+             {"composition", composition(statement)}}},
+        {"implementation",
+         QJsonObject{{"pre_processing_eda_hyperparameter_tuning", tuning(statement)},
+                     {"mechanisms", mechanisms(statement)}}}};
+}
+
+} // namespace
+
+QJsonObject reportJson(const Run& run) {
+    const Statement& statement = run.statement;
+    QJsonValue total;
+    if (!statement.practice) {
+        QJsonObject sum = spendingToJson(statement.total);
+        sum["unit"] = statement.totalIsPerPerson ? "person" : "record";
+        total = sum;
+    }
+    return {{"format", "understudy-report/1"},
+            {"private", !statement.practice},
+            {"epsilon", statement.guarantee.epsilon},
+            {"delta", statement.guarantee.delta},
+            {"unit", unitToJson(statement.request.unit)},
+            {"time", statement.time},
+            {"method", statement.request.method},
+            {"options", optionsToJson(statement.request.options)},
+            {"label", statement.request.label},
+            {"schema", schemaToJson(statement.request.schema)},
+            {"accounting", accountingName(statement.accounting)},
+            {"steps", stepsToJson(statement.steps)},
+            {"total", total},
+            {"cap", capToJson(statement.cap)},
+            {"holder_looked", statement.holderLooked},
+            {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
+            {"public", QJsonArray::fromStringList(publicFacts(run))},
+            {"not_covered", QJsonArray::fromStringList(notCovered(statement))},
+            {"unsuitable_uses", QJsonArray::fromStringList(unsuitableUses())},
+            {"warnings", QJsonArray::fromStringList(statement.warnings)},
+            {"deployment", deployment(run)}};
+}
+
+} // namespace understudy

@@ -1,0 +1,123 @@
+#include "core/workflow/run_json.h"
+
+#include "core/data/schema_json.h"
+#include "core/privacy/plan_json.h"
+
+#include <QJsonArray>
+
+namespace understudy {
+namespace {
+
+Spending spendingFromJson(const QJsonValue& json) {
+    return {json["epsilon"].toDouble(), json["delta"].toDouble()};
+}
+
+Budget budgetFromJson(const QJsonValue& json) {
+    const Spending amount = spendingFromJson(json);
+    return Budget(amount.epsilon, amount.delta);
+}
+
+QStringList textsFromJson(const QJsonValue& json) {
+    return json.toVariant().toStringList();
+}
+
+} // namespace
+
+QJsonObject spendingToJson(Spending spending) {
+    return {{"epsilon", spending.epsilon}, {"delta", spending.delta}};
+}
+
+QJsonValue capToJson(const std::optional<Budget>& cap) {
+    return cap ? QJsonValue(spendingToJson({cap->epsilon(), cap->delta()})) : QJsonValue();
+}
+
+QJsonObject optionsToJson(const OptionValues& options) {
+    QJsonObject json;
+    for (const auto& [name, value] : options)
+        json[name] = value;
+    return json;
+}
+
+QJsonArray stepsToJson(const std::vector<StepCost>& steps) {
+    QJsonArray json;
+    for (const StepCost& step : steps)
+        json << QJsonObject{{"name", step.name},
+                            {"share", step.share},
+                            {"epsilon", step.epsilon},
+                            {"delta", step.delta}};
+    return json;
+}
+
+QJsonObject requestToJson(const Request& request) {
+    QJsonObject json{{"epsilon", request.budget.epsilon()},
+                     {"delta", request.budget.delta()},
+                     {"method", request.method},
+                     {"options", optionsToJson(request.options)},
+                     {"schema", schemaToJson(request.schema)},
+                     {"label", request.label},
+                     {"unit", unitToJson(request.unit)}};
+    // As text, because a JSON number cannot hold 64 bits.
+    if (request.seed)
+        json["seed"] = QString::number(*request.seed);
+    return json;
+}
+
+Request requestFromJson(const QJsonObject& json) {
+    Request request{.budget = budgetFromJson(json),
+                    .method = json["method"].toString(),
+                    .schema = schemaFromJson(json["schema"].toObject()),
+                    .label = json["label"].toString(),
+                    .unit = unitFromJson(json["unit"].toObject())};
+    const QJsonObject options = json["options"].toObject();
+    for (const QString& name : options.keys())
+        request.options[name] = options[name].toString();
+    if (json.contains("seed"))
+        request.seed = json["seed"].toString().toULongLong();
+    return request;
+}
+
+QJsonObject statementToJson(const Statement& statement) {
+    return {{"request", requestToJson(statement.request)},
+            {"guarantee", spendingToJson(statement.guarantee)},
+            {"origin", statement.origin},
+            {"accounting", accountingName(statement.accounting)},
+            {"steps", stepsToJson(statement.steps)},
+            {"warnings", QJsonArray::fromStringList(statement.warnings)},
+            {"practice", statement.practice},
+            {"data_name", statement.dataName},
+            {"shape_declared", statement.shapeDeclared},
+            {"time", statement.time},
+            {"version", statement.version},
+            {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
+            {"total", spendingToJson(statement.total)},
+            {"total_is_per_person", statement.totalIsPerPerson},
+            {"cap", capToJson(statement.cap)},
+            {"holder_looked", statement.holderLooked},
+            {"once_marked_practice", statement.onceMarkedPractice}};
+}
+
+Statement statementFromJson(const QJsonObject& json) {
+    Statement statement{.request = requestFromJson(json["request"].toObject()),
+                        .guarantee = spendingFromJson(json["guarantee"]),
+                        .origin = json["origin"].toString(),
+                        .accounting = accountingFromName(json["accounting"].toString()),
+                        .warnings = textsFromJson(json["warnings"]),
+                        .practice = json["practice"].toBool(),
+                        .dataName = json["data_name"].toString(),
+                        .shapeDeclared = json["shape_declared"].toBool(),
+                        .time = json["time"].toString(),
+                        .version = json["version"].toString(),
+                        .thirdPartyPlugins = textsFromJson(json["third_party_plugins"]),
+                        .total = spendingFromJson(json["total"]),
+                        .totalIsPerPerson = json["total_is_per_person"].toBool(),
+                        .holderLooked = json["holder_looked"].toBool(),
+                        .onceMarkedPractice = json["once_marked_practice"].toBool()};
+    if (json["cap"].isObject())
+        statement.cap = budgetFromJson(json["cap"]);
+    for (const QJsonValue step : json["steps"].toArray())
+        statement.steps.push_back({step["name"].toString(), step["share"].toDouble(),
+                                   step["epsilon"].toDouble(), step["delta"].toDouble()});
+    return statement;
+}
+
+} // namespace understudy

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/workflow/run.h"
+
+#include <QJsonObject>
+
+namespace understudy {
+
+// How requests and statements are stored in model and project files.
+
+QJsonObject requestToJson(const Request& request);
+Request requestFromJson(const QJsonObject& json);
+
+QJsonObject statementToJson(const Statement& statement);
+Statement statementFromJson(const QJsonObject& json);
+
+QJsonObject optionsToJson(const OptionValues& options);
+QJsonArray stepsToJson(const std::vector<StepCost>& steps);
+QJsonObject spendingToJson(Spending spending);
+/// Null when there is no cap.
+QJsonValue capToJson(const std::optional<Budget>& cap);
+
+} // namespace understudy

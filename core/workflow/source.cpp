@@ -1,0 +1,51 @@
+#include "core/workflow/source.h"
+
+#include "core/workflow/practice.h"
+
+#include <QFileInfo>
+
+namespace understudy {
+namespace {
+
+const QString practicePrefix = "practice:";
+
+} // namespace
+
+QStringList Source::files() const {
+    return identity.path.isEmpty() ? QStringList() : inputFiles(location, readOptions);
+}
+
+Source openSource(const QString& location, const ReadOptions& options, const Progress& progress) {
+    if (location.startsWith(practicePrefix)) {
+        Source source = practiceSource(makePracticeData(location.mid(practicePrefix.size())), {});
+        source.location = location;
+        source.name = practiceSetOf(source).value_or(PracticeSet()).title;
+        return source;
+    }
+    auto data = std::make_shared<const Dataset>(readDataset(location, options, progress));
+    const QFileInfo file(location);
+    const QString path = file.canonicalFilePath();
+    return {.data = data,
+            .name = QFileInfo(file.isDir() ? path : location).fileName(),
+            .location = file.absoluteFilePath(),
+            .readOptions = options,
+            .identity = {path, fingerprintOf(*data)}};
+}
+
+Source practiceSource(Dataset data, const QString& name) {
+    QByteArray fingerprint = fingerprintOf(data);
+    return {.data = std::make_shared<const Dataset>(std::move(data)),
+            .name = name,
+            .identity = {{}, std::move(fingerprint)},
+            .practice = true};
+}
+
+std::optional<PracticeSet> practiceSetOf(const Source& source) {
+    for (PracticeSet& set : practiceSets()) {
+        if (source.location == practicePrefix + set.name)
+            return std::move(set);
+    }
+    return std::nullopt;
+}
+
+} // namespace understudy

@@ -1,0 +1,176 @@
+#include "core/workflow/synthesize.h"
+
+#include "core/base/error.h"
+#include "core/base/plugins.h"
+#include "core/base/version.h"
+#include "core/methods/registry.h"
+
+#include <QDateTime>
+
+namespace understudy {
+namespace {
+
+constexpr double discoveryProgress = 0.1;
+
+const Method& chooseMethod(const Request& request, DataKind kind) {
+    const Method& recommended = recommendedMethod(kind);
+    const Method& method = request.method.isEmpty() ? recommended : findMethod(request.method);
+    if (!supports(method, kind))
+        throw badInput(phrase("The method %1 does not take this kind of data (%2).", request.method,
+                              kindName(kind)),
+                       phrase("Use %1.", recommended.info().name));
+    return method;
+}
+
+/// Discovery's steps, and then the method's with what discovery leaves.
+std::vector<PlanStep> joinSteps(std::vector<PlanStep> steps, const std::vector<PlanStep>& own) {
+    double left = 1;
+    for (const PlanStep& step : steps)
+        left -= step.share;
+    double pooled = 0;
+    for (const PlanStep& step : own)
+        pooled += step.kind == PlanStep::Kind::Sampled ? 0 : step.share;
+    expect(left > 0, "a share of the budget for the method");
+    for (PlanStep step : own) {
+        if (step.kind != PlanStep::Kind::Sampled && step.share > 0)
+            step.share *= left / pooled;
+        steps.push_back(std::move(step));
+    }
+    return steps;
+}
+
+} // namespace
+
+Prepared prepare(const Source& source, const Request& request) {
+    if (!source.practice) {
+        request.budget.requireFitForPrivateData();
+        if (request.seed)
+            throw badInput(
+                phrase("A seed would let anyone remove the noise from private data."),
+                phrase("Leave the seed out, or mark the data as practice if it is public."));
+    }
+    const Outline outline = source.data->outline();
+    if (request.unit.isPerson())
+        (void)outline.column(request.unit.personColumn);
+    const Method& method = chooseMethod(request, outline.kind);
+    const MethodInfo info = method.info();
+    const Setting setting{outline,
+                          {request.schema, request.label, request.unit.personColumn},
+                          request.budget,
+                          Options(info.options, request.options)};
+    std::vector<PlanStep> discovery = planDiscovery(outline, setting.declarations, request.budget);
+    const MethodPlan own = method.plan(setting);
+
+    Request complete = request;
+    complete.method = info.name;
+    complete.options = setting.options.values();
+    return {complete, &method, setting,
+            Plan(request.budget, request.unit, own.accounting,
+                 joinSteps(std::move(discovery), own.steps))};
+}
+
+HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
+    const Unit& unit = prepared.request.unit;
+    std::size_t records = source.data->size;
+    if (unit.isPerson()) {
+        const TextColumn& person =
+            source.data->columns[prepared.setting.outline.column(unit.personColumn)];
+        std::vector<int> rows(person.distinct());
+        records = 0;
+        for (const std::uint32_t code : person.codes)
+            records += ++rows[code] <= unit.maxRows && !person.text(code).empty() ? 1 : 0;
+    }
+    return HolderOnly(prepared.method->forecast(prepared.setting, prepared.plan,
+                                                std::max(1.0, static_cast<double>(records))));
+}
+
+Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
+               const Progress& progress, const ViewCallback& show) {
+    const Prepared prepared = prepare(source, request);
+    progress.checkpoint();
+    if (source.practice)
+        return runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
+                          progress, show);
+
+    Receipt receipt = ledger.charge(source.identity, prepared.request.method,
+                                    std::vector{prepared.plan}, request.budget.delta());
+    try {
+        Run run =
+            runCleared(source, prepared, std::move(receipt.clearances.front()), progress, show);
+        stateAccount(run.statement, receipt.account);
+        return run;
+    } catch (...) {
+        throw afterCharge(currentError(), request.budget.epsilon());
+    }
+}
+
+Error afterCharge(const Error& error, double epsilon) {
+    const QString spent = phrase("The ε of %1 that was charged stays spent.", epsilon);
+    return {error.kind(), error.cause(), (error.remedy() + ' ' + spent).trimmed()};
+}
+
+Run runCleared(const Source& source, const Prepared& prepared, Clearance clearance,
+               const Progress& progress, const ViewCallback& show) {
+    expect(source.practice || !clearance.isPractice(), "a charge for private data");
+    Curator curator(source.data, std::move(clearance), progress);
+    const Discovered found =
+        discover(curator, prepared.setting.declarations, progress.part(0, discoveryProgress));
+    return fitDiscovered(source, prepared, curator, found, progress.part(discoveryProgress, 1),
+                         show);
+}
+
+Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curator,
+                  const Discovered& found, const Progress& progress, const ViewCallback& show) {
+    const Budget& budget = curator.plan().budget();
+    Run run;
+    Statement& statement = run.statement;
+    statement = {.request = prepared.request,
+                 .guarantee = {budget.epsilon(), budget.delta()},
+                 .accounting = curator.plan().accounting(),
+                 .warnings = found.warnings,
+                 .practice = source.practice,
+                 .dataName = source.name,
+                 .shapeDeclared = prepared.setting.outline.shape.has_value(),
+                 .version = version()};
+    run.model = prepared.method->fit({curator, found.domain, found.records, prepared.setting,
+                                      progress, show ? show : ViewCallback([](const View&) {}),
+                                      [&](const QString& text) { statement.warnings << text; }});
+    statement.steps = stepCosts(curator);
+    if (!prepared.request.seed)
+        statement.time = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);
+    for (const PluginInfo& plugin : knownPlugins()) {
+        if (plugin.thirdParty && plugin.loaded)
+            statement.thirdPartyPlugins << plugin.name;
+    }
+    return run;
+}
+
+std::vector<StepCost> stepCosts(const Curator& curator) {
+    const Plan& plan = curator.plan();
+    const std::vector<double> spent = curator.spent();
+    std::vector<StepCost> costs;
+    for (std::size_t i = 0; i < spent.size(); ++i) {
+        const PlanStep& step = plan.steps()[i];
+        const double share = spent[i];
+        if (share <= 0)
+            continue;
+        if (step.kind == PlanStep::Kind::Sampled) {
+            costs.push_back(
+                {step.name, share, share * plan.budget().epsilon(), share * plan.budget().delta()});
+        } else {
+            const double extra = step.kind == PlanStep::Kind::Threshold ? plan.thresholdDelta() : 0;
+            costs.push_back({step.name, share, plan.epsilonOf(share), plan.poolDelta() + extra});
+        }
+    }
+    return costs;
+}
+
+void stateAccount(Statement& statement, const Account& account) {
+    statement.total = account.spent;
+    statement.totalIsPerPerson = !account.personColumn.isEmpty();
+    statement.cap = account.cap;
+    statement.holderLooked = account.holderLooked;
+    statement.onceMarkedPractice = account.everPractice;
+}
+
+} // namespace understudy
