@@ -1,13 +1,10 @@
 understudy_sources(cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-if(cli_sources)
 add_executable(understudy-cli ${cli_sources})
 target_link_libraries(understudy-cli PRIVATE understudy_core)
 add_dependencies(understudy-cli understudy_plugins)
 understudy_cold_code(understudy-cli 1)
-endif()
 
 understudy_sources(gui_sources ${CMAKE_CURRENT_SOURCE_DIR}/gui)
-if(gui_sources)
 # The window is a library, so that tests can drive it.
 list(FILTER gui_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(understudy_gui STATIC ${gui_sources})
@@ -18,4 +15,3 @@ understudy_cold_code(understudy_gui 1)
 add_executable(understudy gui/main.cpp)
 target_link_libraries(understudy PRIVATE understudy_gui)
 add_dependencies(understudy understudy_plugins)
-endif()

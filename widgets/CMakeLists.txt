@@ -1,7 +1,4 @@
 understudy_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-if(NOT sources)
-    return()
-endif()
 add_library(understudy_widgets STATIC ${sources})
 set_target_properties(understudy_widgets PROPERTIES AUTOMOC ON)
 target_link_libraries(understudy_widgets

@@ -1,0 +1,139 @@
+// The commands about budgets: `account` works out a cost, and `ledger` shows what data has spent.
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/shared_flags.h"
+#include "core/privacy/accounting/accountant.h"
+#include "core/privacy/plan_json.h"
+#include "core/workflow/run_json.h"
+
+#include <QJsonArray>
+
+namespace understudy::cli {
+namespace {
+
+Output account(const Arguments& arguments) {
+    if (arguments.has("noise-multiplier") == arguments.has("epsilon"))
+        throw badInput(phrase("Exactly one of --noise-multiplier and --epsilon is needed."),
+                       phrase("Give the noise to get its ε, or an ε to get its noise."));
+    const double rate = arguments.number("sampling-rate").value_or(1);
+    const qint64 steps = arguments.whole("steps", 1, 1'000'000'000).value_or(1);
+    const Budget target(arguments.number("epsilon").value_or(1),
+                        arguments.number("delta").value_or(Budget::defaultDelta));
+    const auto given = arguments.number("noise-multiplier");
+    const double noise =
+        given ? *given : calibrateNoise(rate, steps, target.epsilon(), target.delta());
+    const std::vector events{Event::gaussian(noise, rate, steps)};
+    const double renyi = renyiEpsilon(events, target.delta());
+    const double epsilon = std::min(renyi, accountEpsilon(events, target.delta()));
+    return {{{"epsilon", epsilon},
+             {"epsilon_rdp", renyi},
+             {"delta", target.delta()},
+             {"noise_multiplier", noise},
+             {"sampling_rate", rate},
+             {"steps", steps}},
+            phrase("A noise multiplier of %1 gives ε = %2 at δ = %3 (by Rényi accounting: %4).",
+                   QString::number(noise, 'g', 7), epsilon, target.delta(), renyi)};
+}
+
+void changeCap(const Arguments& arguments, const Ledger& ledger, const DataIdentity& data) {
+    const auto epsilon = arguments.number("set-cap");
+    const auto delta = arguments.number("set-cap-delta");
+    if (!epsilon && !delta)
+        return;
+    const std::optional<Budget> before = ledger.account(data).cap;
+    if (!epsilon && !before)
+        throw badInput(phrase("The data has no cap whose δ could be changed."),
+                       phrase("Give --set-cap too."));
+    const Budget old = before.value_or(Budget(1, Ledger::defaultCapDelta));
+    ledger.setCap(data, Budget(epsilon.value_or(old.epsilon()), delta.value_or(old.delta())));
+}
+
+Output describe(const Account& account) {
+    QJsonArray entries;
+    std::vector<QStringList> rows{
+        {phrase("Time (UTC)"), phrase("Entry"), "ε", "δ", phrase("Unit")}};
+    for (const LedgerEntry& entry : account.entries) {
+        QJsonObject json{
+            {"kind", entryKindName(entry.kind)}, {"time", entry.time}, {"title", entry.title}};
+        QStringList row{entry.time, entry.title};
+        if (entry.amount.epsilon > 0) {
+            json["epsilon"] = entry.amount.epsilon;
+            json["delta"] = entry.amount.delta;
+            row << readable(entry.amount.epsilon) << readable(entry.amount.delta);
+        }
+        if (!entry.plans.empty()) {
+            const Unit& unit = entry.plans.front().unit();
+            json["unit"] = unitToJson(unit);
+            row << (unit.isPerson() ? phrase("person (%1)", unit.personColumn) : phrase("record"));
+        }
+        entries << json;
+        rows.push_back(row);
+    }
+    const bool perPerson = !account.personColumn.isEmpty();
+    const std::optional<Spending> left = account.left();
+    QStringList lines{account.entries.empty() ? phrase("The ledger has no entry for this data.")
+                                              : aligned(rows),
+                      phrase("Spent: ε = %1 and δ = %2, for each %3.", account.spent.epsilon,
+                             account.spent.delta, perPerson ? phrase("person") : phrase("record"))};
+    if (account.cap && left)
+        lines << phrase("Cap: ε = %1 and δ = %2. Left: ε = %3 and δ = %4.", account.cap->epsilon(),
+                        account.cap->delta(), left->epsilon, left->delta);
+    else
+        lines << phrase("There is no cap. Set one with --set-cap.");
+    if (account.paths.size() > 1)
+        lines << phrase("These files share the budget: %1", account.paths.join(", "));
+
+    QJsonObject json = spendingToJson(account.spent);
+    json["unit"] = perPerson ? "person" : "record";
+    json["cap"] = capToJson(account.cap);
+    json["left"] = left ? QJsonValue(spendingToJson(*left)) : QJsonValue();
+    json["practice"] = account.practice;
+    json["files"] = QJsonArray::fromStringList(account.paths);
+    json["entries"] = entries;
+    return {json, lines.join('\n')};
+}
+
+Output showLedger(const Arguments& arguments) {
+    // Check the cap before reading any data.
+    Budget(arguments.number("set-cap").value_or(1),
+           arguments.number("set-cap-delta").value_or(Ledger::defaultCapDelta))
+        .requireFitForPrivateData();
+    const Ledger ledger;
+    const DataIdentity data =
+        openSource(arguments.operand(0), readOptionsOf(arguments), consoleProgress()).identity;
+    for (const QString& other : arguments.texts("join"))
+        ledger.join(data, openSource(other, {}, consoleProgress()).identity);
+    changeCap(arguments, ledger, data);
+    return describe(ledger.account(data));
+}
+
+} // namespace
+
+Command accountCommand() {
+    return {
+        "account",
+        phrase("Work out the ε of Poisson-sampled Gaussian steps, or the noise for an ε."),
+        {},
+        {{"noise-multiplier", "Z", phrase("The noise's standard deviation over the sensitivity.")},
+         {"epsilon", "E", phrase("Find the least noise that gives this ε.")},
+         {"sampling-rate", "Q", phrase("Each record's chance of being in a step; by default 1.")},
+         {"steps", "T", phrase("The number of steps; by default 1.")},
+         {"delta", "D", phrase("δ; by default 1e-6.")}},
+        account};
+}
+
+Command ledgerCommand() {
+    const Flags own{{"set-cap", "E", phrase("Refuse runs that would take the total ε past this.")},
+                    {"set-cap-delta", "D", phrase("The cap's δ; at first 1e-5.")},
+                    {"join", "DATA",
+                     phrase("Share the budget, for good, with data about the same people."),
+                     Flag::Use::Repeatable}};
+    return {"ledger",
+            phrase("Show what a data set has spent, and set its cap."),
+            {"DATA"},
+            own + readFlags(),
+            showLedger};
+}
+
+} // namespace understudy::cli

@@ -1,0 +1,189 @@
+#include "app/cli/shared_flags.h"
+
+#include "app/cli/console.h"
+#include "core/io/files.h"
+#include "core/io/schema_file.h"
+#include "core/privacy/plan_json.h"
+#include "core/workflow/run_json.h"
+
+#include <QJsonArray>
+
+#include <limits>
+
+namespace understudy::cli {
+namespace {
+
+constexpr qint64 largestInt = std::numeric_limits<int>::max();
+
+std::optional<char> characterOf(const Arguments& arguments, const QString& flag) {
+    const QString text = arguments.text(flag);
+    if (text.isEmpty())
+        return std::nullopt;
+    if (text == "tab" || text == "\\t")
+        return '\t';
+    if (text.size() != 1 || text[0].unicode() > 127)
+        throw badInput(phrase("--%1 cannot be \"%2\".", flag, text),
+                       phrase("Give one character, or the word tab."));
+    return text[0].toLatin1();
+}
+
+OptionValues optionsOf(const Arguments& arguments) {
+    QStringList settings = arguments.texts("set");
+    if (arguments.has("encoder"))
+        settings << "encoder=" + arguments.text("encoder");
+    OptionValues options;
+    for (const QString& setting : settings) {
+        const qsizetype cut = setting.indexOf('=');
+        if (cut < 1)
+            throw badInput(
+                phrase("--set cannot be \"%1\".", setting),
+                phrase("Write OPTION=VALUE; `understudy-cli methods` lists the options."));
+        if (!options.emplace(setting.left(cut), setting.mid(cut + 1)).second)
+            throw badInput(phrase("The option %1 is set twice.", setting.left(cut)),
+                           phrase("Set it once."));
+    }
+    return options;
+}
+
+Unit unitOf(const Arguments& arguments) {
+    if (arguments.has("person") != arguments.has("max-rows-per-person"))
+        throw badInput(phrase("--person and --max-rows-per-person go together."),
+                       phrase("Give both: the column that identifies people, and how many rows of "
+                              "each to use."));
+    return {arguments.text("person"),
+            static_cast<int>(arguments.whole("max-rows-per-person", 1, largestInt).value_or(1))};
+}
+
+} // namespace
+
+Flags readFlags() {
+    return {{"separator", "CHAR", phrase("The character between cells, or \"tab\".")},
+            {"decimal-mark", "CHAR", phrase("The decimal mark: a point or a comma.")},
+            {"encoding", "NAME", phrase("The text encoding, such as UTF-8 or windows-1252.")},
+            {"header-line", "N", phrase("The line of the column names, or 0 if there is none.")},
+            {"sheet", "NAME", phrase("The sheet of a workbook.")},
+            {"labels", "FILE", phrase("The labels of an image folder or an .npy file.")},
+            {"image-size", "HxWxC", phrase("Bring all images to this size, such as 32x32x3.")}};
+}
+
+ReadOptions readOptionsOf(const Arguments& arguments) {
+    ReadOptions options{.separator = characterOf(arguments, "separator"),
+                        .decimalMark = characterOf(arguments, "decimal-mark"),
+                        .encoding = arguments.text("encoding"),
+                        .headerLine = arguments.whole("header-line", 0, largestInt),
+                        .sheet = arguments.text("sheet"),
+                        .labelsFile = arguments.text("labels"),
+                        .imageShape = ImageShape::fromText(arguments.text("image-size"))};
+    if (arguments.has("image-size") && !options.imageShape)
+        throw badInput(phrase("--image-size cannot be \"%1\".", arguments.text("image-size")),
+                       phrase("Give height, width and 1 or 3 channels, such as 32x32x3."));
+    return options;
+}
+
+Flags singleRunFlags() {
+    return {{"epsilon", "E", phrase("The privacy budget ε. Smaller is more private."),
+             Flag::Use::Required},
+            {"method", "M", phrase("The method; by default, the one recommended for the data.")}};
+}
+
+Flags requestFlags() {
+    return {
+        {"delta", "D", phrase("δ; by default 1e-6.")},
+        {"schema", "FILE", phrase("Public facts about the columns. The rest costs budget.")},
+        {"label", "COLUMN", phrase("The column that the data will be used to predict.")},
+        {"set", "OPTION=VALUE", phrase("An option of the method."), Flag::Use::Repeatable},
+        {"encoder", "NAME", phrase("How images become vectors; short for --set encoder=NAME.")},
+        {"person", "COLUMN", phrase("Protect each person with all their rows, not each row.")},
+        {"max-rows-per-person", "K", phrase("Use at most this many rows of each person.")},
+        {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
+        {"seed", "N", phrase("Repeat a run on practice data exactly.")}};
+}
+
+Request requestOf(const Arguments& arguments) {
+    Request request{.budget = Budget(arguments.number("epsilon").value_or(1),
+                                     arguments.number("delta").value_or(Budget::defaultDelta)),
+                    .method = arguments.text("method"),
+                    .options = optionsOf(arguments),
+                    .label = arguments.text("label"),
+                    .unit = unitOf(arguments),
+                    .seed = arguments.whole("seed", 0, std::numeric_limits<qint64>::max())};
+    if (arguments.has("schema"))
+        request.schema = loadSchema(arguments.text("schema"));
+    return request;
+}
+
+Source openData(const Arguments& arguments, Request& request) {
+    Source source = openSource(arguments.operand(0), readOptionsOf(arguments), consoleProgress());
+    if (const auto set = practiceSetOf(source)) {
+        if (!arguments.has("schema"))
+            request.schema = set->schema;
+        if (!arguments.has("label"))
+            request.label = set->label;
+    } else if (arguments.has("practice")) {
+        const Ledger ledger;
+        ledger.markPractice(source.identity);
+        if (ledger.account(source.identity).spent.epsilon > 0)
+            warn({phrase("This data has private runs in the ledger. They stay there, and it now "
+                         "also records that you marked the data as public.")});
+        source.practice = true;
+    }
+    tellHolder(source.data->notes);
+    return source;
+}
+
+Flags exportFlags() {
+    return {
+        {"out", "FILE",
+         phrase("The synthetic data: .csv, .tsv, .xlsx, .npz, or a folder for PNGs."),
+         Flag::Use::Required},
+        {"rows", "N", phrase("How many records to draw; by default, the noisy count.")},
+        {"model", "FILE", phrase("Also save the model, to draw more rows at no cost.")},
+        {"report", "FILE", phrase("The privacy report, .html or .json; by default beside --out.")}};
+}
+
+ExportRequest exportOf(const Arguments& arguments) {
+    ExportRequest request{.dataFile = arguments.text("out"),
+                          .modelFile = arguments.text("model"),
+                          .reportFile = arguments.text("report"),
+                          .rows = arguments.whole("rows", 1, 1'000'000'000),
+                          .where = arguments.texts("where")};
+    if (request.reportFile.isEmpty())
+        request.reportFile = defaultReportFile(request.dataFile);
+    if (arguments.has("schema"))
+        request.inputs << arguments.text("schema");
+    request.inputs << Ledger().file();
+    checkWritable(request.dataFile, request.inputs);
+    return request;
+}
+
+Output describeExport(const Run& run, const Exported& exported) {
+    const Statement& statement = run.statement;
+    const QStringList warnings = statement.warnings + exported.warnings;
+    warn(warnings);
+    const Spending cost = statement.guarantee;
+    QJsonObject json{{"epsilon", cost.epsilon},
+                     {"delta", cost.delta},
+                     {"private", !statement.practice},
+                     {"unit", unitToJson(statement.request.unit)},
+                     {"method", statement.request.method},
+                     {"options", optionsToJson(statement.request.options)},
+                     {"rows", static_cast<qint64>(exported.rows)},
+                     {"steps", stepsToJson(statement.steps)},
+                     {"warnings", QJsonArray::fromStringList(warnings)},
+                     {"files", QJsonArray::fromStringList(exported.files)}};
+    QStringList lines{phrase("Wrote %1 synthetic records to %2 (%3, ε = %4, δ = %5).",
+                             exported.rows, exported.files.value(0), statement.request.method,
+                             cost.epsilon, cost.delta)};
+    for (const QString& file : exported.files.mid(1))
+        lines << phrase("Wrote %1.", file);
+    if (statement.practice) {
+        lines << phrase("This is practice data, so the output is not a private release.");
+    } else {
+        json["total"] = spendingToJson(statement.total);
+        lines << phrase("With this run, the data had spent ε = %1 and δ = %2 in all.",
+                        statement.total.epsilon, statement.total.delta);
+    }
+    return {json, lines.join('\n')};
+}
+
+} // namespace understudy::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/workflow/export.h"
+#include "core/workflow/source.h"
+
+namespace understudy::cli {
+
+// Flags that several commands take, each group with the function that reads it.
+
+/// --separator, --sheet and the others that say how to read DATA.
+Flags readFlags();
+ReadOptions readOptionsOf(const Arguments& arguments);
+
+/// --delta, --schema, --label, --set, --encoder, --person, --practice and --seed.
+Flags requestFlags();
+/// --epsilon, which is required, and --method.
+Flags singleRunFlags();
+/// Checks everything that can be checked without the data, so call it first. Without an --epsilon
+/// flag, the request's ε is 1.
+Request requestOf(const Arguments& arguments);
+
+/// Opens the first operand. With --practice, that is recorded in the ledger. A built-in practice
+/// set fills in the request's schema and label, unless the user gave them.
+Source openData(const Arguments& arguments, Request& request);
+
+/// --out, --rows, --model and --report.
+Flags exportFlags();
+/// Checks that the files can be written, before any data is read.
+ExportRequest exportOf(const Arguments& arguments);
+
+/// What `synth`, `sample` and `tune` print about the files that they wrote.
+Output describeExport(const Run& run, const Exported& exported);
+
+} // namespace understudy::cli
