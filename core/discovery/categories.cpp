@@ -13,6 +13,11 @@ Want categoriesWant(double records, std::size_t columns) {
             records / 10 / thresholdInNoise};
 }
 
+double secondLook(const Want& want, double first, double left, double lost) {
+    const double more = std::min(std::max(4 * first, 2 * want.usual), left);
+    return lost > 0.1 && more > 1.5 * first ? more : 0;
+}
+
 FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
                                const Want& want, bool persist, Purse& purse) {
     const std::vector<std::string> markers = declaredMarkers(spec);
@@ -44,8 +49,8 @@ FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double
     };
     const double share = std::min(want.share(purse.curator().plan()), purse.left());
     look(share);
-    const double more = std::min(std::max(4 * share, 2 * want.usual), purse.left());
-    if (persist && found.lost > records / 10 && more > 1.5 * share)
+    if (const double more = secondLook(want, share, purse.left(), found.lost / records);
+        persist && more > 0)
         look(more);
     found.values.removeDuplicates();
     sortCategories(found.values);

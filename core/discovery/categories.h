@@ -14,6 +14,9 @@ struct FoundCategories {
 
 /// What the categories of each of `columns` columns are worth, as a rule.
 Want categoriesWant(double records, std::size_t columns);
+/// The share to spend, of `left`, on looking again after `first` left the fraction `lost` of the
+/// records without a category; 0 when that is not worth it.
+double secondLook(const Want& want, double first, double left, double lost);
 /// A value needs about this many times the noise on its count.
 constexpr double thresholdInNoise = 5.5;
 
