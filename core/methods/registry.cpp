@@ -2,13 +2,14 @@
 
 #include "core/base/error.h"
 #include "core/base/plugins.h"
+#include "core/methods/marginals/marginal_methods.h"
 
 #include <algorithm>
 
 namespace understudy {
 
 std::vector<const Method*> allMethods() {
-    std::vector<const Method*> methods;
+    std::vector<const Method*> methods{&aimMethod(), &mstMethod()};
     for (const Method* method : loadPlugins<Method>())
         methods.push_back(method);
     return methods;

@@ -1,0 +1,205 @@
+#include "core/methods/marginals/survey.h"
+#include "core/numeric/graphical/pair_tables.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace understudy::marginals {
+namespace {
+
+using graphical::Scope;
+
+/// A wider table offers a different stretch of this many columns at each refit.
+constexpr std::size_t mostOffered = 96;
+/// The model is refitted about this often; with many columns, after several rounds.
+constexpr double refits = 40;
+/// A marginal of this many cells costs one round, and others in proportion to a power of theirs.
+constexpr double usualCells = 64;
+constexpr double costExponent = 0.4;
+/// Rounds get this much dearer when a measurement told the model nothing.
+constexpr double annealing = 1.5;
+constexpr double annealLevel = 0.7;
+constexpr double roundSteps = 20;
+constexpr double roundGain = 1;
+constexpr double tripleCells = 2000;
+
+/// The rounds that a query costs. Spreading the budget by size lowers the total error.
+double costOf(const Query& query) {
+    return std::clamp(std::pow(query.weight * query.cells / usualCells, costExponent), 0.25, 4.0);
+}
+
+class Aim {
+public:
+    Aim(Survey& survey, Allowance choosing, Allowance measuring, double rounds, double mostCells)
+        : m_survey(survey),
+          m_estimator(survey.estimator()),
+          m_choosing(std::move(choosing)),
+          m_measuring(std::move(measuring)),
+          m_whole(m_measuring.share()),
+          m_round(m_whole / rounds),
+          m_mostCells(mostCells),
+          m_batch(static_cast<std::size_t>(std::ceil(rounds / refits))) {}
+
+    void run(const Progress& progress) {
+        m_estimator.fit({}, progress);
+        while (!m_measuring.empty()) {
+            progress.report(phrase("Measuring links between columns"), spent());
+            const std::vector<Candidate> candidates = offer(progress);
+            const std::vector<Measured> measured = measureBatch(candidates, progress);
+            m_survey.show();
+            m_estimator.fit({.steps = static_cast<int>(roundSteps), .gain = roundGain}, progress);
+            m_estimator.adaptPriors();
+            anneal(measured);
+        }
+    }
+
+private:
+    struct Measured {
+        const Candidate* candidate;
+        double noise;
+    };
+
+    double spent() const { return 1 - m_measuring.share() / m_whole; }
+    double roundsLeft() const { return m_measuring.share() / m_round; }
+    const graphical::JunctionTree& tree() const { return m_estimator.field().tree; }
+
+    Scope offeredVariables() {
+        const Scope& all = m_survey.variables();
+        if (all.size() <= mostOffered)
+            return all;
+        Scope offered;
+        for (const int variable : m_survey.workload().favoured()) {
+            if (offered.size() < mostOffered / 2 && graphical::holds(all, variable))
+                offered.push_back(variable);
+        }
+        // Related columns tend to lie together, and successive stretches overlap by half.
+        const std::size_t stretch = mostOffered - offered.size();
+        for (std::size_t i = 0; i < stretch; ++i)
+            offered = graphical::with(std::move(offered), all[(m_start + i) % all.size()]);
+        m_start += stretch / 2;
+        return offered;
+    }
+
+    /// The triples that the cliques already hold, so that measuring them does not grow the model.
+    std::set<Scope> heldTriples() const {
+        std::set<Scope> triples;
+        for (const Scope& scope : tree().scopes()) {
+            for (std::size_t a = 0; a < scope.size(); ++a) {
+                for (std::size_t b = a + 1; b < scope.size(); ++b) {
+                    for (std::size_t c = b + 1; c < scope.size(); ++c) {
+                        Scope triple{scope[a], scope[b], scope[c]};
+                        if (graphical::cellsOf(tree().sizes(), triple) <= tripleCells)
+                            triples.insert(std::move(triple));
+                    }
+                }
+            }
+        }
+        return triples;
+    }
+
+    /// Every single variable, pair and held triple, with what the model now expects of it.
+    std::vector<Candidate> offer(const Progress& progress) {
+        const graphical::Beliefs& beliefs = m_estimator.beliefs();
+        const double noise = m_measuring.countNoise() * std::sqrt(std::max(1.0, roundsLeft()));
+        std::vector<Candidate> candidates;
+        const auto add = [&](const Scope& scope, std::span<const double> chances) {
+            progress.checkpoint();
+            for (const Query& query : m_survey.queries(scope))
+                candidates.push_back(
+                    m_survey.candidate(query, chances, noise / std::sqrt(costOf(query))));
+        };
+        const Scope variables = offeredVariables();
+        const graphical::PairTables pairs(beliefs, variables, progress);
+        for (auto first = variables.begin(); first != variables.end(); ++first) {
+            add({*first}, beliefs.term(*first));
+            for (auto second = first + 1; second != variables.end(); ++second)
+                add({*first, *second}, pairs.table(*first, *second));
+        }
+        for (const Scope& triple : heldTriples())
+            add(triple, beliefs.marginal(triple));
+        return candidates;
+    }
+
+    /// The candidates that keep the model within its cap, which rises as the budget is spent.
+    std::vector<const Candidate*> affordable(const std::vector<Candidate>& candidates,
+                                             const std::set<int>& touched) const {
+        const double room = m_mostCells * std::min(1.0, 0.1 + 1.2 * spent()) - tree().cells();
+        std::vector<std::vector<double>> costs(tree().sizes().size());
+        const auto cost = [&](int from, int to) {
+            if (costs[from].empty())
+                costs[from] = tree().linkCosts(from);
+            return costs[from][to];
+        };
+        std::vector<const Candidate*> result;
+        for (const Candidate& candidate : candidates) {
+            const Scope& scope = candidate.query->scope;
+            // The batch may have mended a marginal of columns that it has all touched.
+            if (std::ranges::all_of(scope, [&](int v) { return touched.contains(v); }))
+                continue;
+            if (scope.size() == 2 ? std::min(cost(scope[0], scope[1]), cost(scope[1], scope[0])) <=
+                                        std::max(0.0, room)
+                                  : tree().cliqueOf(scope) >= 0)
+                result.push_back(&candidate);
+        }
+        return result;
+    }
+
+    std::vector<Measured> measureBatch(const std::vector<Candidate>& candidates,
+                                       const Progress& progress) {
+        std::vector<Measured> measured;
+        std::set<int> touched;
+        while (measured.size() < m_batch && !m_measuring.empty()) {
+            progress.checkpoint();
+            const std::vector<const Candidate*> open = affordable(candidates, touched);
+            if (open.empty())
+                break;
+            const double left = roundsLeft();
+            const bool last = left < 1.5;
+            const Candidate& chosen = m_survey.choose(m_choosing.take(last ? 1 : 1 / left), open);
+            const Query& query = *chosen.query;
+            // Every round but the last leaves enough for a useful one after it.
+            Allowance allowance =
+                m_measuring.take(last ? 1 : std::min(costOf(query), left - 0.5) / left);
+            measured.push_back({&chosen, allowance.countNoise()});
+            m_survey.measure(std::move(allowance), query);
+            touched.insert(query.scope.begin(), query.scope.end());
+        }
+        return measured;
+    }
+
+    /// Makes rounds dearer, and so sharper, when measuring moved the model less than noise would.
+    void anneal(const std::vector<Measured>& measured) {
+        double moved = 0;
+        double expected = 0;
+        for (const auto& [before, noise] : measured) {
+            const Query& query = *before->query;
+            const Candidate after =
+                m_survey.candidate(query, m_estimator.beliefs().marginal(query.scope), noise);
+            for (std::size_t cell = 0; cell < query.cells; ++cell)
+                moved += std::abs(after.estimate[cell] - before->estimate[cell]);
+            expected += after.penalty;
+        }
+        if (moved <= expected * annealLevel)
+            m_round *= annealing;
+    }
+
+    Survey& m_survey;
+    graphical::Estimator& m_estimator;
+    Allowance m_choosing;
+    Allowance m_measuring;
+    double m_whole; ///< The share of the pool that there was for measuring.
+    double m_round; ///< The share that a round of the usual size costs.
+    double m_mostCells;
+    std::size_t m_batch;
+    std::size_t m_start = 0;
+};
+
+} // namespace
+
+void runAim(Survey& survey, Allowance choosing, Allowance measuring, double rounds,
+            double mostCells, const Progress& progress) {
+    Aim(survey, std::move(choosing), std::move(measuring), rounds, mostCells).run(progress);
+}
+
+} // namespace understudy::marginals

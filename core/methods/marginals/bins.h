@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/methods/marginals/histogram.h"
+
+class QCborValue;
+
+namespace understudy::marginals {
+
+struct BinLimits {
+    int ranges = 16;       ///< About how many bins a number gets.
+    int categories = 100;  ///< The most bins of a category, up to Bins::most.
+    double leastCount = 0; ///< A value with fewer records shares a bin.
+};
+
+/// Turns one column's cells into a few bins, and bins back into realistic cells. It is made from a
+/// noisy Histogram alone, so it may be shared.
+///
+/// A common category, a spike among numbers and a missing cell each get a bin of their own. Rare
+/// categories share one, and the other numbers lie in ranges with about equal counts.
+class Bins {
+public:
+    static constexpr int most = 1024;
+
+    Bins(const Column& column, Histogram histogram, const BinLimits& limits);
+    /// Throws BadInput unless `stored` is what save() gave for such a column.
+    Bins(const Column& column, const QCborValue& stored);
+    QCborValue save() const;
+
+    std::size_t size() const { return m_pieces.size(); }
+    /// The bin of any cell, NaN included.
+    std::uint16_t binOf(double cell) const;
+    /// The bin of each private cell.
+    Attribute encode(Curator& curator, const PerRecord<double>& cells) const;
+    /// A cell for each of `bins`, drawn from the histogram. NaN comes only in a nullable column.
+    std::vector<double> decode(std::span<const std::uint16_t> bins, Random& random) const;
+    /// For each bin, the chance that it decodes to the piece of `cell`, up to a common factor. All
+    /// are 0 for a cell that the column cannot hold.
+    std::vector<double> likelihood(double cell) const;
+
+    /// The estimated records in each bin, all positive, and the deviations of their errors.
+    std::vector<double> counts() const;
+    std::vector<double> noise() const;
+    /// For each bin, whether it is a range of numbers that goes on from the bin before it.
+    std::vector<bool> continues() const;
+    /// For each bin, its group when neighbouring or rare bins are joined into about `groups`.
+    std::vector<std::uint16_t> coarsened(int groups) const;
+    /// Names the bins from `first` to `last`, for people.
+    QString name(std::size_t first, std::size_t last, const Dialect& dialect) const;
+
+private:
+    std::size_t missingPiece() const { return m_histogram.starts.size(); }
+    double lastPoint(std::size_t piece) const;
+    bool isMissing(std::size_t bin) const;
+    bool isHidden(std::size_t bin) const;
+    std::vector<int> binCategories(const BinLimits& limits) const;
+    std::vector<int> binNumbers(const BinLimits& limits) const;
+    void listPieces();
+    void drawWithin(std::size_t piece, std::size_t count, std::vector<double>& cells,
+                    Random& random) const;
+
+    Column m_column;
+    ValueGrid m_grid;
+    Histogram m_histogram;
+    std::vector<std::uint16_t> m_bins;              ///< For each piece, the missing one last.
+    std::vector<std::vector<std::size_t>> m_pieces; ///< For each bin.
+};
+
+/// The indices of the columns that a method has to learn.
+std::vector<std::size_t> modelledColumns(const Domain& domain);
+
+/// Spends the allowance on the histograms of all modelled columns, and gives their bins in order.
+std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain& domain,
+                            const std::vector<PerRecord<double>>& cells, const BinLimits& limits,
+                            const Progress& progress = {});
+
+} // namespace understudy::marginals

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace understudy::marginals {
+
+/// A count and the variance of its error.
+struct Estimate {
+    double count = 0;
+    double variance = 0;
+
+    /// The best single estimate from this and an independent one of the same count.
+    Estimate combined(const Estimate& other) const;
+};
+
+/// Better estimates of the noisy parts of a whole: none is negative, and they roughly add up.
+///
+/// A part that stands out from its noise is believed. The others are drawn toward what similar
+/// parts hold: their neighbours if they are `ordered`, else all the faint ones. So a long empty
+/// stretch stays empty, where clipping at 0 would fill it with noise.
+std::vector<Estimate> denoise(std::span<const Estimate> parts, const Estimate& whole, bool ordered);
+
+} // namespace understudy::marginals

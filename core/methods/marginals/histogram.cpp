@@ -1,0 +1,282 @@
+#include "core/methods/marginals/histogram.h"
+
+#include "core/methods/marginals/denoise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace understudy::marginals {
+namespace {
+
+/// A number with at most this many values has each of them counted.
+constexpr double fewValues = 128;
+constexpr int mostStages = 7;
+/// A piece is cut so that its parts hold about this many deviations of noise, ...
+constexpr double partDeviations = 5;
+/// ... and at least this share of the records.
+constexpr double leastPartShare = 1.0 / 400;
+constexpr double mostParts = 25;
+/// A piece with more than this share of the records may hide a spike, and earns another stage.
+constexpr double crowdedShare = 0.08;
+constexpr double roundnessShare = 0.1;
+/// No value is quite impossible, so that any can be asked for.
+constexpr double leastCount = 1e-6;
+
+/// The smallest of 1, 2, 5, 10, 20, ... that is at least `width`.
+double roundWidth(double width) {
+    const double decade = std::pow(10, std::floor(std::log10(std::max(1.0, width))));
+    for (const double factor : {1, 2, 5}) {
+        if (factor * decade >= width)
+            return factor * decade;
+    }
+    return 10 * decade;
+}
+
+/// Adds cuts at round numbers that make about `parts` equal parts.
+void cutEvenly(double from, double to, double parts, std::set<double>& cuts) {
+    const double width = roundWidth((to - from + 1) / parts / 1.4);
+    for (int step = 0; step <= 2 * parts; ++step)
+        cuts.insert((std::ceil(from / width) + step) * width);
+}
+
+/// Adds cuts by order of magnitude, which find the data however loose its bounds are.
+void cutByMagnitude(double from, double to, std::set<double>& cuts) {
+    const double nearest = from <= 0 && to >= 0 ? 1 : std::min(std::abs(from), std::abs(to));
+    const int low = static_cast<int>(std::log10(nearest));
+    const int high = static_cast<int>(std::log10(std::max({1.0, std::abs(from), std::abs(to)})));
+    for (int power = low; power <= high; power += power < low + 12 ? 1 : 1 + (high - low) / 16) {
+        for (const double factor : {1, 3}) {
+            cuts.insert(factor * std::pow(10, power));
+            cuts.insert(1 - factor * std::pow(10, power));
+        }
+    }
+}
+
+/// The starts of the pieces that `cuts` make of the points from `from` to `to`.
+std::vector<double> startsWithin(double from, double to, const std::set<double>& cuts) {
+    std::vector<double> starts{from};
+    starts.insert(starts.end(), cuts.upper_bound(from), cuts.upper_bound(to));
+    return starts;
+}
+
+bool isStaged(const ValueGrid& grid) {
+    return grid.ordered() && grid.size() > fewValues;
+}
+
+std::vector<double> firstStarts(const ValueGrid& grid) {
+    // Zero and the bounds, where values are capped, are the usual spikes.
+    std::set<double> cuts{0, 1, grid.first() + 1, grid.last()};
+    if (isStaged(grid)) {
+        cutEvenly(grid.first(), grid.last(), 10, cuts);
+        cutByMagnitude(grid.first(), grid.last(), cuts);
+    } else {
+        for (int step = 0; step < grid.size(); ++step)
+            cuts.insert(grid.first() + step);
+    }
+    return startsWithin(grid.first(), grid.last(), cuts);
+}
+
+/// The pieces of a column, each with the finer ones that it was cut into.
+class PieceTree {
+public:
+    PieceTree(const ValueGrid& grid, double records) : m_grid(grid), m_records(records) {
+        m_nodes.push_back({.from = grid.first(), .to = grid.last()});
+        cut(0, firstStarts(grid));
+    }
+
+    /// Counts the finest pieces. Those that were counted before get more exact.
+    void measure(Curator& curator, Allowance allowance, const PerRecord<double>& cells) {
+        const Histogram layout = histogram();
+        const std::size_t missing = layout.starts.size();
+        const NoisyCounts noisy = curator.counts(
+            std::move(allowance), missing + 1, [&](const Block& block, std::span<int> pieces) {
+                const std::span<const double> values = block[cells].values();
+                for (std::size_t i = 0; i < values.size(); ++i) {
+                    pieces[i] = static_cast<int>(
+                        std::isnan(values[i]) ? missing : layout.pieceOf(m_grid.point(values[i])));
+                }
+            });
+        const auto record = [&](Estimate& known, double count) {
+            const Estimate fresh{count, std::max(noisy.noise * noisy.noise, 1e-12)};
+            known = known.variance > 0 ? known.combined(fresh) : fresh;
+        };
+        const std::vector<std::size_t> finest = leaves();
+        for (std::size_t piece = 0; piece < missing; ++piece)
+            record(m_nodes[finest[piece]].measured, noisy.values[piece]);
+        record(m_missing, noisy.values[missing]);
+        estimate();
+    }
+
+    /// Whether a piece of several values holds so much that two more stages are worth their cost.
+    bool crowded(double noise) const {
+        const double limit = std::max(crowdedShare * m_records, 4 * partDeviations * noise);
+        return std::ranges::any_of(leaves(), [&](std::size_t leaf) {
+            return m_nodes[leaf].to > m_nodes[leaf].from && m_nodes[leaf].believed.count > limit;
+        });
+    }
+
+    /// Cuts each piece as finely as counts with this noise can tell apart.
+    void refine(double noise) {
+        const double least = std::max(partDeviations * noise, leastPartShare * m_records);
+        for (const std::size_t leaf : leaves()) {
+            const Node& node = m_nodes[leaf];
+            const double parts = std::min(node.believed.count / least, mostParts);
+            std::set<double> cuts;
+            if (parts >= 2)
+                cutEvenly(node.from, node.to, parts, cuts);
+            if (parts >= 2 && std::max(node.to / node.from, node.from / node.to) > 100)
+                cutByMagnitude(node.from, node.to, cuts);
+            const std::vector<double> starts = startsWithin(node.from, node.to, cuts);
+            if (starts.size() > 1)
+                cut(leaf, starts);
+        }
+    }
+
+    Histogram histogram() const {
+        Histogram result;
+        for (const std::size_t leaf : leaves()) {
+            const Node& node = m_nodes[leaf];
+            result.starts.push_back(node.from);
+            result.counts.push_back(std::max(node.believed.count, leastCount));
+            result.noise.push_back(std::sqrt(node.measured.variance));
+        }
+        result.counts.push_back(std::max(missing(), leastCount));
+        result.noise.push_back(std::sqrt(m_missing.variance));
+        return result;
+    }
+
+private:
+    struct Node {
+        double from = 0;
+        double to = 0;
+        std::size_t firstPart = 0;
+        std::size_t endPart = 0;
+        Estimate measured;
+        Estimate believed;
+    };
+
+    void cut(std::size_t index, const std::vector<double>& starts) {
+        m_nodes[index].firstPart = m_nodes.size();
+        for (std::size_t i = 0; i < starts.size(); ++i) {
+            const double to = i + 1 < starts.size() ? starts[i + 1] - 1 : m_nodes[index].to;
+            m_nodes.push_back({.from = starts[i], .to = to});
+        }
+        m_nodes[index].endPart = m_nodes.size();
+    }
+
+    std::vector<std::size_t> leaves() const {
+        std::vector<std::size_t> found;
+        for (std::size_t index = 0; index < m_nodes.size(); ++index) {
+            if (m_nodes[index].endPart == 0)
+                found.push_back(index);
+        }
+        std::ranges::sort(found, {}, [&](std::size_t index) { return m_nodes[index].from; });
+        return found;
+    }
+
+    /// Most columns have no missing cell at all, so a count within the noise is taken as none.
+    double missing() const {
+        return m_missing.count > 2.5 * std::sqrt(m_missing.variance) ? m_missing.count : 0;
+    }
+
+    /// Sums of parts improve their wholes on the way up, and wholes their parts on the way down.
+    void estimate() {
+        m_nodes[0].measured = {std::max(1.0, m_records - missing()), 4 * m_missing.variance};
+        for (std::size_t index = m_nodes.size(); index-- > 0;) {
+            Node& node = m_nodes[index];
+            Estimate sum;
+            for (std::size_t part = node.firstPart; part < node.endPart; ++part) {
+                sum.count += m_nodes[part].believed.count;
+                sum.variance += m_nodes[part].believed.variance;
+            }
+            node.believed = node.endPart > 0 ? node.measured.combined(sum) : node.measured;
+        }
+        for (const Node& node : m_nodes) {
+            std::vector<Estimate> parts;
+            for (std::size_t part = node.firstPart; part < node.endPart; ++part)
+                parts.push_back(m_nodes[part].believed);
+            if (parts.empty())
+                continue;
+            parts =
+                denoise(parts, {node.believed.count, node.believed.variance / 4}, m_grid.ordered());
+            for (std::size_t i = 0; i < parts.size(); ++i)
+                m_nodes[node.firstPart + i].believed = parts[i];
+        }
+    }
+
+    const ValueGrid& m_grid;
+    double m_records;
+    std::vector<Node> m_nodes; ///< Parts come after their whole.
+    Estimate m_missing;
+};
+
+/// Finds how strongly round values are preferred, as in prices, stated incomes or appointments.
+std::vector<double> measureFavour(Curator& curator, Allowance allowance, const ValueGrid& grid,
+                                  const PerRecord<double>& cells) {
+    const std::size_t levels = grid.roundSteps().size();
+    const NoisyCounts noisy =
+        curator.counts(std::move(allowance), levels, [&](const Block& block, std::span<int> found) {
+            const std::span<const double> values = block[cells].values();
+            for (std::size_t i = 0; i < values.size(); ++i) {
+                const double point = std::isnan(values[i]) ? 0 : grid.point(values[i]);
+                if (point != 0 && point != grid.first() && point != grid.last())
+                    found[i] = static_cast<int>(grid.roundness(point));
+            }
+        });
+    const double clear = 3 * noisy.noise;
+    double total = 0;
+    for (const double count : noisy.values)
+        total += count > clear ? count : 0;
+    std::vector<double> favour(levels, 1);
+    for (std::size_t level = 0; level < levels && total > 0; ++level) {
+        const double period = grid.roundSteps().back();
+        const double even = total * grid.countRound(level, 1, period) / period;
+        const double count = noisy.values[level];
+        // Unless the counts say otherwise, a level is favoured like the one below it.
+        favour[level] = favour[level - (level > 0 ? 1 : 0)];
+        if (std::abs(count - favour[level] * even) > clear)
+            favour[level] = count > clear ? count / even : 1e-9;
+    }
+    return favour;
+}
+
+} // namespace
+
+std::size_t Histogram::pieceOf(double point) const {
+    // Without branches, which records in random order would mostly mispredict.
+    std::size_t piece = 0;
+    for (std::size_t left = starts.size(); left > 1; left -= left / 2)
+        piece += starts[piece + left / 2] <= point ? left / 2 : 0;
+    return piece;
+}
+
+double histogramWeight(const Column& column) {
+    const ValueGrid grid(column);
+    return isStaged(grid) ? 12 : std::sqrt(std::min(grid.size() + 1, 64.0));
+}
+
+Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& column,
+                           const PerRecord<double>& cells, double records) {
+    const ValueGrid grid(column);
+    std::vector<double> favour(grid.roundSteps().size(), 1);
+    PieceTree tree(grid, records);
+    if (isStaged(grid)) {
+        if (favour.size() > 1)
+            favour = measureFavour(curator, allowance.take(roundnessShare), grid, cells);
+        for (int stage = 1; stage < mostStages; ++stage) {
+            tree.measure(curator, allowance.take(0.25), cells);
+            const bool more = stage + 1 < mostStages && tree.crowded(allowance.countNoise());
+            tree.refine(allowance.countNoise() * (more ? 2 : 1));
+            if (!more)
+                break;
+        }
+    }
+    tree.measure(curator, std::move(allowance), cells);
+    Histogram result = tree.histogram();
+    result.favour = std::move(favour);
+    return result;
+}
+
+} // namespace understudy::marginals

@@ -1,0 +1,202 @@
+#include "core/methods/marginals/marginal_methods.h"
+
+#include "core/methods/marginals/survey.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+using namespace marginals;
+
+constexpr double cellsPerMegabyte = (1 << 20) / sizeof(double);
+constexpr double aimRoundsPerColumn = 3;
+constexpr double aimHistogramShare = 0.15;
+constexpr double aimChoiceShare = 0.1;
+constexpr double mstHistogramShare = 0.25;
+constexpr double mstChoiceShare = 0.15;
+/// A pair's noise grows with the square of the bins, so they follow the root of records to noise.
+constexpr double binFactor = 0.36;
+/// A value needs this many deviations of a round's noise to get a bin.
+constexpr double binDeviations = 4;
+
+QString histogramStep() {
+    return phrase("Column histograms");
+}
+
+QString choiceStep() {
+    return phrase("Choice of marginals");
+}
+
+QString measureStep() {
+    return phrase("Marginals");
+}
+
+/// The columns that a run may come to model, by what is declared.
+double expectedColumns(const Setting& setting) {
+    const auto& specs = setting.declarations.schema.columns;
+    const auto unmodelled = std::ranges::count_if(specs, [](const ColumnSpec& spec) {
+        return spec.type == ColumnType::Identifier || spec.type == ColumnType::Text ||
+               spec.type == ColumnType::Drop;
+    });
+    return std::max(1.0, static_cast<double>(setting.outline.columns.size() - unmodelled));
+}
+
+class MarginalMethod final : public Method {
+public:
+    enum class Kind { Aim, Mst };
+
+    explicit MarginalMethod(Kind kind) : m_adaptive(kind == Kind::Aim) {}
+
+    MethodInfo info() const override {
+        std::vector<OptionSpec> options{
+            {.name = "important",
+             .title = phrase("Important columns"),
+             .type = OptionSpec::Type::Columns,
+             .help = phrase("Columns whose links to the others get more of the budget.")},
+            {.name = "bins",
+             .title = phrase("Bins for a number"),
+             .type = OptionSpec::Type::Integer,
+             .defaultValue = "auto",
+             .min = 2,
+             .max = 128,
+             .help = phrase("More bins show finer links between columns, with more noise.")},
+            {.name = "max-size",
+             .title = phrase("Largest model (MB)"),
+             .type = OptionSpec::Type::Real,
+             .defaultValue = "2",
+             .min = 0.01,
+             .max = mostModelCells / cellsPerMegabyte,
+             .help = phrase("A larger model can hold more links, and takes longer to fit.")}};
+        if (!m_adaptive) {
+            return {"mst",
+                    phrase("Marginals on a tree (MST)"),
+                    phrase("The quickest for tables; it keeps only each column's strongest links."),
+                    {DataKind::Table},
+                    options};
+        }
+        options.push_back(
+            {.name = "rounds",
+             .title = phrase("Rounds"),
+             .type = OptionSpec::Type::Integer,
+             .defaultValue = "auto",
+             .min = 1,
+             .max = 2000,
+             .help =
+                 phrase("About how many marginals to measure; more of them are each noisier.")});
+        return {"aim",
+                phrase("Adaptive marginals (AIM)"),
+                phrase("The best for most tables; it measures the links that matter most."),
+                {DataKind::Table},
+                options};
+    }
+
+    MethodPlan plan(const Setting& setting) const override {
+        if (setting.outline.kind != DataKind::Table)
+            throw badInput(phrase("The method %1 takes tables only.", info().name),
+                           phrase("Choose another method, such as mixture."));
+        for (const QString& name : setting.options.columns("important"))
+            setting.outline.column(name);
+        return {Accounting::Concentrated,
+                {{histogramStep(), histogramShare()},
+                 {choiceStep(), choiceShare()},
+                 {measureStep(), 1 - histogramShare() - choiceShare()}}};
+    }
+
+    Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
+        const double columns = expectedColumns(setting);
+        const auto step = std::ranges::find(plan.steps(), measureStep(), &PlanStep::name);
+        const double share = step == plan.steps().end() ? 1 : step->share;
+        const double noise = plan.countNoise(share / rounds(setting.options, columns));
+        // The total variation that this noise puts on a marginal of five values by five.
+        const double error = std::min(1.0, 0.4 * noise * 25 / std::max(1.0, records));
+        const double size = setting.options.real("max-size").value_or(1);
+        const double fitting = m_adaptive ? 0.02 * columns * (1 + size / 2) : 0.002 * columns;
+        Forecast result{.noise = error,
+                        .seconds = 0.05 + fitting + records * columns * (1.5e-7 + 1e-9 * columns),
+                        .megabytes = 40 + 20 * size + records * columns * 16e-6};
+        result.summary = phrase("Each measured count will be off by about %1 of the %2 records.",
+                                std::ceil(noise), std::round(records));
+        if (error >= Forecast::mostlyNoise)
+            result.summary += ' ' + phrase("The output will be mostly noise. Raise ε, drop "
+                                           "columns or bring more records.");
+        else if (error >= Forecast::mostlyNoise / 5)
+            result.summary += ' ' + phrase("Only common values and strong links will survive.");
+        return result;
+    }
+
+    std::unique_ptr<Model> fit(const Fitting& fitting) const override {
+        Allowance histograms = fitting.curator.claim(histogramStep());
+        Allowance choosing = fitting.curator.claim(choiceStep());
+        Allowance measuring = fitting.curator.claim(measureStep());
+        const Options& options = fitting.setting.options;
+        const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
+        const double mostCells = options.real("max-size").value_or(1) * cellsPerMegabyte;
+        const double roundCount = rounds(options, columns);
+        const BinLimits limits =
+            binLimits(fitting, columns, measuring.countNoise() * std::sqrt(roundCount), mostCells);
+        if (columns < 2) {
+            histograms.merge(choosing.take(1));
+            histograms.merge(measuring.take(1));
+        }
+
+        Survey survey(fitting,
+                      learnBins(fitting.curator, std::move(histograms), fitting.domain,
+                                fitting.records.columns, limits, fitting.progress.part(0, 0.1)));
+        const Progress linking = fitting.progress.part(0.1, 0.8);
+        if (survey.variables().size() >= 2 && m_adaptive)
+            runAim(survey, std::move(choosing), std::move(measuring), roundCount, mostCells,
+                   linking);
+        else if (survey.variables().size() >= 2)
+            runMst(survey, std::move(choosing), std::move(measuring), linking);
+        return survey.finish(fitting.progress.part(0.8, 1));
+    }
+
+    std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const override {
+        return MarginalModel::load(domain, state);
+    }
+
+private:
+    double histogramShare() const { return m_adaptive ? aimHistogramShare : mstHistogramShare; }
+    double choiceShare() const { return m_adaptive ? aimChoiceShare : mstChoiceShare; }
+
+    double rounds(const Options& options, double columns) const {
+        if (!m_adaptive)
+            return std::max(1.0, columns - 1);
+        const double pairs = columns * (columns - 1) / 2;
+        const auto usual = static_cast<int>(std::min(aimRoundsPerColumn * columns, 2 * pairs));
+        return options.integer("rounds").value_or(std::clamp(usual, 1, 2000));
+    }
+
+    /// `noise` is that of one round.
+    BinLimits binLimits(const Fitting& fitting, double columns, double noise,
+                        double mostCells) const {
+        // A tree of pairs must fit the cap, and AIM needs room for cliques of three.
+        const double cellsEach = mostCells / std::max(1.0, columns);
+        const double inPairs = std::sqrt(cellsEach);
+        const double roomy = m_adaptive && columns > 2 ? std::cbrt(cellsEach) : inPairs / 2;
+        const double clear = binFactor * std::sqrt(fitting.domain.records / noise);
+        const int ranges = fitting.setting.options.integer("bins").value_or(
+            static_cast<int>(std::clamp(std::min(clear, roomy), 3.0, 64.0)));
+        return {.ranges = std::min(ranges, static_cast<int>(inPairs / 2) + 1),
+                .categories = static_cast<int>(std::min(inPairs - 1, 255.0)),
+                .leastCount = binDeviations * noise};
+    }
+
+    bool m_adaptive;
+};
+
+} // namespace
+
+const Method& aimMethod() {
+    static const MarginalMethod method(MarginalMethod::Kind::Aim);
+    return method;
+}
+
+const Method& mstMethod() {
+    static const MarginalMethod method(MarginalMethod::Kind::Mst);
+    return method;
+}
+
+} // namespace understudy

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/methods/marginals/bins.h"
+#include "core/methods/model.h"
+#include "core/numeric/graphical/sampler.h"
+
+namespace understudy::marginals {
+
+/// The most cells that the cliques of a model may have, beyond those of single columns.
+inline constexpr double mostModelCells = 1 << 22;
+
+/// The fullest cells of one noisy marginal, kept to be shown.
+struct Reading {
+    int round = 0;
+    std::vector<int> variables;
+    std::size_t cells = 0; ///< Of the whole marginal.
+    QStringList names;
+    std::vector<double> counts;
+    std::vector<double> noise; ///< The standard deviation on each count.
+};
+
+LinkGraph linkGraph(const Domain& domain, const std::vector<Reading>& readings);
+
+/// A graphical model whose variables are the bins of the modelled columns, in order.
+class MarginalModel final : public Model {
+public:
+    MarginalModel(Domain domain, std::vector<Bins> bins, graphical::Field field,
+                  std::vector<Reading> readings);
+    static std::unique_ptr<MarginalModel> load(const Domain& domain, const QCborMap& state);
+
+    /// Meets all conditions exactly, however rare they are.
+    Records sample(std::size_t count, const Selection& selection, Random& random) const override;
+    std::vector<View> views() const override;
+    QCborMap save() const override;
+
+    const graphical::Field& field() const { return m_field; }
+
+private:
+    graphical::Sampler samplerGiven(const std::vector<Condition>& conditions) const;
+
+    std::vector<std::size_t> m_columns; ///< For each variable, its column.
+    std::vector<Bins> m_bins;
+    graphical::Field m_field;
+    std::vector<Reading> m_readings;
+    graphical::Sampler m_sampler;
+};
+
+} // namespace understudy::marginals

@@ -1,0 +1,194 @@
+#include "core/methods/marginals/survey.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace understudy::marginals {
+namespace {
+
+using graphical::Scope;
+
+constexpr std::size_t mostShownCells = 48;
+constexpr double coarseFactor = 3;
+/// The mean error that a measurement leaves in a full cell, in deviations of its noise.
+constexpr double errorLeft = 0.8;
+/// A cell that is expected to hold this many deviations keeps half of that error.
+constexpr double faintCell = 0.5;
+constexpr double finalGain = 0.1;
+constexpr double finalSteps = 100;
+
+std::vector<graphical::Variable> variablesOf(const std::vector<Bins>& allBins) {
+    std::vector<graphical::Variable> variables;
+    for (const Bins& bins : allBins) {
+        std::vector<double> shares = bins.counts();
+        // A bin that starts all but empty could hardly grow later.
+        const double least = std::ranges::max(shares) * 1e-5;
+        for (double& share : shares)
+            share = std::max(share, least);
+        const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+        for (double& share : shares)
+            share /= total;
+        variables.push_back({std::move(shares), bins.continues()});
+    }
+    return variables;
+}
+
+/// The indices of the largest counts, in their own order.
+std::vector<std::size_t> fullest(const std::vector<double>& counts) {
+    std::vector<std::size_t> cells(counts.size());
+    std::iota(cells.begin(), cells.end(), 0);
+    std::ranges::stable_sort(cells, std::greater(), [&](std::size_t cell) { return counts[cell]; });
+    cells.resize(std::min(cells.size(), mostShownCells));
+    std::ranges::sort(cells);
+    return cells;
+}
+
+} // namespace
+
+Survey::Survey(const Fitting& fitting, std::vector<Bins> bins)
+    : m_fitting(fitting),
+      m_bins(std::move(bins)),
+      m_workload(fitting.domain, fitting.setting.options.columns("important")),
+      m_estimator(variablesOf(m_bins), fitting.domain.records) {
+    const std::vector<std::size_t> columns = modelledColumns(fitting.domain);
+    for (int variable = 0; variable < std::ssize(m_bins); ++variable) {
+        const Bins& own = m_bins[variable];
+        std::vector<std::uint16_t> groups(own.size());
+        std::iota(groups.begin(), groups.end(), 0);
+        addLevel(variable, std::move(groups),
+                 own.encode(fitting.curator, fitting.records.columns[columns[variable]]));
+        if (own.size() > 1)
+            m_variables.push_back(variable);
+    }
+    for (int variable = 0; variable < std::ssize(m_bins); ++variable) {
+        addCoarseLevel(variable);
+        observe(queries({variable}).front(), m_bins[variable].counts(), m_bins[variable].noise());
+    }
+    show();
+}
+
+void Survey::addLevel(int variable, std::vector<std::uint16_t> groups, Attribute attribute) {
+    QStringList names;
+    for (std::size_t group = 0; group < attribute.size; ++group) {
+        const std::size_t first = std::ranges::find(groups, group) - groups.begin();
+        const std::size_t last =
+            groups.rend() - std::find(groups.rbegin(), groups.rend(), group) - 1;
+        names << m_bins[variable].name(first, last, m_fitting.domain.dialect);
+    }
+    m_levels.push_back({variable, std::move(groups), names});
+    m_attributes.push_back(std::move(attribute));
+}
+
+// A weak link drowns in the noise of many cells, and still shows in a few large ones.
+void Survey::addCoarseLevel(int variable) {
+    const Bins& bins = m_bins[variable];
+    const double fine = static_cast<double>(bins.size());
+    // With so many records to the noise, even the finest cells are clear.
+    if (m_fitting.domain.records > 1000 * fine * std::ranges::max(bins.noise()))
+        return;
+    const std::vector<std::uint16_t> groups =
+        bins.coarsened(std::max(3, static_cast<int>(std::lround(fine / coarseFactor))));
+    const std::size_t size = std::ranges::max(groups) + 1;
+    if (size < 2 || static_cast<double>(size) > 0.6 * fine)
+        return;
+    const auto regroup = [&](const Block& block, Rows<std::uint16_t> out) {
+        std::ranges::transform(block[m_attributes[variable].values].values(), out.data(),
+                               [&](std::uint16_t bin) { return groups[bin]; });
+    };
+    addLevel(variable, groups, {m_fitting.curator.derive<std::uint16_t>(1, regroup), size});
+}
+
+const std::vector<Query>& Survey::queries(const Scope& scope) {
+    std::vector<Query>& known = m_queries[scope];
+    if (!known.empty())
+        return known;
+    known = {{.scope = scope, .pooling = {0}, .cells = 1, .weight = m_workload.weight(scope)}};
+    for (const int variable : scope) {
+        std::vector<Query> longer;
+        for (const Query& query : known) {
+            for (int attribute = 0; attribute < std::ssize(m_levels); ++attribute) {
+                if (m_levels[attribute].variable != variable)
+                    continue;
+                const std::size_t size = m_attributes[attribute].size;
+                Query next{scope, query.attributes, {}, query.cells * size, query.weight};
+                next.attributes.push_back(attribute);
+                for (const std::uint32_t cell : query.pooling) {
+                    for (const std::uint16_t group : m_levels[attribute].groups)
+                        next.pooling.push_back(cell * size + group);
+                }
+                longer.push_back(std::move(next));
+            }
+        }
+        known = std::move(longer);
+    }
+    return known;
+}
+
+Candidate Survey::candidate(const Query& query, std::span<const double> chances,
+                            double noise) const {
+    Candidate result{&query, std::vector<float>(query.cells)};
+    const double total = m_estimator.total();
+    for (std::size_t cell = 0; cell < chances.size(); ++cell)
+        result.estimate[query.pooling[cell]] += static_cast<float>(total * chances[cell]);
+    for (const float count : result.estimate)
+        result.penalty += errorLeft * noise * count / (count + faintCell * noise);
+    return result;
+}
+
+const Candidate& Survey::choose(Allowance allowance,
+                                const std::vector<const Candidate*>& candidates) {
+    std::vector<MarginalCandidate> offered;
+    offered.reserve(candidates.size());
+    for (const Candidate* candidate : candidates) {
+        offered.push_back({candidate->query->attributes, candidate->estimate,
+                           candidate->query->weight, candidate->penalty});
+    }
+    return *candidates[m_fitting.curator.chooseMarginal(std::move(allowance), m_attributes,
+                                                        offered)];
+}
+
+void Survey::measure(Allowance allowance, const Query& query) {
+    NoisyCounts noisy =
+        m_fitting.curator.marginal(std::move(allowance), m_attributes, query.attributes);
+    ++m_round;
+    observe(query, std::move(noisy.values), std::vector(query.cells, noisy.noise));
+}
+
+void Survey::observe(const Query& query, std::vector<double> counts, std::vector<double> noise) {
+    Reading reading{.round = m_round, .variables = query.scope, .cells = query.cells};
+    for (const std::size_t cell : fullest(counts)) {
+        QStringList names;
+        std::size_t stride = query.cells;
+        for (const int attribute : query.attributes) {
+            const std::size_t size = m_attributes[attribute].size;
+            stride /= size;
+            names << m_levels[attribute].names[static_cast<qsizetype>(cell / stride % size)];
+        }
+        reading.names << names.join(" / ");
+        reading.counts.push_back(counts[cell]);
+        reading.noise.push_back(noise[cell]);
+    }
+    m_readings.push_back(std::move(reading));
+    m_estimator.observe({query.scope, query.pooling, std::move(counts), std::move(noise)});
+}
+
+void Survey::show() const {
+    m_fitting.show(linkGraph(m_fitting.domain, m_readings));
+}
+
+std::unique_ptr<Model> Survey::finish(const Progress& progress) {
+    constexpr int passes = 3;
+    for (int pass = 0; pass < passes; ++pass) {
+        progress.report(phrase("Fitting the model"), static_cast<double>(pass) / passes);
+        if (pass > 0)
+            m_estimator.adaptPriors();
+        m_estimator.fit(
+            {.steps = static_cast<int>(finalSteps), .gain = finalGain * m_bins.size() / 10},
+            progress);
+    }
+    return std::make_unique<MarginalModel>(m_fitting.domain, std::move(m_bins), m_estimator.field(),
+                                           std::move(m_readings));
+}
+
+} // namespace understudy::marginals

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/methods/marginals/marginal_model.h"
+#include "core/methods/marginals/workload.h"
+#include "core/methods/method.h"
+#include "core/numeric/graphical/estimator.h"
+
+#include <map>
+
+namespace understudy::marginals {
+
+/// Something to measure: a marginal in which each variable has its own bins or coarser groups.
+struct Query {
+    graphical::Scope scope;
+    std::vector<int> attributes; ///< For each variable, an index into the survey's attributes.
+    std::vector<std::uint32_t> pooling; ///< For each cell of the scope, the query's cell.
+    std::size_t cells = 0;
+    double weight = 1;
+};
+
+/// A query with what the model expects of it, and the error that measuring it would leave.
+struct Candidate {
+    const Query* query = nullptr;
+    std::vector<float> estimate;
+    double penalty = 0;
+};
+
+/// What AIM and MST have in common: the binned columns, the marginals measured so far, and the
+/// model fitted to them. It begins with the columns' histograms.
+class Survey {
+public:
+    Survey(const Fitting& fitting, std::vector<Bins> bins);
+
+    /// The variables with more than one bin, since only those can be linked.
+    const graphical::Scope& variables() const { return m_variables; }
+    const Workload& workload() const { return m_workload; }
+    graphical::Estimator& estimator() { return m_estimator; }
+
+    /// The ways to measure a scope, the finest first. They live as long as the survey.
+    const std::vector<Query>& queries(const graphical::Scope& scope);
+    /// `chances` are the model's for the cells of the query's scope, and `noise` is that of the
+    /// measurement in view.
+    Candidate candidate(const Query& query, std::span<const double> chances, double noise) const;
+    /// Picks, by the exponential mechanism, a candidate that the model gets badly wrong.
+    const Candidate& choose(Allowance allowance, const std::vector<const Candidate*>& candidates);
+    /// Measures a query and gives it to the estimator, which is not refitted yet.
+    void measure(Allowance allowance, const Query& query);
+    void show() const;
+
+    /// Fits to convergence and gives up the model.
+    std::unique_ptr<Model> finish(const Progress& progress);
+
+private:
+    /// A variable as an attribute sees it.
+    struct Level {
+        int variable = 0;
+        std::vector<std::uint16_t> groups; ///< For each bin.
+        QStringList names;                 ///< For each group.
+    };
+
+    void addLevel(int variable, std::vector<std::uint16_t> groups, Attribute attribute);
+    void addCoarseLevel(int variable);
+    void observe(const Query& query, std::vector<double> counts, std::vector<double> noise);
+
+    const Fitting& m_fitting;
+    std::vector<Bins> m_bins;
+    Workload m_workload;
+    graphical::Estimator m_estimator;
+    graphical::Scope m_variables;
+    std::vector<Attribute> m_attributes; ///< Each variable's bins, and then the coarse levels.
+    std::vector<Level> m_levels;         ///< For each attribute.
+    std::map<graphical::Scope, std::vector<Query>> m_queries;
+    std::vector<Reading> m_readings;
+    int m_round = 0;
+};
+
+/// AIM: each round measures the marginal that the model gets most wrong, until the budget is gone.
+/// `rounds` sets the first rounds' cost, and the model's cliques stay within `mostCells`.
+void runAim(Survey& survey, Allowance choosing, Allowance measuring, double rounds,
+            double mostCells, const Progress& progress);
+
+/// MST: measures the pairs of a spanning tree of strong links.
+void runMst(Survey& survey, Allowance choosing, Allowance measuring, const Progress& progress);
+
+} // namespace understudy::marginals

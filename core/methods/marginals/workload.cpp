@@ -1,0 +1,54 @@
+#include "core/methods/marginals/workload.h"
+
+#include "core/methods/marginals/bins.h"
+
+#include <algorithm>
+
+namespace understudy::marginals {
+namespace {
+
+// The largest weight is the sensitivity of every choice, so larger ones would blur all the others.
+constexpr double labelWeight = 3;
+constexpr double importantWeight = 2;
+constexpr double tiedWeight = 3;
+
+} // namespace
+
+Workload::Workload(const Domain& domain, const QStringList& important) {
+    QStringList names;
+    for (const std::size_t column : modelledColumns(domain)) {
+        names << domain.columns[column].name;
+        m_weights.push_back(column == domain.label             ? labelWeight
+                            : important.contains(names.last()) ? importantWeight
+                                                               : 1);
+    }
+    for (const Rule& rule : domain.rules) {
+        graphical::Scope tied;
+        for (const QString& name : rule.columns) {
+            if (names.contains(name))
+                tied = graphical::with(std::move(tied), static_cast<int>(names.indexOf(name)));
+        }
+        m_tied.push_back(std::move(tied));
+    }
+}
+
+double Workload::weight(const graphical::Scope& scope) const {
+    double weight = 1;
+    for (const int variable : scope)
+        weight = std::max(weight, m_weights[variable]);
+    const auto ties = [&](const graphical::Scope& tied) { return graphical::holds(tied, scope); };
+    return scope.size() > 1 && std::ranges::any_of(m_tied, ties) ? std::max(weight, tiedWeight)
+                                                                 : weight;
+}
+
+graphical::Scope Workload::favoured() const {
+    graphical::Scope variables;
+    for (int variable = 0; variable < std::ssize(m_weights); ++variable) {
+        const auto ties = [&](const auto& tied) { return graphical::holds(tied, variable); };
+        if (m_weights[variable] > 1 || std::ranges::any_of(m_tied, ties))
+            variables.push_back(variable);
+    }
+    return variables;
+}
+
+} // namespace understudy::marginals
