@@ -6,6 +6,8 @@ namespace understudy::cli {
 
 Command synthesizeCommand();
 Command sampleCommand();
+Command inspectCommand();
+Command schemaCommand();
 Command accountCommand();
 Command ledgerCommand();
 Command methodsCommand();

@@ -13,7 +13,8 @@ namespace {
 
 std::vector<Command> commands() {
     return {
-        synthesizeCommand(), sampleCommand(), accountCommand(), ledgerCommand(), methodsCommand(),
+        synthesizeCommand(), sampleCommand(), inspectCommand(), schemaCommand(),
+        accountCommand(),    ledgerCommand(), methodsCommand(),
     };
 }
 

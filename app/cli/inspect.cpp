@@ -1,0 +1,238 @@
+// The commands that show the holder what a file holds: `inspect` and `schema`. They spend nothing.
+
+#include "core/workflow/inspect.h"
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/shared_flags.h"
+#include "core/data/cells.h"
+#include "core/data/rules.h"
+#include "core/data/schema_json.h"
+#include "core/io/files.h"
+#include "core/io/schema_file.h"
+
+#include <QJsonArray>
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy::cli {
+namespace {
+
+constexpr std::size_t mostValues = 20;
+constexpr std::size_t firstRecords = 5;
+
+Flags declarationFlags() {
+    Flags flags = requestFlags();
+    std::erase_if(flags, [](const Flag& flag) {
+        return !QStringList{"schema", "label", "person", "max-rows-per-person"}.contains(flag.name);
+    });
+    return flags + readFlags();
+}
+
+QJsonValue countJson(std::size_t count) {
+    return static_cast<qint64>(count);
+}
+
+QJsonArray talliesJson(const std::vector<Tally>& tallies) {
+    QJsonArray list;
+    for (std::size_t i = 0; i < std::min(tallies.size(), mostValues); ++i)
+        list.append(QJsonObject{{"value", ClassLabel::fromKey(tallies[i].text).name},
+                                {"count", countJson(tallies[i].count)}});
+    return list;
+}
+
+/// A cell in a form that does not depend on how the file spelt it.
+QJsonValue cellJson(double cell, const Column& column) {
+    if (std::isnan(cell))
+        return {};
+    if (column.type == ColumnType::Category)
+        return ClassLabel::fromKey(column.values[static_cast<qsizetype>(cell)]).name;
+    if (column.type == ColumnType::Date || column.type == ColumnType::DateTime)
+        return boundToText(cell, column.type);
+    return cell;
+}
+
+QJsonObject columnJson(const ColumnProfile& profile, const TextColumn& text,
+                       const Dialect& dialect) {
+    const Column& column = profile.column;
+    QJsonObject json{{"name", column.name},
+                     {"type", typeName(column.type)},
+                     {"declared", profile.typeDeclared},
+                     {"missing", countJson(profile.missing)},
+                     {"distinct", countJson(profile.distinct)},
+                     {"unreadable", countJson(profile.unreadable)}};
+    if (profile.unreadable > 0)
+        json["unreadable_cells"] = talliesJson(profile.unreadableCells);
+    if (!column.missingMarker.isEmpty())
+        json["missing_marker"] = column.missingMarker;
+    if (!column.pattern.isEmpty())
+        json["pattern"] = column.pattern;
+    if (column.type == ColumnType::Real)
+        json["decimals"] = column.decimals;
+    if (!column.isNumeric()) {
+        json["values"] = talliesJson(profile.values);
+    } else if (profile.distinct > 0) {
+        json["min"] = cellJson(column.min, column);
+        json["max"] = cellJson(column.max, column);
+        json["mean"] = cellJson(profile.mean, column);
+    }
+    if (column.isModelled()) {
+        const CellCodec codec(column, dialect);
+        QJsonArray first;
+        for (std::size_t record = 0; record < std::min(text.codes.size(), firstRecords); ++record)
+            first.append(cellJson(codec.parse(text.cell(record)), column));
+        json["first"] = first;
+    }
+    return json;
+}
+
+QString contentOf(const ColumnProfile& profile) {
+    constexpr qsizetype widest = 48;
+    const Column& column = profile.column;
+    if (column.isNumeric() && profile.distinct > 0) {
+        const QString range = phrase("%1 to %2", boundToText(column.min, column.type),
+                                     boundToText(column.max, column.type));
+        return column.pattern.isEmpty() ? range : phrase("%1, as %2", range, column.pattern);
+    }
+    QStringList values;
+    for (std::size_t i = 0; i < std::min(profile.values.size(), mostValues); ++i)
+        values << ClassLabel::fromKey(profile.values[i].text).name.simplified();
+    const QString text = values.join(", ");
+    return text.size() > widest ? text.left(widest) + "…" : text;
+}
+
+void describeSource(const Dataset& data, Output& output) {
+    output.json = {
+        {"holder_only", true}, {"kind", kindName(data.kind)}, {"rows", countJson(data.size)}};
+    if (data.kind == DataKind::Table) {
+        const Dialect& dialect = data.dialect;
+        const QString separator(QLatin1Char(dialect.separator));
+        const QString mark(QLatin1Char(dialect.decimalMark));
+        output.json["separator"] = separator;
+        output.json["decimal_mark"] = mark;
+        output.json["encoding"] = dialect.encoding;
+        output.text =
+            phrase("%1 records in %2, with the separator \"%3\" and the decimal mark \"%4\".",
+                   data.size, dialect.encoding, separator == "\t" ? "tab" : separator, mark);
+    } else if (data.kind == DataKind::Vectors) {
+        output.json["dimension"] = countJson(data.features.cols());
+        output.text = phrase("%1 vectors of %2 values.", data.size, data.features.cols());
+    } else if (data.shape) {
+        output.json["shape"] = data.shape->toText();
+        output.text = phrase("%1 images of %2.", data.size, data.shape->toText());
+    } else {
+        output.text = phrase("%1 images. A run chooses their size by a noisy vote, unless "
+                             "--image-size declares it.",
+                             data.size);
+    }
+}
+
+Output inspectData(const Arguments& arguments) {
+    Request request = requestOf(arguments);
+    const Source source = openData(arguments, request);
+    const HolderOnly<Inspection> found = inspect(source, request, consoleProgress());
+    const Inspection& inspection = found.showToHolder();
+    Output output;
+    describeSource(*source.data, output);
+
+    QJsonArray columns;
+    std::vector<QStringList> rows{{phrase("Column"), phrase("Type"), phrase("Missing"),
+                                   phrase("Distinct"), phrase("Values")}};
+    for (std::size_t index = 0; index < inspection.columns.size(); ++index) {
+        const ColumnProfile& profile = inspection.columns[index];
+        columns.append(columnJson(profile, source.data->columns[index], source.data->dialect));
+        rows.push_back({profile.column.name.simplified(), typeName(profile.column.type),
+                        QString::number(profile.missing + profile.unreadable),
+                        QString::number(profile.distinct), contentOf(profile)});
+    }
+    output.json["columns"] = columns;
+    QJsonArray rules;
+    for (std::size_t index = 0; index < inspection.ruleBreaks.size(); ++index)
+        rules.append(QJsonObject{{"rule", describeRule(request.schema.rules[index])},
+                                 {"broken_by", countJson(inspection.ruleBreaks[index])}});
+    output.json["rules"] = rules;
+    if (request.unit.isPerson())
+        output.json["people"] = countJson(inspection.people);
+
+    QStringList warnings = inspection.warnings;
+    if (arguments.has("epsilon")) {
+        const auto rare = tooRareToKeep(source, request, inspection);
+        for (const RareValues& values : rare.showToHolder())
+            warnings << describeRareValues(values);
+    }
+    tellHolder(warnings);
+    output.json["warnings"] = QJsonArray::fromStringList(warnings);
+    output.json["notes"] = QJsonArray::fromStringList(source.data->notes);
+    output.text = phrase("Data holder only: %1", output.text) + "\n\n" + aligned(rows);
+    return output;
+}
+
+/// Inspection followed the declared type, markers and pattern, so the guesses fit these facts.
+void keepDeclared(const ColumnSpec& declared, ColumnSpec& guess) {
+    guess.values = declared.values;
+    guess.min = declared.min;
+    guess.max = declared.max;
+    guess.takenFromData = declared.takenFromData;
+    if (declared.missing)
+        guess.missing = declared.missing;
+}
+
+Output writeSchema(const Arguments& arguments) {
+    Request request = requestOf(arguments);
+    const QString path = arguments.text("out");
+    const Source source = openData(arguments, request);
+    checkWritable(path, source.files() + arguments.texts("schema") << Ledger().file());
+    const HolderOnly<Inspection> found = inspect(source, request, consoleProgress());
+    const Inspection& inspection = found.showToHolder();
+    const Outline outline = source.data->outline();
+
+    Schema schema = guessSchema(inspection).showToHolder();
+    schema.rules = request.schema.rules;
+    for (const ColumnSpec& declared : request.schema.columns) {
+        // Only the classes of images can go by a name that no column has.
+        const QString& name = outline.columns.contains(declared.name) ? declared.name
+                              : request.label.isEmpty()               ? outline.labelColumn
+                                                                      : request.label;
+        keepDeclared(declared, schema.columns[outline.column(name)]);
+    }
+    for (const QString& name : arguments.texts("public")) {
+        const std::size_t index = outline.column(name);
+        schema.columns[index] = takeFromData(schema.columns[index], inspection.columns[index]);
+    }
+    saveSchema(schema, path);
+    tellHolder(inspection.warnings);
+    return {{{"file", path},
+             {"columns", schemaToJson(schema)["columns"]},
+             {"warnings", QJsonArray::fromStringList(inspection.warnings)}},
+            phrase("Wrote %1. Its facts were guessed from the real records, and a run treats them "
+                   "as public: check each one, and remove any that one person could have caused. "
+                   "Add the bounds and categories that you know, since open ones cost budget.",
+                   path)};
+}
+
+} // namespace
+
+Command inspectCommand() {
+    const Flags budget{{"epsilon", "E", phrase("Also show which categories this ε would lose.")}};
+    return {"inspect",
+            phrase("Show how a file was read. For the data holder only."),
+            {"DATA"},
+            declarationFlags() + budget,
+            inspectData};
+}
+
+Command schemaCommand() {
+    const Flags flags{
+        {"out", "FILE", phrase("The schema to write, as JSON."), Flag::Use::Required},
+        {"public", "COLUMN",
+         phrase("State that this column's true bounds or categories are public, and copy them."),
+         Flag::Use::Repeatable}};
+    return {"schema",
+            phrase("Write guessed types to confirm, with bounds and categories left open."),
+            {"DATA"},
+            flags + declarationFlags(),
+            writeSchema};
+}
+
+} // namespace understudy::cli
