@@ -5,6 +5,10 @@
 
 namespace understudy {
 
+inline QStringList textExtensions() {
+    return {"csv", "tsv", "txt", "csv.gz", "tsv.gz", "txt.gz"};
+}
+
 /// Reads delimited text, plain or gzipped, and works out what `options` leaves open.
 Dataset readCsv(const QString& path, const ReadOptions& options, const Progress& progress);
 

@@ -58,45 +58,16 @@ QString separatorName(char separator) {
 }
 
 /// What the spelling of one cell says about the decimal mark.
-enum Spelling : std::uint8_t { NoNumber, Whole, Point, Comma, PointOrGroup, CommaOrGroup, Count };
-
-/// The digits and marks of a number, without its sign, currency, exponent or per cent sign.
-std::string_view digitsOf(std::string_view text) {
-    const std::size_t first = text.find_first_of("0123456789.,");
-    if (first == std::string_view::npos ||
-        std::ranges::any_of(text.substr(0, first), isAsciiLetter))
-        return {};
-    text.remove_prefix(first);
-    const std::size_t end = std::min(text.size(), text.find_first_not_of("0123456789., '"));
-    const std::string_view rest = text.substr(end);
-    const bool isExponent = rest.starts_with('e') || rest.starts_with('E');
-    if (!isExponent && std::ranges::any_of(rest, isDigit))
-        return {};
-    return text.substr(0, text.substr(0, end).find_last_of("0123456789") + 1);
-}
+enum Spelling : std::uint8_t { Neither, Point, Comma, PointOrGroup, CommaOrGroup, Count };
 
 Spelling spellingOf(std::string_view text) {
-    const std::string_view digits = digitsOf(text);
-    const std::size_t last = digits.find_last_of(".,");
-    if (last == std::string_view::npos)
-        return digits.empty() ? NoNumber : Whole;
-    const bool isPoint = digits[last] == '.';
-    const std::size_t first = digits.find_first_of(".,");
-    const std::string_view fraction = digits.substr(last + 1);
-    if (!std::ranges::all_of(fraction, isDigit))
-        return NoNumber;
-    if (first == last) {
-        if (fraction.size() == 3 && first >= 1 && first <= 3 && digits[0] != '0')
-            return isPoint ? PointOrGroup : CommaOrGroup;
-        return isPoint ? Point : Comma;
-    }
-    if (digits.find_first_of(".,", first + 1) != first + 4 && digits[first] == digits[last])
-        return NoNumber; // A date, a version or a list.
-    if (digits[first] != digits[last])
-        return isPoint ? Point : Comma;
-    if (fraction.size() != 3)
-        return NoNumber;
-    return isPoint ? Comma : Point; // A mark that repeats groups thousands.
+    const std::optional<SpeltNumber> withPoint = readNumber(text, '.');
+    const std::optional<SpeltNumber> withComma = readNumber(text, ',');
+    if (!withPoint || !withComma)
+        return Neither;
+    if (withPoint->ambiguous)
+        return text.find('.') != std::string_view::npos ? PointOrGroup : CommaOrGroup;
+    return withPoint->otherMark ? Comma : withComma->otherMark ? Point : Neither;
 }
 
 struct Votes {
@@ -107,7 +78,7 @@ struct Votes {
 void addVotes(const TextColumn& column, Votes& votes) {
     if (column.pool.find_first_of(".,") == std::string::npos)
         return;
-    constexpr std::size_t enough = 200'000;
+    constexpr std::size_t enough = 20'000;
     const std::size_t step = column.codes.size() / enough + 1;
     std::vector<Spelling> spellings(column.distinct(), Count);
     std::array<std::size_t, Count> records{};
@@ -125,9 +96,8 @@ void addVotes(const TextColumn& column, Votes& votes) {
         if (records[spelling] < quorum)
             continue;
         votes.records[spelling] += records[spelling];
-        votes.examples[spelling] = phrase(
-            "\"%1\" in the column \"%2\"",
-            QString::fromStdString(std::string(column.text(example[spelling]))), column.name);
+        votes.examples[spelling] = phrase("\"%1\" in the column \"%2\"",
+                                          fromUtf8(column.text(example[spelling])), column.name);
     }
 }
 

@@ -19,16 +19,15 @@ constexpr std::size_t sampleRows = 400;
 /// Digits and hardly a letter: a number, an amount, a date or a time.
 bool isFigure(std::string_view text) {
     const std::size_t digit = text.find_first_of("0123456789");
-    if (digit == std::string_view::npos ||
-        std::ranges::any_of(text.substr(0, digit), isAsciiLetter))
+    if (digit == std::string_view::npos || std::ranges::any_of(text.substr(0, digit), isLetter))
         return false;
     constexpr std::size_t longestSign = 4; // As in "-€".
     return digit <= longestSign &&
-           std::ranges::count_if(text, isAsciiLetter) <= std::ranges::count_if(text, isDigit);
+           std::ranges::count_if(text, isLetter) <= std::ranges::count_if(text, isDigit);
 }
 
 bool isOneOf(std::string_view text, std::string_view words) {
-    const QString word = QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+    const QString word = fromUtf8(text);
     return words.find(' ' + word.toLower().toStdString() + ' ') != std::string_view::npos;
 }
 
@@ -48,7 +47,7 @@ std::string outlineOf(std::string_view text) {
     std::string outline;
     for (const char c : text) {
         const bool isLower = (c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) >= 0x80;
-        const char kind = isDigit(c) ? '9' : isLower ? 'a' : isAsciiLetter(c) ? 'A' : c;
+        const char kind = isDigit(c) ? '9' : isLower ? 'a' : isLetter(c) ? 'A' : c;
         if (outline.empty() || outline.back() != kind)
             outline += kind;
     }

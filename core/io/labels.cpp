@@ -8,21 +8,22 @@
 namespace understudy {
 namespace {
 
-TextColumn* findLabels(Dataset& table) {
+std::optional<std::size_t> findLabels(const Dataset& table) {
     for (const char* name : {"label", "labels", "class", "class_name", "category", "target",
                              "diagnosis", "dx", "finding", "y"}) {
-        for (TextColumn& column : table.columns) {
-            if (column.name.compare(name, Qt::CaseInsensitive) == 0)
-                return &column;
+        for (std::size_t index = 0; index < table.columns.size(); ++index) {
+            if (table.columns[index].name.compare(name, Qt::CaseInsensitive) == 0)
+                return index;
         }
     }
-    return nullptr;
+    return std::nullopt;
 }
 
 /// Classes are exported, so a column that names people must never become them by default.
 bool namesPeople(const TextColumn& column) {
-    static const QRegularExpression words("patient|person|subject|participant|user|^name$|id$",
-                                          QRegularExpression::CaseInsensitiveOption);
+    static const QRegularExpression words(
+        "patient|person|subject|participant|user|^name$|(^|[ _.-])id$|(?-i:[a-z]I[dD]$)",
+        QRegularExpression::CaseInsensitiveOption);
     return column.name.contains(words);
 }
 
@@ -38,8 +39,13 @@ Dataset readLabelsTable(const QString& path, const ReadOptions& options) {
     return table;
 }
 
+bool namesItsLabels(const Dataset& table) {
+    return findLabels(table).has_value();
+}
+
 void chooseLabelColumn(Dataset& table, const QString& path) {
-    TextColumn* labels = findLabels(table);
+    const std::optional<std::size_t> named = findLabels(table);
+    TextColumn* labels = named ? &table.columns[*named] : nullptr;
     if (labels == nullptr) {
         QStringList names;
         for (TextColumn& column : table.columns) {

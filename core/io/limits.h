@@ -15,6 +15,7 @@ constexpr std::size_t cellBytes = megabyte;
 constexpr std::size_t rowBytes = 16 * megabyte;
 constexpr std::size_t picturePixels = 100'000'000;
 constexpr std::size_t pictureFileBytes = gigabyte;
+constexpr std::size_t pictureFiles = 5'000'000;
 constexpr std::size_t recordValues = 16 * megabyte; ///< Of one image or vector in an array.
 
 /// Compressed data may grow to `freeExpansion` bytes, or to `expansion` times its size.

@@ -2,41 +2,114 @@
 
 #include "core/io/array_files.h"
 #include "core/io/csv.h"
+#include "core/io/formats.h"
+#include "core/io/picture_folder.h"
+#include "core/io/sheets.h"
 #include "core/io/text.h"
 #include "core/io/text_file.h"
 
+#include <QFileInfo>
+
 namespace understudy {
+namespace {
+
+enum class Format { Folder, Npz, Array, Sheet, Picture, Text };
+
+Format formatOf(const QString& path) {
+    const QString extension = formatExtension(path);
+    if (QFileInfo(path).isDir())
+        return Format::Folder;
+    if (extension == "csv" || extension == "tsv")
+        return Format::Text;
+    if (extension == "npz")
+        return Format::Npz;
+    if (extension == "npy" || hasIdxName(path))
+        return Format::Array;
+    if (isTableExtension(extension))
+        return Format::Sheet;
+    return isPictureExtension(extension) && QFileInfo::exists(path) ? Format::Picture
+                                                                    : Format::Text;
+}
+
+void checkOptions(const ReadOptions& options, Format format, const QString& path) {
+    if (options.separator && !isSeparator(*options.separator))
+        throw badInput(phrase("A letter, digit, quote or line end cannot separate columns."),
+                       phrase("Give --separator a character such as , ; | or a tab."));
+    if (options.decimalMark && options.decimalMark != '.' && options.decimalMark != ',')
+        throw badInput(phrase("The decimal mark is neither a point nor a comma."),
+                       phrase("Give --decimal-mark one of them."));
+    if (options.headerLine.value_or(0) < 0)
+        throw badInput(phrase("The header's line is negative."),
+                       phrase("Give --header-line a number from 1, or 0 for no header."));
+    if ((format == Format::Text || format == Format::Sheet) && !options.labelsFile.isEmpty())
+        throw badInput(phrase("%1 is a table, and --labels is for images and vectors.", path),
+                       phrase("Name its label column with --label."));
+}
+
+} // namespace
 
 Dataset readDataset(const QString& path, const ReadOptions& options, const Progress& progress) {
-    if (formatExtension(path) == "npz")
+    const Format format = formatOf(path);
+    checkOptions(options, format, path);
+    switch (format) {
+    case Format::Folder:
+        return readPictureFolder(path, options, progress);
+    case Format::Npz:
         return readNpzFile(path, options, progress);
-    if (formatExtension(path) == "npy" || hasIdxName(path))
+    case Format::Array:
         return readArrayFile(path, options, progress);
+    case Format::Sheet:
+        return readSheet(path, options, progress);
+    case Format::Picture:
+        throw badInput(phrase("%1 is a single image.", path),
+                       phrase("Open the folder that holds all the images."));
+    case Format::Text:
+        break;
+    }
     return readCsv(path, options, progress);
 }
 
 QStringList inputFiles(const QString& path, const ReadOptions& options) {
-    QStringList files{path, arrayLabelsFile(path, options)};
-    files.removeAll(QString());
-    return files;
+    const QString labels =
+        formatOf(path) == Format::Array ? arrayLabelsFile(path, options) : options.labelsFile;
+    return labels.isEmpty() ? QStringList{path} : QStringList{path, labels};
 }
 
 QStringList readableExtensions() {
-    return {"csv", "tsv", "txt", "csv.gz", "tsv.gz", "npz", "npy"};
+    return textExtensions() + pluginExtensions(TableFormat::id) + QStringList{"npz", "npy"};
 }
 
-QStringList sheetNames(const QString&) {
-    return {};
-}
-
-QStringList firstLines(const QString& path, const ReadOptions& options, int count) {
-    std::string text;
+QStringList sheetNames(const QString& path) {
+    if (formatOf(path) != Format::Sheet)
+        return {};
     try {
-        TextFile(path, options.encoding).appendTo(text, 0);
+        QStringList names;
+        for (const Workbook::Sheet& sheet : tableFormat(formatExtension(path)).open(path)->sheets())
+            names << sheet.name;
+        return names;
     } catch (const Error&) {
         return {};
     }
-    return QString::fromStdString(asUtf8(text)).remove('\r').split('\n').mid(0, count);
+}
+
+QStringList firstLines(const QString& path, const ReadOptions& options, int count) {
+    if (formatOf(path) != Format::Text)
+        return {};
+    std::string text;
+    try {
+        TextFile(path, options.encoding).appendTo(text, std::size_t{1} << 16);
+    } catch (const Error&) {
+        return {};
+    }
+    constexpr std::size_t longestLine = 2000;
+    QStringList lines;
+    for (std::string_view rest = text; !rest.empty() && lines.size() < count;) {
+        const std::size_t end = std::min(rest.size(), rest.find_first_of("\r\n"));
+        lines << fromUtf8(asUtf8(rest.substr(0, end))).left(longestLine);
+        const std::size_t lineEnd = rest.substr(end).starts_with("\r\n") ? 2 : 1;
+        rest.remove_prefix(std::min(rest.size(), end + lineEnd));
+    }
+    return lines;
 }
 
 } // namespace understudy

@@ -127,13 +127,17 @@ bool TableBuilder::isRecord(const RowBlock& block, const RowBlock::Row& row) {
     return true;
 }
 
-/// A comment or a footnote: words in the first cell, and no other cell.
+/// A comment or a footnote: words in the first cell, and nothing in the others.
 bool TableBuilder::isRemark(const RowBlock& block, const RowBlock::Row& row) const {
-    if (m_columns.size() < 2 || row.count > 1)
+    if (m_columns.size() < 2 || !isBlankFrom(block, row, 1))
         return false;
     const std::string_view text = block.cell(row, 0);
+    const auto spaces = std::ranges::count(text, ' ');
+    // Spreadsheets pad such lines with separators. A padded one must look more like prose.
+    if (row.count > 1)
+        return m_columns.size() > 2 && (spaces > 3 || text.find(": ") != std::string_view::npos);
     const bool mayBeCutOff = row.unfinished && row.line == m_lastRecordLine + 1;
-    return text.starts_with('#') || (text.find(' ') != std::string_view::npos && !mayBeCutOff);
+    return text.starts_with('#') || (spaces > 0 && !mayBeCutOff);
 }
 
 bool TableBuilder::repeatsHeader(const RowBlock& block, const RowBlock::Row& row) const {
@@ -186,7 +190,7 @@ Dataset TableBuilder::finish() {
                                   tally.firstLine);
     };
     note(m_empty, phrase("Empty rows that were skipped"));
-    note(m_remarks, phrase("Lines of text without a separator that were skipped"));
+    note(m_remarks, phrase("Comments and footnotes that were skipped"));
     note(m_headers, phrase("Repeats of the header that were skipped"));
     note(m_short, phrase("Rows with too few cells, whose last columns count as empty"));
     note(m_margins, phrase("Rows with a cell outside the named columns, which was ignored"));

@@ -19,12 +19,6 @@ QString fromWindows1252(std::string_view bytes) {
     return text;
 }
 
-QString decoded(std::string_view bytes, Coding coding) {
-    return coding == Coding::Other
-               ? fromWindows1252(bytes)
-               : QString::fromUtf8(bytes.data(), static_cast<qsizetype>(bytes.size()));
-}
-
 /// Spaces and control characters, such as the end-of-file mark of DOS.
 std::string_view withoutAsciiPadding(std::string_view text) {
     const auto isPadding = [](unsigned char c) { return c <= ' '; };
@@ -76,7 +70,8 @@ std::string asUtf8(std::string_view bytes) {
 std::string cleanCell(std::string_view bytes) {
     std::string text(withoutAsciiPadding(bytes));
     if (const Coding coding = codingOf(text); coding != Coding::Ascii) {
-        const QString composed = decoded(text, coding).normalized(QString::NormalizationForm_C);
+        const QString decoded = coding == Coding::Other ? fromWindows1252(text) : fromUtf8(text);
+        const QString composed = decoded.normalized(QString::NormalizationForm_C);
         text = withoutPadding(composed).toUtf8().toStdString();
     }
     if (text.starts_with('\'') && needsFormulaGuard(text))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/data/spelling.h"
+
 #include <string>
 #include <string_view>
 
@@ -20,17 +22,9 @@ std::string cleanCell(std::string_view bytes);
 /// before it. Text that already looks guarded needs one more, so that cleanCell() restores it.
 bool needsFormulaGuard(std::string_view text);
 
-constexpr bool isDigit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-constexpr bool isAsciiLetter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 /// Whether `c` can separate the cells of a row.
 constexpr bool isSeparator(char c) {
-    return c == '\t' || (c >= ' ' && c <= '~' && c != '"' && !isDigit(c) && !isAsciiLetter(c));
+    return c == '\t' || (c >= ' ' && c <= '~' && c != '"' && !isDigit(c) && !isLetter(c));
 }
 
 } // namespace understudy

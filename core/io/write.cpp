@@ -3,11 +3,43 @@
 #include "core/io/array_files.h"
 #include "core/io/csv.h"
 #include "core/io/files.h"
+#include "core/io/formats.h"
+#include "core/io/picture_folder.h"
+#include "core/io/sheets.h"
 #include "core/io/streams.h"
+
+#include <QFileInfo>
 
 #include <algorithm>
 
 namespace understudy {
+namespace {
+
+enum class Format { Text, Sheet, Npz, Folder };
+
+Format formatOf(const QString& path, DataKind kind) {
+    const QString extension = formatExtension(path);
+    const bool isPlain = !hasGzipName(path);
+    if (kind == DataKind::Table) {
+        if (textExtensions().contains(extension))
+            return Format::Text;
+        if (isPlain && isTableExtension(extension))
+            return Format::Sheet;
+        throw badInput(phrase("The name %1 gives no format for a table.", path),
+                       phrase("End it in one of: .%1.", writableExtensions(kind).join(", .")));
+    }
+    if (isPlain && extension == "npz")
+        return Format::Npz;
+    if (kind == DataKind::Vectors)
+        throw badInput(phrase("The name %1 gives no format for vectors.", path),
+                       phrase("End it in .npz."));
+    if ((isPlain && extension.isEmpty()) || QFileInfo(path).isDir())
+        return Format::Folder;
+    throw badInput(phrase("The name %1 gives no format for images.", path),
+                   phrase("End it in .npz, or leave out the extension for a folder of PNG files."));
+}
+
+} // namespace
 
 std::size_t SyntheticStream::batchSize() const {
     constexpr std::size_t batchBytes = std::size_t{16} << 20;
@@ -36,23 +68,36 @@ std::string freshId(std::size_t record) {
 
 QStringList writableExtensions(DataKind kind) {
     if (kind == DataKind::Table)
-        return {"csv", "tsv", "txt", "csv.gz", "tsv.gz", "txt.gz"};
+        return textExtensions() + pluginExtensions(TableFormat::id);
+    if (kind == DataKind::Images && pluginExtensions(PictureFormat::id).contains("png"))
+        return {"npz", ""};
     return {"npz"};
 }
 
 void checkOutput(const QString& path, DataKind kind, const QStringList& inputs) {
-    if (!writableExtensions(kind).contains(formatExtension(path)))
-        throw badInput(phrase("The name %1 gives no format for %2.", path, kindName(kind)),
-                       phrase("End it in one of: %1.", writableExtensions(kind).join(", ")));
+    const Format format = formatOf(path, kind);
     checkWritable(path, inputs);
+    if (format != Format::Folder && (QFileInfo(path).isDir() || path.endsWith('/')))
+        throw badInput(phrase("%1 is a folder.", path), phrase("Give a file name."));
+    if (format == Format::Sheet)
+        tableFormat(formatExtension(path));
+    if (format == Format::Folder) {
+        pictureFormat("png");
+        checkReplaceable(path);
+    }
 }
 
 QStringList writeSynthetic(const QString& path, const SyntheticStream& stream,
                            const Progress& progress) {
-    checkOutput(path, stream.domain.kind, {});
-    if (stream.domain.kind == DataKind::Table)
+    const Format format = formatOf(path, stream.domain.kind);
+    if (format == Format::Text)
         return writeCsv(path, stream, progress);
-    writeNpz(path, stream, progress);
+    if (format == Format::Sheet)
+        return writeSheet(path, stream, progress);
+    if (format == Format::Npz)
+        writeNpz(path, stream, progress);
+    else
+        writePictureFolder(path, stream, progress);
     return {};
 }
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/io/read.h"
+#include "core/io/write.h"
+
+namespace understudy {
+
+/// Unless a size is stated, each image of a folder is reduced until no side is longer than this.
+constexpr int longestPictureSide = 128;
+
+/// Reads the images in and below a folder, with classes from a labels table or from subfolders.
+/// Files that cannot be used are skipped, and listed in the notes.
+Dataset readPictureFolder(const QString& path, const ReadOptions& options,
+                          const Progress& progress);
+
+/// The hidden file that marks a folder as an export, which a later export may replace.
+inline QString exportMarkName() {
+    return QStringLiteral(".understudy-export");
+}
+
+/// Throws BadInput if `folder` exists and holds anything that writePictureFolder() did not write.
+void checkReplaceable(const QString& folder);
+
+/// Writes PNG files, in a subfolder for each class, and labels.csv; whole or not at all.
+void writePictureFolder(const QString& folder, const SyntheticStream& stream,
+                        const Progress& progress);
+
+} // namespace understudy

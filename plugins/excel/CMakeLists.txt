@@ -1,0 +1,6 @@
+pkg_check_modules(XlsxWriter IMPORTED_TARGET xlsxwriter)
+if(NOT XlsxWriter_FOUND)
+    message(STATUS "libxlsxwriter was not found, so the excel plugin is left out")
+    return()
+endif()
+understudy_plugin(excel PkgConfig::XlsxWriter)

@@ -1,0 +1,86 @@
+#include "plugins/excel/number_format.h"
+
+#include "core/data/dates.h"
+#include "plugins/excel/xlsx.h"
+
+#include <QDate>
+#include <QRegularExpression>
+
+#include <cmath>
+
+namespace understudy {
+
+NumberFormat::NumberFormat(const QString& code) {
+    // Quoted and escaped text, spacers, colours, conditions and locales say nothing of the value.
+    static const QRegularExpression decoration(R"("[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general)");
+    static const QRegularExpression zeros(R"((0*)(?:\.(0*))?[^0.]*$)");
+    constexpr int longestCode = 255;
+    const QString bare = code.left(longestCode).toLower().remove(decoration).section(';', 0, 0);
+    m_isDuration = bare.contains('[');
+    m_hasSeconds = bare.contains('s');
+    m_hasTime = m_hasSeconds || m_isDuration || bare.contains('h');
+    m_hasDate = bare.contains('y') || bare.contains('d') || (bare.contains('m') && !m_hasTime);
+    if (bare.contains('e') || bare.contains('%') || bare.contains('/'))
+        return;
+    const QRegularExpressionMatch match = zeros.match(bare);
+    m_digits = bare.contains('.') ? 0 : bare.count('0');
+    m_decimals = match.capturedLength(2);
+}
+
+NumberFormat NumberFormat::builtIn(int id) {
+    const auto within = [&](int first, int last) { return id >= first && id <= last; };
+    if (id == 2 || id == 4 || id == 7 || id == 8 || id == 39 || id == 40 || id == 43 || id == 44)
+        return NumberFormat("0.00");
+    if (id == 18 || id == 20 || id == 32)
+        return NumberFormat("h:mm");
+    if (id == 19 || id == 21 || id == 33 || id == 45 || id == 47)
+        return NumberFormat("h:mm:ss");
+    if (id == 22)
+        return NumberFormat("yyyy-mm-dd h:mm");
+    if (id == 46)
+        return NumberFormat("[h]:mm:ss");
+    if (within(14, 17) || within(27, 36) || within(50, 58))
+        return NumberFormat("yyyy-mm-dd");
+    return {};
+}
+
+QString NumberFormat::text(double value, bool countsFrom1904) const {
+    constexpr double daysTo1904 = 1462;
+    const bool isInCalendar = value >= firstDay && value <= lastDay + excelDaysTo1970;
+    if (!(m_hasDate || m_hasTime) || !isInCalendar || (!m_hasDate && value < 0))
+        return numberText(value);
+    if (m_hasDate && countsFrom1904)
+        return dateText(value + daysTo1904);
+    const bool isBeforeFalseLeapDay = m_hasDate && value >= 1 && value < firstTrueExcelDay - 1;
+    return dateText(isBeforeFalseLeapDay ? value + 1 : value);
+}
+
+QString NumberFormat::dateText(double days) const {
+    const double rounded = std::round(days * secondsInDay);
+    const double day = std::floor(rounded / secondsInDay);
+    const auto seconds = static_cast<qint64>(m_isDuration ? rounded : rounded - day * secondsInDay);
+    QString clock = QString::asprintf("%02lld:%02lld", seconds / 3600, seconds / 60 % 60);
+    if (m_hasSeconds || seconds % 60 != 0)
+        clock += QString::asprintf(":%02lld", seconds % 60);
+    if (!m_hasDate)
+        return clock;
+    const QString date =
+        QDate(1970, 1, 1).addDays(std::llround(day - excelDaysTo1970)).toString(Qt::ISODate);
+    return m_hasTime ? date + ' ' + clock : date;
+}
+
+QString NumberFormat::numberText(double value) const {
+    constexpr int excelDigits = 15;
+    const bool isWhole = value == std::floor(value) && std::abs(value) < 1e18;
+    QString text = isWhole ? QString::number(static_cast<qint64>(value))
+                           : QString::number(value, 'g', excelDigits);
+    if (text.contains('e') || !std::isfinite(value))
+        return text;
+    if (m_decimals == 0)
+        return isWhole && value >= 0 ? text.rightJustified(m_digits, '0') : text;
+    if (!text.contains('.'))
+        text += '.';
+    return text.leftJustified(text.indexOf('.') + 1 + m_decimals, '0');
+}
+
+} // namespace understudy

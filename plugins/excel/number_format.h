@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QString>
+
+namespace understudy {
+
+/// What a cell's format says about its number, which is all that marks a date or a padded code.
+class NumberFormat {
+public:
+    NumberFormat() = default;
+    /// From a format code, such as "dd/mm/yyyy" or "0.00".
+    explicit NumberFormat(const QString& code);
+    /// One of the formats that workbooks name by number alone.
+    static NumberFormat builtIn(int id);
+
+    /// A date or time in ISO 8601, or a number with the format's leading and trailing zeros. Digits
+    /// that the format hides are kept, up to the 15 that Excel works with.
+    QString text(double value, bool countsFrom1904) const;
+
+private:
+    QString dateText(double days) const;
+    QString numberText(double value) const;
+
+    bool m_hasDate = false;
+    bool m_hasTime = false;
+    bool m_hasSeconds = false;
+    bool m_isDuration = false;
+    qsizetype m_digits = 0;
+    qsizetype m_decimals = 0;
+};
+
+} // namespace understudy

@@ -1,0 +1,253 @@
+#include "core/data/cells.h"
+#include "core/data/dates.h"
+#include "core/io/archive.h"
+#include "core/io/limits.h"
+#include "plugins/excel/xlsx.h"
+
+#include <QFileInfo>
+#include <QRegularExpression>
+
+#include <xlsxwriter.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+constexpr std::size_t recordsInSheet = LXW_ROW_MAX - 1;
+constexpr qsizetype longestText = 32'767;
+
+/// Excel's format code for a pattern in Qt's letters.
+QString dateCode(const Column& column) {
+    const bool hasTime = column.type == ColumnType::DateTime;
+    const QString pattern =
+        DatePattern::fromText(column.pattern).value_or(DatePattern::iso(hasTime)).toText();
+    QString code;
+    bool isQuoted = false;
+    for (const QChar c : pattern) {
+        if (c == '\'')
+            isQuoted = !isQuoted;
+        else if (isQuoted || !c.isLetter())
+            code += c == ':' || (c == '.' && code.endsWith('s')) ? QString(c) : '\\' + QString(c);
+        else if (c == 'A')
+            code += "AM/PM";
+        else if (c != 'P')
+            code += c == 'z' ? QChar('0') : c.toLower();
+    }
+    return code;
+}
+
+QString numberCode(const Column& column) {
+    const QString digits = column.decimals > 0 ? "0." + QString(column.decimals, '0') : "0";
+    const auto literal = [](const QString& text) {
+        return text.isEmpty() ? text : '"' + QString(text).remove('"') + '"';
+    };
+    return literal(column.pattern.section('#', 0, 0)) + digits +
+           literal(column.pattern.section('#', 1));
+}
+
+/// Whether a number would show exactly this text.
+bool isPlainInteger(const QString& text) {
+    return QString::number(text.toInt()) == text;
+}
+
+/// What the cells of one column become.
+struct SheetColumn {
+    const Column* column = nullptr;
+    std::size_t index = 0;
+    CellCodec codec;
+    double step = 1;
+    lxw_format* format = nullptr;
+    std::vector<QByteArray> texts;
+    std::vector<int> codes; ///< In place of `texts`, when all categories are plain integers.
+    QByteArray missing;
+};
+
+class BookWriter {
+public:
+    BookWriter(const QString& path, const Domain& domain) : m_path(path) {
+        // Rows wait in a temporary file. Beside the output it has the same room as the output.
+        QByteArray folder = QFile::encodeName(QFileInfo(path).absolutePath());
+        lxw_workbook_options options{.constant_memory = LXW_TRUE, .tmpdir = folder.data()};
+        m_book.reset(workbook_new_opt(path.toUtf8(), &options));
+        if (!m_book)
+            throw std::bad_alloc();
+        lxw_doc_properties properties{.created = 946'728'000}; // Fixed, so a seed gives one file.
+        workbook_set_properties(m_book.get(), &properties);
+        m_bold = workbook_add_format(m_book.get());
+        format_set_bold(m_bold);
+        for (std::size_t index = 0; index < domain.columns.size(); ++index) {
+            if (domain.columns[index].type != ColumnType::Drop)
+                addColumn(domain, index);
+        }
+        if (m_columns.size() > LXW_COL_MAX)
+            throw badInput(phrase("A sheet holds at most %1 columns.", LXW_COL_MAX),
+                           phrase("Write a .csv file."));
+        startSheet();
+    }
+
+    void add(const Records& records, std::size_t first) {
+        errno = 0;
+        for (std::size_t record = 0; record < records.size; ++record) {
+            if (m_row == recordsInSheet)
+                startSheet();
+            ++m_row;
+            for (std::size_t place = 0; place < m_columns.size(); ++place) {
+                const SheetColumn& column = m_columns[place];
+                if (column.column->type == ColumnType::Identifier)
+                    putText(place, freshId(first + record).c_str());
+                else if (column.column->isModelled())
+                    putCell(place, records.columns[column.index][record]);
+                else
+                    putText(place, column.missing);
+            }
+            checkSpace();
+        }
+    }
+
+    QStringList finish() {
+        errno = 0;
+        const lxw_error status = workbook_close(m_book.release());
+        checkSpace();
+        check(status);
+        checkParts();
+        if (m_sheets > 1)
+            m_warnings << phrase("A sheet holds %1 records, so they are spread over %2 sheets.",
+                                 recordsInSheet, m_sheets);
+        m_warnings.removeDuplicates();
+        return m_warnings;
+    }
+
+private:
+    QByteArray cellText(const QString& text) {
+        static const QRegularExpression escapeLike("_(?=x[0-9A-Fa-f]{4}_)");
+        const QString escaped = QString(text).replace(escapeLike, "_x005F_");
+        if (escaped.size() > longestText)
+            m_warnings << phrase("Text was cut to the %1 characters that a cell holds.",
+                                 longestText);
+        return escaped.left(longestText).toUtf8();
+    }
+
+    void addColumn(const Domain& domain, std::size_t index) {
+        const Column& column = domain.columns[index];
+        SheetColumn result{&column, index, CellCodec(column, domain.dialect)};
+        if (column.type != ColumnType::Text)
+            result.missing = cellText(column.missingMarker);
+        const bool areIntegers = std::ranges::all_of(column.values, isPlainInteger);
+        for (const QString& value : column.values) {
+            if (areIntegers)
+                result.codes.push_back(value.toInt());
+            else
+                result.texts.push_back(cellText(value));
+        }
+        if (column.isNumeric()) {
+            result.step = resolution(column);
+            result.format = workbook_add_format(m_book.get());
+            const bool isDate =
+                column.type == ColumnType::Date || column.type == ColumnType::DateTime;
+            format_set_num_format(result.format,
+                                  (isDate ? dateCode(column) : numberCode(column)).toUtf8());
+        }
+        m_columns.push_back(std::move(result));
+    }
+
+    void startSheet() {
+        const QString name =
+            ++m_sheets == 1 ? "Synthetic" : "Synthetic " + QString::number(m_sheets);
+        m_sheet = workbook_add_worksheet(m_book.get(), name.toUtf8());
+        if (m_sheet == nullptr)
+            throw cannotWrite(m_path, qt_error_string(errno));
+        m_row = 0;
+        worksheet_freeze_panes(m_sheet, 1, 0);
+        for (std::size_t place = 0; place < m_columns.size(); ++place) {
+            // A number or date that does not fit its column shows as "###".
+            const Column& column = *m_columns[place].column;
+            const qsizetype content =
+                column.isNumeric() ? m_columns[place].codec.format(column.max).size() : 0;
+            const qsizetype width =
+                std::clamp<qsizetype>(std::max(content, column.name.size()), 9, 40);
+            worksheet_set_column(m_sheet, place, place, width + 3, nullptr);
+        }
+        for (std::size_t place = 0; place < m_columns.size(); ++place)
+            check(worksheet_write_string(m_sheet, 0, place, cellText(m_columns[place].column->name),
+                                         m_bold));
+    }
+
+    void putCell(std::size_t place, double cell) {
+        const SheetColumn& column = m_columns[place];
+        const ColumnType type = column.column->type;
+        const double rounded = std::round(cell / column.step) * column.step;
+        if (std::isnan(cell)) {
+            putText(place, column.missing);
+        } else if (type == ColumnType::Category && column.codes.empty()) {
+            putText(place, column.texts.at(static_cast<std::size_t>(cell)));
+        } else if (type == ColumnType::Category) {
+            putNumber(place, column.codes.at(static_cast<std::size_t>(cell)));
+        } else if (type == ColumnType::Integer || type == ColumnType::Real) {
+            putNumber(place, QByteArray::number(rounded + 0.0, 'g', 15).toDouble());
+        } else {
+            const double days = type == ColumnType::Date ? rounded : rounded / secondsInDay;
+            if (days + excelDaysTo1970 >= firstTrueExcelDay)
+                putNumber(place, days + excelDaysTo1970);
+            else
+                putText(place, column.codec.format(cell).toUtf8());
+        }
+    }
+
+    void putText(std::size_t place, const char* text) {
+        if (*text != 0)
+            check(worksheet_write_string(m_sheet, m_row, place, text, nullptr));
+    }
+
+    void putNumber(std::size_t place, double value) {
+        check(worksheet_write_number(m_sheet, m_row, place, value, m_columns[place].format));
+    }
+
+    void check(lxw_error status) const {
+        if (status != LXW_NO_ERROR)
+            throw cannotWrite(m_path, QString(lxw_strerror(status)));
+    }
+
+    /// libxlsxwriter does not check the writes to its temporary files.
+    void checkSpace() const {
+        if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT || errno == EIO)
+            throw cannotWrite(m_path, qt_error_string(errno));
+    }
+
+    /// For the same reason, a sheet may have lost its end while the workbook was closed.
+    void checkParts() const {
+        const Archive archive(m_path);
+        for (const QString& name : archive.names().filter("worksheets/sheet")) {
+            const std::unique_ptr<ByteSource> part = archive.open(name);
+            constexpr std::string_view ending = "</worksheet>";
+            std::string tail;
+            while (part->appendTo(tail, limits::megabyte))
+                tail.erase(0, tail.size() - ending.size());
+            if (!tail.ends_with(ending))
+                throw cannotWrite(m_path, qt_error_string(ENOSPC));
+        }
+    }
+
+    QString m_path;
+    std::unique_ptr<lxw_workbook, decltype(&workbook_close)> m_book{nullptr, workbook_close};
+    lxw_format* m_bold = nullptr;
+    lxw_worksheet* m_sheet = nullptr;
+    std::vector<SheetColumn> m_columns;
+    std::size_t m_sheets = 0;
+    lxw_row_t m_row = 0;
+    QStringList m_warnings;
+};
+
+} // namespace
+
+QStringList writeXlsx(const QString& path, const SyntheticStream& stream,
+                      const Progress& progress) {
+    BookWriter writer(path, stream.domain);
+    stream.forEachBatch(
+        progress, [&](const Records& records, std::size_t first) { writer.add(records, first); });
+    return writer.finish();
+}
+
+} // namespace understudy

@@ -1,0 +1,1 @@
+understudy_plugin(pictures OpenCV::core OpenCV::imgproc OpenCV::imgcodecs)
