@@ -1,5 +1,5 @@
 # GDCM's CMake package asks for its tools and bindings too, so look for the libraries in use.
-find_path(GDCM_INCLUDE_DIR gdcmImageReader.h PATH_SUFFIXES gdcm-3.0 gdcm-3.2)
+find_path(GDCM_INCLUDE_DIR gdcmBitmap.h PATH_SUFFIXES gdcm-3.0 gdcm-3.2)
 find_library(GDCM_MSFF_LIBRARY gdcmMSFF)
 find_library(GDCM_DSED_LIBRARY gdcmDSED)
 find_library(GDCM_COMMON_LIBRARY gdcmCommon)

@@ -1,0 +1,138 @@
+#include "plugins/dicom/elements.h"
+
+#include "core/io/formats.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::uint32_t undefinedLength = 0xffffffff;
+constexpr std::uint32_t imageGroup = 0x0028;
+constexpr std::uint32_t itemGroup = 0xfffe;
+constexpr std::uint32_t transferSyntaxTag = 0x0002'0010;
+constexpr std::uint32_t pixelDataTag = 0x7fe0'0010;
+constexpr std::uint32_t itemEndTag = 0xfffe'e00d;
+constexpr std::uint32_t sequenceEndTag = 0xfffe'e0dd;
+
+std::string unpadded(std::string_view text) {
+    return std::string(text.substr(0, text.find_last_not_of(" \0"sv) + 1));
+}
+
+bool isCapital(char c) {
+    return c >= 'A' && c <= 'Z';
+}
+
+} // namespace
+
+DicomElements::DicomElements(std::string_view file) : m_rest(file) {
+    readMetaGroup();
+    if (m_syntax == "1.2.840.10008.1.2.1.99")
+        throw badInput(phrase("It is deflated as a whole."), phrase("Export it uncompressed."));
+    m_isBigEndian = m_syntax == "1.2.840.10008.1.2.2";
+    // Some files state the wrong kind, so look at whether the first element names its type.
+    const bool isExplicit = m_rest.size() > 5 && isCapital(m_rest[4]) && isCapital(m_rest[5]);
+    while (!m_rest.empty()) {
+        const Element element = nextElement(isExplicit);
+        if (element.tag == pixelDataTag) {
+            if (element.length == undefinedLength)
+                readFragments();
+            else
+                m_pixels = take(element.length);
+            return;
+        }
+        if (element.length == undefinedLength)
+            skipNested(isExplicit && !element.hasUnknownType, 0);
+        else if (const std::string_view value = take(element.length);
+                 element.tag >> 16 == imageGroup)
+            m_values[element.tag & 0xffff] = value;
+    }
+    throw badInput(phrase("It is cut off, or is a DICOM file without an image."),
+                   phrase("Export it again."));
+}
+
+std::string_view DicomElements::take(std::size_t size) {
+    if (size > m_rest.size())
+        throw damagedPicture();
+    return std::exchange(m_rest, m_rest.substr(size)).substr(0, size);
+}
+
+DicomElements::Element DicomElements::nextElement(bool isExplicit) {
+    const std::uint32_t group = unsignedOf(take(2));
+    const std::uint32_t tag = group << 16 | unsignedOf(take(2));
+    if (!isExplicit || group == itemGroup)
+        return {tag, unsignedOf(take(4))};
+    const std::string_view type = take(2);
+    const std::uint32_t shortLength = unsignedOf(take(2));
+    const bool isLong = type[0] == 'O' || type == "SQ" || type == "SV" ||
+                        (type[0] == 'U' && "CNRTV"sv.find(type[1]) != std::string_view::npos);
+    return {tag, isLong ? unsignedOf(take(4)) : shortLength, type == "UN"};
+}
+
+void DicomElements::readMetaGroup() {
+    constexpr std::size_t preamble = 128;
+    if (m_rest.size() > preamble && m_rest.substr(preamble).starts_with("DICM"))
+        take(preamble + 4);
+    while (m_rest.starts_with("\2\0"sv)) {
+        const Element element = nextElement(true);
+        const std::string_view value = take(element.length);
+        if (element.tag == transferSyntaxTag)
+            m_syntax = unpadded(value);
+    }
+}
+
+/// Skips a sequence or an item that a mark ends, and not a length.
+void DicomElements::skipNested(bool isExplicit, int depth) {
+    constexpr int deepest = 64;
+    if (depth > deepest)
+        throw damagedPicture();
+    for (;;) {
+        const Element element = nextElement(isExplicit);
+        if (element.tag == itemEndTag || element.tag == sequenceEndTag)
+            return;
+        if (element.length == undefinedLength)
+            skipNested(isExplicit && !element.hasUnknownType, depth + 1);
+        else
+            take(element.length);
+    }
+}
+
+void DicomElements::readFragments() {
+    take(nextElement(false).length); // The table of frames.
+    for (Element item = nextElement(false); item.tag != sequenceEndTag; item = nextElement(false))
+        m_fragments.push_back(take(item.length));
+}
+
+std::uint32_t DicomElements::unsignedOf(std::string_view bytes) const {
+    std::uint32_t value = 0;
+    for (std::size_t index = 0; index < bytes.size(); ++index)
+        value = value << 8 |
+                static_cast<std::uint8_t>(bytes[m_isBigEndian ? index : bytes.size() - 1 - index]);
+    return value;
+}
+
+std::string_view DicomElements::bytes(Tag tag) const {
+    const auto found = m_values.find(tag);
+    return found == m_values.end() ? std::string_view() : found->second;
+}
+
+std::string DicomElements::text(Tag tag) const {
+    return unpadded(bytes(tag));
+}
+
+std::uint32_t DicomElements::word(Tag tag, std::size_t index) const {
+    const std::string_view all = bytes(tag);
+    return 2 * index + 2 <= all.size() ? unsignedOf(all.substr(2 * index, 2)) : 0;
+}
+
+double DicomElements::number(Tag tag, double fallback) const {
+    bool isNumber = false;
+    const double value =
+        QByteArray::fromStdString(text(tag)).split('\\').first().toDouble(&isNumber);
+    return isNumber && std::isfinite(value) ? value : fallback;
+}
+
+} // namespace understudy
