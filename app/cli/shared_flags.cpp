@@ -95,6 +95,8 @@ Flags requestFlags() {
         {"encoder", "NAME", phrase("How images become vectors; short for --set encoder=NAME.")},
         {"person", "COLUMN", phrase("Protect each person with all their rows, not each row.")},
         {"max-rows-per-person", "K", phrase("Use at most this many rows of each person.")},
+        {"test-share", "SHARE",
+         phrase("Set this share of people aside to evaluate on, such as 0.2.")},
         {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
         {"seed", "N", phrase("Repeat a run on practice data exactly.")}};
 }
@@ -106,7 +108,8 @@ Request requestOf(const Arguments& arguments) {
                     .options = optionsOf(arguments),
                     .label = arguments.text("label"),
                     .unit = unitOf(arguments),
-                    .seed = arguments.whole("seed", 0, std::numeric_limits<qint64>::max())};
+                    .seed = arguments.whole("seed", 0, std::numeric_limits<qint64>::max()),
+                    .testShare = arguments.number("test-share").value_or(0)};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
     return request;

@@ -12,7 +12,7 @@ namespace understudy::cli {
 Flags readFlags();
 ReadOptions readOptionsOf(const Arguments& arguments);
 
-/// --delta, --schema, --label, --set, --encoder, --person, --practice and --seed.
+/// --delta, --schema, --label, --set, --encoder, --person, --test-share, --practice and --seed.
 Flags requestFlags();
 /// --epsilon, which is required, and --method.
 Flags singleRunFlags();

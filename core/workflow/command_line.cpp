@@ -67,6 +67,8 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
         add("--person", request.unit.personColumn);
         add("--max-rows-per-person", QString::number(request.unit.maxRows));
     }
+    if (request.testShare > 0)
+        add("--test-share", exactly(request.testShare));
     if (source.practice)
         words << "--practice";
     add("--seed", numberOrNothing(request.seed));

@@ -17,6 +17,8 @@ struct Request {
     QString label;
     Unit unit;
     std::optional<std::uint64_t> seed; ///< Accepted with practice data only.
+    /// The share of people that the run never sees, to evaluate it on; see test_share.h.
+    double testShare = 0;
 
     bool operator==(const Request&) const = default;
 };

@@ -55,7 +55,8 @@ QJsonObject requestToJson(const Request& request) {
                      {"options", optionsToJson(request.options)},
                      {"schema", schemaToJson(request.schema)},
                      {"label", request.label},
-                     {"unit", unitToJson(request.unit)}};
+                     {"unit", unitToJson(request.unit)},
+                     {"test_share", request.testShare}};
     // As text, because a JSON number cannot hold 64 bits.
     if (request.seed)
         json["seed"] = QString::number(*request.seed);
@@ -67,7 +68,8 @@ Request requestFromJson(const QJsonObject& json) {
                     .method = json["method"].toString(),
                     .schema = schemaFromJson(json["schema"].toObject()),
                     .label = json["label"].toString(),
-                    .unit = unitFromJson(json["unit"].toObject())};
+                    .unit = unitFromJson(json["unit"].toObject()),
+                    .testShare = json["test_share"].toDouble()};
     const QJsonObject options = json["options"].toObject();
     for (const QString& name : options.keys())
         request.options[name] = options[name].toString();

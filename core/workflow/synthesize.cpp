@@ -4,6 +4,7 @@
 #include "core/base/plugins.h"
 #include "core/base/version.h"
 #include "core/methods/registry.h"
+#include "core/workflow/test_share.h"
 
 #include <QDateTime>
 
@@ -49,6 +50,7 @@ Prepared prepare(const Source& source, const Request& request) {
                 phrase("A seed would let anyone remove the noise from private data."),
                 phrase("Leave the seed out, or mark the data as practice if it is public."));
     }
+    checkTestShare(request.testShare);
     const Outline outline = source.data->outline();
     if (request.unit.isPerson())
         (void)outline.column(request.unit.personColumn);
@@ -80,8 +82,9 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
         for (const std::uint32_t code : person.codes)
             records += ++rows[code] <= unit.maxRows && !person.text(code).empty() ? 1 : 0;
     }
-    return HolderOnly(prepared.method->forecast(prepared.setting, prepared.plan,
-                                                std::max(1.0, static_cast<double>(records))));
+    return HolderOnly(
+        prepared.method->forecast(prepared.setting, prepared.plan,
+                                  std::max(1.0, records * (1 - prepared.request.testShare))));
 }
 
 Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
@@ -112,7 +115,7 @@ Error afterCharge(const Error& error, double epsilon) {
 Run runCleared(const Source& source, const Prepared& prepared, Clearance clearance,
                const Progress& progress, const ViewCallback& show) {
     expect(source.practice || !clearance.isPractice(), "a charge for private data");
-    Curator curator(source.data, std::move(clearance), progress);
+    Curator curator(keptData(source, prepared.request), std::move(clearance), progress);
     const Discovered found =
         discover(curator, prepared.setting.declarations, progress.part(0, discoveryProgress));
     return fitDiscovered(source, prepared, curator, found, progress.part(discoveryProgress, 1),
