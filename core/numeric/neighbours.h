@@ -38,6 +38,7 @@ private:
     std::vector<RowMap> m_scores;
 };
 
+/// Over the values of `a`; `b` may be longer.
 float squaredDistance(std::span<const float> a, std::span<const float> b);
 float squaredLength(std::span<const float> vector);
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/numeric/linalg.h"
+
+namespace understudy {
+
+/// A covariance with independent Gaussian noise on its entries. A single row holds variances only.
+struct NoisyCovariance {
+    MatrixD values;
+    double noise = 0; ///< The standard deviation on each entry; √2 of it on a matrix's diagonal.
+};
+
+/// The eigenvectors of a noisy symmetric matrix, each with the best guess at the true matrix's
+/// value in its direction. Noise spreads eigenvalues apart, and this draws them together again.
+/// They keep the order of the noisy eigenvalues, and may be negative.
+Eigensystem cleanedEigen(Rows<const double> symmetric, double noise);
+
+/// `prior`, plus as much of the difference from it as stands out from the noise.
+MatrixD shrinkToward(const NoisyCovariance& measured, const MatrixD& prior);
+
+/// Shrinks the weighted mean of several covariances toward `prior`, and each toward that mean.
+std::vector<MatrixD> shrinkTogether(std::span<const NoisyCovariance> measured,
+                                    std::span<const double> weights, const MatrixD& prior);
+
+/// The James-Stein estimate of values that have independent noise and are expected to be near 0.
+/// It treats short runs of them separately, so it does best when they are ordered by usual size.
+void shrinkToZero(std::span<double> values, double noise);
+
+/// The sum of a matrix's diagonal, or of a single row of variances.
+double totalVariance(const MatrixD& covariance);
+
+} // namespace understudy
