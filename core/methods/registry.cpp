@@ -3,13 +3,14 @@
 #include "core/base/error.h"
 #include "core/base/plugins.h"
 #include "core/methods/marginals/marginal_methods.h"
+#include "core/methods/mixture/mixture.h"
 
 #include <algorithm>
 
 namespace understudy {
 
 std::vector<const Method*> allMethods() {
-    std::vector<const Method*> methods{&aimMethod(), &mstMethod()};
+    std::vector<const Method*> methods{&aimMethod(), &mstMethod(), &mixtureMethod()};
     for (const Method* method : loadPlugins<Method>())
         methods.push_back(method);
     return methods;

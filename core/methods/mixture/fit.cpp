@@ -1,0 +1,280 @@
+#include "core/methods/mixture/fit.h"
+
+#include "core/encoders/encoder.h"
+#include "core/methods/mixture/mixture_model.h"
+#include "core/methods/mixture/settings.h"
+#include "core/methods/mixture/shapes.h"
+#include "core/methods/mixture/votes.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy::mixture {
+namespace {
+
+constexpr std::size_t widestFullCovariance = 256;
+/// The most values in the covariances of one stage, which bounds the memory for many classes.
+constexpr double mostCovarianceValues = 1 << 23;
+
+/// Only a choice that rests on noisy answers moves an allowance to another step.
+struct Allowances {
+    explicit Allowances(Curator& curator, const Steps& steps = {})
+        : values(curator.claim(steps.values)),
+          axes(curator.claim(steps.axes)),
+          classes(curator.claim(steps.classes)),
+          centres(curator.claim(steps.centres)),
+          shapes(curator.claim(steps.shapes)),
+          votes(curator.claim(steps.votes)),
+          noise(classes.countNoise() *
+                std::sqrt(classes.share() / (values.share() + axes.share() + classes.share() +
+                                             centres.share() + shapes.share()))) {}
+
+    Allowance values;
+    Allowance axes;
+    Allowance classes;
+    Allowance centres;
+    Allowance shapes;
+    Allowance votes;
+    double noise; ///< On a count that took all but the votes.
+};
+
+class Fit {
+public:
+    explicit Fit(const Fitting& fitting)
+        : m_fitting(fitting),
+          m_curator(fitting.curator),
+          m_choices(fitting.setting.options),
+          m_budget(fitting.curator),
+          m_domain(fitting.domain),
+          m_classNames(classNames(fitting.domain)),
+          m_signal(m_domain.records / m_classNames.size() / m_budget.noise) {}
+
+    std::unique_ptr<Model> run() {
+        report(phrase("Encoding the records"), 0);
+        encode();
+        if (expectedNoise(m_signal, m_encoded.space->width()) >= Forecast::mostlyNoise)
+            m_fitting.warn(phrase("There are too few records for this ε: the output is mostly "
+                                  "noise."));
+        report(phrase("Finding the principal axes"), 0.2);
+        reduce();
+        report(phrase("Measuring the classes"), 0.5);
+        measureClasses();
+        report(phrase("Finding clusters"), 0.6);
+        cluster();
+        if (m_choices.voteThreshold > 0) {
+            report(phrase("Counting votes"), 0.8);
+            vote();
+        }
+        report(phrase("Matching the histograms"), 0.95);
+        calibrate();
+        show(m_gaussians);
+        return std::make_unique<MixtureModel>(m_domain, std::move(m_encoded.space), m_subspace,
+                                              m_gaussians, m_plane);
+    }
+
+private:
+    void report(const QString& stage, double done) const { m_fitting.progress.report(stage, done); }
+    void show(const Gaussians& gaussians) const {
+        m_fitting.show(m_plane.map(gaussians, m_classNames));
+    }
+    Radius radius() const {
+        return m_choices.radius ? Radius(std::clamp(*m_choices.radius / m_encoded.unit, 1e-9, 1e9))
+                                : Radius();
+    }
+
+    void encode() {
+        const PrivateRecords& records = m_fitting.records;
+        m_points.groups = classesOf(m_curator, m_domain, records);
+        Allowance allowance = std::move(m_budget.values);
+        if (m_domain.kind == DataKind::Table)
+            m_encoded =
+                encodeTable(m_curator, std::move(allowance), m_domain, records, m_points.groups);
+        else if (m_domain.kind == DataKind::Vectors)
+            m_encoded = encodeVectors(m_curator, std::move(allowance), records.features);
+        else if (findEncoder(m_choices.encoder).info().decodes)
+            m_encoded = encodeImages(m_curator, std::move(allowance), m_domain, records.pixels,
+                                     {m_choices.encoder, frequencies(), m_choices.warp});
+        else
+            m_encoded = encodeVectors(m_curator, std::move(allowance), embedImages());
+    }
+
+    /// The DCT alone reduces by keeping fewer frequencies. Otherwise PCA does, and this is 0.
+    std::size_t frequencies() const {
+        if (!m_choices.namedCodes || m_choices.encoder != "dct")
+            return 0;
+        return m_choices.dimension.value_or(m_choices.diagonal ? 0 : affordableDimension(m_signal));
+    }
+
+    /// With an encoder that cannot decode, the model is one of vectors.
+    PerRecord<float> embedImages() {
+        const auto codec = findEncoder(m_choices.encoder).open(m_domain.shape);
+        m_domain.kind = DataKind::Vectors;
+        m_domain.dimension = codec->width();
+        return m_curator.derive<float>(codec->width(), [&](const Block& block, Rows<float> out) {
+            codec->encode(block[m_fitting.records.pixels], out);
+            std::ranges::replace_if(
+                out.values(), [](float v) { return !std::isfinite(v); }, 0);
+        });
+    }
+
+    std::size_t chooseDimension(std::size_t width) {
+        if (width > widestForPca) {
+            if (!m_choices.diagonal || m_choices.dimension)
+                m_fitting.warn(phrase("The vectors have more than %1 values, so the clusters have "
+                                      "diagonal covariances along all of them.",
+                                      widestForPca));
+            m_choices.diagonal = true;
+            return width;
+        }
+        const bool pcaAsked = m_domain.kind == DataKind::Images && !m_choices.namedCodes;
+        std::size_t dimension = affordableDimension(m_signal);
+        // Leaving out a few axes would save less than finding them costs.
+        if (m_choices.diagonal ? !pcaAsked : 2 * width <= 3 * dimension)
+            dimension = width;
+        dimension = std::min<std::size_t>(width, m_choices.dimension.value_or(dimension));
+        if (m_choices.diagonal)
+            return dimension;
+        const auto most = static_cast<std::size_t>(std::clamp<double>(
+            std::sqrt(mostCovarianceValues / m_classNames.size()), 1, widestFullCovariance));
+        if (dimension > most && m_choices.dimension)
+            m_fitting.warn(phrase("Full covariances are fitted along only %1 axes here.", most));
+        return std::min(dimension, most);
+    }
+
+    void reduce() {
+        const PerRecord<float> codes = std::move(m_encoded.codes);
+        const std::size_t width = codes.width();
+        const std::size_t dimension = chooseDimension(width);
+        const double forMean = m_domain.kind == DataKind::Vectors ? 0.4 : 0.15;
+        m_all = locate(m_curator, m_budget.axes.take(forMean), codes,
+                       {std::vector<float>(width), m_domain.records, m_encoded.spread});
+        if (dimension < width) {
+            PrincipalAxes found =
+                privatePca(m_curator, std::move(m_budget.axes), codes, m_all, dimension);
+            m_subspace = std::move(found.subspace);
+            m_variances = std::move(found.variances);
+        } else {
+            (m_budget.shapes.empty() ? m_budget.classes : m_budget.shapes)
+                .merge(std::move(m_budget.axes));
+            m_subspace = {m_all.centre};
+            m_variances.assign(width, m_all.spread * m_all.spread / static_cast<double>(width));
+        }
+        m_points.vectors = m_subspace.project(m_curator, codes);
+    }
+
+    /// The number of leading axes that clusters are found and shaped along.
+    std::size_t shapeWidth() const {
+        const std::size_t dimension = m_subspace.dimension();
+        const std::size_t affordable = affordableShape(m_signal);
+        return m_choices.diagonal || dimension <= affordable + 4 ? dimension : affordable;
+    }
+
+    std::size_t clustersFor(double size) const {
+        const auto dimension = static_cast<double>(m_subspace.dimension());
+        const double values =
+            m_classNames.size() * dimension * (m_choices.diagonal ? 1 : dimension);
+        const auto most =
+            static_cast<std::size_t>(std::max(1.0, 4 * mostCovarianceValues / values));
+        const std::size_t width =
+            m_choices.diagonal ? std::min<std::size_t>(shapeWidth(), 8) : shapeWidth();
+        return std::min<std::size_t>(most, m_choices.clusters.value_or(affordableClusters(
+                                               size / m_budget.noise, size, width)));
+    }
+
+    void measureClasses() {
+        std::vector<Group> classes(m_classNames.size(),
+                                   {std::vector<float>(m_subspace.dimension()),
+                                    m_domain.records / m_classNames.size(), m_all.spread});
+        recentre(m_curator, m_budget.classes.take(0.15), m_points, classes);
+        m_clustered = clustersFor(std::ranges::max(classes, {}, &Group::size).size) > 1;
+        if (!m_clustered) {
+            m_budget.classes.merge(std::move(m_budget.centres));
+            m_budget.classes.merge(std::move(m_budget.shapes));
+            recentre(m_curator, m_budget.classes.take(0.25), m_points, classes, radius());
+        } else if (shapeWidth() == m_subspace.dimension()) {
+            // The clusters' covariances will replace the classes' along every axis.
+            m_budget.centres.merge(m_budget.classes.take(0.3));
+            m_budget.shapes.merge(m_budget.classes.take(0.6));
+        }
+        m_frames =
+            measureFrames(m_curator, std::move(m_budget.classes), m_points, classes,
+                          {m_choices.diagonal, m_clustered ? Radius() : radius(), m_variances});
+        m_gaussians = wholeClasses(m_frames);
+        m_plane = Plane::of(m_gaussians, *m_encoded.space, m_subspace);
+        show(m_gaussians);
+    }
+
+    void cluster() {
+        if (!m_clustered)
+            return;
+        std::vector<ClassOutline> outlines;
+        for (const Frame& frame : m_frames) {
+            const auto leading = std::span(frame.variances).first(shapeWidth());
+            outlines.push_back({frame.whole.size + 1,
+                                {leading.begin(), leading.end()},
+                                clustersFor(frame.whole.size)});
+        }
+        const Points local = inFrames(m_curator, m_points, m_frames);
+        Clusters clusters =
+            privateKMeans(m_curator, std::move(m_budget.centres), local, outlines,
+                          {m_choices.tree, m_choices.lloydSteps, radius(),
+                           [&](const Clusters& soFar) { show(expectedShapes(m_frames, soFar)); }});
+        report(phrase("Measuring the clusters"), 0.75);
+        m_gaussians = measureShapes(m_curator, std::move(m_budget.shapes), local, m_frames,
+                                    std::move(clusters), radius());
+        // Categories always make distinct lumps, and inside those the pieces are still needed.
+        const bool continuous =
+            m_domain.kind == DataKind::Vectors || !m_encoded.space->namedAxes().empty();
+        if (continuous && !m_choices.clusters)
+            m_gaussians = joinPieces(m_gaussians);
+    }
+
+    void vote() {
+        // So that a candidate of average appeal just passes.
+        const double usual = std::clamp(m_domain.records / m_choices.voteThreshold, 100.0, 30000.0);
+        const std::size_t unfiltered =
+            filterByVotes(m_curator, std::move(m_budget.votes), m_points,
+                          m_choices.candidates.value_or(static_cast<int>(usual)),
+                          m_choices.voteThreshold, m_gaussians);
+        if (unfiltered > 0)
+            m_fitting.warn(phrase("No candidate reached the vote threshold in %1 of %2 classes, "
+                                  "which are left unfiltered.",
+                                  unfiltered, m_classNames.size()));
+    }
+
+    void calibrate() {
+        Random& random = m_curator.random();
+        m_encoded.space->calibrate(
+            [&](int group, std::size_t count) {
+                m_fitting.progress.checkpoint();
+                return m_subspace.restore(sampleGroup(m_gaussians, group, count, random), random);
+            },
+            random);
+    }
+
+    const Fitting& m_fitting;
+    Curator& m_curator;
+    Choices m_choices;
+    Allowances m_budget;
+    Domain m_domain;
+    QStringList m_classNames;
+    double m_signal;
+
+    Encoded m_encoded;
+    Group m_all;
+    Subspace m_subspace;
+    std::vector<double> m_variances;
+    Points m_points;
+    bool m_clustered = false;
+    std::vector<Frame> m_frames;
+    Plane m_plane;
+    Gaussians m_gaussians;
+};
+
+} // namespace
+
+std::unique_ptr<Model> fitMixture(const Fitting& fitting) {
+    return Fit(fitting).run();
+}
+
+} // namespace understudy::mixture

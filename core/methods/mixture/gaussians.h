@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/numeric/matrix.h"
+#include "core/numeric/random.h"
+
+#include <optional>
+
+namespace understudy::mixture {
+
+/// One cluster of the mixture.
+struct Gaussian {
+    int group = 0;     ///< Its class.
+    double weight = 0; ///< Its share of all records, above 0.
+    std::vector<float> mean;
+    /// F, with covariance FᵀF; or a single row of standard deviations.
+    Matrix factor;
+    /// The standard normal draws that passed the vote filter; empty when there was none.
+    Matrix survivors;
+
+    /// The covariance between the positions along two directions.
+    double covariance(std::span<const float> u, std::span<const float> v) const;
+    /// The points that these standard normal draws stand for.
+    Matrix place(Rows<const float> draws) const;
+    Matrix sample(std::size_t count, Random& random) const;
+};
+
+/// In the order of their classes.
+using Gaussians = std::vector<Gaussian>;
+
+/// A factor of a noisy covariance or row of variances, with no variance below `floor`.
+Matrix factorOf(const MatrixD& covariance, double floor);
+
+/// Draws from the Gaussians of one class, or from all for -1. The rows are not shuffled.
+Matrix sampleGroup(const Gaussians& gaussians, int group, std::size_t count, Random& random);
+
+/// The distance between two means, over the sum of the standard deviations along the line between
+/// them. The two halves of one Gaussian are at 1.3, and from 2 on clusters hardly touch.
+double separation(const Gaussian& a, const Gaussian& b);
+
+/// The least separation between two clusters of one class; empty when no class has two.
+std::optional<double> leastSeparation(const Gaussians& gaussians);
+
+/// Where a class is plainly a few distinct lumps, joins the pieces that clustering cut them into.
+Gaussians joinPieces(const Gaussians& gaussians);
+
+} // namespace understudy::mixture

@@ -1,0 +1,110 @@
+#include "core/methods/mixture/mixture.h"
+
+#include "core/base/error.h"
+#include "core/encoders/encoder.h"
+#include "core/methods/mixture/fit.h"
+#include "core/methods/mixture/mixture_model.h"
+#include "core/methods/mixture/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+using namespace mixture;
+
+/// As declared, or else a usual number.
+double likelyClasses(const Setting& setting) {
+    const QString& stated = setting.declarations.label;
+    const QString& label = stated.isEmpty() ? setting.outline.labelColumn : stated;
+    if (label.isEmpty())
+        return 1;
+    for (const ColumnSpec& column : setting.declarations.schema.columns) {
+        if (column.name == label && column.values)
+            return std::max<double>(1, column.values->size());
+    }
+    return setting.outline.kind == DataKind::Table ? 2 : 10;
+}
+
+/// The values in a record as it is held, and in its code.
+std::pair<double, double> likelyWidths(const Outline& outline) {
+    if (outline.kind == DataKind::Vectors)
+        return {outline.dimension, outline.dimension};
+    if (outline.kind == DataKind::Images) {
+        const auto values =
+            static_cast<double>(outline.shape.value_or(ImageShape{64, 64, 3}).values());
+        return {values, std::min(values, 500.0)};
+    }
+    const auto columns = static_cast<double>(outline.columns.size());
+    return {columns, columns <= 3 ? columns : 3 * columns};
+}
+
+class Mixture final : public Method {
+public:
+    MethodInfo info() const override {
+        return {"mixture",
+                phrase("Gaussian mixture"),
+                phrase("Finds clusters and draws from them. It is fast, and the first choice for "
+                       "images, vectors and points."),
+                {DataKind::Table, DataKind::Images, DataKind::Vectors},
+                optionSpecs()};
+    }
+
+    MethodPlan plan(const Setting& setting) const override {
+        const Choices choices(setting.options);
+        if (setting.outline.kind == DataKind::Images)
+            findEncoder(choices.encoder).check();
+        else if (choices.namedCodes)
+            throw badInput(phrase("The encoder %1 is for images.", choices.encoder),
+                           phrase("Leave the encoder out for tables and vectors."));
+        if (setting.outline.kind == DataKind::Vectors && setting.outline.dimension == 0)
+            throw badInput(phrase("The vectors hold no values."), phrase("Check the file."));
+        return {Accounting::Gaussian, planSteps(setting.outline.kind, choices)};
+    }
+
+    Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
+        const Choices choices(setting.options);
+        const auto [values, width] = likelyWidths(setting.outline);
+        const double size = records / likelyClasses(setting);
+        const double signal = size / plan.countNoise(0.9);
+        const auto shape = std::min(static_cast<std::size_t>(width), affordableShape(signal));
+        const std::size_t clusters =
+            choices.clusters.value_or(affordableClusters(signal, size, shape));
+        const bool images = setting.outline.kind == DataKind::Images;
+
+        Forecast forecast;
+        forecast.noise = std::max(expectedNoise(signal, static_cast<std::size_t>(width)),
+                                  expectedNoise(4 * signal / static_cast<double>(clusters), shape));
+        forecast.seconds = 0.02 + records * (2e-6 + 1e-8 * values + 4e-11 * width * width);
+        forecast.megabytes = 60 + records * (values * (images ? 2 : 12) + 8 * width) / 1e6;
+        if (forecast.noise >= Forecast::mostlyNoise)
+            forecast.summary = phrase("There are too few records for this ε, so noise will hide "
+                                      "most of what they have in common.");
+        else if (clusters == 1)
+            forecast.summary = phrase("Expect one cluster for each class: its average and spread, "
+                                      "but no finer groups.");
+        else
+            forecast.summary = phrase("Expect up to about %1 clusters for each class. Groups of "
+                                      "fewer than about %2 records will be lost.",
+                                      clusters, std::ceil(20 * plan.countNoise(0.9)));
+        return forecast;
+    }
+
+    std::unique_ptr<Model> fit(const Fitting& fitting) const override {
+        return fitMixture(fitting);
+    }
+
+    std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const override {
+        return MixtureModel::load(domain, state);
+    }
+};
+
+} // namespace
+
+const Method& mixtureMethod() {
+    static const Mixture method;
+    return method;
+}
+
+} // namespace understudy

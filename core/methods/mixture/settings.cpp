@@ -1,0 +1,152 @@
+#include "core/methods/mixture/settings.h"
+
+#include "core/encoders/encoder.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy::mixture {
+namespace {
+
+std::size_t roundedWithin(double value, double low, double high) {
+    return std::lround(std::clamp(value, low, high));
+}
+
+QStringList encoderNames() {
+    QStringList names{"pca"};
+    for (const Encoder* encoder : allEncoders())
+        names << encoder->info().name;
+    return names;
+}
+
+} // namespace
+
+std::vector<OptionSpec> optionSpecs() {
+    using Type = OptionSpec::Type;
+    return {
+        {"clusters",
+         phrase("Clusters"),
+         Type::Integer,
+         "auto",
+         1,
+         64,
+         {},
+         phrase("The most clusters in each class. More show finer detail, and each is noisier.")},
+        {"covariance",
+         phrase("Covariance"),
+         Type::Choice,
+         "full",
+         0,
+         0,
+         {"full", "diagonal"},
+         phrase("Full covariances keep the links between values inside a cluster.")},
+        {"clustering",
+         phrase("Clustering"),
+         Type::Choice,
+         "both",
+         0,
+         0,
+         {"both", "tree", "lloyd"},
+         phrase("A tree of random cuts, noisy Lloyd steps, or the tree and then the steps.")},
+        {"iterations",
+         phrase("Lloyd steps"),
+         Type::Integer,
+         "3",
+         1,
+         20,
+         {},
+         phrase("How often the centres move. The steps share one part of the budget.")},
+        {"radius",
+         phrase("Clipping radius"),
+         Type::Real,
+         "auto",
+         1e-6,
+         1e9,
+         {},
+         phrase("A record counts as at most this far from its cluster's centre.")},
+        {"dimension",
+         phrase("Dimension"),
+         Type::Integer,
+         "auto",
+         1,
+         4096,
+         {},
+         phrase("How many principal axes or frequencies the clusters are fitted along.")},
+        {"encoder", phrase("Image encoder"), Type::Choice, "pca", 0, 0, encoderNames(),
+         phrase("How images become vectors; pca finds the principal axes of their frequencies.")},
+        {"warp",
+         phrase("Image warp"),
+         Type::Real,
+         "2.5",
+         0,
+         10,
+         {},
+         phrase("Bends each synthetic image at random, by about this percentage of its side.")},
+        {"vote-threshold",
+         phrase("Vote threshold"),
+         Type::Real,
+         "0",
+         0,
+         1e6,
+         {},
+         phrase("Keeps only candidates that this many records are nearest to; 0 turns it off.")},
+        {"candidates",
+         phrase("Vote candidates"),
+         Type::Integer,
+         "auto",
+         1,
+         100000,
+         {},
+         phrase("How many candidates the records vote on.")},
+    };
+}
+
+Choices::Choices(const Options& options)
+    : clusters(options.integer("clusters")),
+      dimension(options.integer("dimension")),
+      radius(options.real("radius")),
+      tree(options.choice("clustering") != "lloyd"),
+      lloydSteps(
+          options.choice("clustering") == "tree" ? 0 : options.integer("iterations").value_or(0)),
+      diagonal(options.choice("covariance") == "diagonal"),
+      encoder(options.choice("encoder") == "pca" ? "dct" : options.choice("encoder")),
+      namedCodes(options.choice("encoder") != "pca"),
+      warp(options.real("warp").value_or(0) / 100),
+      voteThreshold(options.real("vote-threshold").value_or(0)),
+      candidates(options.integer("candidates")) {}
+
+std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices) {
+    const Steps steps;
+    const bool images = kind == DataKind::Images;
+    const double values = kind == DataKind::Table ? 0.3 : images ? 0.01 : 0.03;
+    std::vector<PlanStep> plan{{steps.values, values}, {steps.axes, 0.16}, {steps.classes, 0.33}};
+    if (choices.clusters != 1) {
+        plan.push_back({steps.centres, 0.15});
+        plan.push_back({steps.shapes, 0.35});
+    }
+    if (choices.voteThreshold > 0)
+        plan.push_back({steps.votes, 0.25});
+    return plan;
+}
+
+std::size_t affordableDimension(double signal) {
+    return roundedWithin(5 * std::cbrt(signal), 8, 128);
+}
+
+std::size_t affordableShape(double signal) {
+    return roundedWithin(1.4 * std::cbrt(signal), 2, 64);
+}
+
+std::size_t affordableClusters(double signal, double size, std::size_t dimension) {
+    const double byNoise = 0.4 * std::sqrt(signal / static_cast<double>(dimension));
+    // Even without noise, a covariance needs several records for each dimension.
+    const double bySize = size / (20 + 5 * static_cast<double>(dimension));
+    return roundedWithin(std::min(byNoise, bySize), 1, 24);
+}
+
+double expectedNoise(double signal, std::size_t width) {
+    const double root = std::sqrt(std::clamp(static_cast<double>(width), 1.0, 64.0));
+    return std::min(1.0, 12 * root / std::max(signal, 1e-9));
+}
+
+} // namespace understudy::mixture

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/base/phrase.h"
+#include "core/encoders/private_moments.h"
+#include "core/methods/method.h"
+
+namespace understudy::mixture {
+
+std::vector<OptionSpec> optionSpecs();
+
+/// The options, with their meaning spelled out. What is empty is chosen during the fit.
+struct Choices {
+    explicit Choices(const Options& options);
+
+    std::optional<int> clusters;
+    std::optional<int> dimension;
+    Radius radius;
+    bool tree = false;
+    int lloydSteps = 0;
+    bool diagonal = false;
+    QString encoder;          ///< The name of a real Encoder.
+    bool namedCodes = false;  ///< The user asked for that encoder's codes, and not for "pca".
+    double warp = 0;          ///< As a share of an image's side.
+    double voteThreshold = 0; ///< 0 when the filter is off.
+    std::optional<int> candidates;
+};
+
+/// The names of the plan's steps.
+struct Steps {
+    QString values = phrase("Histograms and scale");
+    QString axes = phrase("Mean and principal axes");
+    QString classes = phrase("Class sizes, means and covariances");
+    QString centres = phrase("Cluster centres");
+    QString shapes = phrase("Cluster sizes, means and covariances");
+    QString votes = phrase("Votes");
+};
+
+std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices);
+
+// How much detail a run can afford. `signal` is a class's size over the noise that the method's
+// whole budget would put on a count.
+
+/// The number of principal axes to keep.
+std::size_t affordableDimension(double signal);
+/// The number of a class's leading axes along which its clusters differ in shape.
+std::size_t affordableShape(double signal);
+std::size_t affordableClusters(double signal, double size, std::size_t dimension);
+/// See Forecast::noise.
+double expectedNoise(double signal, std::size_t width);
+
+} // namespace understudy::mixture

@@ -1,0 +1,122 @@
+#include "core/methods/mixture/space.h"
+
+#include "core/base/packing.h"
+#include "core/encoders/private_moments.h"
+
+#include <QCborMap>
+
+#include <algorithm>
+#include <limits>
+
+namespace understudy::mixture {
+namespace {
+
+constexpr double largestCode = 1e9;
+
+/// Vectors, divided by their usual length so that single precision can square them.
+class VectorSpace final : public Space {
+public:
+    VectorSpace(std::size_t width, double unit) : m_width(width), m_unit(unit) {}
+
+    std::size_t width() const override { return m_width; }
+
+    std::vector<NamedAxis> namedAxes() const override {
+        if (m_width != 2)
+            return {};
+        return {{phrase("First value"), 0, m_unit}, {phrase("Second value"), 0, m_unit}};
+    }
+
+    void encode(Rows<const float> vectors, Rows<float> codes) const {
+        std::ranges::transform(vectors.values(), codes.data(), [&](float value) {
+            return static_cast<float>(std::clamp(value / m_unit, -largestCode, largestCode));
+        });
+    }
+
+    Matrix encode(const Records& records) const override {
+        Matrix codes(records.features.cols() == m_width ? records.size : 0, m_width);
+        if (!codes.empty())
+            encode(records.features, codes);
+        return codes;
+    }
+
+    void allocate(Records& records) const override {
+        records.features = Matrix(records.size, m_width);
+    }
+
+    void decode(Rows<const float> codes, int, std::span<const std::size_t> places, Random&,
+                Records& records) const override {
+        constexpr double largest = std::numeric_limits<float>::max();
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            for (std::size_t j = 0; j < m_width; ++j)
+                records.features(places[i], j) =
+                    static_cast<float>(std::clamp(codes(i, j) * m_unit, -largest, largest));
+        }
+    }
+
+    QCborMap save() const override { return {{"unit", m_unit}}; }
+
+private:
+    std::size_t m_width;
+    double m_unit;
+};
+
+} // namespace
+
+std::optional<std::size_t> classColumn(const Domain& domain) {
+    if (domain.kind != DataKind::Table || !domain.label)
+        return {};
+    const Column& column = domain.columns.at(*domain.label);
+    return column.isModelled() && !column.isNumeric() ? domain.label : std::nullopt;
+}
+
+QStringList classNames(const Domain& domain) {
+    QStringList names;
+    if (const auto label = classColumn(domain)) {
+        names = domain.columns[*label].values;
+        if (domain.columns[*label].nullable)
+            names << phrase("(missing)");
+    } else if (domain.kind != DataKind::Table) {
+        for (const ClassLabel& one : domain.classes)
+            names << one.name;
+    }
+    return names.isEmpty() ? QStringList{QString()} : names;
+}
+
+PerRecord<int> classesOf(Curator& curator, const Domain& domain, const PrivateRecords& records) {
+    if (domain.kind != DataKind::Table)
+        return records.labels;
+    const auto label = classColumn(domain);
+    return curator.derive<int>(1, [&](const Block& block, Rows<int> out) {
+        if (!label)
+            return;
+        const Column& column = domain.columns[*label];
+        const int missing = column.nullable ? static_cast<int>(column.values.size()) : -1;
+        std::ranges::transform(
+            block[records.columns[*label]].values(), out.data(),
+            [&](double cell) { return std::isnan(cell) ? missing : static_cast<int>(cell); });
+    });
+}
+
+Matrix unpackMatrix(const QCborValue& value, std::size_t cols) {
+    std::vector<float> values = unpack<float>(value);
+    requireSound(cols > 0 && values.size() % cols == 0 &&
+                 std::ranges::all_of(values, [](float v) { return std::abs(v) <= 1e14F; }));
+    return Matrix::adopt(std::move(values), cols);
+}
+
+Encoded encodeVectors(Curator& curator, Allowance allowance, const PerRecord<float>& vectors) {
+    const double unit = measureMagnitude(curator, std::move(allowance), vectors);
+    auto space = std::make_unique<VectorSpace>(vectors.width(), unit);
+    auto codes = curator.derive<float>(vectors.width(), [&](const Block& block, Rows<float> out) {
+        space->encode(block[vectors], out);
+    });
+    return {std::move(space), std::move(codes), 1, unit};
+}
+
+std::unique_ptr<Space> loadVectorSpace(const Domain& domain, const QCborMap& state) {
+    const double unit = state["unit"].toDouble();
+    requireSound(unit > 0 && std::isfinite(unit));
+    return std::make_unique<VectorSpace>(domain.dimension, unit);
+}
+
+} // namespace understudy::mixture

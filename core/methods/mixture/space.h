@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/data/records.h"
+#include "core/discovery/discovery.h"
+
+class QCborMap;
+class QCborValue;
+
+namespace understudy::mixture {
+
+/// The table column whose values are the classes, if there is one.
+std::optional<std::size_t> classColumn(const Domain& domain);
+/// One name for each class, and one empty name when there are none. A label's missing cells are
+/// the last class.
+QStringList classNames(const Domain& domain);
+/// Each record's class, or -1.
+PerRecord<int> classesOf(Curator& curator, const Domain& domain, const PrivateRecords& records);
+
+/// Reads a stored matrix. Throws BadInput unless its values fill rows of `cols` and are of a size
+/// that a fit can give, so that sampling cannot overflow.
+Matrix unpackMatrix(const QCborValue& value, std::size_t cols);
+
+/// A value of the codes that stands for one column: the cell is offset + scale · value.
+struct NamedAxis {
+    QString title;
+    double offset = 0;
+    double scale = 1;
+};
+
+/// Draws this many codes of a class from the fitted mixture, or of all classes for -1.
+using CodeSource = std::function<Matrix(int group, std::size_t count)>;
+
+/// How one kind of record becomes a code, which is a vector, and back. It holds only noisy and
+/// public values.
+class Space {
+public:
+    virtual ~Space() = default;
+
+    virtual std::size_t width() const = 0;
+    /// One for each value of the codes, or none.
+    virtual std::vector<NamedAxis> namedAxes() const { return {}; }
+    /// Empty when the records are of another kind.
+    virtual Matrix encode(const Records& records) const = 0;
+    /// Adjusts decoding, so that the mixture's draws come out with the noisy histograms' values.
+    virtual void calibrate(const CodeSource& /*source*/, Random& /*random*/) {}
+    /// Makes room for `records.size` records.
+    virtual void allocate(Records& records) const = 0;
+    /// Writes codes of one class to these places. Threads may write to different places at once.
+    virtual void decode(Rows<const float> codes, int group, std::span<const std::size_t> places,
+                        Random& random, Records& records) const = 0;
+    virtual QCborMap save() const = 0;
+};
+
+struct Encoded {
+    std::unique_ptr<Space> space;
+    PerRecord<float> codes;
+    double spread = 1; ///< A guess at the length of a code.
+    double unit = 1;   ///< The length in the user's terms that is 1 in a code.
+};
+
+/// Spends `allowance` on a histogram of each column.
+Encoded encodeTable(Curator& curator, Allowance allowance, const Domain& domain,
+                    const PrivateRecords& records, const PerRecord<int>& classes);
+std::unique_ptr<Space> loadTableSpace(const Domain& domain, const QCborMap& state);
+
+struct ImageChoices {
+    QString encoder;
+    std::size_t width = 0; ///< See Encoder::open().
+    double warp = 0;       ///< The usual displacement in a decoded image, as a share of its side.
+};
+
+/// Spends `allowance` on a histogram of intensities. The encoder must be one that decodes.
+Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain,
+                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices);
+std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& state);
+
+/// Spends `allowance` on finding the vectors' scale.
+Encoded encodeVectors(Curator& curator, Allowance allowance, const PerRecord<float>& vectors);
+std::unique_ptr<Space> loadVectorSpace(const Domain& domain, const QCborMap& state);
+
+} // namespace understudy::mixture
