@@ -13,5 +13,7 @@ target_link_libraries(understudy_gui PUBLIC understudy_widgets)
 understudy_cold_code(understudy_gui 1)
 
 add_executable(understudy gui/main.cpp)
+qt_add_resources(understudy icons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources
+    FILES ${PROJECT_SOURCE_DIR}/resources/icons/understudy.png)
 target_link_libraries(understudy PRIVATE understudy_gui)
 add_dependencies(understudy understudy_plugins)

@@ -1,6 +1,7 @@
 #include "widgets/budget_editor.h"
 
 #include "core/base/error.h"
+#include "core/privacy/interpretation.h"
 #include "widgets/parts.h"
 
 #include <QGridLayout>
@@ -31,19 +32,13 @@ QString exactText(double value) {
     return QString::number(value, 'g', 12).replace("e-0", "e-");
 }
 
-QString meaningOf(const Budget& budget, bool perPerson) {
+QString meaningOf(const Budget& budget) {
     const double epsilon = budget.epsilon();
     const QString strength = epsilon <= 1    ? BudgetEditor::tr("Strong protection.")
                              : epsilon <= 3  ? BudgetEditor::tr("Moderate protection.")
                              : epsilon <= 10 ? BudgetEditor::tr("Weak protection.")
                                              : BudgetEditor::tr("Almost no formal protection.");
-    // The best accuracy of any test between two equally likely neighbours, rounded up.
-    const double accuracy = 1 - (1 - budget.delta()) / (1 + std::exp(epsilon));
-    return BudgetEditor::tr("%1 Someone who knows all the other records, and has to guess at even "
-                            "odds whether %2 was in the data, is right at most %3% of the time. "
-                            "A coin gets 50%.")
-        .arg(strength, perPerson ? BudgetEditor::tr("one person") : BudgetEditor::tr("one record"),
-             readable(std::ceil(accuracy * 1000) / 10));
+    return strength + ' ' + attackerSentence(Spending{epsilon, budget.delta()});
 }
 
 } // namespace
@@ -118,17 +113,12 @@ void BudgetEditor::setBudget(const Budget& budget) {
     readFields();
 }
 
-void BudgetEditor::setPerPerson(bool perPerson) {
-    m_perPerson = perPerson;
-    readFields();
-}
-
 void BudgetEditor::readFields() {
     try {
         const Budget budget(numberIn(m_epsilon), numberIn(m_delta));
         m_budget = budget;
         m_slider->setEpsilon(budget.epsilon());
-        m_meaning->setText(meaningOf(budget, m_perPerson));
+        m_meaning->setText(meaningOf(budget));
         m_deltaMeaning->setText(tr("A slack of 1 in %1 in that promise. Keep it far below one over "
                                    "the number of people.")
                                     .arg(countText(std::llround(1 / budget.delta()))));

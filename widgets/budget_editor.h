@@ -32,8 +32,6 @@ public:
     std::optional<Budget> budget() const { return m_budget; }
     /// It does not emit edited().
     void setBudget(const Budget& budget);
-    /// Words the meaning for a person's records, and not for one record.
-    void setPerPerson(bool perPerson);
 
 signals:
     void edited();
@@ -42,7 +40,6 @@ private:
     void readFields();
 
     std::optional<Budget> m_budget;
-    bool m_perPerson = false;
     QLineEdit* m_epsilon;
     QLineEdit* m_delta;
     EpsilonSlider* m_slider;

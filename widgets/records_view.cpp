@@ -3,6 +3,7 @@
 #include "core/base/phrase.h"
 #include "core/data/cells.h"
 #include "core/data/dataset.h"
+#include "core/io/write.h"
 #include "widgets/gallery.h"
 #include "widgets/parts.h"
 
@@ -49,17 +50,21 @@ void RecordsModel::setRecords(const Domain& domain, const std::shared_ptr<const 
                                        : readable(records->features(row, column - first));
                         });
     }
-    std::vector<std::pair<std::size_t, CellCodec>> shown;
+    std::vector<std::function<QString(int)>> texts;
     for (std::size_t index = 0; index < domain.columns.size(); ++index) {
-        if (domain.columns[index].isModelled()) {
-            headers << domain.columns[index].name;
-            shown.emplace_back(index, CellCodec(domain.columns[index], domain.dialect));
-        }
+        const Column& column = domain.columns[index];
+        if (column.type == ColumnType::Drop)
+            continue;
+        headers << column.name;
+        if (column.isModelled())
+            texts.emplace_back([records, index, codec = CellCodec(column, domain.dialect)](
+                                   int row) { return codec.format(records->columns[index][row]); });
+        else
+            texts.emplace_back([isId = column.type == ColumnType::Identifier](int row) {
+                return isId ? QString::fromStdString(freshId(row)) : QString();
+            });
     }
-    setCells(headers, records->size, [records, shown](int row, int column) {
-        const auto& [index, codec] = shown[column];
-        return codec.format(records->columns[index][row]);
-    });
+    setCells(headers, records->size, [texts](int row, int column) { return texts[column](row); });
 }
 
 void RecordsModel::setDataset(const std::shared_ptr<const Dataset>& data) {

@@ -1,10 +1,11 @@
 #include "app/gui/main_window.h"
 
-#include "app/gui/page.h"
+#include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
 #include "core/base/plugins.h"
 #include "core/base/version.h"
 #include "core/io/files.h"
+#include "core/io/read.h"
 #include "core/workflow/model_file.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
@@ -66,6 +67,10 @@ MainWindow::MainWindow()
     setStatusBar(new StatusBar(m_session));
     for (Page* page : makePages(m_session))
         addPage(page);
+    auto* start = findChild<StartPage*>();
+    connect(start, &StartPage::fileWanted, this, &MainWindow::askForFile);
+    connect(start, &StartPage::folderWanted, this, &MainWindow::askForFolder);
+    connect(start, &StartPage::modelWanted, this, &MainWindow::askForModel);
     addFileMenu();
     addViewMenu();
     addHelpMenu();
@@ -205,9 +210,10 @@ void MainWindow::openModel(const QString& path) {
 }
 
 void MainWindow::askForFile() {
-    openPath(QFileDialog::getOpenFileName(
-        this, tr("Open a file"), settings().value("folder").toString(),
-        tr("Data (*.csv *.tsv *.txt *.gz *.xlsx *.npz *.npy *-ubyte);;All files (*)")));
+    const QString patterns = "*." + readableExtensions().join(" *.") + " *-ubyte *-ubyte.gz";
+    openPath(QFileDialog::getOpenFileName(this, tr("Open a file"),
+                                          settings().value("folder").toString(),
+                                          tr("Data (%1);;All files (*)").arg(patterns)));
 }
 
 void MainWindow::askForFolder() {

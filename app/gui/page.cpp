@@ -52,7 +52,7 @@ QString Page::title() const {
 }
 
 QWidget* Page::makeEmptyState() {
-    const bool wantsRun = m_needs == Needs::Run;
+    const bool wantsRun = m_needs == Needs::Run || m_needs == Needs::AnyRun;
     QLabel* text = hintLabel(wantsRun ? tr("There is no synthetic data to show yet.")
                                       : tr("No data is open yet."));
     text->setAlignment(Qt::AlignCenter);
@@ -120,6 +120,8 @@ bool Page::hasNeeds() const {
         return !m_session.state().location.isEmpty();
     case Needs::Data:
         return m_session.source() != nullptr;
+    case Needs::AnyRun:
+        return !m_session.runs().empty();
     case Needs::Run:
         return m_session.currentRun() != nullptr;
     case Needs::Nothing:

@@ -21,7 +21,13 @@ class Page : public QWidget {
 
 public:
     /// What the page cannot work without. Until it is there, the page says how to get it.
-    enum class Needs { Nothing, Location, Data, Run };
+    enum class Needs {
+        Nothing,
+        Location, ///< Data that is open, or that failed to open.
+        Data,
+        AnyRun,
+        Run, ///< A current run.
+    };
 
     /// `id` is its objectName(), and what pageRequested() takes.
     Page(Session& session, const QString& id, const QString& title, const QString& purpose,

@@ -1,11 +1,19 @@
-#include "app/gui/page.h"
+#include "app/gui/data_page.h"
+#include "app/gui/explore_page.h"
+#include "app/gui/export_page.h"
+#include "app/gui/generate_page.h"
+#include "app/gui/start_page.h"
 
 namespace understudy {
 
-std::vector<Page*> makePages([[maybe_unused]] Session& session) {
-    return {
-        // One line for each page.
-    };
+std::vector<Page*> makePages(Session& session) {
+    std::vector<Page*> pages;
+    pages.push_back(new StartPage(session));
+    pages.push_back(new DataPage(session));
+    pages.push_back(new GeneratePage(session));
+    pages.push_back(new ExplorePage(session));
+    pages.push_back(new ExportPage(session));
+    return pages;
 }
 
 } // namespace understudy

@@ -3,22 +3,16 @@
 #include "core/methods/registry.h"
 #include "core/workflow/practice.h"
 
+#include <QFileInfo>
+
 #include <algorithm>
 
 namespace understudy {
 namespace {
 
-Request firstRequest(const QString& location) {
-    Request request;
-    if (!location.startsWith("practice:"))
-        return request;
-    for (const PracticeSet& set : practiceSets()) {
-        if (location == "practice:" + set.name) {
-            request.schema = set.schema;
-            request.label = set.label;
-        }
-    }
-    return request;
+Request firstRequest(const std::optional<Source>& source) {
+    const auto set = source ? practiceSetOf(*source) : std::nullopt;
+    return set ? Request{.schema = set->schema, .label = set->label} : Request();
 }
 
 /// Forgets whatever names a column that the data does not have.
@@ -72,14 +66,14 @@ void Session::open(const QString& location, const ReadOptions& options) {
 
 void Session::adopt(const QString& location, const ReadOptions& options,
                     std::optional<Source> source, std::optional<Error> error) {
-    const QString settled = source ? source->location : location;
+    const QString settled = source ? source->location : QFileInfo(location).absoluteFilePath();
     const bool isNew = settled != m_state.location;
     m_state.location = settled;
     m_state.readOptions = options;
     m_source = std::move(source);
     m_openError = std::move(error);
     if (isNew) {
-        m_state.request = firstRequest(settled);
+        m_state.request = firstRequest(m_source);
         m_state.currentRun = -1;
     }
     if (m_source)
@@ -110,6 +104,8 @@ void Session::readAccount() {
         m_ledgerProblem = currentError().message();
     }
     m_source->practice = m_account.practice;
+    if (!m_source->practice)
+        m_state.request.seed.reset();
 }
 
 void Session::refreshAccount() {
@@ -180,6 +176,15 @@ QString runTitle(const Run& run) {
             method = info.title;
     }
     return Session::tr("%1, ε = %2").arg(method, readable(request.budget.epsilon()));
+}
+
+QString guaranteeText(const Statement& statement) {
+    if (statement.practice)
+        return Session::tr("Made from practice data, so not a private release");
+    const QString text = statement.request.unit.isPerson()
+                             ? Session::tr("Protects each person with ε = %1 and δ = %2")
+                             : Session::tr("Protects each record with ε = %1 and δ = %2");
+    return text.arg(readable(statement.guarantee.epsilon), readable(statement.guarantee.delta));
 }
 
 } // namespace understudy

@@ -99,5 +99,7 @@ private:
 
 /// A run in a few words, such as "AIM, ε = 1".
 QString runTitle(const Run& run);
+/// What may be claimed for a run's output, in a line without a full stop.
+QString guaranteeText(const Statement& statement);
 
 } // namespace understudy

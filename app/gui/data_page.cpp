@@ -1,0 +1,176 @@
+#include "app/gui/data_page.h"
+
+#include "app/gui/cap_dialog.h"
+#include "app/gui/columns_panel.h"
+#include "app/gui/preview_panel.h"
+#include "app/gui/rules_panel.h"
+#include "widgets/notice.h"
+
+#include <QAction>
+#include <QPushButton>
+#include <QTabWidget>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace understudy {
+namespace {
+
+struct Findings {
+    Inspection inspection;
+    QStringList sentences;
+};
+
+Findings findOut(const Source& source, const Request& request, const Progress& progress) {
+    Findings found{inspect(source, request, progress).showToHolder()};
+    found.sentences = found.inspection.warnings;
+    try {
+        const auto rare = tooRareToKeep(source, request, found.inspection);
+        for (const RareValues& values : rare.showToHolder())
+            found.sentences << describeRareValues(values);
+    } catch (const Error& error) {
+        // It needs a plan, and a request that is half made may have none yet.
+        found.sentences.prepend(error.message());
+    }
+    return found;
+}
+
+/// The identifier that most probably names people, who then have several rows each.
+QString repeatedIdentifier(const Inspection& inspection) {
+    const ColumnProfile* likeliest = nullptr;
+    for (const ColumnProfile& profile : inspection.columns) {
+        if (profile.looksLikeIdentifier && profile.mostRepeats > 1 &&
+            (!likeliest || profile.distinct > likeliest->distinct))
+            likeliest = &profile;
+    }
+    return likeliest ? likeliest->column.name : QString();
+}
+
+} // namespace
+
+DataPage::DataPage(Session& session)
+    : Page(session, "data", tr("Data"),
+           tr("Check that it was read correctly, and declare what is public about it."),
+           Needs::Location),
+      m_history(new DeclarationHistory(session, this)),
+      m_inspecting(addJob(JobRunner::Lane::Quick)),
+      m_standing(new Notice),
+      m_tabs(new QTabWidget),
+      m_preview(new PreviewPanel(session)),
+      m_columns(new ColumnsPanel(session, *m_history)),
+      m_rules(new RulesPanel(session, *m_history)),
+      m_markPractice(new QPushButton(tr("Mark as practice data…"))) {
+    m_standing->setObjectName("standing");
+    m_tabs->addTab(m_preview, tr("Preview"));
+    m_tabs->addTab(m_columns, tr("Columns"));
+    m_tabs->addTab(m_rules, tr("Rules"));
+    m_tabs->setCornerWidget(makeUndoButtons());
+    body()->addWidget(m_standing);
+    body()->addWidget(m_tabs, 1);
+    m_markPractice->setObjectName("markPractice");
+    addToHeader(m_markPractice);
+    m_next = addNextButton(tr("&Continue"), "generate");
+
+    refreshOn({&Session::sourceChanged, &Session::requestChanged});
+    connect(&session, &Session::sourceChanged, this, [this] {
+        m_sourceIsStale = true;
+        m_inspecting->discard();
+    });
+    connect(&session, &Session::opened, this, &DataPage::greetData);
+    connect(m_history, &QUndoStack::indexChanged, notice(), &Notice::clear);
+    connect(m_history, &DeclarationHistory::refused, this, [this](const QString& message) {
+        notice()->setMessage(Notice::Kind::Problem, message);
+    });
+    connect(m_markPractice, &QPushButton::clicked, this,
+            [this] { attempt([this] { askToMarkPractice(this->session(), this); }); });
+}
+
+QWidget* DataPage::makeUndoButtons() {
+    auto* buttons = new QWidget;
+    auto* layout = new QHBoxLayout(buttons);
+    layout->setContentsMargins(0, 0, 0, 4);
+    QAction* undo = m_history->createUndoAction(this);
+    QAction* redo = m_history->createRedoAction(this);
+    undo->setShortcuts(QKeySequence::Undo);
+    redo->setShortcuts(QKeySequence::Redo);
+    undo->setIconText(tr("Undo"));
+    redo->setIconText(tr("Redo"));
+    undo->setObjectName("undo");
+    for (QAction* action : {undo, redo}) {
+        auto* button = new QToolButton;
+        button->setDefaultAction(action);
+        button->setAutoRaise(true);
+        layout->addWidget(button);
+    }
+    return buttons;
+}
+
+void DataPage::greetData(bool isNew) {
+    if (isNew)
+        m_tabs->setCurrentIndex(Preview);
+    const QString location = session().state().location;
+    if (session().isPrivate() && session().ledgerProblem().isEmpty() &&
+        session().account().entries.empty() && std::exchange(m_askedAbout, location) != location)
+        CapDialog::ask(session(), window());
+}
+
+void DataPage::refresh() {
+    if (std::exchange(m_sourceIsStale, false))
+        showSource();
+    m_columns->showRequest();
+    m_rules->showRules();
+    if (session().source())
+        inspectData();
+}
+
+void DataPage::showSource() {
+    const Source* source = session().source();
+    if (const auto& error = session().openError())
+        notice()->setError(*error);
+    else
+        notice()->clear();
+    m_preview->refresh();
+    m_columns->showColumns();
+    m_rules->showColumns();
+    m_tabs->setTabText(Columns, tr("Columns"));
+    m_tabs->setTabVisible(Columns, source && !source->data->columns.empty());
+    m_tabs->setTabVisible(Rules, source && source->data->kind == DataKind::Table);
+    m_markPractice->setVisible(session().isPrivate());
+    m_next->setEnabled(source != nullptr);
+    showStanding({});
+}
+
+void DataPage::inspectData() {
+    m_inspecting->start(
+        {},
+        [source = *session().source(), request = session().request()](const JobContext& job) {
+            return findOut(source, request, job.progress);
+        },
+        [this](const Findings& found) {
+            m_columns->showInspection(found.inspection, found.sentences);
+            m_rules->showRules(found.inspection.ruleBreaks);
+            m_tabs->setTabText(Columns,
+                               found.sentences.isEmpty()
+                                   ? tr("Columns")
+                                   : tr("Columns (%1 to check)").arg(found.sentences.size()));
+            showStanding(repeatedIdentifier(found.inspection));
+        });
+}
+
+void DataPage::showStanding(const QString& repeatedId) {
+    if (!session().ledgerProblem().isEmpty())
+        return m_standing->setMessage(Notice::Kind::Problem, session().ledgerProblem());
+    if (repeatedId.isEmpty() || session().request().unit.isPerson())
+        return m_standing->clear();
+    m_standing->setMessage(
+        Notice::Kind::Warning,
+        tr("Ids repeat in \"%1\", so one person may have several rows. Without a "
+           "person column, the promise covers single rows and not people.")
+            .arg(repeatedId));
+    m_standing->addButton(tr("Make it the person column"), [this, repeatedId] {
+        m_history->change(tr("set the person column"),
+                          [&](Request& to) { to.unit.personColumn = repeatedId; });
+        m_tabs->setCurrentIndex(Columns);
+    });
+}
+
+} // namespace understudy

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "app/gui/page.h"
+
+class QTabWidget;
+
+namespace understudy {
+
+class ColumnsPanel;
+class DeclarationHistory;
+class PreviewPanel;
+class RulesPanel;
+
+/// Check how the data was read, and declare what is public about it.
+class DataPage : public Page {
+    Q_OBJECT
+
+public:
+    explicit DataPage(Session& session);
+
+protected:
+    void refresh() override;
+
+private:
+    enum Tab { Preview, Columns, Rules };
+
+    QWidget* makeUndoButtons();
+    void greetData(bool isNew);
+    void showSource();
+    void inspectData();
+    void showStanding(const QString& repeatedId);
+
+    DeclarationHistory* m_history;
+    Job* m_inspecting;
+    Notice* m_standing;
+    QTabWidget* m_tabs;
+    PreviewPanel* m_preview;
+    ColumnsPanel* m_columns;
+    RulesPanel* m_rules;
+    QPushButton* m_markPractice;
+    QPushButton* m_next = nullptr;
+    bool m_sourceIsStale = true;
+    QString m_askedAbout;
+};
+
+} // namespace understudy

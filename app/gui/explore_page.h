@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/gui/page.h"
+
+namespace understudy {
+
+class EpsilonSlider;
+class SceneView;
+
+/// See what a run learned. On practice data, drag ε and watch it change.
+class ExplorePage : public Page {
+    Q_OBJECT
+
+public:
+    explicit ExplorePage(Session& session);
+
+protected:
+    void refresh() override;
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    QWidget* makeLiveRow();
+    void showSummary(const Run& run);
+    void tryEpsilon();
+    void keepTrial();
+    void copyRunCommand();
+
+    Job* m_drawing;
+    QLabel* m_heading;
+    QLabel* m_summary;
+    SceneView* m_scene;
+    QWidget* m_liveRow = nullptr;
+    EpsilonSlider* m_slider;
+    QLabel* m_epsilon;
+    QPushButton* m_keep;
+    QPushButton* m_copy;
+    /// The run at the slider's ε, which is on show but not in the session's list.
+    std::optional<Run> m_trial;
+    std::shared_ptr<const Model> m_shown;
+};
+
+} // namespace understudy

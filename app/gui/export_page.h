@@ -1,0 +1,54 @@
+#pragma once
+
+#include "app/gui/page.h"
+#include "core/workflow/export.h"
+
+class QCheckBox;
+class QComboBox;
+class QLineEdit;
+class QSpinBox;
+
+namespace understudy {
+
+/// Write the current run's synthetic data, its privacy report and its model.
+class ExportPage : public Page {
+    Q_OBJECT
+
+public:
+    explicit ExportPage(Session& session);
+
+protected:
+    void refresh() override;
+
+private:
+    QWidget* makeForm();
+    QLayout* makeFileRow();
+    QLayout* makeConditionRow();
+    QWidget* makeSummary();
+
+    void offerFormats(DataKind kind);
+    void offerConditions(const Domain& domain);
+    void offerValues();
+    void browse();
+    void followFileName();
+    void showFiles();
+    ExportRequest chosen() const;
+    void write();
+    void showExported(const Exported& exported);
+
+    Job* m_writing;
+    std::shared_ptr<const Model> m_model;
+    QComboBox* m_format;
+    QLineEdit* m_file;
+    QSpinBox* m_rows;
+    QComboBox* m_column;
+    QComboBox* m_value;
+    QComboBox* m_report;
+    QCheckBox* m_withModel;
+    QLabel* m_run;
+    QLabel* m_promise;
+    QLabel* m_files;
+    QPushButton* m_export;
+};
+
+} // namespace understudy

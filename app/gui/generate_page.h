@@ -1,0 +1,76 @@
+#pragma once
+
+#include "app/gui/page.h"
+#include "core/workflow/synthesize.h"
+
+class QComboBox;
+class QLineEdit;
+class QProgressBar;
+class QStackedWidget;
+
+namespace understudy {
+
+class BudgetEditor;
+class LinkView;
+class OptionForm;
+class PlotView;
+class ShareList;
+
+/// Choose the budget and the method, see what to expect, and then spend.
+class GeneratePage : public Page {
+    Q_OBJECT
+
+public:
+    explicit GeneratePage(Session& session);
+
+protected:
+    void refresh() override;
+
+private:
+    QWidget* makeChoices();
+    QWidget* makeMethodCard();
+    QWidget* makeOutlook();
+    QWidget* makeLiveView();
+    QLayout* makeFooter();
+
+    void showMethod();
+    void storeChoices();
+    void lookAhead();
+    void showForecast(const Plan& plan, const Forecast& forecast);
+    void showCost();
+    void generate();
+    void showRunning(bool running);
+    void showView(const View& view);
+    void showFailure(const Error& error);
+
+    Job* m_forecasting;
+    Job* m_running;
+    bool m_methodIsStale = true;
+    bool m_storing = false;
+    bool m_requestFits = true;
+    bool m_mostlyNoise = false;
+
+    QWidget* m_choices = nullptr;
+    BudgetEditor* m_budget;
+    QComboBox* m_method;
+    QLabel* m_methodSummary;
+    OptionForm* m_options;
+    QLineEdit* m_seed;
+    QWidget* m_seedRow;
+
+    QStackedWidget* m_right;
+    Notice* m_verdict;
+    QLabel* m_figures;
+    QWidget* m_mark;
+    ShareList* m_shares;
+    QLabel* m_stage;
+    QProgressBar* m_progress;
+    PlotView* m_livePlot;
+    LinkView* m_liveLinks;
+
+    Notice* m_cost;
+    QPushButton* m_generate;
+    QPushButton* m_cancel;
+};
+
+} // namespace understudy

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/workflow/run.h"
+#include "core/workflow/source.h"
+#include "widgets/cluster_plot.h"
+
+namespace understudy {
+
+/// Everything that Explore shows of a run, worked out in the background.
+struct Scene {
+    Run run;
+    std::optional<ClusterMap> map;
+    std::optional<LinkGraph> graph;
+    std::vector<Chart> charts;
+    std::shared_ptr<const Records> samples;
+    ClusterPoints points;
+    /// Sentences on the categories and classes that were too rare to keep. For the holder only.
+    QStringList lost;
+};
+
+/// `source` is the data that the run was fitted to, where it is open. Its records are projected
+/// only if it is practice data. The same model always gives the same samples.
+Scene makeScene(const Run& run, const std::optional<Source>& source, const Progress& progress);
+
+/// A few records for the screen: `most`, or fewer when they are large.
+Records drawGlimpse(const Model& model, std::size_t most, const Selection& selection,
+                    const Progress& progress);
+
+} // namespace understudy

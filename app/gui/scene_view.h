@@ -1,0 +1,59 @@
+#pragma once
+
+#include "app/gui/job_runner.h"
+#include "app/gui/scene.h"
+
+#include <QTabWidget>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+
+namespace understudy {
+
+class ImageRowsModel;
+class LinkView;
+class RecordsView;
+
+/// One tab for each thing that a Scene holds.
+class SceneView : public QTabWidget {
+    Q_OBJECT
+
+public:
+    explicit SceneView(JobRunner& jobs);
+
+    /// With `keepView` the tab and the axes stay, so that only the change moves.
+    void setScene(Scene scene, bool keepView);
+
+signals:
+    void failed(const understudy::Error& error);
+
+private:
+    enum Tab { Clusters, Links, Images, Samples, Notes, FirstChart };
+
+    QWidget* makeClusters();
+    QWidget* makeGallery();
+    QWidget* makeNotes();
+    void drawClusters(bool keepAxes);
+    void showCluster();
+    void showGallery();
+    void showCharts();
+    void showNotes();
+
+    Scene m_scene;
+    Job* m_sampling;
+    PlotView* m_plot;
+    QLabel* m_fit;
+    QCheckBox* m_showReal;
+    QComboBox* m_cluster;
+    RecordsView* m_clusterSamples;
+    LinkView* m_links;
+    QComboBox* m_grouping;
+    ImageRowsModel* m_gallery;
+    RecordsView* m_samples;
+    QLabel* m_warnings;
+    QLabel* m_lost;
+    QWidget* m_mark;
+};
+
+} // namespace understudy

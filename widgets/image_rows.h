@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/data/picture.h"
+
+#include <QAbstractTableModel>
+#include <QTableView>
+
+#include <memory>
+
+namespace understudy {
+
+struct Records;
+
+/// Some of a batch's images under one title, such as a class or a cluster.
+struct ImageRow {
+    QString title;
+    std::vector<std::size_t> records;
+};
+
+class ImageRowsModel : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void setRows(std::shared_ptr<const Records> records, ImageShape shape,
+                 std::vector<ImageRow> rows);
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    std::shared_ptr<const Records> m_records;
+    ImageShape m_shape;
+    std::vector<ImageRow> m_rows;
+    int m_columns = 0;
+};
+
+/// A view of an ImageRowsModel: a gallery with one titled row for each group.
+QTableView* imageRowsView(ImageRowsModel* model);
+
+} // namespace understudy

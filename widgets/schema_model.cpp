@@ -1,0 +1,390 @@
+#include "widgets/schema_model.h"
+
+#include "core/base/error.h"
+#include "core/data/schema_json.h"
+#include "widgets/parts.h"
+#include "widgets/theme.h"
+
+#include <QComboBox>
+#include <QPainter>
+
+namespace understudy {
+namespace {
+
+/// In ColumnType's order, after the choice that leaves it open.
+QStringList typeChoices() {
+    return {SchemaModel::tr("open"),         SchemaModel::tr("category"),
+            SchemaModel::tr("whole number"), SchemaModel::tr("number"),
+            SchemaModel::tr("date"),         SchemaModel::tr("date and time"),
+            SchemaModel::tr("identifier"),   SchemaModel::tr("free text"),
+            SchemaModel::tr("drop")};
+}
+
+QStringList nullableChoices() {
+    return {SchemaModel::tr("open"), SchemaModel::tr("never"), SchemaModel::tr("allowed")};
+}
+
+template <class T>
+int choiceOf(const std::optional<T>& value) {
+    return value ? static_cast<int>(*value) + 1 : 0;
+}
+
+template <class T>
+std::optional<T> fromChoice(int choice) {
+    return choice > 0 ? std::optional(static_cast<T>(choice - 1)) : std::nullopt;
+}
+
+bool isDate(std::optional<ColumnType> type) {
+    return type == ColumnType::Date || type == ColumnType::DateTime;
+}
+
+bool isNumber(std::optional<ColumnType> type) {
+    return type == ColumnType::Integer || type == ColumnType::Real;
+}
+
+QString listText(const QStringList& texts) {
+    QStringList parts;
+    for (const QString& text : texts)
+        parts << (text.isEmpty() ? SchemaModel::tr("(empty)") : joinNames({text}));
+    return parts.join(", ");
+}
+
+std::optional<QStringList> listFrom(const QString& text) {
+    QStringList texts;
+    for (const QString& part : splitNames(text)) {
+        if (const QString item = part.trimmed(); !item.isEmpty())
+            texts << (item == SchemaModel::tr("(empty)") ? QString() : item);
+    }
+    return texts.isEmpty() ? std::nullopt : std::optional(texts);
+}
+
+std::pair<QString, QString> titleAndHelp(int field) {
+    const auto tr = [](const char* text) { return SchemaModel::tr(text); };
+    switch (field) {
+    case SchemaModel::Name:
+        return {tr("Column"), tr("The names of columns are public.")};
+    case SchemaModel::Histogram:
+        return {tr("Real values"), tr("For the data holder only.")};
+    case SchemaModel::Type:
+        return {tr("Type"), tr("A grey type is a guess. Identifiers become fresh ids, free text "
+                               "becomes empty cells, and a dropped column is left out.")};
+    case SchemaModel::Minimum:
+        return {tr("Minimum"), tr("A limit that you know without looking at the data.")};
+    case SchemaModel::Maximum:
+        return {tr("Maximum"), tr("A limit that you know without looking at the data.")};
+    case SchemaModel::Categories:
+        return {tr("Categories"), tr("Separate them with commas. Write \\, for a comma in one.")};
+    case SchemaModel::Cost:
+        return {tr("Costs budget"), tr("What a run must find privately, as it is not declared.")};
+    case SchemaModel::Nullable:
+        return {tr("Missing"), tr("Whether synthetic cells may be missing.")};
+    case SchemaModel::Markers:
+        return {tr("Missing as"), tr("Texts that mean \"no value\", such as NA or (empty), with "
+                                     "commas between. The first is exported.")};
+    case SchemaModel::Pattern:
+        return {tr("Pattern"), tr("How values are written, such as dd/MM/yyyy or $#.")};
+    default:
+        return {tr("Decimals"), tr("The digits after the decimal mark.")};
+    }
+}
+
+} // namespace
+
+void SchemaModel::setColumns(const QStringList& names) {
+    beginResetModel();
+    m_names = names;
+    m_profiles.clear();
+    endResetModel();
+}
+
+void SchemaModel::setSchema(const Schema& schema) {
+    if (std::exchange(m_schema, schema) != schema)
+        announceChange();
+}
+
+void SchemaModel::setProfiles(std::vector<ColumnProfile> profiles) {
+    m_profiles = std::move(profiles);
+    announceChange();
+}
+
+void SchemaModel::announceChange() {
+    if (!m_names.isEmpty())
+        emit dataChanged(index(0, 0), index(rowCount() - 1, FieldCount - 1));
+}
+
+ColumnSpec SchemaModel::spec(int row) const {
+    const auto found = std::ranges::find(m_schema.columns, m_names[row], &ColumnSpec::name);
+    return found == m_schema.columns.end() ? ColumnSpec{m_names[row]} : *found;
+}
+
+const ColumnProfile* SchemaModel::profile(int row) const {
+    return static_cast<std::size_t>(row) < m_profiles.size() ? &m_profiles[row] : nullptr;
+}
+
+int SchemaModel::rowCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : static_cast<int>(m_names.size());
+}
+
+int SchemaModel::columnCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : FieldCount;
+}
+
+std::optional<ColumnType> SchemaModel::likelyType(int row) const {
+    const auto declared = spec(row).type;
+    return declared || !profile(row) ? declared : profile(row)->column.type;
+}
+
+bool SchemaModel::applies(int row, Field field) const {
+    const auto type = likelyType(row);
+    switch (field) {
+    case Minimum:
+    case Maximum:
+    case Pattern:
+        return isNumber(type) || isDate(type);
+    case Decimals:
+        return isNumber(type);
+    case Categories:
+        return type == ColumnType::Category;
+    case Nullable:
+    case Markers:
+        return isNumber(type) || isDate(type) || type == ColumnType::Category;
+    default:
+        return true;
+    }
+}
+
+QString SchemaModel::declaredText(int row, Field field) const {
+    const ColumnSpec column = spec(row);
+    const auto bound = [&](std::optional<double> value) {
+        return value ? boundToText(*value, column.type.value_or(ColumnType::Real)) : QString();
+    };
+    switch (field) {
+    case Name:
+        return column.name;
+    case Type:
+        return column.type ? typeChoices()[choiceOf(column.type)] : QString();
+    case Minimum:
+        return bound(column.min);
+    case Maximum:
+        return bound(column.max);
+    case Categories:
+        return listText(column.values.value_or(QStringList()));
+    case Cost:
+        return factsOf(column).open.join(", ");
+    case Nullable:
+        return column.nullable ? nullableChoices()[choiceOf(column.nullable)] : QString();
+    case Markers:
+        return listText(column.missing.value_or(QStringList()));
+    case Pattern:
+        return column.pattern.value_or(QString());
+    case Decimals:
+        return column.decimals ? QString::number(*column.decimals) : QString();
+    default:
+        return {};
+    }
+}
+
+QString SchemaModel::shownText(int row, Field field) const {
+    const QString declared = declaredText(row, field);
+    const ColumnProfile* seen = profile(row);
+    if (field == Name && seen && !seen->warnings.isEmpty())
+        return declared + QStringLiteral("  ⚠");
+    if (!declared.isEmpty() || field == Name || field == Histogram || !applies(row, field))
+        return declared;
+    if (field == Type && seen)
+        return tr("%1?").arg(typeChoices()[choiceOf(likelyType(row))]);
+    if (field == Cost)
+        return tr("nothing");
+    const bool optional = field == Markers || field == Pattern || field == Decimals;
+    return optional ? tr("auto") : tr("open");
+}
+
+QVariant SchemaModel::data(const QModelIndex& index, int role) const {
+    if (!index.isValid())
+        return {};
+    const int row = index.row();
+    const auto field = static_cast<Field>(index.column());
+    const ColumnProfile* seen = profile(row);
+    switch (role) {
+    case Qt::DisplayRole:
+        return shownText(row, field);
+    case Qt::EditRole:
+        if (field == Type || field == Nullable)
+            return field == Type ? choiceOf(spec(row).type) : choiceOf(spec(row).nullable);
+        return declaredText(row, field);
+    case Qt::ToolTipRole:
+        if (field == Name && seen && !seen->warnings.isEmpty())
+            return plainToolTip(seen->warnings.join('\n'));
+        return plainToolTip(declaredText(row, field));
+    case ChoicesRole:
+        return field == Type       ? typeChoices()
+               : field == Nullable ? nullableChoices()
+                                   : QStringList();
+    case OpenRole:
+        return declaredText(row, field).isEmpty();
+    case BarsRole:
+        if (field == Histogram && seen && !seen->histogram.series.empty()) {
+            const std::vector<double>& bars = seen->histogram.series.front().y;
+            return QVariant::fromValue(QList<double>(bars.begin(), bars.end()));
+        }
+        return {};
+    default:
+        return {};
+    }
+}
+
+QVariant SchemaModel::headerData(int section, Qt::Orientation orientation, int role) const {
+    if (orientation == Qt::Horizontal && role == Qt::DisplayRole)
+        return titleAndHelp(section).first;
+    if (orientation == Qt::Horizontal && role == Qt::ToolTipRole)
+        return plainToolTip(titleAndHelp(section).second);
+    return QAbstractTableModel::headerData(section, orientation, role);
+}
+
+Qt::ItemFlags SchemaModel::flags(const QModelIndex& index) const {
+    const auto field = static_cast<Field>(index.column());
+    const bool editable =
+        index.isValid() && field != Name && field != Histogram && field != Cost &&
+        (applies(index.row(), field) || !declaredText(index.row(), field).isEmpty());
+    return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable, editable);
+}
+
+ColumnSpec SchemaModel::withText(int row, Field field, const QString& text) const {
+    ColumnSpec column = spec(row);
+    const ColumnType type = likelyType(row).value_or(ColumnType::Real);
+    if (field == Minimum || field == Maximum) {
+        const auto bound = boundFromText(text, type, column.pattern.value_or(QString()));
+        if (!bound && !text.isEmpty())
+            throw badInput(tr("\"%1\" is no bound for \"%2\".").arg(text, column.name),
+                           isDate(type) ? tr("Write a date such as 2020-12-31.")
+                                        : tr("Write a number such as 120 or 0.5."));
+        (field == Minimum ? column.min : column.max) = bound;
+        // A date's bound means nothing without its type.
+        if (bound && isDate(type))
+            column.type = type;
+    } else if (field == Decimals) {
+        bool isWhole = false;
+        const int decimals = text.toInt(&isWhole);
+        if (!isWhole && !text.isEmpty())
+            throw badInput(tr("\"%1\" is no number of decimals.").arg(text),
+                           tr("Write a whole number such as 2."));
+        column.decimals = isWhole ? std::optional(decimals) : std::nullopt;
+    } else if (field == Pattern) {
+        column.pattern = text.isEmpty() ? std::nullopt : std::optional(text);
+    } else {
+        (field == Categories ? column.values : column.missing) = listFrom(text);
+    }
+    column.takenFromData = column.takenFromData && (column.min || column.max || column.values);
+    return column;
+}
+
+bool SchemaModel::setData(const QModelIndex& index, const QVariant& value, int role) {
+    if (role != Qt::EditRole || !flags(index).testFlag(Qt::ItemIsEditable) ||
+        value == data(index, role))
+        return false;
+    const auto field = static_cast<Field>(index.column());
+    ColumnSpec column = spec(index.row());
+    try {
+        if (field == Type)
+            column = withType(column, fromChoice<ColumnType>(value.toInt()));
+        else if (field == Nullable)
+            column.nullable = fromChoice<bool>(value.toInt());
+        else
+            column = withText(index.row(), field, value.toString().trimmed());
+    } catch (const Error& error) {
+        emit refused(error.message());
+        return false;
+    }
+    emit edited(column);
+    return true;
+}
+
+void SchemaDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const {
+    QStyledItemDelegate::initStyleOption(option, index);
+    if (index.data(SchemaModel::OpenRole).toBool()) {
+        option->font.setItalic(true);
+        option->palette.setBrush(QPalette::Text, option->palette.placeholderText());
+    }
+}
+
+void SchemaDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
+                           const QModelIndex& index) const {
+    QStyledItemDelegate::paint(painter, option, index);
+    const auto bars = index.data(SchemaModel::BarsRole).value<QList<double>>();
+    const double tallest = bars.isEmpty() ? 0 : *std::max_element(bars.begin(), bars.end());
+    if (tallest <= 0)
+        return;
+    const QRectF area = option.rect.adjusted(4, 4, -8, -3);
+    const double width = std::min(area.width() / bars.size(), 14.0);
+    const QColor colour = option.state.testFlag(QStyle::State_Selected)
+                              ? option.palette.color(QPalette::HighlightedText)
+                              : seriesColour(greyColour, option.palette);
+    for (qsizetype i = 0; i < bars.size(); ++i) {
+        const double height = bars[i] > 0 ? std::max(1.0, area.height() * bars[i] / tallest) : 0;
+        painter->fillRect(QRectF(area.left() + i * width, area.bottom() - height,
+                                 std::max(1.0, width - 1), height),
+                          colour);
+    }
+}
+
+QWidget* SchemaDelegate::createEditor(QWidget* parent, const QStyleOptionViewItem& option,
+                                      const QModelIndex& index) const {
+    const QStringList choices = index.data(SchemaModel::ChoicesRole).toStringList();
+    if (choices.isEmpty()) {
+        QWidget* editor = QStyledItemDelegate::createEditor(parent, option, index);
+        // The default length would cut a long list of categories short.
+        editor->setProperty("maxLength", std::numeric_limits<int>::max());
+        return editor;
+    }
+    auto* box = new QComboBox(parent);
+    box->addItems(choices);
+    auto* self = const_cast<SchemaDelegate*>(this);
+    connect(box, &QComboBox::activated, self, [self, box] {
+        emit self->commitData(box);
+        emit self->closeEditor(box);
+    });
+    return box;
+}
+
+void SchemaDelegate::setEditorData(QWidget* editor, const QModelIndex& index) const {
+    if (auto* box = qobject_cast<QComboBox*>(editor))
+        box->setCurrentIndex(index.data(Qt::EditRole).toInt());
+    else
+        QStyledItemDelegate::setEditorData(editor, index);
+}
+
+void SchemaDelegate::setModelData(QWidget* editor, QAbstractItemModel* model,
+                                  const QModelIndex& index) const {
+    if (const auto* box = qobject_cast<QComboBox*>(editor))
+        model->setData(index, box->currentIndex());
+    else
+        QStyledItemDelegate::setModelData(editor, model, index);
+}
+
+ColumnSpec withType(ColumnSpec spec, std::optional<ColumnType> type) {
+    const auto before = std::exchange(spec.type, type);
+    if (before == type)
+        return spec;
+    const bool staysNumber = (!before || isNumber(before)) && (!type || isNumber(type));
+    if (!staysNumber) {
+        spec.min = spec.max = std::nullopt;
+        spec.decimals.reset();
+        if (!isDate(type) || isNumber(before))
+            spec.pattern.reset();
+    }
+    if (type && type != ColumnType::Category)
+        spec.values.reset();
+    spec.takenFromData = spec.takenFromData && (spec.min || spec.max || spec.values);
+    return spec;
+}
+
+void putColumn(Schema& schema, const ColumnSpec& spec) {
+    const auto found = std::ranges::find(schema.columns, spec.name, &ColumnSpec::name);
+    if (found == schema.columns.end())
+        schema.columns.push_back(spec);
+    else
+        *found = spec;
+    std::erase(schema.columns, ColumnSpec{spec.name});
+}
+
+} // namespace understudy
