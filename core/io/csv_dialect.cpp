@@ -22,10 +22,41 @@ struct Trial {
     double evenShare = 0;
 };
 
+/// Whether every tab follows another separator, and so only aligns the columns.
+bool tabsArePadding(std::string_view text) {
+    for (std::size_t at = text.find('\t'); at != std::string_view::npos;
+         at = text.find('\t', text.find_first_not_of(" \t", at))) {
+        const std::size_t before = text.find_last_not_of(" \t", at);
+        if (before == std::string_view::npos || (text[before] != ',' && text[before] != ';'))
+            return false;
+    }
+    return true;
+}
+
+/// One name above numbers such as "61,5", which look like two columns.
+bool isColumnOfCommaNumbers(std::string_view text) {
+    const std::size_t nameEnd = text.find_first_of("\r\n");
+    const std::size_t comma = text.find(',');
+    if (comma == std::string_view::npos || comma < nameEnd ||
+        text.find_first_of("\";\t|") != std::string_view::npos)
+        return false;
+    std::size_t lines = 0;
+    std::size_t numbers = 0;
+    for (std::size_t at = text.find_first_not_of("\r\n", nameEnd); at < text.size(); ++lines) {
+        const std::size_t end = text.find_first_of("\r\n", at);
+        const std::string_view line = text.substr(at, end - at);
+        if (line.find(',') != std::string_view::npos && std::ranges::any_of(line, isLetter))
+            return false;
+        numbers += std::ranges::count(line, ',') < 2 && readNumber(line, ',') ? 1 : 0;
+        at = text.find_first_not_of("\r\n", end);
+    }
+    return 2 * numbers > lines;
+}
+
 /// Empty when `separator` leaves the header, or most rows, in one piece.
 std::optional<Trial> trySeparator(char separator, const std::string& text, bool isWhole,
                                   std::optional<int> headerLine) {
-    if (text.find(separator) == std::string::npos)
+    if (text.find(separator) == std::string::npos || (separator == '\t' && tabsArePadding(text)))
         return std::nullopt;
     RowBlock block{.text = text};
     try {
@@ -121,17 +152,13 @@ char detectSeparator(const QString& path, const std::string& text, bool isWhole,
         if (!best || isBetter(*trial, *best))
             best = trial;
     }
+    if ((!best || !best->findsHeader) && isColumnOfCommaNumbers(text))
+        return ';';
     if (!best)
         best = trySeparator(' ', text, isWhole, headerLine);
     if (best)
         return best->separator;
-    // One column. Commas in its cells are then part of them.
-    if (formatExtension(path) == "tsv")
-        return '\t';
-    const bool hasLooseCommas = text.find(',') != std::string::npos &&
-                                text.find_first_of("\";") == std::string::npos &&
-                                text.find(',') > text.find_first_of("\r\n");
-    return hasLooseCommas ? ';' : ',';
+    return formatExtension(path) == "tsv" ? '\t' : ',';
 }
 
 char detectDecimalMark(const QString& path, const Dataset& table, char separator) {

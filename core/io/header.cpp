@@ -75,12 +75,16 @@ Sign signOf(const Row& top, std::size_t field, std::span<const Row> body) {
     }
     if (isFigure(cell))
         return filled == 0 || figures > 0 ? Sign::Figure : Sign::None;
-    if (counts.contains(cell))
+    // One record that happens to hold a column's name must not outweigh the others.
+    const std::size_t repeats = counts.contains(cell) ? counts.at(cell) : 0;
+    if (repeats > (filled < 10 ? 0 : 1))
         return Sign::Recurs;
     if (meansMissing(cell))
         return Sign::None;
     if (2 * figures >= filled && figures > 0)
         return Sign::AboveFigures;
+    if (repeats > 0 && !isUsualName(cell))
+        return Sign::None;
     if (2 * alike > filled && outline.find_first_of("9@") != std::string::npos)
         return Sign::SameCode;
     const bool isNewCategory = 4 * counts.size() <= filled;

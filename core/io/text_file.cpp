@@ -96,10 +96,14 @@ std::string TextFile::decode(const std::string& bytes) {
     m_bytesRead += bytes.size();
     if (!m_decoder.isValid())
         return bytes;
-    const QString text = m_decoder(QByteArrayView(bytes));
+    QString text = std::exchange(m_halfPair, {}) + QString(m_decoder(QByteArrayView(bytes)));
     if (m_decoder.hasError())
         throw badInput(phrase("%1 is not valid %2.", m_path, m_dialect.encoding),
                        phrase("Name its encoding with --encoding, or save it again as UTF-8."));
+    if (!text.isEmpty() && text.back().isHighSurrogate()) {
+        m_halfPair = text.back();
+        text.chop(1);
+    }
     return text.toStdString();
 }
 
@@ -110,7 +114,8 @@ bool TextFile::appendTo(std::string& text, std::size_t size) {
     std::string bytes;
     const bool more = m_bytes->appendTo(bytes, size);
     text += decode(bytes);
-    if (!more && m_bytesRead % 2 == 1 && m_dialect.encoding.startsWith("UTF-16"))
+    if (!more && m_dialect.encoding.startsWith("UTF-") &&
+        (m_bytesRead % 2 == 1 || !m_halfPair.isEmpty()))
         throw cutOff(m_path);
     return more;
 }

@@ -29,6 +29,7 @@ private:
     std::string m_start; ///< Read ahead, and not handed out yet.
     std::size_t m_bytesRead = 0;
     QStringDecoder m_decoder; ///< Not valid when bytes pass unchanged.
+    QString m_halfPair;       ///< A surrogate whose partner is in the next piece.
     Dialect m_dialect;
 };
 

@@ -38,6 +38,7 @@ DicomElements::DicomElements(std::string_view file) : m_rest(file) {
     while (!m_rest.empty()) {
         const Element element = nextElement(isExplicit);
         if (element.tag == pixelDataTag) {
+            m_hasSwappedPairs = m_isBigEndian && element.type == "OW" && word(BitsAllocated) == 8;
             if (element.length == undefinedLength)
                 readFragments();
             else
@@ -45,7 +46,7 @@ DicomElements::DicomElements(std::string_view file) : m_rest(file) {
             return;
         }
         if (element.length == undefinedLength)
-            skipNested(isExplicit && !element.hasUnknownType, 0);
+            skipNested(isExplicit && element.type != "UN", 0);
         else if (const std::string_view value = take(element.length);
                  element.tag >> 16 == imageGroup)
             m_values[element.tag & 0xffff] = value;
@@ -69,7 +70,7 @@ DicomElements::Element DicomElements::nextElement(bool isExplicit) {
     const std::uint32_t shortLength = unsignedOf(take(2));
     const bool isLong = type[0] == 'O' || type == "SQ" || type == "SV" ||
                         (type[0] == 'U' && "CNRTV"sv.find(type[1]) != std::string_view::npos);
-    return {tag, isLong ? unsignedOf(take(4)) : shortLength, type == "UN"};
+    return {tag, isLong ? unsignedOf(take(4)) : shortLength, type};
 }
 
 void DicomElements::readMetaGroup() {
@@ -94,7 +95,7 @@ void DicomElements::skipNested(bool isExplicit, int depth) {
         if (element.tag == itemEndTag || element.tag == sequenceEndTag)
             return;
         if (element.length == undefinedLength)
-            skipNested(isExplicit && !element.hasUnknownType, depth + 1);
+            skipNested(isExplicit && element.type != "UN", depth + 1);
         else
             take(element.length);
     }

@@ -51,13 +51,15 @@ public:
     const std::string& transferSyntax() const { return m_syntax; }
     /// The pixels as they are stored, or else the pieces of their compressed form.
     std::string_view plainPixels() const { return m_pixels; }
+    /// Whether 8-bit pixels were stored as big-endian words, so that each pair is reversed.
+    bool hasSwappedPairs() const { return m_hasSwappedPairs; }
     const std::vector<std::string_view>& fragments() const { return m_fragments; }
 
 private:
     struct Element {
         std::uint32_t tag = 0;
         std::uint32_t length = 0;
-        bool hasUnknownType = false;
+        std::string_view type; ///< Empty in files that leave it implicit.
     };
 
     std::string_view take(std::size_t size);
@@ -69,6 +71,7 @@ private:
     std::string_view m_rest;
     std::string m_syntax;
     bool m_isBigEndian = false;
+    bool m_hasSwappedPairs = false;
     std::map<std::uint16_t, std::string_view> m_values;
     std::string_view m_pixels;
     std::vector<std::string_view> m_fragments;

@@ -135,13 +135,14 @@ DicomSamples samplesOf(const DicomElements& file) {
     const bool isPlanar = isPlain && file.word(Tag::Planar) == 1;
     const std::int64_t range = std::int64_t{1} << samples.bits;
     const std::int64_t firstNegative = file.word(Tag::Signed) == 1 ? range / 2 : range;
+    const std::size_t swap = file.hasSwappedPairs() ? 1 : 0;
     samples.values.resize(count);
     for (std::size_t index = 0; index < count; ++index) {
         const std::size_t from =
             isPlanar ? index % channels * (count / channels) + index / channels : index;
         // The spare bits may hold an overlay, such as a name.
         const std::int64_t value =
-            file.unsignedOf(bytes.substr(from * sampleBytes, sampleBytes)) & (range - 1);
+            file.unsignedOf(bytes.substr((from ^ swap) * sampleBytes, sampleBytes)) & (range - 1);
         samples.values[index] = value < firstNegative ? value : value - range;
     }
     return samples;

@@ -1,5 +1,5 @@
 // Reads each file named on the command line, and prints one JSON object for it: the seconds taken
-// and what was read. files.py compares that with pandas.
+// and what was read; with --cells, every cell and picture. files.py compares that with pandas.
 
 #include "core/base/error.h"
 #include "core/io/read.h"
@@ -28,6 +28,10 @@ QJsonObject measure(const QString& path, bool withCells) {
     for (std::size_t record = 0; withCells && record < data.size; ++record) {
         for (const TextColumn& column : data.columns)
             cells << QString::fromStdString(std::string(column.cell(record)));
+    }
+    for (const Picture& picture : data.pictures) {
+        if (withCells)
+            cells << QString(QByteArrayView(picture.pixels).toByteArray().toHex());
     }
     result["cells"] = cells;
     return result;
