@@ -4,7 +4,10 @@
 #include "core/data/dates.h"
 #include "core/data/spelling.h"
 
+#include <QDate>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 // Values are counted in steps of the column's resolution, so they are whole numbers. Cells end on
@@ -25,6 +28,10 @@ struct Cell {
     bool sameAs(const Cell& other) const { return low == other.low && high == other.high; }
 };
 using Cells = std::vector<Cell>;
+
+int signOf(const Cell& cell) {
+    return cell.low > 0 ? 1 : cell.high < 0 ? -1 : 0;
+}
 
 struct Run {
     int first = 0;
@@ -77,6 +84,24 @@ Cells cut(const Cell& cell, double step) {
     return parts;
 }
 
+/// About `parts` parts that start with months or years, as studies and accounts do.
+Cells cutByCalendar(const Cell& cell, double parts, double stepsInDay) {
+    const QDate origin(1970, 1, 1);
+    const QDate first = origin.addDays(static_cast<qint64>(std::floor(cell.low / stepsInDay)));
+    const double wanted = cell.width() / stepsInDay / 30.5 / parts;
+    const int months = wanted <= 1   ? 1
+                       : wanted <= 3 ? 3
+                                     : 12 * static_cast<int>(roundStep(wanted / 12));
+    Cells cells;
+    for (int month = (12 * first.year() + first.month() - 1) / months * months + months;
+         cells.empty() || cells.back().high < cell.high; month += months) {
+        const auto days = static_cast<double>(origin.daysTo(QDate(month / 12, month % 12 + 1, 1)));
+        cells.push_back({cells.empty() ? cell.low : cells.back().high + 1,
+                         std::min(cell.high, days * stepsInDay - 1)});
+    }
+    return cells;
+}
+
 /// The run of up to `longest` cells from `start` onward in `direction` that stands out most.
 Run bestRunFrom(const Cells& cells, double noise, int start, int direction, int longest) {
     Run best{start, start, 0};
@@ -96,7 +121,7 @@ Run bestRunFrom(const Cells& cells, double noise, int start, int direction, int 
 int grow(const Cells& cells, double noise, int end, int direction) {
     for (int start = end + direction; start >= 0 && start < std::ssize(cells); start += direction) {
         const int gap = std::abs(start - end) - 1;
-        const auto sign = [&](int at) { return (cells[at].low > 0) - (cells[at].high < 0); };
+        const auto sign = [&](int at) { return signOf(cells[at]); };
         const Run near = bestRunFrom(cells, noise, start, direction, 2);
         const Run far = bestRunFrom(cells, noise, start, direction, 6);
         const bool crosses = sign(far.last) != sign(end);
@@ -111,6 +136,18 @@ int grow(const Cells& cells, double noise, int end, int direction) {
     return end;
 }
 
+/// Where a tail that is known to exist most likely ends, though no run of its cells stands out.
+int likeliestEnd(const Cells& cells, double noise, int end, int direction) {
+    constexpr int reach = 20;
+    Run best{end, end, 2.5};
+    for (int gap = 1; gap <= reach; ++gap) {
+        const Run run =
+            bestRunFrom(cells, noise, end + gap * direction, direction, reach + 1 - gap);
+        best = run.score > best.score ? run : best;
+    }
+    return best.last;
+}
+
 /// The cells from the first to the last that hold many records; a score of 0 when none does.
 Run occupied(const Cells& cells, double noise) {
     Run seed;
@@ -123,17 +160,60 @@ Run occupied(const Cells& cells, double noise) {
     return {grow(cells, noise, seed.first, -1), grow(cells, noise, seed.last, 1), seed.score};
 }
 
-/// The outermost of `parts` that holds records, looking inward from the low or the high end.
+/// The outermost of `parts` that holds records, looking inward from the low or the high end. A thin
+/// tail shows only in the sum of several parts, of which none may carry the rest.
 std::optional<Cell> outermost(Cells parts, double noise, bool high) {
     if (high)
         std::ranges::reverse(parts);
-    for (int at = 0; at < std::ssize(parts); ++at) {
-        if (parts[at].count > noise && bestRunFrom(parts, noise, at, 1, 2).score > 2.8 &&
-            (parts[at].count > 2.8 * noise || parts[at + 1].count < 3 * parts[at].count))
-            return parts[at];
+    for (auto first = parts.begin(); first != parts.end(); ++first) {
+        double sum = 0;
+        for (auto part = first; first->count > noise && part != parts.end(); ++part) {
+            sum += std::min(part->count, 3 * noise);
+            if (part - first == 6 || part->count > 4 * first->count)
+                break;
+            if (sum > 2.8 * noise * std::sqrt(part - first + 1))
+                return *first;
+        }
     }
     return {};
 }
+
+/// The cells on one side of the last that is surely full. A second count in three broad cells says
+/// more of a thin tail than many narrow ones can, and noise will not fake the same tail twice.
+struct Tail {
+    enum Part { Next, Outer, Beyond, Parts };
+
+    Tail(const Cells& cells, double noise, const Run& run, int outward)
+        : direction(outward), end(outward > 0 ? run.last : run.first), sure(end) {
+        const int other = outward > 0 ? run.first : run.last;
+        while (sure != other && cells[sure].count < 4.6 * noise)
+            sure -= direction;
+        if (cells[sure].count < 4.6 * noise)
+            sure = end;
+    }
+
+    /// -1 for a cell that is not in this tail.
+    int partOf(int cell) const {
+        const int steps = (cell - sure) * direction;
+        return steps < 1 ? -1 : steps == 1 ? Next : (cell - end) * direction > 0 ? Beyond : Outer;
+    }
+
+    /// The end that both counts support.
+    int confirmedEnd(const Cells& cells, double noise, const double* again,
+                     double noiseAgain) const {
+        const int next = sure + direction;
+        if (end != sure && end != next && again[Outer] > 2 * noiseAgain)
+            return end;
+        if (next < 0 || next >= std::ssize(cells))
+            return sure;
+        const double score = (cells[next].count / noise + again[Next] / noiseAgain) / std::sqrt(2);
+        return score > (signOf(cells[next]) == signOf(cells[sure]) ? 2.6 : 3.5) ? next : sure;
+    }
+
+    int direction;
+    int end;
+    int sure;
+};
 
 class BoundsSearch {
 public:
@@ -165,6 +245,9 @@ public:
 private:
     bool isDate() const {
         return m_column.type == ColumnType::Date || m_column.type == ColumnType::DateTime;
+    }
+    double stepsInDay() const {
+        return m_column.type == ColumnType::Date ? 1 : secondsInDay / m_step;
     }
     double range() const { return m_high.high - m_low.low + 1; }
     /// How full a cell is, as a multiple of the average over the range.
@@ -199,8 +282,8 @@ private:
 
     /// The same histogram counts the missing markers and the unreadable cells, at no extra cost.
     bool findMagnitudes() {
-        const double stepsInDay = m_column.type == ColumnType::Date ? 1 : secondsInDay / m_step;
-        Cells cells = isDate() ? calendarCells(stepsInDay) : magnitudeCells(largestNumber / m_step);
+        Cells cells =
+            isDate() ? calendarCells(stepsInDay()) : magnitudeCells(largestNumber / m_step);
         const std::vector<std::string> declared = declaredMarkers(m_spec);
         const int unreadable = static_cast<int>(usualMissingMarkers().size());
         const auto ballot = [&](std::string_view text) {
@@ -224,10 +307,39 @@ private:
         if (clearCount(counts, unreadable) > 0)
             m_column.nullable = m_spec.nullable.value_or(true);
 
-        const Run run = occupied(cells, counts.noise);
-        if (run.score > 0)
-            summarise({cells.begin() + run.first, cells.begin() + run.last + 1});
-        return run.score > 0;
+        Run run = occupied(cells, counts.noise);
+        if (run.score == 0)
+            return false;
+        checkTails(cells, counts.noise, run);
+        summarise({cells.begin() + run.first, cells.begin() + run.last + 1});
+        return true;
+    }
+
+    void checkTails(Cells& cells, double noise, Run& run) {
+        const std::array tails{Tail(cells, noise, run, -1), Tail(cells, noise, run, 1)};
+        const auto ballot = [&](std::string_view text) {
+            const int cell = cellOf(m_codec.parse(text), cells);
+            const int high = tails[1].partOf(cell);
+            return cell < 0 ? -1 : high >= 0 ? Tail::Parts + high : tails[0].partOf(cell);
+        };
+        const double share = Want{m_task.usual / 3, m_task.records / 2000}.share(plan());
+        const NoisyCounts again = m_purse.count(m_task.index, 2 * Tail::Parts, ballot, share, 0.3);
+        const std::array sides{again.values.data(), again.values.data() + Tail::Parts};
+        const std::array ends{&run.first, &run.last};
+        for (const int side : {0, 1})
+            *ends[side] = tails[side].confirmedEnd(cells, noise, sides[side], again.noise);
+        bool counted = false;
+        for (const int side : {0, 1}) {
+            if (sides[side][Tail::Beyond] < 3.5 * again.noise)
+                continue;
+            // Records are known to lie further out, so a sharper count of where is worth its cost.
+            if (!std::exchange(counted, true))
+                noise = count(cells, 8 * share);
+            const int grown = grow(cells, noise, *ends[side], tails[side].direction);
+            *ends[side] = grown != *ends[side]
+                              ? grown
+                              : likeliestEnd(cells, noise, grown, tails[side].direction);
+        }
     }
 
     void summarise(const Cells& cells) {
@@ -251,7 +363,7 @@ private:
             const double noise = count(cells, want.share(plan()));
             m_low = outermost(cells, noise, false).value_or(m_low);
             m_high = outermost(cells, noise, true).value_or(m_high);
-            if (hasGaps(cells, noise))
+            if (m_low.low >= 0 && hasGaps(cells, noise))
                 std::erase_if(cells, [&](const Cell& cell) { return cell.count < 3 * noise; });
         }
         std::erase_if(cells,
@@ -266,12 +378,14 @@ private:
             m_column.values << QString::number(cell.low, 'f', 0);
     }
 
-    /// Whether an empty value lies between full ones, right beside a very full one.
+    /// Whether empty values lie between full ones too abruptly for a count that thins out.
     static bool hasGaps(const Cells& cells, double noise) {
-        const auto full = [&](const Cell& cell) { return cell.count > 6 * noise; };
+        const auto empty = [&](const Cell& cell) { return cell.count < 2 * noise; };
+        const auto full = [&](const Cell& cell) { return cell.count > 20 * noise; };
+        const auto clear = [&](const Cell& cell) { return cell.count > 6 * noise; };
         for (auto cell = cells.begin() + 1; cell + 1 < cells.end(); ++cell) {
-            if (cell->count < 2 * noise && std::max(cell[-1].count, cell[1].count) > 20 * noise &&
-                std::any_of(cells.begin(), cell, full) && std::any_of(cell, cells.end(), full))
+            if (full(cell[-1]) && empty(*cell) &&
+                (full(cell[1]) || (empty(cell[1]) && std::any_of(cell, cells.end(), clear))))
                 return true;
         }
         return false;
@@ -281,10 +395,12 @@ private:
     Cells partsOf(const Cell& end, double noise) const {
         constexpr double exactSteps = 1e14;
         const double largest = std::max(std::abs(end.low), std::abs(end.high));
-        const double parts = std::min(end.count / (3 * noise), 25.0);
+        const double parts = std::min(end.count / (4 * noise), 20.0);
         if (end.width() <= std::max({1.0, range() / 60, largest / exactSteps}) || parts < 2)
             return {};
-        Cells cells = cut(end, roundStep(end.width() / (1.5 * parts)));
+        Cells cells = isDate() && end.width() > 40 * stepsInDay()
+                          ? cutByCalendar(end, 1.25 * parts, stepsInDay())
+                          : cut(end, roundStep(end.width() / (1.25 * parts)));
         return cells.size() > 1 ? cells : Cells();
     }
 
@@ -314,20 +430,19 @@ private:
     }
 
     /// Where records thin out, more hide in the noise beyond `bound`, so it gets some room. It
-    /// never crosses zero, and a power of ten is taken to be a true limit.
+    /// never crosses zero or a power of ten, which are often true limits.
     double withRoom(double bound, const Cell& end, double direction) const {
-        if (range() <= fewValues || density(end) > 0.3)
+        if (range() <= fewValues || density(end) > 0.3 || end.width() > range() / 4)
             return bound;
-        const double reach = std::min(std::abs(bound - m_middle), range());
+        const double reach = std::clamp(std::abs(bound - m_middle), range() / 2, range());
         if (isDate())
             return bound + direction * std::floor(0.15 * reach);
         if (bound * direction <= 0)
             return bound + direction * std::floor(std::min(0.15 * reach, std::abs(bound) / 2));
-        if (std::abs(bound) == std::pow(10.0, std::round(std::log10(std::abs(bound)))))
-            return bound;
-        const double room = (reach > 3 * std::abs(m_middle) ? 0.5 : 0.15) * reach;
+        const double limit = std::pow(10.0, std::ceil(std::log10(std::abs(bound))));
+        const double room = (reach > 3 * std::abs(m_middle) ? 0.5 : 0.25) * reach;
         const double step = roundStep(room / 5);
-        return bound + direction * std::floor(room / step) * step;
+        return direction * std::min(limit, std::abs(bound) + std::floor(room / step) * step);
     }
 
     void setBounds() {
@@ -339,8 +454,10 @@ private:
             return std::clamp(m_step < 1 ? steps / std::round(1 / m_step) : steps * m_step, least,
                               most);
         };
+        // A wide cell starts just after a round number, which makes the better bound.
+        const bool afterRound = !isDate() && m_low.low > 5 && m_low.width() > 4;
         if (!m_spec.min)
-            m_column.min = value(withRoom(m_low.low, m_low, -1));
+            m_column.min = value(withRoom(m_low.low - (afterRound ? 1 : 0), m_low, -1));
         if (!m_spec.max)
             m_column.max = std::max(m_column.min, value(withRoom(m_high.high, m_high, 1)));
         m_column.min = std::min(m_column.min, m_column.max);

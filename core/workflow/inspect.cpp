@@ -185,8 +185,18 @@ QStringList warnOfBudget(const Source& source, const Request& request,
         warnings << phrase("There may be too few records to find open bounds at this ε, and a run "
                            "that fails is still charged. Declare the bounds in a schema.");
     const auto rare = tooRareToKeep(source, request, inspection);
-    for (const RareValues& values : rare.showToHolder())
-        warnings << describeRareValues(values);
+    QStringList slight;
+    for (const RareValues& values : rare.showToHolder()) {
+        const bool classes = source.data->kind != DataKind::Table || values.column == request.label;
+        if (classes || 50 * values.records >= inspection.records)
+            warnings << describeRareValues(values);
+        else
+            slight << values.column;
+    }
+    if (!slight.isEmpty())
+        warnings << phrase("These columns will probably lose rare values that under 2% of the "
+                           "records hold: \"%1\".",
+                           slight.join("\", \""));
     return warnings;
 }
 
