@@ -378,6 +378,12 @@ std::span<const std::string_view> dayLayouts() {
     return layouts;
 }
 
+bool hasMonthFirstTwin(int layout) {
+    const auto layouts = dayLayouts();
+    return layout >= 0 && layout + 1 < std::ssize(layouts) &&
+           layouts[layout + 1].starts_with('M') && !layouts[layout + 1].starts_with("MMM");
+}
+
 std::span<const std::string_view> clockLayouts() {
     static constexpr std::array layouts{
         ""sv,         " HH:mm"sv,      " HH:mm:ss"sv,   " h:mm AP"sv,      " h:mm:ss AP"sv,
@@ -398,8 +404,7 @@ std::optional<SpeltDate> readDate(std::string_view text) {
         std::optional<SpeltDate> date = readInLayout(text, i);
         if (!date)
             continue;
-        if (layouts[i].starts_with('d') && !layouts[i + 1].starts_with("MMM") &&
-            layouts[i + 1].starts_with('M')) {
+        if (hasMonthFirstTwin(static_cast<int>(i))) {
             if (const auto twin = readInLayout(text, i + 1))
                 date->monthFirst = twin->seconds;
         }

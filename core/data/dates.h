@@ -54,7 +54,8 @@ private:
 /// The ways to write a day that readDate() knows, with no padding. Each day-first layout that could
 /// be mistaken is followed by its month-first twin.
 std::span<const std::string_view> dayLayouts();
-/// The same for what follows the day. The first is empty.
+bool hasMonthFirstTwin(int layout);
+/// The ways to write what follows the day. The first is empty.
 std::span<const std::string_view> clockLayouts();
 
 enum class Padding { Either, Padded, Bare };

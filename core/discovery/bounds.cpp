@@ -3,180 +3,19 @@
 #include "core/data/cells.h"
 #include "core/data/dates.h"
 #include "core/data/spelling.h"
-
-#include <QDate>
+#include "core/discovery/histogram.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-// Values are counted in steps of the column's resolution, so they are whole numbers. Cells end on
-// round numbers, as real limits do: 100 per cent, 90 degrees, 99,999.
-
 namespace understudy {
 namespace {
 
+using namespace histogram;
+
 /// A column that spans at most this many values has a cell for each.
 constexpr double fewValues = 24;
-
-struct Cell {
-    double low = 0;
-    double high = 0; ///< Included.
-    double count = 0;
-
-    double width() const { return high - low + 1; }
-    bool sameAs(const Cell& other) const { return low == other.low && high == other.high; }
-};
-using Cells = std::vector<Cell>;
-
-int signOf(const Cell& cell) {
-    return cell.low > 0 ? 1 : cell.high < 0 ? -1 : 0;
-}
-
-struct Run {
-    int first = 0;
-    int last = 0;
-    double score = 0; ///< Its records, in standard deviations of the noise on them.
-};
-
-Cells magnitudeCells(double largest) {
-    Cells positive;
-    for (int power = 0; positive.empty() || positive.back().high < largest; ++power) {
-        for (const double factor : {1, 2, 5})
-            positive.push_back(
-                {positive.empty() ? 1 : positive.back().high + 1, factor * std::pow(10.0, power)});
-    }
-    Cells cells;
-    for (auto cell = positive.rbegin(); cell != positive.rend(); ++cell)
-        cells.push_back({-cell->high, -cell->low});
-    cells.push_back({0, 0});
-    cells.insert(cells.end(), positive.begin(), positive.end());
-    return cells;
-}
-
-Cells calendarCells(double stepsInDay) {
-    Cells cells;
-    for (int year = 1; year < 10000;) {
-        const int span = year < 1500 || year >= 2200 ? 500 : year < 1900 || year >= 2100 ? 50 : 10;
-        const int next = year == 9999 ? 10000 : std::min(year / span * span + span, 9999);
-        cells.push_back({firstDayOf(year) * stepsInDay, firstDayOf(next) * stepsInDay - 1});
-        year = next;
-    }
-    return cells;
-}
-
-/// The smallest of 1, 2, 5, 10, 20... that is at least `size`.
-double roundStep(double size) {
-    const double power = std::pow(10.0, std::floor(std::log10(std::max(size, 1.0))));
-    return power * (size <= power ? 1 : size <= 2 * power ? 2 : size <= 5 * power ? 5 : 10);
-}
-
-Cells cut(const Cell& cell, double step) {
-    Cells parts;
-    const double first = std::floor(cell.low / step);
-    for (int part = 0; parts.empty() || parts.back().high < cell.high; ++part) {
-        const double round = (first + part) * step;
-        const double high = std::min(cell.high, round > 0 || step == 1 ? round : round - 1);
-        const double low = parts.empty() ? cell.low : parts.back().high + 1;
-        if (high >= low)
-            parts.push_back({low, high});
-    }
-    return parts;
-}
-
-/// About `parts` parts that start with months or years, as studies and accounts do.
-Cells cutByCalendar(const Cell& cell, double parts, double stepsInDay) {
-    const QDate origin(1970, 1, 1);
-    const QDate first = origin.addDays(static_cast<qint64>(std::floor(cell.low / stepsInDay)));
-    const double wanted = cell.width() / stepsInDay / 30.5 / parts;
-    const int months = wanted <= 1   ? 1
-                       : wanted <= 3 ? 3
-                                     : 12 * static_cast<int>(roundStep(wanted / 12));
-    Cells cells;
-    for (int month = (12 * first.year() + first.month() - 1) / months * months + months;
-         cells.empty() || cells.back().high < cell.high; month += months) {
-        const auto days = static_cast<double>(origin.daysTo(QDate(month / 12, month % 12 + 1, 1)));
-        cells.push_back({cells.empty() ? cell.low : cells.back().high + 1,
-                         std::min(cell.high, days * stepsInDay - 1)});
-    }
-    return cells;
-}
-
-/// The run of up to `longest` cells from `start` onward in `direction` that stands out most.
-Run bestRunFrom(const Cells& cells, double noise, int start, int direction, int longest) {
-    Run best{start, start, 0};
-    double sum = 0;
-    for (int length = 1, at = start; length <= longest && at >= 0 && at < std::ssize(cells);
-         ++length, at += direction) {
-        sum += cells[at].count;
-        if (const double score = sum / (noise * std::sqrt(length)); score > best.score)
-            best = {start, at, score};
-    }
-    return best;
-}
-
-/// Moves an end outward over every run of cells that stands out. The further off a run lies, the
-/// more places there are for noise to fake it and the more harm that does, so the more it must
-/// show.
-int grow(const Cells& cells, double noise, int end, int direction) {
-    for (int start = end + direction; start >= 0 && start < std::ssize(cells); start += direction) {
-        const int gap = std::abs(start - end) - 1;
-        const auto sign = [&](int at) { return signOf(cells[at]); };
-        const Run near = bestRunFrom(cells, noise, start, direction, 2);
-        const Run far = bestRunFrom(cells, noise, start, direction, 6);
-        const bool crosses = sign(far.last) != sign(end);
-        if (gap == 0 && near.score > 2.6 && sign(near.last) == sign(end))
-            end = near.last;
-        else if (far.score > (gap > 18 ? 5.3 : crosses || gap > 3 ? 4.2 : 3.6))
-            end = far.last;
-        else
-            continue;
-        start = end;
-    }
-    return end;
-}
-
-/// Where a tail that is known to exist most likely ends, though no run of its cells stands out.
-int likeliestEnd(const Cells& cells, double noise, int end, int direction) {
-    constexpr int reach = 20;
-    Run best{end, end, 2.5};
-    for (int gap = 1; gap <= reach; ++gap) {
-        const Run run =
-            bestRunFrom(cells, noise, end + gap * direction, direction, reach + 1 - gap);
-        best = run.score > best.score ? run : best;
-    }
-    return best.last;
-}
-
-/// The cells from the first to the last that hold many records; a score of 0 when none does.
-Run occupied(const Cells& cells, double noise) {
-    Run seed;
-    for (int start = 0; start < std::ssize(cells); ++start) {
-        if (const Run run = bestRunFrom(cells, noise, start, 1, 8); run.score > seed.score)
-            seed = run;
-    }
-    if (seed.score < 4.6)
-        return {};
-    return {grow(cells, noise, seed.first, -1), grow(cells, noise, seed.last, 1), seed.score};
-}
-
-/// The outermost of `parts` that holds records, looking inward from the low or the high end. A thin
-/// tail shows only in the sum of several parts, of which none may carry the rest.
-std::optional<Cell> outermost(Cells parts, double noise, bool high) {
-    if (high)
-        std::ranges::reverse(parts);
-    for (auto first = parts.begin(); first != parts.end(); ++first) {
-        double sum = 0;
-        for (auto part = first; first->count > noise && part != parts.end(); ++part) {
-            sum += std::min(part->count, 3 * noise);
-            if (part - first == 6 || part->count > 4 * first->count)
-                break;
-            if (sum > 2.8 * noise * std::sqrt(part - first + 1))
-                return *first;
-        }
-    }
-    return {};
-}
 
 /// The cells on one side of the last that is surely full. A second count in three broad cells says
 /// more of a thin tail than many narrow ones can, and noise will not fake the same tail twice.

@@ -195,19 +195,18 @@ void settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const P
 }
 
 /// Each layout has two cells: for dates that fit it alone, and for those that its twin fits too.
-int voteOnLayout(const Poll& poll, bool& orderUnsure) {
+int voteOnLayout(const Poll& poll, Verdict& verdict) {
     const auto ballot = [](std::string_view text) {
         const std::optional<SpeltDate> date = readDate(text);
         return date ? 2 * date->layout + (date->monthFirst ? 1 : 0) : -1;
     };
     const auto dayFirstOf = [](const NoisyCounts& counts) {
         const int layout = commonest(counts) / 2;
-        const std::string_view name = dayLayouts()[layout];
-        return name.starts_with('M') && !name.starts_with("MMM") ? layout - 1 : layout;
+        return hasMonthFirstTwin(layout - 1) ? layout - 1 : layout;
     };
     const auto sure = [&](const NoisyCounts& counts) {
         const std::size_t cell = 2 * static_cast<std::size_t>(dayFirstOf(counts));
-        return commonest(counts) % 2 == 0 || cell + 2 >= counts.values.size() ||
+        return !hasMonthFirstTwin(dayFirstOf(counts)) ||
                std::abs(counts.values[cell] - counts.values[cell + 2]) > clearly * counts.noise;
     };
     const NoisyCounts counts = poll(2 * dayLayouts().size(), ballot, [&](const NoisyCounts& so) {
@@ -216,11 +215,13 @@ int voteOnLayout(const Poll& poll, bool& orderUnsure) {
     const int winner = commonest(counts);
     if (clearCount(counts, winner) == 0)
         return 0;
-    const std::size_t cell = winner - 1;
-    if (winner % 2 == 0 || cell + 2 >= counts.values.size())
-        return winner / 2;
-    orderUnsure = !sure(counts);
-    return winner / 2 + (counts.values[cell + 2] > counts.values[cell] ? 1 : 0);
+    const int dayFirst = dayFirstOf(counts);
+    if (!hasMonthFirstTwin(dayFirst))
+        return dayFirst;
+    const std::size_t cell = 2 * static_cast<std::size_t>(dayFirst);
+    verdict.orderUnsure = !sure(counts);
+    verdict.orderMixed = clearCount(counts, cell) > 0 && clearCount(counts, cell + 2) > 0;
+    return dayFirst + (counts.values[cell + 2] > counts.values[cell] ? 1 : 0);
 }
 
 void settleDate(const ColumnSpec& spec, const Poll& poll, Verdict& verdict) {
@@ -230,7 +231,7 @@ void settleDate(const ColumnSpec& spec, const Poll& poll, Verdict& verdict) {
             column.type = ColumnType::DateTime;
         return;
     }
-    const int layout = voteOnLayout(poll, verdict.orderUnsure);
+    const int layout = voteOnLayout(poll, verdict);
     // One histogram holds the clock's layout, whether it shows midnight, and bare days or months.
     const auto ballot = [](std::string_view text) {
         const std::optional<SpeltDate> date = readDate(text);

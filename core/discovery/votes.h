@@ -26,6 +26,7 @@ struct Verdict {
     TextShape shape = TextShape::Words;
     double strays = 0; ///< Cells of a number or date column that are neither that nor missing.
     bool orderUnsure = false; ///< Its dates do not show whether the day or the month comes first.
+    bool orderMixed = false;  ///< Some can only be day-first, and some only month-first.
 };
 
 /// Settles the open facts of a column that needsVote(). Each follows from shares of the records, so

@@ -43,6 +43,10 @@ public:
         m_profile.histogram.xTitle = m_spec.name;
         m_profile.histogram.yTitle = phrase("Records");
         warn();
+        if (verdict.orderMixed)
+            m_profile.warnings << phrase("\"%1\" has both day-first and month-first dates. Those "
+                                         "that could be either are read as %2.",
+                                         m_spec.name, m_profile.column.pattern);
         return std::move(m_profile);
     }
 

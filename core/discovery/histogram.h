@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+/// Cells over a line of whole numbers, and where their noisy counts show records. Values are
+/// counted in steps of a column's resolution. Cells end on round numbers, as real limits do: 100
+/// per cent, 90 degrees, 31 December. `noise` is always the standard deviation on one count.
+namespace understudy::histogram {
+
+struct Cell {
+    double low = 0;
+    double high = 0; ///< Included.
+    double count = 0;
+
+    double width() const { return high - low + 1; }
+    bool sameAs(const Cell& other) const { return low == other.low && high == other.high; }
+};
+using Cells = std::vector<Cell>;
+
+inline int signOf(const Cell& cell) {
+    return cell.low > 0 ? 1 : cell.high < 0 ? -1 : 0;
+}
+
+/// Consecutive cells.
+struct Run {
+    int first = 0;
+    int last = 0;
+    double score = 0; ///< Its records, in standard deviations of the noise on them.
+};
+
+/// Zero, and cells that end on 1, 2, 5, 10, 20... up to `largest`, with their negatives.
+Cells magnitudeCells(double largest);
+/// The years 1 to 9999: by decades near the present, and more coarsely further off.
+Cells calendarCells(double stepsInDay);
+
+/// The smallest of 1, 2, 5, 10, 20... that is at least `size`.
+double roundStep(double size);
+/// Parts that end on the multiples of `step`.
+Cells cut(const Cell& cell, double step);
+/// About `parts` parts that start with months or years.
+Cells cutByCalendar(const Cell& cell, double parts, double stepsInDay);
+
+/// The cells from the first to the last that hold many records; a score of 0 when none does.
+Run occupied(const Cells& cells, double noise);
+/// Moves `end` outward, in a `direction` of 1 or -1, over every run of cells that stands out.
+int grow(const Cells& cells, double noise, int end, int direction);
+/// Where a tail that is known to exist most likely ends, though no run of its cells stands out.
+int likeliestEnd(const Cells& cells, double noise, int end, int direction);
+/// The outermost of `parts` that holds records, looking inward from the low or the high end.
+std::optional<Cell> outermost(Cells parts, double noise, bool high);
+
+} // namespace understudy::histogram

@@ -1,0 +1,150 @@
+#include "core/workflow/inspect.h"
+#include "tests/support/support.h"
+
+#include <QTest>
+
+#include <numeric>
+
+using namespace understudy;
+using namespace understudy::testing;
+
+namespace {
+
+Source sourceOf(const QByteArray& csv) {
+    const Scratch scratch;
+    return openSource(scratch.write("data.csv", csv), {.headerLine = 1});
+}
+
+Inspection inspected(const QByteArray& csv, const Request& request = {}) {
+    return inspect(sourceOf(csv), request).showToHolder();
+}
+
+QByteArray linesOf(int count, const std::function<QString(int)>& line) {
+    QByteArray text;
+    for (int row = 0; row < count; ++row)
+        text += line(row).toUtf8() + '\n';
+    return text;
+}
+
+} // namespace
+
+class InspectTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void namesTheCellsThatAreNotNumbers() {
+        const Inspection inspection =
+            inspected("patient,glucose\nA1,4.2\nA2,<null>\nA3,<0.1\nA4,\nA5,5.9\nA6,6.1\nA7,4.8\n"
+                      "A8,7.3\nA9,5.0\nA10,5.5\nA11,6.4\nA12,4.4\n");
+        QVERIFY(inspection.columns[0].looksLikeIdentifier);
+        const ColumnProfile& glucose = inspection.columns[1];
+        QCOMPARE(glucose.column.type, ColumnType::Real);
+        QCOMPARE(glucose.column.max, 7.3);
+        QCOMPARE(glucose.missing, 2U);
+        QCOMPARE(glucose.unreadable, 1U);
+        VERIFY_CONTAINS(inspection.warnings.join('\n'), "count as missing: \"<0.1\"");
+        const std::vector<double>& bars = glucose.histogram.series.at(0).y;
+        QCOMPARE(std::accumulate(bars.begin(), bars.end(), 0.0), 9);
+    }
+
+    void countsTheRecordsThatBreakARule() {
+        const QByteArray csv = "admitted,discharged\n25-12-2019 14:00,25-12-2019\n"
+                               "03-04-2020 09:30,\n13-01-2021 23:10,02-02-2021\n";
+        const Request request{.schema{.rules = {{Rule::Kind::AtMost, {"admitted", "discharged"}}}}};
+        QCOMPARE(inspected(csv, request).ruleBreaks.at(0), 0U);
+        QCOMPARE(inspected(csv + "14-01-2021 00:10,13-01-2021\n", request).ruleBreaks.at(0), 1U);
+        VERIFY_CONTAINS(
+            refusalOf([&] { preflight(sourceOf("admitted,discharged\n1,soon\n"), request); }),
+            "admitted ≤ discharged");
+    }
+
+    void asksForThePatternOfAmbiguousDates() {
+        const Source source = sourceOf("seen,n\n01/02/2020,1\n03/04/2020,2\n");
+        const QString refusal = refusalOf([&] { preflight(source, {}); });
+        VERIFY_CONTAINS(refusal, "\"seen\"");
+        VERIFY_CONTAINS(refusal, "\"dd/MM/yyyy\" or \"MM/dd/yyyy\"");
+        QVERIFY(!guessSchema(inspect(source).showToHolder()).showToHolder().columns[0].pattern);
+        const Request settled{.schema{{{.name = "seen", .pattern = "MM/dd/yyyy"}}}};
+        QCOMPARE(refusalOf([&] { preflight(source, settled); }), "");
+    }
+
+    void warnsOfDatesInBothOrders() {
+        const Inspection inspection =
+            inspected("seen,n\n25/02/2020,1\n26/02/2020,1\n02/27/2020,2\n03/04/2020,2\n");
+        VERIFY_CONTAINS(inspection.warnings.join('\n'), "both day-first and month-first");
+    }
+
+    void asksForTheDecimalMarkWhenNumbersHaveTwoReadings() {
+        const Source source =
+            practiceSource(tableOf({"kg"}, {{"61,5"}, {"7,25"}, {"1,125"}}), "kg");
+        VERIFY_CONTAINS(refusalOf([&] { preflight(source, {}); }), "two readings");
+    }
+
+    void flagsIdentifiersAndFreeText() {
+        const QByteArray csv = "entry,patient_nbr,note,pay\n" + linesOf(2000, [](int row) {
+                                   return QString("%1,%2,a note about visit %1 here,%3")
+                                       .arg(row)
+                                       .arg(row / 4)
+                                       .arg(row * 7919 + row % 7);
+                               });
+        const Inspection inspection = inspected(csv);
+        QCOMPARE(inspection.columns[0].column.type, ColumnType::Identifier);
+        QCOMPARE(inspection.columns[1].mostRepeats, 4U);
+        QCOMPARE(inspection.columns[2].column.type, ColumnType::Text);
+        QCOMPARE(inspection.columns[3].column.type, ColumnType::Integer);
+        VERIFY_CONTAINS(inspection.warnings.join('\n'), "no person column");
+
+        const Inspection capped = inspected(csv + "1,,a,1\n", {.unit = {"patient_nbr", 3}});
+        QCOMPARE(capped.people, 500U);
+        QCOMPARE(capped.recordsOverCap, 500U);
+        QCOMPARE(capped.recordsWithoutPerson, 1U);
+        QVERIFY(!capped.warnings.join('\n').contains("no person column"));
+    }
+
+    void leavesBoundsAndCategoriesOpenUntilTheHolderTakesThem() {
+        const Inspection inspection = inspected("kg,town\n61.5,Köln\nNA,Bonn\n80.25, Köln\n");
+        const Schema guess = guessSchema(inspection).showToHolder();
+        const ColumnSpec kg{.name = "kg",
+                            .type = ColumnType::Real,
+                            .nullable = true,
+                            .missing = QStringList{"NA"},
+                            .decimals = 2};
+        QVERIFY(guess.columns[0] == kg);
+        QCOMPARE(factsOf(kg).open, QStringList({"minimum", "maximum"}));
+        QCOMPARE(factsOf(guess.columns[1]).open, QStringList{"categories"});
+        const ColumnSpec taken = takeFromData(kg, inspection.columns[0]);
+        QVERIFY(taken.takenFromData && taken.min == 61.5 && taken.max == 80.25);
+        QVERIFY(factsOf(taken).open.isEmpty());
+        QCOMPARE(takeFromData({}, inspection.columns[1]).values, QStringList({"Bonn", "Köln"}));
+    }
+
+    void reportsWhatContradictsTheSchema() {
+        const Request request{
+            .schema{{{.name = "age", .type = ColumnType::Integer, .min = 0, .max = 99},
+                     {.name = "sex", .values = QStringList{"F", "M"}}}}};
+        const Inspection inspection = inspected("age,sex\n34,F\n340,f\n51,f\n", request);
+        QCOMPARE(inspection.columns[0].outOfBounds, 1U);
+        QCOMPARE(inspection.columns[1].unreadable, 2U);
+    }
+
+    void showsTheValuesThatAreTooRare() {
+        const Source source =
+            sourceOf("job,n\n" + linesOf(5000, [](int row) {
+                         return row < 20 ? "diver,1" : row < 300 ? "baker,1" : "clerk,1";
+                     }));
+        const auto rareAt = [&](double epsilon) {
+            return tooRareToKeep(source, {.budget = Budget(epsilon)},
+                                 inspect(source).showToHolder())
+                .showToHolder();
+        };
+        QCOMPARE(rareAt(0.5).at(0).records, 300U);
+        QCOMPARE(rareAt(2).at(0).records, 20U);
+        QVERIFY(rareAt(100).empty());
+        const Domain domain{.columns = {{.name = "job", .values = {"baker", "clerk"}}}};
+        VERIFY_CONTAINS(describeRareValues(lostValues(source, domain).showToHolder().at(0)),
+                        "20 of the records hold: \"diver\"");
+    }
+};
+
+QTEST_GUILESS_MAIN(InspectTest)
+#include "tst_inspect.moc"
