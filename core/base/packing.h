@@ -18,7 +18,8 @@ void requireSound(bool sound);
 template <class T>
 QCborValue pack(std::span<const T> values) {
     QByteArray bytes(static_cast<qsizetype>(values.size_bytes()), Qt::Uninitialized);
-    qToLittleEndian<T>(values.data(), static_cast<qsizetype>(values.size()), bytes.data());
+    if (!values.empty())
+        qToLittleEndian<T>(values.data(), static_cast<qsizetype>(values.size()), bytes.data());
     return bytes;
 }
 
@@ -28,6 +29,9 @@ std::vector<T> unpack(const QCborValue& value) {
     const QByteArray bytes = value.toByteArray();
     requireSound(value.isByteArray() && bytes.size() % sizeof(T) == 0);
     std::vector<T> values(bytes.size() / sizeof(T));
+    // Qt would copy to a null pointer, which is undefined even for no bytes.
+    if (values.empty())
+        return values;
     qFromLittleEndian<T>(bytes.constData(), static_cast<qsizetype>(values.size()), values.data());
     if constexpr (std::is_floating_point_v<T>) {
         for (const T number : values)
