@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+namespace understudy {
+
+/// A measured value with its standard error. Intervals are for 95%.
+struct Estimate {
+    static constexpr double z = 1.959964;
+
+    double value = 0;
+    double error = 0;
+
+    /// The value and the ends of its interval, kept between 0 and 1.
+    double share() const;
+    double low() const;
+    double high() const;
+};
+
+/// A success rate, as the centre and half-width of Wilson's interval.
+Estimate successRate(double successes, std::size_t trials);
+
+/// (attack − control) / (1 − control): the share of the control's failures that the attack turns
+/// into successes. The control's rate is below 1.
+Estimate excessRate(const Estimate& attack, const Estimate& control);
+
+/// The chance that a positive scores above a negative, with ties counting half, and DeLong's
+/// standard error. Empty when either side is.
+std::optional<Estimate> areaUnderCurve(std::span<const double> positives,
+                                       std::span<const double> negatives);
+
+/// The mean of some values, which are not empty, with its standard error.
+Estimate meanOf(std::span<const double> values);
+
+} // namespace understudy

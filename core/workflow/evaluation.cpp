@@ -1,0 +1,97 @@
+#include "core/workflow/evaluation.h"
+
+#include "core/base/error.h"
+#include "core/data/cells.h"
+#include "core/io/write.h"
+#include "core/workflow/evaluation_typing.h"
+#include "core/workflow/inspect.h"
+#include "core/workflow/sampling.h"
+#include "core/workflow/test_share.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+TextColumn textOf(const Column& column, const Dialect& dialect, const std::vector<double>& cells,
+                  std::size_t size) {
+    const CellCodec codec(column, dialect);
+    std::vector<std::string> texts(size);
+    for (std::size_t i = 0; i < size; ++i) {
+        if (column.isModelled())
+            codec.format(cells[i], texts[i]);
+        else if (column.type == ColumnType::Identifier)
+            texts[i] = freshId(i);
+    }
+    return TextColumn::fromCells(column.name, texts);
+}
+
+} // namespace
+
+Evaluator::Evaluator(const Source& real, const Request& request,
+                     std::shared_ptr<const Dataset> test, const Progress& progress)
+    : m_real(keptData(real, request)), m_test(std::move(test)), m_label(request.label) {
+    if (!real.practice)
+        m_account = real.identity;
+    if (!m_label.isEmpty())
+        (void)real.data->outline().column(m_label);
+    if (!m_test)
+        m_test = std::make_shared<const Dataset>(testData(real, request));
+    else if (m_test->size > 0 && fingerprintOf(*m_test) == fingerprintOf(*real.data))
+        throw badInput(
+            phrase("The test data is the real data itself, so no attack could show a leak."),
+            phrase("Give real records that the synthesiser never saw."));
+    if (m_real->size == 0)
+        throw badInput(phrase("No real record is left to compare with."),
+                       phrase("Set a smaller test share aside."));
+    if (real.data->kind == DataKind::Table) {
+        const HolderOnly<Inspection> inspection = inspect(real, request, progress);
+        for (const ColumnProfile& profile : inspection.showToHolder().columns)
+            m_columns.push_back(profile.column);
+    }
+    // Whatever is wrong with the test data should come out before a sweep is charged.
+    (void)typeAlike({*m_real, *m_real, *m_test}, m_columns, m_label);
+}
+
+HolderOnly<Evaluation> Evaluator::evaluate(const Dataset& synthetic, const Ledger& ledger,
+                                           const EvaluationOptions& options,
+                                           const Progress& progress) const {
+    const Typed typed = typeAlike({*m_real, synthetic, *m_test}, m_columns, m_label);
+    Evaluation result = understudy::evaluate(typed.comparison, options, progress).showToHolder();
+    result.notes = typed.notes;
+    if (m_account)
+        ledger.noteHolderLooked(*m_account);
+    return HolderOnly(std::move(result));
+}
+
+Dataset Evaluator::sample(const Run& run, std::uint64_t seed, const Progress& progress) const {
+    // At a tiny ε the noisy count can be far from the true one.
+    const Domain& domain = run.model->domain();
+    const double count = std::clamp(std::round(domain.records), 1.0, 2.0 * m_real->size + 1000);
+    Random random(seed);
+    return datasetOf(
+        domain, drawRecords(*run.model, static_cast<std::size_t>(count), {}, random, progress));
+}
+
+Dataset datasetOf(const Domain& domain, Records records) {
+    Dataset data{.kind = domain.kind, .size = records.size, .dialect = domain.dialect};
+    for (std::size_t c = 0; c < domain.columns.size() && domain.kind == DataKind::Table; ++c)
+        data.columns.push_back(
+            textOf(domain.columns[c], domain.dialect, records.columns[c], data.size));
+    if (!records.labels.empty()) {
+        data.labelColumn = "label";
+        std::vector<std::string> keys;
+        keys.reserve(records.size);
+        for (const int label : records.labels)
+            keys.push_back(domain.classes[label].key().toStdString());
+        data.columns.push_back(TextColumn::fromCells(data.labelColumn, keys));
+    }
+    if (domain.kind == DataKind::Images)
+        data.shape = domain.shape;
+    data.pixels = std::move(records.pixels);
+    data.features = std::move(records.features);
+    return data;
+}
+
+} // namespace understudy

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/evaluate/evaluate.h"
+#include "core/workflow/run.h"
+#include "core/workflow/source.h"
+
+namespace understudy {
+
+/// Compares synthetic data, from any tool, with one real data set. It is immutable.
+class Evaluator {
+public:
+    /// The request gives the schema, the label and the person column. The test records are `test`,
+    /// or else the request's test share. It reads every record, so keep it off the GUI thread.
+    Evaluator(const Source& real, const Request& request, std::shared_ptr<const Dataset> test = {},
+              const Progress& progress = {});
+
+    /// The real records, less the test share.
+    const Dataset& real() const { return *m_real; }
+
+    /// Records in the ledger that the holder looked, unless the data is for practice. Columns are
+    /// matched by name; the notes tell of those that one side lacks, and of cells that do not fit.
+    /// Throws BadInput when the two have nothing in common.
+    HolderOnly<Evaluation> evaluate(const Dataset& synthetic, const Ledger& ledger,
+                                    const EvaluationOptions& options = {},
+                                    const Progress& progress = {}) const;
+
+    /// As many records from a run's model as an export would hold, within reason.
+    Dataset sample(const Run& run, std::uint64_t seed, const Progress& progress = {}) const;
+
+private:
+    std::shared_ptr<const Dataset> m_real;
+    std::shared_ptr<const Dataset> m_test;
+    std::optional<DataIdentity> m_account; ///< Empty for practice data.
+    std::vector<Column> m_columns;
+    QString m_label;
+};
+
+/// Synthetic records as a file of them would be read. A dropped column is there, but empty.
+Dataset datasetOf(const Domain& domain, Records records);
+
+} // namespace understudy

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/evaluate/evaluate.h"
+
+class QJsonObject;
+class QJsonValue;
+
+namespace understudy {
+
+// An evaluation as the command line and the window show it. All of it is for the data holder only.
+
+/// The sentence that marks such output.
+QString holderOnlyWarning();
+
+/// A score that could not be had is null, never a number.
+QJsonObject evaluationToJson(const Evaluation& evaluation);
+QJsonValue scoreToJson(const std::optional<double>& score);
+
+/// Three decimals, or "not scorable".
+QString scoreText(const std::optional<double>& score);
+/// Such as "0.012 (0.000 to 0.034)", or a dash.
+QString riskText(const std::optional<Estimate>& risk);
+
+/// Rows of cells for people to read. The first row holds the headings.
+using ScoreTable = std::vector<QStringList>;
+
+/// Every overall measure with its value. For one kind of data and label, the rows are always the
+/// same, so two evaluations can stand side by side.
+ScoreTable overviewTable(const Evaluation& evaluation);
+/// The part of that which is about fidelity.
+ScoreTable fidelityTable(const Evaluation& evaluation);
+ScoreTable columnTable(const Fidelity& fidelity);
+ScoreTable pairTable(const Fidelity& fidelity);
+ScoreTable modelTable(const Utility& utility);
+/// The groups of one column, or else all that are not tiny, those that lose most first.
+ScoreTable subgroupTable(const Utility& utility, const QString& column = {});
+ScoreTable attackTable(const Risk& risk);
+ScoreTable trialTable(const Attack& attack);
+
+/// What the models were tested on, or why there are none.
+QString describeUtility(const Utility& utility);
+
+} // namespace understudy

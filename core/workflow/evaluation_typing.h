@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/evaluate/comparison.h"
+
+namespace understudy {
+
+struct Sides {
+    const Dataset& real;
+    const Dataset& synthetic;
+    const Dataset& test; ///< It may have no records.
+};
+
+struct Typed {
+    Comparison comparison;
+    QStringList notes;
+};
+
+/// Brings three data sets into one domain. `columns` says how to read each column of a real table.
+/// Images are scaled to the smaller side's size, and classes are matched by name or else by number.
+Typed typeAlike(const Sides& sides, std::vector<Column> columns, const QString& label);
+
+} // namespace understudy

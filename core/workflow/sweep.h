@@ -1,0 +1,105 @@
+#pragma once
+
+#include "core/workflow/evaluation.h"
+#include "core/workflow/synthesize.h"
+
+namespace understudy {
+
+/// Runs to compare: every method, with every value of the option, at every ε, several times.
+struct SweepRequest {
+    /// What the runs share. Its δ is the whole sweep's, and its ε is not used. Each of its options
+    /// goes to the methods that have it.
+    Request base;
+    std::vector<double> epsilons;
+    QStringList methods; ///< Empty for the base's method.
+    QString option;      ///< An option to vary in the methods that have it; empty for none.
+    QStringList values;
+    std::optional<int> repeats; ///< By default 1 on private data, and 3 where runs are free.
+    EvaluationOptions evaluation{.attacks = 1000, .quick = true};
+};
+
+/// One method with one value of the option.
+struct SweepCurve {
+    QString method;
+    QString setting; ///< Such as "clusters=4"; empty when nothing varies.
+
+    QString title() const { return setting.isEmpty() ? method : method + ", " + setting; }
+};
+
+struct SweepPoint {
+    std::size_t curve = 0;
+    double epsilon = 0; ///< Of this run alone.
+    int repeat = 0;     ///< From 0.
+    /// Its statement holds the whole sweep's guarantee. Empty when the run failed.
+    std::optional<Run> run;
+    /// Null when the run or its evaluation failed.
+    std::shared_ptr<const HolderOnly<Evaluation>> evaluation;
+    QString problem;
+};
+
+/// What a sweep has found so far. Copies are cheap.
+struct SweepResults {
+    std::vector<SweepCurve> curves;
+    std::size_t planned = 0;
+    /// The runs were on practice data or an earlier synthetic result. They cost nothing, and only
+    /// estimate how runs on private data would do.
+    bool estimate = false;
+    Spending cost; ///< Of all planned runs together, were they on private data.
+    /// No privacy: the real records, scored as if they were synthetic. It has no Run, so there is
+    /// nothing that could be exported.
+    std::shared_ptr<const HolderOnly<Evaluation>> reference;
+    std::vector<SweepPoint> points;
+
+    bool isComplete() const { return points.size() == planned; }
+};
+
+/// Runs that are planned together, charged as one entry, and evaluated one by one. One thread at a
+/// time may use it.
+class Sweep {
+public:
+    static constexpr std::size_t mostRuns = 1000;
+
+    /// Plans every run, which is quick, reads no record and spends nothing. Throws BadInput for
+    /// anything wrong with any of them. Without `test`, the base's test share is used.
+    Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset> test = {});
+
+    const SweepResults& results() const { return m_results; }
+    /// Whether the ledger was charged, so that run() costs nothing more.
+    bool isPaid() const { return m_receipt != nullptr; }
+
+    /// Charges the ledger on the first call, and does the runs that are left. It calls `changed`
+    /// after each. After a cancellation, call it again to resume; a private run that was cut short
+    /// has used up its clearance and stays a gap. A run that fails does not end the sweep.
+    void run(const Ledger& ledger, const Progress& progress = {},
+             const std::function<void(const SweepResults&)>& changed = {});
+
+private:
+    struct Planned {
+        SweepPoint point;
+        Prepared prepared;
+    };
+
+    std::vector<Request> planCurves();
+    void start(const Ledger& ledger, const Progress& progress);
+    void charge(const Ledger& ledger);
+    void fit(std::size_t index, const Progress& progress);
+    void score(SweepPoint& point, const Ledger& ledger, const Progress& progress) const;
+
+    Source m_source;
+    SweepRequest m_request;
+    std::shared_ptr<const Dataset> m_test;
+    std::vector<Planned> m_planned;
+    std::unique_ptr<Evaluator> m_evaluator;
+    std::unique_ptr<Receipt> m_receipt;
+    SweepResults m_results;
+};
+
+/// Public data to rehearse on: records drawn from an earlier result, which costs nothing.
+Source rehearsalSource(const Run& earlier, const Progress& progress = {});
+/// `request`, without what names columns that such data lacks.
+Request rehearsalRequest(Request request, const Source& rehearsal);
+
+/// Reads a list such as "0.1, 1, 10". Throws BadInput for anything else.
+std::vector<double> parseEpsilons(const QString& list);
+
+} // namespace understudy
