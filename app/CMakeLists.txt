@@ -1,6 +1,6 @@
 understudy_sources(cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 add_executable(understudy-cli ${cli_sources})
-target_link_libraries(understudy-cli PRIVATE understudy_core)
+target_link_libraries(understudy-cli PRIVATE understudy_widgets)
 add_dependencies(understudy-cli understudy_plugins)
 understudy_cold_code(understudy-cli 1)
 

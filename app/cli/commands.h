@@ -8,6 +8,8 @@ Command synthesizeCommand();
 Command sampleCommand();
 Command inspectCommand();
 Command schemaCommand();
+Command evaluateCommand();
+Command sweepCommand();
 Command accountCommand();
 Command ledgerCommand();
 Command methodsCommand();

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/drawing.h"
 #include "core/base/plugins.h"
 #include "core/base/version.h"
 
@@ -13,8 +14,9 @@ namespace {
 
 std::vector<Command> commands() {
     return {
-        synthesizeCommand(), sampleCommand(), inspectCommand(), schemaCommand(),
-        accountCommand(),    ledgerCommand(), methodsCommand(),
+        synthesizeCommand(), sampleCommand(),   inspectCommand(),
+        schemaCommand(),     evaluateCommand(), sweepCommand(),
+        accountCommand(),    ledgerCommand(),   methodsCommand(),
     };
 }
 
@@ -73,7 +75,7 @@ int run(const QStringList& words) {
 } // namespace understudy::cli
 
 int main(int argc, char** argv) {
-    const QCoreApplication application(argc, argv);
+    const understudy::cli::Application application(argc, argv);
     understudy::cli::catchSignals();
     return understudy::cli::run(QCoreApplication::arguments().mid(1));
 }

@@ -1,0 +1,122 @@
+#include "app/cli/evaluate.h"
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/shared_flags.h"
+#include "core/workflow/evaluation.h"
+#include "core/workflow/evaluation_output.h"
+#include "core/workflow/model_file.h"
+
+#include <QFileInfo>
+
+namespace understudy::cli {
+namespace {
+
+constexpr std::size_t worstShown = 8;
+
+QString section(const QString& heading, ScoreTable table, std::size_t mostRows = 1000) {
+    table.resize(std::min(table.size(), mostRows + 1));
+    return table.size() < 2 ? QString() : heading + '\n' + aligned(table);
+}
+
+QString describe(const Evaluation& evaluation, const QString& subgroup) {
+    const Utility& utility = evaluation.utility;
+    QStringList parts{
+        holderOnlyWarning(),
+        section(phrase("FIDELITY. Scores are best at 1, errors and distances at 0."),
+                fidelityTable(evaluation)),
+        section(phrase("The worst columns:"), columnTable(evaluation.fidelity), worstShown),
+        section(phrase("The worst pairs:"), pairTable(evaluation.fidelity), worstShown)};
+    const QString tested = phrase("UTILITY. %1", describeUtility(utility));
+    parts << (utility.models.empty() ? tested : section(tested, modelTable(utility)));
+    parts << (subgroup.isEmpty()
+                  ? section(phrase("The subgroups that lose most:"), subgroupTable(utility),
+                            worstShown)
+                  : section(phrase("By subgroup:"), subgroupTable(utility, subgroup)));
+    parts << section(
+        phrase("RISK. 0 is no better than against the control, and 1 is certain success."),
+        attackTable(evaluation.risk));
+    parts << phrase("Share of synthetic records that equal a real one: %1",
+                    scoreText(evaluation.risk.copies));
+    parts.removeAll(QString());
+    return parts.join("\n\n");
+}
+
+/// A model knows how its run was set up, so flags are needed only to differ from that.
+Request requestFor(const Run& run, const Arguments& arguments, const Request& given) {
+    Request request = run.statement.request;
+    if (arguments.has("schema"))
+        request.schema = given.schema;
+    if (arguments.has("label"))
+        request.label = given.label;
+    return request;
+}
+
+Output evaluateFiles(const Arguments& arguments) {
+    if (arguments.has("test") && arguments.has("test-share"))
+        throw badInput(phrase("--test and --test-share both name the test records."),
+                       phrase("Give one of them."));
+    EvaluationOptions options{.linkColumns = splitNames(arguments.text("link")),
+                              .encoder = arguments.text("encoder")};
+    options.attacks = arguments.whole("attacks", 30, 1'000'000).value_or(options.attacks);
+    Request request = requestOf(arguments);
+    request.options.clear();
+    options.seed = std::exchange(request.seed, std::nullopt).value_or(0);
+
+    const Progress progress = consoleProgress();
+    const Source real = openData(arguments, request);
+    if (arguments.has("subgroup"))
+        (void)real.data->outline().column(arguments.text("subgroup"));
+    const QString& location = arguments.operand(1);
+    std::optional<Run> run;
+    if (QFileInfo(location).suffix() == modelExtension) {
+        run = loadRun(location);
+        request = requestFor(*run, arguments, request);
+    }
+    const Evaluator evaluator(real, request, testOf(arguments), progress.part(0, 0.05));
+    const auto synthetic =
+        run ? std::make_shared<const Dataset>(evaluator.sample(*run, options.seed))
+            : openSource(location, {.imageShape = real.readOptions.imageShape}).data;
+    const HolderOnly<Evaluation> scores =
+        evaluator.evaluate(*synthetic, Ledger(), options, progress.part(0.05, 1));
+    const Evaluation& evaluation = scores.showToHolder();
+    tellHolder(evaluation.notes);
+    return {evaluationToJson(evaluation), describe(evaluation, arguments.text("subgroup"))};
+}
+
+} // namespace
+
+Flag testFlag() {
+    return {"test", "FILE",
+            phrase("Real records that the synthesiser never saw, to test and attack on.")};
+}
+
+std::shared_ptr<const Dataset> testOf(const Arguments& arguments) {
+    ReadOptions options = readOptionsOf(arguments);
+    options.labelsFile.clear();
+    options.sheet.clear();
+    return arguments.has("test") ? openSource(arguments.text("test"), options).data : nullptr;
+}
+
+Command evaluateCommand() {
+    const Flags flags{
+        testFlag(),
+        {"test-share", "SHARE", phrase("The share of REAL that `synth --test-share` set aside.")},
+        {"label", "COLUMN", phrase("The column for models to predict.")},
+        {"subgroup", "COLUMN",
+         phrase("Show the main model's results for each value of this column.")},
+        {"schema", "FILE", phrase("The columns' types; by default they are guessed from REAL.")},
+        {"person", "COLUMN", phrase("As given to `synth`, to find its test share again.")},
+        {"max-rows-per-person", "K", phrase("As given to `synth`.")},
+        {"link", "COLUMNS", phrase("The columns of one of two linked sources; by default half.")},
+        {"attacks", "N", phrase("The guesses of each attack; by default 2000.")},
+        {"encoder", "NAME", phrase("The space in which images are compared; by default dct.")},
+        {"seed", "N", phrase("Draw other samples; the same seed gives the same scores.")}};
+    return {"evaluate",
+            phrase("Score synthetic data, or a model, for fidelity, utility and risk."),
+            {"REAL", "SYNTHETIC"},
+            flags + readFlags(),
+            evaluateFiles};
+}
+
+} // namespace understudy::cli
