@@ -26,11 +26,6 @@ bool isFigure(std::string_view text) {
            std::ranges::count_if(text, isLetter) <= std::ranges::count_if(text, isDigit);
 }
 
-bool isOneOf(std::string_view text, std::string_view words) {
-    const QString word = fromUtf8(text);
-    return words.find(' ' + word.toLower().toStdString() + ' ') != std::string_view::npos;
-}
-
 bool meansMissing(std::string_view text) {
     return isOneOf(text, " na n/a #n/a nan null <null> none nil missing unknown ? - -- . inf ");
 }

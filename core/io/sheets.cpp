@@ -129,7 +129,6 @@ Dataset readSheet(const QString& path, const ReadOptions& options, const Progres
     builder.add(block);
 
     Dataset table = builder.finish();
-    table.dialect.decimalMark = options.decimalMark.value_or('.');
     if (sheets.size() > 1)
         table.notes.prepend(phrase("The sheet \"%1\" was read.", sheets[sheet].name));
     table.notes << notes;

@@ -3,7 +3,11 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/io/limits.h"
+#include "core/io/row_kinds.h"
 #include "core/io/text.h"
+
+#include <QHash>
+#include <QRegularExpression>
 
 #include <algorithm>
 
@@ -14,17 +18,32 @@ std::uint32_t hashOf(std::string_view text) {
     return static_cast<std::uint32_t>(std::hash<std::string_view>{}(text));
 }
 
-bool isBlank(std::string_view raw) {
-    if (raw.empty())
-        return true;
-    const unsigned char first = raw[0];
-    return (first <= ' ' || first >= 0x80) && cleanCell(raw).empty();
+/// What is left of a value without case, a final full stop and a word processor's punctuation.
+QString bareSpelling(std::string_view text) {
+    static const QRegularExpression fancy(R"(['"‘’“”\p{Pd}])");
+    return fromUtf8(text.substr(0, text.find_last_not_of('.') + 1))
+        .toCaseFolded()
+        .replace(fancy, "-")
+        .simplified();
 }
 
-bool isBlankFrom(const RowBlock& block, const RowBlock::Row& row, std::size_t field) {
-    while (field < row.count && isBlank(block.cell(row, field)))
-        ++field;
-    return field >= row.count;
+/// A note on the first two values that are probably one, or else nothing.
+QString twinValues(const TextColumn& column) {
+    constexpr std::size_t mostCategories = 1000;
+    QHash<QString, std::size_t> seen;
+    for (std::size_t code = 0; code < column.distinct() && column.distinct() <= mostCategories;
+         ++code) {
+        if (std::ranges::none_of(column.text(code), isLetter))
+            continue;
+        const QString bare = bareSpelling(column.text(code));
+        if (seen.contains(bare))
+            return phrase("\"%1\" has the values \"%2\" and \"%3\", which count as different. "
+                          "If they mean the same, spell them alike.",
+                          column.name, fromUtf8(column.text(seen[bare])),
+                          fromUtf8(column.text(code)));
+        seen[bare] = code;
+    }
+    return {};
 }
 
 } // namespace
@@ -114,8 +133,14 @@ bool TableBuilder::isRecord(const RowBlock& block, const RowBlock::Row& row) {
             m_empty.add(row.line);
         return meant;
     }
-    if (isRemark(block, row)) {
+    const bool mayBeCutOff = row.unfinished && row.line == m_lastRecordLine + 1 && row.count == 1 &&
+                             block.cell(row, 0).find_first_of("#`") != 0;
+    if (m_columns.size() > 1 && !mayBeCutOff && isRemark(block, row)) {
         m_remarks.add(row.line);
+        return false;
+    }
+    if (m_columns.size() > 2 && (isTotals(block, row) || isUnits(block, row))) {
+        m_legends.add(row.line);
         return false;
     }
     if (repeatsHeader(block, row)) {
@@ -125,19 +150,6 @@ bool TableBuilder::isRecord(const RowBlock& block, const RowBlock::Row& row) {
     checkWidth(block, row);
     m_lastRecordLine = row.line;
     return true;
-}
-
-/// A comment or a footnote: words in the first cell, and nothing in the others.
-bool TableBuilder::isRemark(const RowBlock& block, const RowBlock::Row& row) const {
-    if (m_columns.size() < 2 || !isBlankFrom(block, row, 1))
-        return false;
-    const std::string_view text = block.cell(row, 0);
-    const auto spaces = std::ranges::count(text, ' ');
-    // Spreadsheets pad such lines with separators. A padded one must look more like prose.
-    if (row.count > 1)
-        return m_columns.size() > 2 && (spaces > 3 || text.find(": ") != std::string_view::npos);
-    const bool mayBeCutOff = row.unfinished && row.line == m_lastRecordLine + 1;
-    return text.starts_with('#') || (spaces > 0 && !mayBeCutOff);
 }
 
 bool TableBuilder::repeatsHeader(const RowBlock& block, const RowBlock::Row& row) const {
@@ -191,9 +203,14 @@ Dataset TableBuilder::finish() {
     };
     note(m_empty, phrase("Empty rows that were skipped"));
     note(m_remarks, phrase("Comments and footnotes that were skipped"));
+    note(m_legends, phrase("Rows of totals or units that were skipped"));
     note(m_headers, phrase("Repeats of the header that were skipped"));
     note(m_short, phrase("Rows with too few cells, whose last columns count as empty"));
     note(m_margins, phrase("Rows with a cell outside the named columns, which was ignored"));
+    for (const TextColumn& column : table.columns) {
+        if (const QString twins = twinValues(column); !twins.isEmpty())
+            table.notes << twins;
+    }
     return table;
 }
 

@@ -57,7 +57,6 @@ private:
     };
 
     bool isRecord(const RowBlock& block, const RowBlock::Row& row);
-    bool isRemark(const RowBlock& block, const RowBlock::Row& row) const;
     bool repeatsHeader(const RowBlock& block, const RowBlock::Row& row) const;
     void checkWidth(const RowBlock& block, const RowBlock::Row& row);
 
@@ -69,6 +68,7 @@ private:
     std::size_t m_lastRecordLine = 0;
     Tally m_empty;
     Tally m_remarks;
+    Tally m_legends;
     Tally m_headers;
     Tally m_short;
     Tally m_margins;

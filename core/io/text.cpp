@@ -3,6 +3,7 @@
 #include <QStringDecoder>
 
 #include <algorithm>
+#include <array>
 
 namespace understudy {
 namespace {
@@ -40,6 +41,17 @@ QStringView withoutPadding(QStringView text) {
     return text;
 }
 
+/// No-break spaces become spaces. The full-width forms of ASCII become ASCII, unless the cell
+/// has other scripts, among which they are the right ones.
+QString withPlainForms(QString text) {
+    text.replace(u'\u00a0', u' ').replace(u'\u202f', u' ');
+    const bool isWideAscii = std::ranges::all_of(std::as_const(text), [](QChar c) {
+        return c.unicode() < 0x80 || (c >= u'\uff01' && c <= u'\uff5e');
+    });
+    return text.normalized(isWideAscii ? QString::NormalizationForm_KC
+                                       : QString::NormalizationForm_C);
+}
+
 bool isSignedNumber(std::string_view text) {
     return (text[0] == '-' || text[0] == '+') && text.size() > 1 &&
            (isDigit(text[1]) || text[1] == '.' || text[1] == ',') &&
@@ -71,12 +83,22 @@ std::string cleanCell(std::string_view bytes) {
     std::string text(withoutAsciiPadding(bytes));
     if (const Coding coding = codingOf(text); coding != Coding::Ascii) {
         const QString decoded = coding == Coding::Other ? fromWindows1252(text) : fromUtf8(text);
-        const QString composed = decoded.normalized(QString::NormalizationForm_C);
-        text = withoutPadding(composed).toUtf8().toStdString();
+        text = withPlainForms(withoutPadding(decoded).toString()).toStdString();
     }
     if (text.starts_with('\'') && needsFormulaGuard(text))
         text.erase(0, 1);
     return text;
+}
+
+bool isOneOf(std::string_view text, std::string_view words) {
+    std::array<char, 16> word{' '};
+    if (text.empty() || text.size() + 2 > word.size() || isDigit(text[0]))
+        return false;
+    std::ranges::transform(text, word.begin() + 1, [](char c) -> char {
+        return c == ' ' ? '_' : isLetter(c) ? c | ('a' ^ 'A') : c;
+    });
+    word[text.size() + 1] = ' ';
+    return words.find(word.data(), 0, text.size() + 2) != std::string_view::npos;
 }
 
 bool needsFormulaGuard(std::string_view text) {

@@ -14,13 +14,17 @@ Coding codingOf(std::string_view bytes);
 /// `bytes` in UTF-8: as they are if that is valid, and otherwise read as Windows-1252.
 std::string asUtf8(std::string_view bytes);
 
-/// A cell as tables hold it: in composed UTF-8, without padding, and without the apostrophe that
-/// guards a formula. The result depends on this cell alone.
+/// A cell as tables hold it: in composed UTF-8 with plain spaces and digits, without padding, and
+/// without the apostrophe that guards a formula. The result depends on this cell alone.
 std::string cleanCell(std::string_view bytes);
 
 /// Whether a spreadsheet would run `text` as a formula, so that a CSV file must put an apostrophe
 /// before it. Text that already looks guarded needs one more, so that cleanCell() restores it.
 bool needsFormulaGuard(std::string_view text);
+
+/// Whether `text` is among `words`, whatever its case. Those are in lower case, have a space on
+/// both sides, and have "_" for a space inside them.
+bool isOneOf(std::string_view text, std::string_view words);
 
 /// Whether `c` can separate the cells of a row.
 constexpr bool isSeparator(char c) {

@@ -1,3 +1,4 @@
+#include "core/data/spelling.h"
 #include "core/io/archive.h"
 #include "core/io/limits.h"
 #include "plugins/excel/number_format.h"
@@ -131,6 +132,7 @@ public:
             loadFormats();
         }
         m_uncalculated = 0;
+        m_doubtfulNumber.clear();
         std::size_t merged = 0;
         std::size_t line = 0;
         std::vector<std::string> cells;
@@ -152,6 +154,11 @@ public:
             notes << phrase("Formulas without a saved result, which count as empty: %1. Save the "
                             "file from a spreadsheet program to calculate them.",
                             m_uncalculated);
+        if (!m_doubtfulNumber.empty())
+            notes << phrase("Some numbers are stored as text, such as \"%1\". A point in them is "
+                            "read as the decimal mark; if it counts thousands, convert them to "
+                            "numbers in the spreadsheet.",
+                            fromUtf8(m_doubtfulNumber));
         if (merged > 0)
             notes << phrase(
                 "Cells merged across rows, whose value counts for the top row only: %1.", merged);
@@ -272,7 +279,7 @@ private:
         if (type == u"s") {
             if (value.toULongLong() >= m_strings.size())
                 throw cutOff(m_path);
-            return m_strings[value.toULongLong()];
+            return noted(m_strings[value.toULongLong()]);
         }
         if (type == u"b")
             return value == "0" || value == "false" ? "FALSE" : "TRUE";
@@ -281,9 +288,15 @@ private:
         bool isNumber = false;
         const double number = type.isEmpty() || type == u"n" ? value.toDouble(&isNumber) : 0;
         if (!isNumber)
-            return unescaped(value);
+            return noted(unescaped(value));
         const NumberFormat format = style < m_formats.size() ? m_formats[style] : NumberFormat();
         return format.text(number, m_countsFrom1904).toStdString();
+    }
+
+    std::string noted(std::string text) {
+        if (m_doubtfulNumber.empty() && readNumber(text, '.').value_or(SpeltNumber()).ambiguous)
+            m_doubtfulNumber = text;
+        return text;
     }
 
     QString m_path;
@@ -296,6 +309,7 @@ private:
     std::vector<std::string> m_strings;
     std::vector<NumberFormat> m_formats; ///< By a cell's style.
     std::size_t m_uncalculated = 0;
+    std::string m_doubtfulNumber;
 };
 
 } // namespace

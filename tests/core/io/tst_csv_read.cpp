@@ -65,6 +65,10 @@ private slots:
         QTest::newRow("empty rows") << "\n" + with("7\n", "7\n\n,,\n \n") + ",,\n\n";
         QTest::newRow("footnotes") << clean + ",,\nSource: ward,,\nAll rights reserved";
         QTest::newRow("repeated header") << with("29", "age,town,score\n29");
+        QTest::newRow("units") << with("score\n", "score\nyears,,[-]\n");
+        QTest::newRow("totals") << clean + "Grand Total,,16\n";
+        QTest::newRow("fenced") << "```csv\n" + clean + "```";
+        QTest::newRow("full-width") << with("51,Ulm", "５１,Ｕｌｍ");
         QTest::newRow("DOS end mark") << clean + "\x1a";
         QTest::newRow("decomposed") << with("ö", "o\u0308");
         QTest::newRow("UTF-8 mark") << "\xef\xbb\xbf" + clean;
@@ -150,6 +154,12 @@ private slots:
         const Dataset table = read("age,,age,age_3\n34,F,35,1\n51,M,52,2\n");
         QCOMPARE(table.outline().columns.join('|'), "age|column_2|age_3_2|age_3");
         VERIFY_CONTAINS(table.notes.join(' '), "Line 1, column 3");
+    }
+
+    void nearlyEqualValuesAreKeptAndNoted() {
+        const Dataset table = read("n,sex\n1,Male\n2,MALE.\n3,not\u00a0said\n");
+        QCOMPARE(textOf(table), "n|sex / 1|Male / 2|MALE. / 3|not said");
+        VERIFY_CONTAINS(table.notes.join(' '), "\"Male\" and \"MALE.\"");
     }
 
     void optionsSettleDoubt() {
