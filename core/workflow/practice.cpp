@@ -192,9 +192,12 @@ Dataset readFashion(std::size_t records, unsigned variant, Random& random) {
 
 std::vector<PracticeSet> practiceSets() {
     std::vector<PracticeSet> sets{
-        {"clusters", phrase("Four clusters"),
+        {"clusters",
+         phrase("Four clusters"),
          phrase("4,000 points in the plane. Watch the clusters dissolve as ε falls."),
-         clustersSchema()},
+         clustersSchema(),
+         {},
+         "mixture"},
         {"clinic", phrase("Clinic visits"),
          phrase("10,000 made-up patients, with numbers, categories, a date and missing cells."),
          clinicSchema(), "readmitted"},

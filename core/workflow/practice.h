@@ -12,6 +12,7 @@ struct PracticeSet {
     QString summary;
     Schema schema; ///< Declares everything, so that a run pays for no discovery but the count.
     QString label;
+    QString method; ///< The one that the window starts with; empty for the recommended one.
 };
 
 /// Four clusters in the plane, a clinic's table, drawn digits, and Fashion-MNIST where installed.
