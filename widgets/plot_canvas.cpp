@@ -35,6 +35,13 @@ QColor faded(QColor colour, int alpha) {
     return colour;
 }
 
+/// A plot keeps the colours that it was drawn with, so they must not be a disabled widget's.
+QPalette paletteOf(const QCustomPlot* plot) {
+    QPalette palette = plot->parentWidget()->palette();
+    palette.setCurrentColorGroup(QPalette::Active);
+    return palette;
+}
+
 bool isLog(const QCPAxis* axis) {
     return axis->scaleType() == QCPAxis::stLogarithmic;
 }
@@ -82,12 +89,15 @@ protected:
     double getTickStep(const QCPRange& range) override {
         const QSize room = m_axis->parentPlot()->viewport().size() * 0.7;
         const int pixels = m_axis->orientation() == Qt::Horizontal ? room.width() : room.height();
-        const int each = QFontMetrics(m_axis->tickLabelFont()).height();
+        const double each = QFontMetrics(m_axis->tickLabelFont()).height() *
+                            (m_axis->tickLabelRotation() != 0 ? 1.15 : 1);
         return std::max(1.0, std::ceil(range.size() * each / std::max(pixels, 1)));
     }
     int getSubTickCount(double) override { return 0; }
     QString getTickLabel(double tick, const QLocale&, QChar, int) override {
-        return shortened(m_names.value(std::lround(tick)), 20);
+        const int letters = std::clamp(m_axis->parentPlot()->viewport().height() / 18, 8, 24);
+        return shortened(m_names.value(std::lround(tick)),
+                         m_axis->tickLabelRotation() != 0 ? letters : 24);
     }
 
 private:
@@ -148,7 +158,7 @@ protected:
     }
 
 private:
-    const QPalette& palette() const { return mParentPlot->parentWidget()->palette(); }
+    QPalette palette() const { return paletteOf(mParentPlot); }
     QPointF toPixel(double x, double y) const {
         return {mParentPlot->xAxis->coordToPixel(x), mParentPlot->yAxis->coordToPixel(y)};
     }
@@ -225,6 +235,8 @@ public:
         legend->setBrush(Qt::NoBrush);
         legend->setIconSize(18, 12);
         legend->setMargins({40, 0, 8, 4});
+        // An empty legend would otherwise hold the whole plot to its own width.
+        legend->setMaximumSize(100000, 100000);
         plotLayout()->insertRow(0);
         m_title = new QCPTextElement(this);
         plotLayout()->addElement(0, 0, m_title);
@@ -233,7 +245,7 @@ public:
         plotLayout()->setRowStretchFactor(2, 0.001);
     }
 
-    const QPalette& colours() const { return parentWidget()->palette(); }
+    QPalette colours() const { return paletteOf(this); }
 
     void begin(const QString& title) {
         clearPlottables();
@@ -293,7 +305,7 @@ public:
         qsizetype longest = 0;
         for (const QString& name : names)
             longest = std::max(longest, name.size());
-        axis->setTickLabelRotation(axis == xAxis && longest * names.size() > 50 ? 40 : 0);
+        axis->setTickLabelRotation(axis == xAxis && longest * names.size() > 50 ? 45 : 0);
     }
 
     void addSeries(const Chart& chart, const Series& series, const QColor& colour, bool fineDots) {
@@ -308,7 +320,7 @@ public:
                                           : addCurve(series, colour, fineDots);
         if (hasInterval && !isLine)
             addWhiskers(series, marks);
-        marks->setName(shortened(series.name, 32));
+        marks->setName(shortened(series.name, chart.series.size() > 3 ? 32 : 64));
         constexpr int mostLegendItems = 20;
         if (!series.name.isEmpty() && legend->itemCount() < mostLegendItems)
             marks->addToLegend();

@@ -161,8 +161,10 @@ int RecordsView::recordCount() const {
 
 void RecordsView::showTable() {
     constexpr int mostFittedColumns = 200;
-    if (m_model->columnCount() <= mostFittedColumns)
-        m_table->resizeColumnsToContents();
+    for (int column = 0; column < std::min(m_model->columnCount(), mostFittedColumns); ++column) {
+        m_table->resizeColumnToContents(column);
+        m_table->setColumnWidth(column, std::max(90, m_table->columnWidth(column) + 14));
+    }
     setCurrentWidget(m_table);
 }
 

@@ -58,33 +58,48 @@ std::optional<QStringList> listFrom(const QString& text) {
     return texts.isEmpty() ? std::nullopt : std::optional(texts);
 }
 
+/// The open facts, without those that a column of the likely type has no use for.
+QString costText(ColumnSpec spec, std::optional<ColumnType> likely) {
+    if (spec.type || !likely)
+        return factsOf(spec).open.join(", ");
+    spec.type = likely;
+    return (QStringList(SchemaModel::tr("type")) + factsOf(spec).open).join(", ");
+}
+
 std::pair<QString, QString> titleAndHelp(int field) {
-    const auto tr = [](const char* text) { return SchemaModel::tr(text); };
     switch (field) {
     case SchemaModel::Name:
-        return {tr("Column"), tr("The names of columns are public.")};
+        return {SchemaModel::tr("Column"), SchemaModel::tr("The names of columns are public.")};
     case SchemaModel::Histogram:
-        return {tr("Real values"), tr("For the data holder only.")};
+        return {SchemaModel::tr("Real values"), SchemaModel::tr("For the data holder only.")};
     case SchemaModel::Type:
-        return {tr("Type"), tr("A grey type is a guess. Identifiers become fresh ids, free text "
-                               "becomes empty cells, and a dropped column is left out.")};
+        return {SchemaModel::tr("Type"),
+                SchemaModel::tr("A grey type is a guess. Identifiers become fresh ids, free text "
+                                "becomes empty cells, and a dropped column is left out.")};
     case SchemaModel::Minimum:
-        return {tr("Minimum"), tr("A limit that you know without looking at the data.")};
+        return {SchemaModel::tr("Minimum"),
+                SchemaModel::tr("A limit that you know without looking at the data.")};
     case SchemaModel::Maximum:
-        return {tr("Maximum"), tr("A limit that you know without looking at the data.")};
+        return {SchemaModel::tr("Maximum"),
+                SchemaModel::tr("A limit that you know without looking at the data.")};
     case SchemaModel::Categories:
-        return {tr("Categories"), tr("Separate them with commas. Write \\, for a comma in one.")};
+        return {SchemaModel::tr("Categories"),
+                SchemaModel::tr("Separate them with commas. Write \\, for a comma in one.")};
     case SchemaModel::Cost:
-        return {tr("Costs budget"), tr("What a run must find privately, as it is not declared.")};
+        return {SchemaModel::tr("Costs budget"),
+                SchemaModel::tr("What a run must find privately, as it is not declared.")};
     case SchemaModel::Nullable:
-        return {tr("Missing"), tr("Whether synthetic cells may be missing.")};
+        return {SchemaModel::tr("Missing"),
+                SchemaModel::tr("Whether synthetic cells may be missing.")};
     case SchemaModel::Markers:
-        return {tr("Missing as"), tr("Texts that mean \"no value\", such as NA or (empty), with "
-                                     "commas between. The first is exported.")};
+        return {SchemaModel::tr("Missing as"),
+                SchemaModel::tr("Texts that mean \"no value\", such as NA or (empty), with "
+                                "commas between. The first is exported.")};
     case SchemaModel::Pattern:
-        return {tr("Pattern"), tr("How values are written, such as dd/MM/yyyy or $#.")};
+        return {SchemaModel::tr("Pattern"),
+                SchemaModel::tr("How values are written, such as dd/MM/yyyy or $#.")};
     default:
-        return {tr("Decimals"), tr("The digits after the decimal mark.")};
+        return {SchemaModel::tr("Decimals"), SchemaModel::tr("The digits after the decimal mark.")};
     }
 }
 
@@ -170,7 +185,7 @@ QString SchemaModel::declaredText(int row, Field field) const {
     case Categories:
         return listText(column.values.value_or(QStringList()));
     case Cost:
-        return factsOf(column).open.join(", ");
+        return costText(column, likelyType(row));
     case Nullable:
         return column.nullable ? nullableChoices()[choiceOf(column.nullable)] : QString();
     case Markers:

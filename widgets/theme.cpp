@@ -34,8 +34,14 @@ QString styleSheetFor(const QPalette& palette) {
     const QColor accent = palette.color(QPalette::Highlight);
     const QColor base = palette.color(QPalette::Base);
     return QStringLiteral(R"(
+        QPushButton { background: palette(button); border: 1px solid %5; border-radius: 5px;
+            padding: 5px 12px; outline: none; }
+        QPushButton:hover, QPushButton:pressed, QPushButton:checked { background: %3; }
+        QPushButton:focus { border-color: palette(link); }
+        QPushButton:disabled { background: transparent; border-color: palette(mid); }
+        QPushButton::menu-indicator { subcontrol-position: right center; right: 2px; }
         QPushButton[primary="true"] { background: %1; color: white; font-weight: 600;
-            border: 2px solid %1; border-radius: 5px; padding: 5px 18px; }
+            border: 2px solid %1; border-radius: 5px; padding: 4px 18px; }
         QPushButton[primary="true"]:hover { background: %2; }
         QPushButton[primary="true"]:focus { border-color: palette(text); }
         QPushButton[primary="true"]:disabled { background: palette(mid); color: %4;
@@ -49,6 +55,10 @@ QString styleSheetFor(const QPalette& palette) {
         QListWidget#pages::item:hover { background: palette(window); }
         QListWidget#pages::item:selected { background: %3; color: palette(text); }
         QListWidget#pages::item:selected:focus { background: %1; color: white; }
+        QListWidget#runs { outline: none; }
+        QListWidget#runs::item { padding: 5px 4px; border-radius: 6px; }
+        QListWidget#runs::item:selected { background: %3; color: palette(text); }
+        QListWidget#runs::item:selected:focus { background: %1; color: white; }
         QTabWidget::pane { border: none; border-top: 1px solid palette(mid); top: -1px; }
         QTabBar::tab { padding: 7px 14px; color: %4; border-bottom: 2px solid transparent; }
         QTabBar::tab:selected { color: palette(text); border-bottom-color: %1; }
@@ -57,7 +67,8 @@ QString styleSheetFor(const QPalette& palette) {
         QStatusBar::item { border: none; }
     )")
         .arg(accent.name(), accent.darker(115).name(), blend(base, accent, 0.2).name(),
-             palette.color(QPalette::PlaceholderText).name());
+             palette.color(QPalette::PlaceholderText).name(),
+             blend(base, palette.color(QPalette::Text), 0.28).name());
 }
 
 } // namespace

@@ -76,8 +76,8 @@ void ColumnsPanel::setUpGrid() {
     m_grid->setItemDelegate(new SchemaDelegate(this));
     m_grid->setEditTriggers(QAbstractItemView::DoubleClicked | QAbstractItemView::SelectedClicked |
                             QAbstractItemView::EditKeyPressed | QAbstractItemView::AnyKeyPressed);
-    const std::array<int, SchemaModel::FieldCount> letters{22, 15, 17, 13, 13, 22,
-                                                           24, 10, 12, 14, 10};
+    const std::array<int, SchemaModel::FieldCount> letters{22, 14, 16, 12, 12, 20,
+                                                           25, 9,  11, 13, 9};
     for (int field = 0; field < SchemaModel::FieldCount; ++field)
         m_grid->setColumnWidth(field, letters.at(field) * fontMetrics().horizontalAdvance('x'));
     m_grid->horizontalHeader()->setStretchLastSection(true);
@@ -226,6 +226,8 @@ void ColumnsPanel::showHistogram() {
         return m_histogram->clear();
     Chart chart = profile->histogram;
     chart.title.clear();
+    if (!chart.categories.isEmpty())
+        chart.xTitle.clear();
     chart.series.front().name.clear();
     chart.series.front().colour = greyColour;
     m_histogram->setChart(chart);

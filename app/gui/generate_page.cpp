@@ -48,6 +48,7 @@ GeneratePage::GeneratePage(Session& session)
       m_forecasting(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
       m_running(new Job(session.jobs(), JobRunner::Lane::Long, this)),
       m_budget(new BudgetEditor),
+      m_testShare(new QCheckBox(tr("Set 20% of the records aside to &test on"))),
       m_method(new QComboBox),
       m_methodSummary(hintLabel()),
       m_options(new OptionForm),
@@ -100,12 +101,24 @@ QWidget* GeneratePage::makeChoices() {
     auto* privacy = new Card(tr("Privacy"));
     privacy->body()->addWidget(m_budget);
     connect(m_budget, &BudgetEditor::edited, this, &GeneratePage::storeChoices);
+    m_testShare->setObjectName("testShare");
+    connect(m_testShare, &QCheckBox::clicked, this, [this](bool on) {
+        Request request = session().request();
+        request.testShare = on ? 0.2 : 0;
+        session().setRequest(request);
+    });
+    auto* testing = new Card;
+    testing->body()->setSpacing(2);
+    testing->body()->addWidget(m_testShare);
+    testing->body()->addWidget(hintLabel(
+        tr("The run never sees them, so they can show how useful and how safe the result is.")));
     auto* content = new QWidget;
     auto* layout = new QVBoxLayout(content);
     layout->setContentsMargins({});
     layout->setSpacing(10);
     layout->addWidget(privacy);
     layout->addWidget(makeMethodCard(), 1);
+    layout->addWidget(testing);
     return scrolling(content);
 }
 
@@ -158,8 +171,9 @@ QWidget* GeneratePage::makeOutlook() {
     card->body()->addSpacing(10);
     card->body()->addWidget(headingLabel(tr("Where the budget goes")));
     card->body()->addWidget(m_shares);
-    card->body()->addWidget(hintLabel(
-        tr("The more you declare on the Data page, the more is left for learning the data.")));
+    card->body()->addWidget(
+        hintLabel(tr("What the first steps do not need goes to the method. The more you declare on "
+                     "the Data page, the less they need.")));
     card->body()->addStretch();
     return scrolling(card);
 }
@@ -208,6 +222,7 @@ void GeneratePage::refresh() {
         m_budget->setBudget(session().request().budget);
         showMethod();
     }
+    m_testShare->setChecked(session().request().testShare > 0);
     m_mark->setVisible(session().isPrivate());
     showCost();
     lookAhead();
@@ -224,7 +239,7 @@ void GeneratePage::showMethod() {
             continue;
         const MethodInfo info = method->info();
         if (method == recommended)
-            m_method->addItem(tr("%1 (recommended)").arg(info.title), QString());
+            m_method->addItem(tr("%1, recommended").arg(info.title), QString());
         else
             m_method->addItem(info.title, info.name);
         if (method == chosen)

@@ -3,6 +3,7 @@
 #include "app/gui/page.h"
 #include "core/workflow/synthesize.h"
 
+class QCheckBox;
 class QComboBox;
 class QLineEdit;
 class QProgressBar;
@@ -52,6 +53,7 @@ private:
 
     QWidget* m_choices = nullptr;
     BudgetEditor* m_budget;
+    QCheckBox* m_testShare;
     QComboBox* m_method;
     QLabel* m_methodSummary;
     OptionForm* m_options;

@@ -54,6 +54,7 @@ MainWindow::MainWindow()
       m_pages(new QStackedWidget) {
     applyTheme(static_cast<Theme>(settings().value("theme").toInt()));
     setWindowIcon(QIcon(":/icons/understudy.png"));
+    setWindowTitle("Understudy");
     setAcceptDrops(true);
     m_list->setObjectName("pages");
     m_list->setAccessibleName(tr("Pages"));

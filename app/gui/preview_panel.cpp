@@ -38,6 +38,14 @@ void offerNames(QComboBox* box, const QStringList& names, const QString& chosen)
     offer(box, choices, chosen);
 }
 
+/// Says in the first entry what the reader chose, while the choice is the reader's.
+void showFound(QComboBox* box, const QString& found) {
+    const int index = box->findData(found, Qt::UserRole, Qt::MatchFixedString);
+    if (box->currentIndex() == 0)
+        box->setItemText(
+            0, PreviewPanel::tr("found: %1").arg(index > 0 ? box->itemText(index) : found));
+}
+
 QString textOf(std::optional<char> mark) {
     return mark ? QString(QChar::fromLatin1(*mark)) : QString();
 }
@@ -95,7 +103,8 @@ QWidget* PreviewPanel::makeOptions() {
     m_headerLine->setRange(-1, 100000);
     m_headerLine->setSpecialValueText(tr("automatic"));
     m_headerLine->setToolTip(tr("The line that holds the column names, or 0 if none does."));
-    m_sheet->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    for (QComboBox* box : {m_sheet, m_separator, m_decimalMark, m_encoding})
+        box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_colours->addItem(tr("grey"), 1);
     m_colours->addItem(tr("colour"), 3);
     m_form->addRow(tr("Sheet"), m_sheet);
@@ -190,7 +199,7 @@ void PreviewPanel::showOptions(const Peek& peek) {
         m_separator,
         {{tr("comma"), ","}, {tr("semicolon"), ";"}, {tr("tab"), "\t"}, {tr("vertical bar"), "|"}},
         textOf(options.separator));
-    offer(m_decimalMark, {{tr("point, as in 1.5"), "."}, {tr("comma, as in 1,5"), ","}},
+    offer(m_decimalMark, {{tr("point (1.5)"), "."}, {tr("comma (1,5)"), ","}},
           textOf(options.decimalMark));
     offerNames(m_encoding, {"UTF-8", "UTF-16LE", "UTF-16BE", "Windows-1252", "ISO-8859-1"},
                options.encoding);
@@ -203,6 +212,12 @@ void PreviewPanel::showOptions(const Peek& peek) {
     m_colours->setCurrentIndex(m_colours->findData(shape.channels));
 
     const Source* source = m_session.source();
+    if (source) {
+        const Dialect& dialect = source->data->dialect;
+        showFound(m_separator, textOf(dialect.separator));
+        showFound(m_decimalMark, textOf(dialect.decimalMark));
+        showFound(m_encoding, dialect.encoding);
+    }
     const QFileInfo file(m_session.state().location);
     const bool isWorkbook = !peek.sheets.isEmpty();
     const bool isImages = file.isDir() || (source && source->data->kind == DataKind::Images);

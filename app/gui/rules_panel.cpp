@@ -126,11 +126,12 @@ void RulesPanel::showColumns() {
             box->addItem(name.simplified(), name);
     }
     m_combinations->clearContents();
-    m_mark->setVisible(m_session.isPrivate());
+
     fitForm();
 }
 
 void RulesPanel::showRules(const std::vector<std::size_t>& breaks) {
+    m_mark->setVisible(m_session.isPrivate() && !breaks.empty());
     m_rules->setCurrentRow(-1);
     m_rules->clear();
     const std::vector<Rule>& rules = m_session.request().schema.rules;

@@ -17,6 +17,7 @@ RunList::RunList(Session& session)
     m_list->setFrameShape(QFrame::NoFrame);
     m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_list->setWordWrap(true);
+    m_list->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     auto* note = new QPushButton(tr("&Note…"));
     auto* remove = new QPushButton(tr("Re&move"));
     auto* buttons = new QHBoxLayout;
@@ -47,7 +48,9 @@ void RunList::showRuns() {
     m_list->clear();
     int charged = 0;
     for (const RunEntry& entry : m_session.runs()) {
-        QStringList lines{runTitle(entry.run), entry.run.statement.dataName, entry.note};
+        const Statement& statement = entry.run.statement;
+        QStringList lines{tr("ε = %1").arg(readable(statement.request.budget.epsilon())),
+                          methodTitle(statement.request.method), statement.dataName, entry.note};
         lines.removeAll(QString());
         m_list->insertItem(0, lines.join('\n'));
         m_list->item(0)->setToolTip(plainToolTip(lines.join('\n')));

@@ -12,7 +12,8 @@ namespace {
 
 Request firstRequest(const std::optional<Source>& source) {
     const auto set = source ? practiceSetOf(*source) : std::nullopt;
-    return set ? Request{.schema = set->schema, .label = set->label} : Request();
+    return set ? Request{.method = set->method, .schema = set->schema, .label = set->label}
+               : Request();
 }
 
 /// Forgets whatever names a column that the data does not have.
@@ -33,6 +34,12 @@ void fitToColumns(Request& request, const QStringList& columns) {
 Session::Session(QObject* parent)
     : QObject(parent), m_opening(new Job(m_jobs, JobRunner::Lane::Long, this)) {
     connect(&m_jobs, &JobRunner::activityChanged, this, &Session::refreshAccount);
+    // A charge comes early in a run, and should show while the run goes on.
+    connect(&m_jobs, &JobRunner::progressed, this,
+            [this, last = QString()](const QString& stage) mutable {
+                if (std::exchange(last, stage) != stage && isPrivate())
+                    refreshAccount();
+            });
 }
 
 void Session::restore(SessionState state) {
@@ -68,13 +75,19 @@ void Session::adopt(const QString& location, const ReadOptions& options,
                     std::optional<Source> source, std::optional<Error> error) {
     const QString settled = source ? source->location : QFileInfo(location).absoluteFilePath();
     const bool isNew = settled != m_state.location;
+    if (isNew)
+        m_earlierRequests.insert_or_assign(m_state.location, m_state.request);
     m_state.location = settled;
     m_state.readOptions = options;
     m_source = std::move(source);
     m_openError = std::move(error);
     if (isNew) {
-        m_state.request = firstRequest(m_source);
-        m_state.currentRun = -1;
+        const auto earlier = m_earlierRequests.find(settled);
+        m_state.request =
+            earlier == m_earlierRequests.end() ? firstRequest(m_source) : earlier->second;
+        m_state.currentRun = static_cast<int>(runs().size()) - 1;
+        while (m_state.currentRun >= 0 && runs()[m_state.currentRun].location != settled)
+            --m_state.currentRun;
     }
     if (m_source)
         fitToColumns(m_state.request, m_source->data->outline().columns);
@@ -168,14 +181,18 @@ void Session::removeRun(int index) {
     emit currentRunChanged();
 }
 
+QString methodTitle(const QString& name) {
+    for (const Method* method : allMethods()) {
+        if (const MethodInfo info = method->info(); info.name == name)
+            return info.title;
+    }
+    return name;
+}
+
 QString runTitle(const Run& run) {
     const Request& request = run.statement.request;
-    QString method = request.method;
-    for (const Method* known : allMethods()) {
-        if (const MethodInfo info = known->info(); info.name == request.method)
-            method = info.title;
-    }
-    return Session::tr("%1, ε = %2").arg(method, readable(request.budget.epsilon()));
+    return Session::tr("%1, ε = %2")
+        .arg(methodTitle(request.method), readable(request.budget.epsilon()));
 }
 
 QString guaranteeText(const Statement& statement) {

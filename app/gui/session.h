@@ -54,7 +54,7 @@ public:
     const Account& account() const { return m_account; }
     /// Why the ledger cannot be read; empty when it can.
     const QString& ledgerProblem() const { return m_ledgerProblem; }
-    /// Reads the account again. It happens by itself whenever long work ends.
+    /// Reads the account again. It happens by itself as long work goes on.
     void refreshAccount();
     /// Records that the holder saw a comparison with private records. Throws as Ledger does.
     void noteHolderLooked();
@@ -95,8 +95,12 @@ private:
     std::optional<Error> m_openError;
     Account m_account;
     QString m_ledgerProblem;
+    /// By location, so that a look at other data loses no declaration.
+    std::map<QString, Request> m_earlierRequests;
 };
 
+/// A method's name for people; `name` itself if no method has it.
+QString methodTitle(const QString& name);
 /// A run in a few words, such as "AIM, ε = 1".
 QString runTitle(const Run& run);
 /// What may be claimed for a run's output, in a line without a full stop.
