@@ -91,6 +91,8 @@ private:
     double range() const { return m_high.high - m_low.low + 1; }
     /// How full a cell is, as a multiple of the average over the range.
     double density(const Cell& cell) const { return cell.count / cell.width() * range() / m_mass; }
+    /// Too many records to clamp to a bound without good reason.
+    double precious() const { return m_mass / 50; }
     const Plan& plan() const { return m_purse.curator().plan(); }
 
     int cellOf(double value, const Cells& cells) const {
@@ -200,8 +202,8 @@ private:
         if (cells.size() > 1 && (range() > 3 || m_low.width() > 1 || m_high.width() > 1)) {
             const Want want{m_task.usual / 2, m_mass / 2000, m_mass / 40};
             const double noise = count(cells, want.share(plan()));
-            m_low = outermost(cells, noise, false).value_or(m_low);
-            m_high = outermost(cells, noise, true).value_or(m_high);
+            m_low = outermost(cells, noise, precious(), false).value_or(m_low);
+            m_high = outermost(cells, noise, precious(), true).value_or(m_high);
             if (m_low.low >= 0 && hasGaps(cells, noise))
                 std::erase_if(cells, [&](const Cell& cell) { return cell.count < 3 * noise; });
         }
@@ -231,15 +233,20 @@ private:
     }
 
     /// The parts that an end's records can fill above the noise; none if it is narrow enough.
-    Cells partsOf(const Cell& end, double noise) const {
+    Cells partsOf(const Cell& end, double noise, bool high) const {
         constexpr double exactSteps = 1e14;
         const double largest = std::max(std::abs(end.low), std::abs(end.high));
-        const double parts = std::min(end.count / (4 * noise), 20.0);
-        if (end.width() <= std::max({1.0, range() / 60, largest / exactSteps}) || parts < 2)
+        const double parts = std::min(end.count / ((4 * noise > precious() ? 7 : 4) * noise), 20.0);
+        if (end.width() <= std::max({1.0, range() / 60, largest / exactSteps}))
             return {};
-        Cells cells = isDate() && end.width() > 40 * stepsInDay()
-                          ? cutByCalendar(end, 1.25 * parts, stepsInDay())
-                          : cut(end, roundStep(end.width() / (1.25 * parts)));
+        const bool uneven =
+            parts < 4 && !isDate() && !m_low.sameAs(m_high) && end.width() > range() / 4;
+        if (uneven && end.count > 4 * noise)
+            return cutUnevenly(end, high);
+        if (parts < 2)
+            return {};
+        Cells cells = isDate() ? cutByCalendar(end, 1.25 * parts, stepsInDay())
+                               : cut(end, roundStep(end.width() / (1.25 * parts)));
         return cells.size() > 1 ? cells : Cells();
     }
 
@@ -248,21 +255,21 @@ private:
         const double fullest = std::max(m_low.width() > range() / 8 ? m_low.count : 0,
                                         m_high.width() > range() / 8 ? m_high.count : 0);
         const Want want{m_task.usual / 4, std::min(m_low.count, m_high.count) / 200,
-                        fullest > m_mass / 4 ? fullest / 20 : 0};
-        const double share = std::min(want.share(plan()), m_purse.left() / 2);
+                        fullest > m_mass / 20 ? std::max(fullest / 25, m_mass / 60) : 0};
+        const double share = std::min(want.share(plan()), m_purse.left() / 3);
         const double expected = plan().countNoise(share);
         const bool oneCell = m_low.sameAs(m_high);
-        Cells cells = m_spec.min && !oneCell ? Cells() : partsOf(m_low, expected);
+        Cells cells = m_spec.min && !oneCell ? Cells() : partsOf(m_low, expected, false);
         const auto lowParts = std::ssize(cells);
         if (!oneCell && !m_spec.max)
-            std::ranges::copy(partsOf(m_high, expected), std::back_inserter(cells));
+            std::ranges::copy(partsOf(m_high, expected, true), std::back_inserter(cells));
         if (cells.empty())
             return false;
         const double noise = count(cells, share);
         const auto split = cells.begin() + lowParts;
-        const std::optional<Cell> low = outermost({cells.begin(), split}, noise, false);
+        const std::optional<Cell> low = outermost({cells.begin(), split}, noise, precious(), false);
         const std::optional<Cell> high =
-            outermost({oneCell ? cells.begin() : split, cells.end()}, noise, true);
+            outermost({oneCell ? cells.begin() : split, cells.end()}, noise, precious(), true);
         m_low = low.value_or(m_low);
         m_high = high.value_or(m_high);
         return low || high;

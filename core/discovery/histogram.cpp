@@ -23,6 +23,22 @@ Run bestRunFrom(const Cells& cells, double noise, int start, int direction, int 
     return best;
 }
 
+Cells cutByClock(const Cell& cell, double parts, double stepsInDay) {
+    double step = 1;
+    for (const double seconds :
+         {1, 10, 60, 300, 900, 3600, 10800, 21600, 86400, 172800, 432000, 864000}) {
+        step = std::max(1.0, std::round(seconds / secondsInDay * stepsInDay));
+        if (step * parts >= cell.width())
+            break;
+    }
+    Cells cells;
+    while (cells.empty() || cells.back().high < cell.high) {
+        const double low = cells.empty() ? cell.low : cells.back().high + 1;
+        cells.push_back({low, std::min(cell.high, (std::floor(low / step) + 1) * step - 1)});
+    }
+    return cells;
+}
+
 } // namespace
 
 Cells magnitudeCells(double largest) {
@@ -69,7 +85,21 @@ Cells cut(const Cell& cell, double step) {
     return parts;
 }
 
+Cells cutUnevenly(const Cell& cell, bool fromLow) {
+    Cells fine = cut(cell, roundStep(cell.width() / 30));
+    const std::size_t size = fine.size();
+    if (size < 6)
+        return fine;
+    const std::size_t first = fromLow ? 1 : size - size / 3;
+    const std::size_t second = fromLow ? size / 3 : size - 1;
+    return {{cell.low, fine[first].low - 1},
+            {fine[first].low, fine[second].low - 1},
+            {fine[second].low, cell.high}};
+}
+
 Cells cutByCalendar(const Cell& cell, double parts, double stepsInDay) {
+    if (cell.width() < 40 * stepsInDay)
+        return cutByClock(cell, parts, stepsInDay);
     const QDate origin(1970, 1, 1);
     const QDate first = origin.addDays(static_cast<qint64>(std::floor(cell.low / stepsInDay)));
     const double wanted = cell.width() / stepsInDay / 30.5 / parts;
@@ -128,21 +158,29 @@ Run occupied(const Cells& cells, double noise) {
     return {grow(cells, noise, seed.first, -1), grow(cells, noise, seed.last, 1), seed.score};
 }
 
-// A thin tail shows only in the sum of several parts, of which none may carry the rest.
-std::optional<Cell> outermost(Cells parts, double noise, bool high) {
+// A thin tail shows only in the sum of several parts, of which none may carry the rest. It is
+// believed sooner where a tail belongs: next to the body, unless that is one sharp spike.
+std::optional<Cell> outermost(Cells parts, double noise, double precious, bool high) {
     if (high)
         std::ranges::reverse(parts);
-    for (auto first = parts.begin(); first != parts.end(); ++first) {
+    const auto body =
+        std::ranges::find_if(parts, [&](const Cell& c) { return c.count > 4 * noise; });
+    const bool spike = body != parts.end() && body->count > 12 * noise;
+    for (auto first = parts.begin(); first != body; ++first) {
         double sum = 0;
-        for (auto part = first; first->count > noise && part != parts.end(); ++part) {
-            if (part - first == 6 || (part != first && part->count > 3.5 * noise))
-                break;
-            sum += part->count;
-            if (sum > 2.8 * noise * std::sqrt(part - first + 1))
+        for (auto last = first; first->count > noise && last != body && last - first < 6; ++last) {
+            sum += last->count;
+            const double needed = spike ? 3.8 : body - last > 2 ? 3.5 : 2.6;
+            if (sum > needed * noise * std::sqrt(last - first + 1))
                 return *first;
         }
     }
-    return {};
+    if (body == parts.end())
+        return {};
+    auto last = body;
+    while (last != parts.begin() && last[-1].count > std::max(1.5 * noise, precious))
+        --last;
+    return *last;
 }
 
 } // namespace understudy::histogram

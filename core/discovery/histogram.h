@@ -38,7 +38,10 @@ Cells calendarCells(double stepsInDay);
 double roundStep(double size);
 /// Parts that end on the multiples of `step`.
 Cells cut(const Cell& cell, double step);
-/// About `parts` parts that start with months or years.
+/// Three parts that widen from the low or the high side. They suit an end with too few records for
+/// many parts, which often lie close to its inner side, as the years after 2000 do.
+Cells cutUnevenly(const Cell& cell, bool fromLow);
+/// About `parts` parts that start with hours, days, months or years.
 Cells cutByCalendar(const Cell& cell, double parts, double stepsInDay);
 
 /// The cells from the first to the last that hold many records; a score of 0 when none does.
@@ -47,7 +50,8 @@ Run occupied(const Cells& cells, double noise);
 int grow(const Cells& cells, double noise, int end, int direction);
 /// Where a tail that is known to exist most likely ends, though no run of its cells stands out.
 int likeliestEnd(const Cells& cells, double noise, int end, int direction);
-/// The outermost of `parts` that holds records, looking inward from the low or the high end.
-std::optional<Cell> outermost(Cells parts, double noise, bool high);
+/// The outermost of `parts` that holds records, looking inward from the low or the high end. A part
+/// beside the rest that may hold `precious` records is kept on slighter evidence.
+std::optional<Cell> outermost(Cells parts, double noise, double precious, bool high);
 
 } // namespace understudy::histogram

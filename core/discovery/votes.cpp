@@ -103,6 +103,13 @@ struct Kinds {
     double texts() const { return of(Token, KindCount); }
     double filled() const { return numbers() + of(Code) + of(Date) + texts(); }
 
+    /// A few fractions, codes or strays change a column of numbers, so a narrow win is recounted.
+    bool settled() const {
+        const auto narrow = [&](double count) { return count > 0 && count < 6 * counts.noise; };
+        const bool doubts = narrow(fractions()) || narrow(of(Code)) || narrow(texts());
+        return filled() >= 10 * counts.noise && !(doubts && numbers() > filled() / 2);
+    }
+
     NoisyCounts counts;
 };
 
@@ -318,9 +325,8 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
         const int marker = markerIndex(text, declared);
         return marker >= 0 ? marker : markerCount() + kindOf(text, dialect.decimalMark);
     };
-    const NoisyCounts vote = poll(markerCount() + KindCount, ballot, [](const NoisyCounts& so) {
-        return Kinds(so).filled() >= 10 * so.noise;
-    });
+    const NoisyCounts vote = poll(markerCount() + KindCount, ballot,
+                                  [](const NoisyCounts& so) { return Kinds(so).settled(); });
     const Kinds kinds(vote);
     spec.type = spec.type ? *spec.type : typeByKinds(kinds, question);
     Verdict verdict{.column = declaredColumn(spec), .shape = shapeByKinds(kinds)};
