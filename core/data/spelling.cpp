@@ -178,7 +178,7 @@ std::optional<SpeltNumber> readNumber(std::string_view text, char decimalMark) {
     const bool bracketed = text.starts_with('(') && text.ends_with(')');
     if (bracketed)
         text = text.substr(1, text.size() - 2);
-    bool negative = bracketed || dropMinus(text);
+    bool negative = bracketed || dropMinus(text) || dropSuffix(text, "-");
     const bool plus = !negative && dropPrefix(text, "+");
     const int pattern = dropSign(text);
     negative = negative || (pattern != 0 && dropMinus(text));

@@ -41,7 +41,8 @@ struct SpeltNumber {
 };
 
 /// Reads a number as people write it: with padding, thousands marks, an exponent, a currency or per
-/// cent sign, or brackets for a loss. `decimalMark` decides where the text allows two readings.
+/// cent sign, or brackets or a trailing minus for a loss. `decimalMark` decides where the text
+/// allows two readings.
 std::optional<SpeltNumber> readNumber(std::string_view text, char decimalMark);
 
 } // namespace understudy

@@ -37,16 +37,26 @@ struct Tail {
         return steps < 1 ? -1 : steps == 1 ? Next : (cell - end) * direction > 0 ? Beyond : Outer;
     }
 
-    /// The end that both counts support.
-    int confirmedEnd(const Cells& cells, double noise, const double* again,
-                     double noiseAgain) const {
+    /// The end that both counts support. Slight evidence keeps a cell that may hold `precious`
+    /// records.
+    int confirmedEnd(const Cells& cells, double noise, const double* again, double noiseAgain,
+                     double precious) const {
         const int next = sure + direction;
         if (end != sure && end != next && again[Outer] > 2 * noiseAgain)
             return end;
         if (next < 0 || next >= std::ssize(cells))
             return sure;
-        const double score = (cells[next].count / noise + again[Next] / noiseAgain) / std::sqrt(2);
-        return score > (signOf(cells[next]) == signOf(cells[sure]) ? 2.6 : 3.5) ? next : sure;
+        const double variance = 1 / (1 / (noise * noise) + 1 / (noiseAgain * noiseAgain));
+        const double count = variance * (cells[next].count / (noise * noise) +
+                                         again[Next] / (noiseAgain * noiseAgain));
+        const double spread = std::sqrt(variance);
+        const double least = cells[next].low == 1 ? 1.8 : isSpike(cells[sure], precious) ? 2.8 : 2;
+        // Zero and negative values would be absurd in many columns, so they need more.
+        const bool sameSide = signOf(cells[next]) == signOf(cells[sure]) || cells[next].low == 1;
+        return count > (sameSide ? std::clamp(precious, least * spread, 2.8 * spread)
+                                 : 3.5 * spread)
+                   ? next
+                   : sure;
     }
 
     int direction;
@@ -92,7 +102,7 @@ private:
     /// How full a cell is, as a multiple of the average over the range.
     double density(const Cell& cell) const { return cell.count / cell.width() * range() / m_mass; }
     /// Too many records to clamp to a bound without good reason.
-    double precious() const { return m_mass / 50; }
+    double precious() const { return m_mass / 100; }
     const Plan& plan() const { return m_purse.curator().plan(); }
 
     int cellOf(double value, const Cells& cells) const {
@@ -124,7 +134,8 @@ private:
     /// The same histogram counts the missing markers and the unreadable cells, at no extra cost.
     bool findMagnitudes() {
         Cells cells =
-            isDate() ? calendarCells(stepsInDay()) : magnitudeCells(largestNumber / m_step);
+            isDate() ? calendarCells(stepsInDay())
+                     : magnitudeCells(largestNumber / m_step, m_column.type == ColumnType::Integer);
         const std::vector<std::string> declared = declaredMarkers(m_spec);
         const int unreadable = static_cast<int>(usualMissingMarkers().size());
         const auto ballot = [&](std::string_view text) {
@@ -136,9 +147,9 @@ private:
         const auto settled = [&](const NoisyCounts& counts) {
             Cells seen = cells;
             fill(seen, counts);
-            return occupied(seen, counts.noise).score >= 10;
+            return occupied(seen, counts.noise).score >= 8;
         };
-        const Want want{m_task.usual / 2, m_task.records / 2000, m_task.records / 40};
+        const Want want{m_task.usual / 2, m_task.records / 2000, m_task.records / 24};
         const NoisyCounts counts = m_purse.count(m_task.index, unreadable + 1 + cells.size(),
                                                  ballot, want.share(plan()), 0.7, settled);
         fill(cells, counts);
@@ -151,6 +162,7 @@ private:
         Run run = occupied(cells, counts.noise);
         if (run.score == 0)
             return false;
+        summarise({cells.begin() + run.first, cells.begin() + run.last + 1});
         checkTails(cells, counts.noise, run);
         summarise({cells.begin() + run.first, cells.begin() + run.last + 1});
         return true;
@@ -163,12 +175,14 @@ private:
             const int high = tails[1].partOf(cell);
             return cell < 0 ? -1 : high >= 0 ? Tail::Parts + high : tails[0].partOf(cell);
         };
-        const double share = Want{m_task.usual / 3, m_task.records / 2000}.share(plan());
+        const double share =
+            Want{m_task.usual / 3, m_task.records / 2000, m_task.records / 24}.share(plan());
         const NoisyCounts again = m_purse.count(m_task.index, 2 * Tail::Parts, ballot, share, 0.3);
         const std::array sides{again.values.data(), again.values.data() + Tail::Parts};
         const std::array ends{&run.first, &run.last};
         for (const int side : {0, 1})
-            *ends[side] = tails[side].confirmedEnd(cells, noise, sides[side], again.noise);
+            *ends[side] =
+                tails[side].confirmedEnd(cells, noise, sides[side], again.noise, precious());
         bool counted = false;
         for (const int side : {0, 1}) {
             if (sides[side][Tail::Beyond] < 3.5 * again.noise)
@@ -186,6 +200,7 @@ private:
     void summarise(const Cells& cells) {
         m_low = cells.front();
         m_high = cells.back();
+        m_mass = 0;
         for (const Cell& cell : cells)
             m_mass += std::max(cell.count, 0.0);
         double below = 0;
@@ -236,7 +251,7 @@ private:
     Cells partsOf(const Cell& end, double noise, bool high) const {
         constexpr double exactSteps = 1e14;
         const double largest = std::max(std::abs(end.low), std::abs(end.high));
-        const double parts = std::min(end.count / ((4 * noise > precious() ? 7 : 4) * noise), 20.0);
+        const double parts = std::min(end.count / ((2 * noise > precious() ? 7 : 4) * noise), 20.0);
         if (end.width() <= std::max({1.0, range() / 60, largest / exactSteps}))
             return {};
         const bool uneven =
@@ -278,7 +293,7 @@ private:
     /// Where records thin out, more hide in the noise beyond `bound`, so it gets some room. It
     /// never crosses zero or a power of ten, which are often true limits.
     double withRoom(double bound, const Cell& end, double direction) const {
-        if (range() <= fewValues || density(end) > 0.3 || end.width() > range() / 4)
+        if (range() <= fewValues || density(end) > 0.35 || end.width() > range() / 4)
             return bound;
         const double reach = std::clamp(std::abs(bound - m_middle), range() / 2, range());
         if (isDate())
@@ -301,7 +316,8 @@ private:
                               most);
         };
         // A wide cell starts just after a round number, which makes the better bound.
-        const bool afterRound = !isDate() && m_low.low > 5 && m_low.width() > 4;
+        const bool afterRound =
+            !isDate() && m_low.width() > 4 && m_low.low > 5 && std::fmod(m_low.low, 5) == 1;
         if (!m_spec.min)
             m_column.min = value(withRoom(m_low.low - (afterRound ? 1 : 0), m_low, -1));
         if (!m_spec.max)

@@ -39,9 +39,27 @@ Cells cutByClock(const Cell& cell, double parts, double stepsInDay) {
     return cells;
 }
 
+/// The first of `parts`, which run inward, that stands out. A thin tail shows only in the sum of
+/// several. It is believed sooner where a tail belongs: next to the body, unless that is one spike.
+Cells::const_iterator startOfTail(const Cells& parts, double noise) {
+    const auto body =
+        std::ranges::find_if(parts, [&](const Cell& c) { return c.count > 4 * noise; });
+    const bool spike = body != parts.end() && body->count > 12 * noise;
+    for (auto first = parts.begin(); first != body; ++first) {
+        double sum = 0;
+        for (auto last = first; first->count > noise && last != body && last - first < 6; ++last) {
+            sum += last->count;
+            const double needed = spike ? 3.8 : body - last > 2 ? 3.5 : 2.6;
+            if (sum > needed * noise * std::sqrt(last - first + 1))
+                return first;
+        }
+    }
+    return body;
+}
+
 } // namespace
 
-Cells magnitudeCells(double largest) {
+Cells magnitudeCells(double largest, bool years) {
     Cells positive;
     for (int power = 0; positive.empty() || positive.back().high < largest; ++power) {
         for (const double factor : {1, 2, 5})
@@ -52,6 +70,11 @@ Cells magnitudeCells(double largest) {
     for (auto cell = positive.rbegin(); cell != positive.rend(); ++cell)
         cells.push_back({-cell->high, -cell->low});
     cells.push_back({0, 0});
+    if (const auto cell = std::ranges::find(positive, 2000, &Cell::high); years) {
+        cell->high = 1899;
+        cell[1].low = 2050;
+        positive.insert(cell + 1, {1900, 2049});
+    }
     cells.insert(cells.end(), positive.begin(), positive.end());
     return cells;
 }
@@ -158,29 +181,22 @@ Run occupied(const Cells& cells, double noise) {
     return {grow(cells, noise, seed.first, -1), grow(cells, noise, seed.last, 1), seed.score};
 }
 
-// A thin tail shows only in the sum of several parts, of which none may carry the rest. It is
-// believed sooner where a tail belongs: next to the body, unless that is one sharp spike.
 std::optional<Cell> outermost(Cells parts, double noise, double precious, bool high) {
     if (high)
         std::ranges::reverse(parts);
-    const auto body =
-        std::ranges::find_if(parts, [&](const Cell& c) { return c.count > 4 * noise; });
-    const bool spike = body != parts.end() && body->count > 12 * noise;
-    for (auto first = parts.begin(); first != body; ++first) {
-        double sum = 0;
-        for (auto last = first; first->count > noise && last != body && last - first < 6; ++last) {
-            sum += last->count;
-            const double needed = spike ? 3.8 : body - last > 2 ? 3.5 : 2.6;
-            if (sum > needed * noise * std::sqrt(last - first + 1))
-                return *first;
-        }
-    }
-    if (body == parts.end())
+    auto end = startOfTail(parts, noise);
+    if (end == parts.cend())
         return {};
-    auto last = body;
-    while (last != parts.begin() && last[-1].count > std::max(1.5 * noise, precious))
-        --last;
-    return *last;
+    // Cutting off records does more harm than leaving room, so doubt counts for the wider bound.
+    for (; end != parts.cbegin() && !isSpike(*end, precious); --end) {
+        double beyond = 0;
+        for (auto part = parts.cbegin(); part != end; ++part)
+            beyond += part->count;
+        if (beyond < std::max(1.6 * noise * std::sqrt(end - parts.cbegin()), precious) &&
+            end[-1].count < std::max(1.6 * noise, precious))
+            break;
+    }
+    return *end;
 }
 
 } // namespace understudy::histogram

@@ -22,6 +22,12 @@ inline int signOf(const Cell& cell) {
     return cell.low > 0 ? 1 : cell.high < 0 ? -1 : 0;
 }
 
+/// Whether a cell holds most of a column, of which `precious` is a hundredth. The search is then
+/// still closing in on the values, and a doubtful neighbour would end it.
+inline bool isSpike(const Cell& cell, double precious) {
+    return cell.count > 80 * precious;
+}
+
 /// Consecutive cells.
 struct Run {
     int first = 0;
@@ -29,8 +35,9 @@ struct Run {
     double score = 0; ///< Its records, in standard deviations of the noise on them.
 };
 
-/// Zero, and cells that end on 1, 2, 5, 10, 20... up to `largest`, with their negatives.
-Cells magnitudeCells(double largest);
+/// Zero, and cells that end on 1, 2, 5, 10, 20... up to `largest`, with their negatives. With
+/// `years`, 1900 to 2049 get a cell of their own, since 2000 would split a column of years.
+Cells magnitudeCells(double largest, bool years);
 /// The years 1 to 9999: by decades near the present, and more coarsely further off.
 Cells calendarCells(double stepsInDay);
 
@@ -50,8 +57,8 @@ Run occupied(const Cells& cells, double noise);
 int grow(const Cells& cells, double noise, int end, int direction);
 /// Where a tail that is known to exist most likely ends, though no run of its cells stands out.
 int likeliestEnd(const Cells& cells, double noise, int end, int direction);
-/// The outermost of `parts` that holds records, looking inward from the low or the high end. A part
-/// beside the rest that may hold `precious` records is kept on slighter evidence.
+/// The outermost of `parts` that holds records, looking inward from the low or the high end. Parts
+/// beyond it that may hold `precious` records are kept on slighter evidence.
 std::optional<Cell> outermost(Cells parts, double noise, double precious, bool high);
 
 } // namespace understudy::histogram

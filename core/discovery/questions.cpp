@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/data/schema_json.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace understudy {
@@ -183,6 +184,11 @@ bool namedLikeIdentifier(const QString& name) {
     }
     return words.front() == "id" || isOneOf(joined, "index row rownames unnamed0 pid uid seqn") ||
            isOneOf(words.back(), "id identifier uuid guid key nbr no nr mrn ssn");
+}
+
+bool namedLikeDate(const QString& name) {
+    return std::ranges::any_of(
+        wordsOf(name), [](const QString& word) { return isOneOf(word, "date datum fecha dob"); });
 }
 
 bool namedLikeCode(const QString& name) {

@@ -31,5 +31,6 @@ Column declaredColumn(const ColumnSpec& spec);
 bool namedLikeIdentifier(const QString& name);
 /// The same for codes whose size means nothing: "zip", "area_code".
 bool namedLikeCode(const QString& name);
+bool namedLikeDate(const QString& name);
 
 } // namespace understudy

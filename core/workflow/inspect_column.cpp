@@ -15,6 +15,12 @@ namespace {
 constexpr std::size_t mostExamples = 20;
 constexpr double histogramBins = 24;
 
+/// Spreadsheets count days from 1900, and these are the years 1927 to 2064.
+bool holdsDayNumbers(const Column& column) {
+    return column.type == ColumnType::Integer && column.min > 10000 && column.max < 60000 &&
+           namedLikeDate(column.name);
+}
+
 class Profiler {
 public:
     Profiler(const TextColumn& text, const Question& question, const Dialect& dialect)
@@ -260,6 +266,11 @@ private:
                 m_profile.unreadable, column.name,
                 column.isNumeric() ? phrase("type %1", typeName(column.type)) : phrase("declared"),
                 listTallies(m_profile.unreadableCells));
+        if (!m_spec.type && holdsDayNumbers(column))
+            warnings << phrase(
+                "\"%1\" may hold a spreadsheet's day numbers, and is read as integers. To have "
+                "dates, format its cells as dates and save the file again.",
+                column.name);
         if (m_profile.outOfBounds > 0)
             warnings << phrase(
                 "%1 of the values of \"%2\" lie beyond its declared bounds, and count "

@@ -2,6 +2,7 @@
 // Usage: bench_discovery DATA EPSILON [PERSON_COLUMN MAX_ROWS]
 
 #include "core/base/error.h"
+#include "core/data/cells.h"
 #include "core/data/schema_json.h"
 #include "core/discovery/discovery.h"
 #include "core/workflow/inspect.h"
@@ -9,6 +10,7 @@
 #include <QCoreApplication>
 #include <QElapsedTimer>
 
+#include <cmath>
 #include <cstdio>
 
 using namespace understudy;
@@ -20,6 +22,21 @@ QString describe(const Column& column) {
         return QString::number(column.values.size()) + " values";
     return boundToText(column.min, column.type) + " to " + boundToText(column.max, column.type) +
            (column.decimals > 0 ? QString(" .%1").arg(column.decimals) : "") + ' ' + column.pattern;
+}
+
+/// The share of a column's values that lie beyond its bounds.
+double clampedShare(const Column& column, const TextColumn& text, const Dialect& dialect) {
+    const CellCodec codec(column, dialect);
+    std::vector<double> cells(text.distinct());
+    for (std::size_t code = 0; code < cells.size(); ++code)
+        cells[code] = codec.parse(text.text(code));
+    double filled = 0;
+    double clamped = 0;
+    for (const std::uint32_t code : text.codes) {
+        filled += std::isnan(cells[code]) ? 0 : 1;
+        clamped += cells[code] < column.min || cells[code] > column.max ? 1 : 0;
+    }
+    return clamped / std::max(filled, 1.0);
 }
 
 void measure(const QStringList& words) {
@@ -46,11 +63,15 @@ void measure(const QStringList& words) {
     for (std::size_t index = 0; index < found.domain.columns.size(); ++index) {
         const Column& column = found.domain.columns[index];
         const ColumnProfile& real = inspection.showToHolder().columns[index];
-        std::printf("%-18.18s %-10s %-32s %-5s | %-8.8s %s, %zu missing\n", qPrintable(column.name),
-                    qPrintable(typeName(column.type)), qPrintable(describe(column)),
+        std::printf("%-18.18s %-10s %-32s %-5s | %-8.8s %s, %zu missing, %.1f%% clamped\n",
+                    qPrintable(column.name), qPrintable(typeName(column.type)),
+                    qPrintable(describe(column)),
                     qPrintable(column.nullable ? '"' + column.missingMarker + '"' : QString()),
                     qPrintable(typeName(real.column.type)), qPrintable(describe(real.column)),
-                    real.missing);
+                    real.missing,
+                    column.isNumeric() ? 100 * clampedShare(column, source.data->columns[index],
+                                                            source.data->dialect)
+                                       : 0);
     }
     for (const QString& warning : found.warnings)
         std::printf("%s\n", qPrintable(warning));

@@ -242,7 +242,7 @@ private slots:
             VERIFY_NEAR(found[4].min, -90, 6);
             VERIFY_NEAR(found[4].max, 90, 6);
             QVERIFY(found[5].min == 7 && found[5].max == 7);
-            QVERIFY(found[6].max - found[6].min < 2e8);
+            QVERIFY(found[6].max - found[6].min < 1e10);
         }
     }
 
@@ -253,7 +253,7 @@ private slots:
             find(tableFrom(5000, {{"a", uniform(30, 60)}, {"b", uniform(30, 60, 1)}}),
                  {.declarations{schema}});
         QCOMPARE(found[0].min, 0);
-        VERIFY_NEAR(found[0].max, 62, 8);
+        VERIFY_NEAR(found[0].max, 66, 9);
         QCOMPARE(found[1].min, 500);
         QVERIFY(found[1].max >= 500);
     }

@@ -74,6 +74,12 @@ private slots:
         VERIFY_CONTAINS(inspection.warnings.join('\n'), "both day-first and month-first");
     }
 
+    void warnsOfASpreadsheetsDayNumbers() {
+        const Inspection inspection = inspected("Flight Date,pay\n32884,32884\n37417,37417\n");
+        QCOMPARE(inspection.warnings.size(), 1);
+        VERIFY_CONTAINS(inspection.warnings[0], "\"Flight Date\" may hold");
+    }
+
     void asksForTheDecimalMarkWhenNumbersHaveTwoReadings() {
         const Source source =
             practiceSource(tableOf({"kg"}, {{"61,5"}, {"7,25"}, {"1,125"}}), "kg");
