@@ -2,10 +2,10 @@
 #include "core/io/archive.h"
 #include "core/io/array.h"
 #include "core/io/array_files.h"
+#include "core/io/column_builder.h"
 #include "core/io/labels.h"
 #include "core/io/limits.h"
 #include "core/io/pixels.h"
-#include "core/io/table_builder.h"
 
 #include <QDir>
 #include <QHash>

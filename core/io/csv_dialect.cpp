@@ -162,6 +162,11 @@ char detectSeparator(const QString& path, const std::string& text, bool isWhole,
 }
 
 char detectDecimalMark(const QString& path, const Dataset& table, char separator) {
+    const auto hasComma = [](const TextColumn& column) {
+        return column.pool.find(',') != std::string::npos;
+    };
+    if (separator != ';' && std::ranges::none_of(table.columns, hasComma))
+        return '.';
     Votes votes;
     for (const TextColumn& column : table.columns)
         addVotes(column, votes);

@@ -82,14 +82,18 @@ Dataset readCsv(const QString& path, const ReadOptions& options, const Progress&
     const bool foreignHeader = hasForeignHeader(block, header.line);
     TableBuilder builder(path, std::move(header));
 
+    int blocks = 0;
     for (RowBlock next; more; std::swap(block, next)) {
-        progress.report(phrase("Reading"), file.fraction());
+        const double fraction = file.fraction();
+        progress.report(phrase("Reading"), fraction);
         builder.add(block, [&] {
             next.clear();
             next.text = rest;
             more = file.appendTo(next.text, std::max(blockBytes, rest.size()));
             rest = splitter.split(next, !more);
         });
+        if (++blocks == 2)
+            builder.reserve(fraction);
     }
     builder.add(block);
 

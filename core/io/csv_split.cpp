@@ -3,7 +3,10 @@
 #include "core/base/error.h"
 #include "core/io/limits.h"
 
+#include <QtEndian>
+
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace understudy {
@@ -60,7 +63,8 @@ private:
     /// False when the row runs on into the next block.
     bool scanRow() {
         for (;;) {
-            m_at = afterPadding(m_at);
+            if (static_cast<unsigned char>(*m_at) <= ' ')
+                m_at = afterPadding(m_at);
             if (*m_at != '"')
                 scanPlain();
             else if (!scanQuoted())
@@ -92,8 +96,23 @@ private:
         return true;
     }
 
+    /// The first separator or control character, found eight bytes at a time; or a place so close
+    /// to the end that a word cannot be read there.
+    const char* nearStop(const char* at) const {
+        constexpr std::uint64_t ones = 0x0101010101010101;
+        for (; m_end - at >= 8; at += 8) {
+            const std::uint64_t word = qFromLittleEndian<quint64>(at);
+            const std::uint64_t others = word ^ (ones * m_separator);
+            const std::uint64_t found =
+                (((others - ones) & ~others) | ((word - ones * ('\r' + 1)) & ~word)) & (ones << 7);
+            if (found != 0)
+                return at + std::countr_zero(found) / 8;
+        }
+        return at;
+    }
+
     void scanPlain() {
-        const char* at = m_at;
+        const char* at = nearStop(m_at);
         while (!isStop(*at))
             ++at;
         const char* last = at;
@@ -159,8 +178,9 @@ private:
     void addField(const char* begin, const char* end) {
         if (static_cast<std::size_t>(end - begin) > limits::cellBytes)
             throw tooLong(phrase("cell"), limits::cellBytes);
-        m_block.fields.push_back(
-            {static_cast<std::uint32_t>(begin - m_text), static_cast<std::uint32_t>(end - begin)});
+        RowBlock::Field& field = m_block.fields.emplace_back();
+        field.begin = begin - m_text;
+        field.size = end - begin;
     }
 
     void unescape(RowBlock::Field& field, char escape) {

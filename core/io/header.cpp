@@ -14,7 +14,7 @@ namespace {
 using Row = TableHead::Row;
 using Verdict = TableHead::Verdict;
 
-constexpr std::size_t sampleRows = 400;
+constexpr std::size_t sampleRows = 200;
 
 /// Digits and hardly a letter: a number, an amount, a date or a time.
 bool isFigure(std::string_view text) {

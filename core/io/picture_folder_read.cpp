@@ -1,11 +1,11 @@
 #include "core/base/parallel.h"
 #include "core/io/array_files.h"
+#include "core/io/column_builder.h"
 #include "core/io/formats.h"
 #include "core/io/labels.h"
 #include "core/io/limits.h"
 #include "core/io/picture_folder.h"
 #include "core/io/streams.h"
-#include "core/io/table_builder.h"
 #include "core/io/text.h"
 
 #include <QDir>

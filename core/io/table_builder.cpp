@@ -7,24 +7,20 @@
 #include "core/io/text.h"
 
 #include <QHash>
-#include <QRegularExpression>
 
 #include <algorithm>
 
 namespace understudy {
 namespace {
 
-std::uint32_t hashOf(std::string_view text) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>{}(text));
-}
-
 /// What is left of a value without case, a final full stop and a word processor's punctuation.
 QString bareSpelling(std::string_view text) {
-    static const QRegularExpression fancy(R"(['"‘’“”\p{Pd}])");
-    return fromUtf8(text.substr(0, text.find_last_not_of('.') + 1))
-        .toCaseFolded()
-        .replace(fancy, "-")
-        .simplified();
+    QString bare = fromUtf8(text.substr(0, text.find_last_not_of('.') + 1)).toCaseFolded();
+    for (QChar& c : bare) {
+        if (c.category() == QChar::Punctuation_Dash || QStringView(u"'\"‘’“”").contains(c))
+            c = '-';
+    }
+    return bare.simplified();
 }
 
 /// A note on the first two values that are probably one, or else nothing.
@@ -48,50 +44,6 @@ QString twinValues(const TextColumn& column) {
 
 } // namespace
 
-ColumnBuilder::ColumnBuilder(QString name) : m_column{.name = std::move(name)}, m_slots(64) {}
-
-ColumnBuilder::Slot& ColumnBuilder::find(std::string_view text, std::uint32_t hash) {
-    const std::size_t mask = m_slots.size() - 1;
-    for (std::size_t index = hash & mask;; index = (index + 1) & mask) {
-        Slot& slot = m_slots[index];
-        if (slot.codeAfter == 0 || (slot.hash == hash && m_column.text(slot.codeAfter - 1) == text))
-            return slot;
-    }
-}
-
-void ColumnBuilder::add(std::string_view raw) {
-    // Cleaning leaves clean text as it is, but for a guarding apostrophe, so most cells skip it.
-    const std::uint32_t known = raw.starts_with('\'') ? 0 : find(raw, hashOf(raw)).codeAfter;
-    m_column.codes.push_back(known > 0 ? known - 1 : addNew(raw));
-}
-
-std::uint32_t ColumnBuilder::addNew(std::string_view raw) {
-    const std::string text = cleanCell(raw);
-    if (text != raw && codingOf(raw) == Coding::Other)
-        ++m_foreignCells;
-    if (2 * m_column.distinct() >= m_slots.size())
-        grow();
-    const std::uint32_t hash = hashOf(text);
-    Slot& slot = find(text, hash);
-    if (slot.codeAfter == 0)
-        slot = {hash, m_column.addText(text) + 1};
-    return slot.codeAfter - 1;
-}
-
-void ColumnBuilder::grow() {
-    std::vector<Slot> larger(2 * m_slots.size());
-    const std::size_t mask = larger.size() - 1;
-    for (const Slot& slot : m_slots) {
-        if (slot.codeAfter == 0)
-            continue;
-        std::size_t index = slot.hash & mask;
-        while (larger[index].codeAfter != 0)
-            index = (index + 1) & mask;
-        larger[index] = slot;
-    }
-    m_slots = std::move(larger);
-}
-
 TableBuilder::TableBuilder(QString path, Header header)
     : m_path(std::move(path)), m_header(std::move(header)), m_lastRecordLine(m_header.line) {
     for (const QString& name : m_header.names)
@@ -114,15 +66,19 @@ void TableBuilder::add(const RowBlock& block, const std::function<void()>& meanw
         throw badInput(phrase("%1 has more than %2 cells.", m_path, limits::cells),
                        phrase("Use fewer rows or columns."));
     parallelFor(m_columns.size() + 1, [&](std::size_t task, int) {
-        if (task > 0) {
-            ColumnBuilder& column = m_columns[task - 1];
-            const std::size_t field = m_header.fields[task - 1];
-            for (const RowBlock::Row& row : records)
-                column.add(block.cell(row, field));
-        } else if (meanwhile) {
+        if (task > 0)
+            m_columns[task - 1].add(block, records, m_header.fields[task - 1]);
+        else if (meanwhile)
             meanwhile();
-        }
     });
+}
+
+void TableBuilder::reserve(double fraction) {
+    constexpr double margin = 1.1;
+    constexpr double mostCells = 250e6;
+    const double records = std::min(mostCells / m_columns.size(), margin * m_records / fraction);
+    for (ColumnBuilder& column : m_columns)
+        column.reserve(static_cast<std::size_t>(records));
 }
 
 bool TableBuilder::isRecord(const RowBlock& block, const RowBlock::Row& row) {

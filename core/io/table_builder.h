@@ -1,37 +1,11 @@
 #pragma once
 
-#include "core/data/dataset.h"
+#include "core/io/column_builder.h"
 #include "core/io/header.h"
 
 #include <functional>
 
 namespace understudy {
-
-/// Builds a TextColumn from raw cells, each cleaned by cleanCell(). It is aligned so that threads
-/// which fill neighbouring columns share no cache line.
-class alignas(64) ColumnBuilder {
-public:
-    explicit ColumnBuilder(QString name);
-
-    void add(std::string_view raw);
-    TextColumn& column() { return m_column; }
-    /// How many cells were neither ASCII nor UTF-8.
-    std::size_t foreignCells() const { return m_foreignCells; }
-
-private:
-    struct Slot {
-        std::uint32_t hash = 0;
-        std::uint32_t codeAfter = 0; ///< The code plus 1, or 0 while the slot is free.
-    };
-
-    Slot& find(std::string_view text, std::uint32_t hash);
-    std::uint32_t addNew(std::string_view raw);
-    void grow();
-
-    TextColumn m_column;
-    std::vector<Slot> m_slots;
-    std::size_t m_foreignCells = 0;
-};
 
 /// Turns the rows below a header into a table, for text files and sheets alike.
 class TableBuilder {
@@ -41,6 +15,9 @@ public:
     /// Adds the block's records, column by column on all threads, while one of them runs
     /// `meanwhile`. Throws BadInput for a row with more cells than the header, or that is cut off.
     void add(const RowBlock& block, const std::function<void()>& meanwhile = {});
+
+    /// Makes room for the whole table, of which the rows so far are this fraction.
+    void reserve(double fraction);
 
     /// The most cells in any one column that were neither ASCII nor UTF-8.
     std::size_t foreignCells() const;

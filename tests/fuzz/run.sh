@@ -9,7 +9,7 @@ mkdir -p $out/corpus
 
 sources=(
     tests/fuzz/fuzz_readers.cpp core/io/{archive,array,array_read,formats,header,labels}.cpp
-    core/io/{csv_{dialect,read,split},picture_folder_read,pixels,read,sheets,streams}.cpp
+    core/io/{column_builder,csv_{dialect,read,split},picture_folder_read,pixels,read,sheets,streams}.cpp
     core/io/{row_kinds,table_builder,text,text_file}.cpp core/base/{error,parallel,phrase,plugins,progress}.cpp
     core/data/{dataset,domain,picture,spelling}.cpp plugins/pictures/probe.cpp
     plugins/dicom/{elements,samples}.cpp plugins/excel/{number_format,xlsx_read}.cpp
