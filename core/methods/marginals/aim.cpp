@@ -17,11 +17,14 @@ constexpr double refits = 40;
 /// A marginal of this many cells costs one round, and others in proportion to a power of theirs.
 constexpr double usualCells = 64;
 constexpr double costExponent = 0.4;
-/// Rounds get this much dearer when a measurement told the model nothing.
+/// Rounds get this much dearer when a batch moves the model by less than this share of its noise.
 constexpr double annealing = 1.5;
 constexpr double annealLevel = 0.7;
-constexpr double roundSteps = 20;
-constexpr double roundGain = 1;
+/// The effort of a refit between rounds, as a share of that of the last fit.
+constexpr double roundEffort = 0.1;
+/// The error, as a share of the records, that a link must mend to be worth the whole size cap.
+constexpr double sizePrice = 0.1;
+/// The most cells of a triple that is offered.
 constexpr double tripleCells = 2000;
 
 /// The rounds that a query costs. Spreading the budget by size lowers the total error.
@@ -42,13 +45,13 @@ public:
           m_batch(static_cast<std::size_t>(std::ceil(rounds / refits))) {}
 
     void run(const Progress& progress) {
-        m_estimator.fit({}, progress);
+        m_survey.refit(1, progress);
         while (!m_measuring.empty()) {
             progress.report(phrase("Measuring links between columns"), spent());
             const std::vector<Candidate> candidates = offer(progress);
             const std::vector<Measured> measured = measureBatch(candidates, progress);
             m_survey.show();
-            m_estimator.fit({.steps = static_cast<int>(roundSteps), .gain = roundGain}, progress);
+            m_survey.refit(roundEffort, progress);
             m_estimator.adaptPriors();
             anneal(measured);
         }
@@ -122,8 +125,8 @@ private:
     }
 
     /// The candidates that keep the model within its cap, which rises as the budget is spent.
-    std::vector<const Candidate*> affordable(const std::vector<Candidate>& candidates,
-                                             const std::set<int>& touched) const {
+    std::vector<Offer> affordable(const std::vector<Candidate>& candidates,
+                                  const std::vector<bool>& touched) const {
         const double room = m_mostCells * std::min(1.0, 0.1 + 1.2 * spent()) - tree().cells();
         std::vector<std::vector<double>> costs(tree().sizes().size());
         const auto cost = [&](int from, int to) {
@@ -131,27 +134,29 @@ private:
                 costs[from] = tree().linkCosts(from);
             return costs[from][to];
         };
-        std::vector<const Candidate*> result;
+        std::vector<Offer> offers;
         for (const Candidate& candidate : candidates) {
             const Scope& scope = candidate.query->scope;
             // The batch may have mended a marginal of columns that it has all touched.
-            if (std::ranges::all_of(scope, [&](int v) { return touched.contains(v); }))
+            if (std::ranges::all_of(scope, [&](int variable) { return touched[variable]; }))
                 continue;
-            if (scope.size() == 2 ? std::min(cost(scope[0], scope[1]), cost(scope[1], scope[0])) <=
-                                        std::max(0.0, room)
-                                  : tree().cliqueOf(scope) >= 0)
-                result.push_back(&candidate);
+            const bool pair = scope.size() == 2;
+            const double growth =
+                pair ? std::min(cost(scope[0], scope[1]), cost(scope[1], scope[0])) : 0;
+            if (pair ? growth <= std::max(0.0, room) : tree().cliqueOf(scope) >= 0)
+                offers.push_back(
+                    {&candidate, sizePrice * m_estimator.total() * growth / m_mostCells});
         }
-        return result;
+        return offers;
     }
 
     std::vector<Measured> measureBatch(const std::vector<Candidate>& candidates,
                                        const Progress& progress) {
         std::vector<Measured> measured;
-        std::set<int> touched;
+        std::vector<bool> touched(tree().sizes().size());
         while (measured.size() < m_batch && !m_measuring.empty()) {
             progress.checkpoint();
-            const std::vector<const Candidate*> open = affordable(candidates, touched);
+            const std::vector<Offer> open = affordable(candidates, touched);
             if (open.empty())
                 break;
             const double left = roundsLeft();
@@ -163,7 +168,8 @@ private:
                 m_measuring.take(last ? 1 : std::min(costOf(query), left - 0.5) / left);
             measured.push_back({&chosen, allowance.countNoise()});
             m_survey.measure(std::move(allowance), query);
-            touched.insert(query.scope.begin(), query.scope.end());
+            for (const int variable : query.scope)
+                touched[variable] = true;
         }
         return measured;
     }

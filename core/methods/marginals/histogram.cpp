@@ -10,8 +10,11 @@
 namespace understudy::marginals {
 namespace {
 
-/// A number with at most this many values has each of them counted.
-constexpr double fewValues = 128;
+/// Each value of a number is counted if it has few, or up to many that on average hold this many
+/// deviations of noise.
+constexpr double fewValues = 32;
+constexpr double manyValues = 128;
+constexpr double valueDeviations = 3;
 constexpr int mostStages = 7;
 /// A piece is cut so that its parts hold about this many deviations of noise, ...
 constexpr double partDeviations = 5;
@@ -61,14 +64,16 @@ std::vector<double> startsWithin(double from, double to, const std::set<double>&
     return starts;
 }
 
-bool isStaged(const ValueGrid& grid) {
-    return grid.ordered() && grid.size() > fewValues;
+/// Whether a column has too many values to count each, given the records in units of noise.
+bool isStaged(const ValueGrid& grid, double deviations) {
+    return grid.ordered() &&
+           grid.size() > std::clamp(deviations / valueDeviations, fewValues, manyValues);
 }
 
-std::vector<double> firstStarts(const ValueGrid& grid) {
+std::vector<double> firstStarts(const ValueGrid& grid, bool staged) {
     // Zero and the bounds, where values are capped, are the usual spikes.
     std::set<double> cuts{0, 1, grid.first() + 1, grid.last()};
-    if (isStaged(grid)) {
+    if (staged) {
         cutEvenly(grid.first(), grid.last(), 10, cuts);
         cutByMagnitude(grid.first(), grid.last(), cuts);
     } else {
@@ -81,9 +86,10 @@ std::vector<double> firstStarts(const ValueGrid& grid) {
 /// The pieces of a column, each with the finer ones that it was cut into.
 class PieceTree {
 public:
-    PieceTree(const ValueGrid& grid, double records) : m_grid(grid), m_records(records) {
+    PieceTree(const ValueGrid& grid, double records, bool staged)
+        : m_grid(grid), m_records(records) {
         m_nodes.push_back({.from = grid.first(), .to = grid.last()});
-        cut(0, firstStarts(grid));
+        cut(0, firstStarts(grid, staged));
     }
 
     /// Counts the finest pieces. Those that were counted before get more exact.
@@ -254,15 +260,17 @@ std::size_t Histogram::pieceOf(double point) const {
 
 double histogramWeight(const Column& column) {
     const ValueGrid grid(column);
-    return isStaged(grid) ? 12 : std::sqrt(std::min(grid.size() + 1, 64.0));
+    return grid.ordered() && grid.size() > manyValues ? 12
+                                                      : std::sqrt(std::min(grid.size() + 1, 64.0));
 }
 
 Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& column,
                            const PerRecord<double>& cells, double records) {
     const ValueGrid grid(column);
     std::vector<double> favour(grid.roundSteps().size(), 1);
-    PieceTree tree(grid, records);
-    if (isStaged(grid)) {
+    const bool staged = isStaged(grid, records / allowance.countNoise());
+    PieceTree tree(grid, records, staged);
+    if (staged) {
         if (favour.size() > 1)
             favour = measureFavour(curator, allowance.take(roundnessShare), grid, cells);
         for (int stage = 1; stage < mostStages; ++stage) {

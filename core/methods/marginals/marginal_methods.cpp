@@ -11,13 +11,16 @@ namespace {
 using namespace marginals;
 
 constexpr double cellsPerMegabyte = (1 << 20) / sizeof(double);
-constexpr double aimRoundsPerColumn = 3;
+/// Rounds for each column follow the root of the records to the noise of one round for each.
+constexpr double roundFactor = 0.075;
 constexpr double aimHistogramShare = 0.15;
 constexpr double aimChoiceShare = 0.1;
-constexpr double mstHistogramShare = 0.25;
-constexpr double mstChoiceShare = 0.15;
+constexpr double mstHistogramShare = 0.3;
+constexpr double mstChoiceShare = 0.3;
 /// A pair's noise grows with the square of the bins, so they follow the root of records to noise.
-constexpr double binFactor = 0.36;
+constexpr double binFactor = 0.4;
+/// AIM's bins leave room for cliques of this many numbers on average.
+constexpr double cliqueWidth = 3.2;
 /// A value needs this many deviations of a round's noise to get a bin.
 constexpr double binDeviations = 4;
 
@@ -108,11 +111,12 @@ public:
         const double columns = expectedColumns(setting);
         const auto step = std::ranges::find(plan.steps(), measureStep(), &PlanStep::name);
         const double share = step == plan.steps().end() ? 1 : step->share;
-        const double noise = plan.countNoise(share / rounds(setting.options, columns));
+        const double clarity = std::max(1.0, records) / plan.countNoise(share);
+        const double noise = plan.countNoise(share / rounds(setting.options, columns, clarity));
         // The total variation that this noise puts on a marginal of five values by five.
         const double error = std::min(1.0, 0.4 * noise * 25 / std::max(1.0, records));
         const double size = setting.options.real("max-size").value_or(1);
-        const double fitting = m_adaptive ? 0.02 * columns * (1 + size / 2) : 0.002 * columns;
+        const double fitting = m_adaptive ? 0.04 * columns * (1 + size / 2) : 0.002 * columns;
         Forecast result{.noise = error,
                         .seconds = 0.05 + fitting + records * columns * (1.5e-7 + 1e-9 * columns),
                         .megabytes = 40 + 20 * size + records * columns * 16e-6};
@@ -133,7 +137,8 @@ public:
         const Options& options = fitting.setting.options;
         const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
         const double mostCells = options.real("max-size").value_or(1) * cellsPerMegabyte;
-        const double roundCount = rounds(options, columns);
+        const double roundCount =
+            rounds(options, columns, fitting.domain.records / measuring.countNoise());
         const BinLimits limits =
             binLimits(fitting, columns, measuring.countNoise() * std::sqrt(roundCount), mostCells);
         if (columns < 2) {
@@ -161,21 +166,24 @@ private:
     double histogramShare() const { return m_adaptive ? aimHistogramShare : mstHistogramShare; }
     double choiceShare() const { return m_adaptive ? aimChoiceShare : mstChoiceShare; }
 
-    double rounds(const Options& options, double columns) const {
-        if (!m_adaptive)
+    /// `clarity` is the records over the noise of one count that takes the whole measuring step.
+    double rounds(const Options& options, double columns, double clarity) const {
+        if (!m_adaptive || columns < 2)
             return std::max(1.0, columns - 1);
-        const double pairs = columns * (columns - 1) / 2;
-        const auto usual = static_cast<int>(std::min(aimRoundsPerColumn * columns, 2 * pairs));
-        return options.integer("rounds").value_or(std::clamp(usual, 1, 2000));
+        const double each =
+            std::clamp(roundFactor * std::sqrt(clarity / std::sqrt(columns)), 2.0, 4.0);
+        const double usual = std::min({each * columns, columns * (columns - 1), 2000.0});
+        return options.integer("rounds").value_or(static_cast<int>(usual));
     }
 
     /// `noise` is that of one round.
     BinLimits binLimits(const Fitting& fitting, double columns, double noise,
                         double mostCells) const {
-        // A tree of pairs must fit the cap, and AIM needs room for cliques of three.
+        // A tree of pairs must fit the cap, and AIM needs room for wider cliques.
         const double cellsEach = mostCells / std::max(1.0, columns);
         const double inPairs = std::sqrt(cellsEach);
-        const double roomy = m_adaptive && columns > 2 ? std::cbrt(cellsEach) : inPairs / 2;
+        const double roomy =
+            m_adaptive && columns > 2 ? std::pow(cellsEach, 1 / cliqueWidth) : inPairs / 2;
         const double clear = binFactor * std::sqrt(fitting.domain.records / noise);
         const int ranges = fitting.setting.options.integer("bins").value_or(
             static_cast<int>(std::clamp(std::min(clear, roomy), 3.0, 64.0)));

@@ -42,7 +42,7 @@ std::vector<Candidate> offer(Survey& survey, double noise, const Progress& progr
 void runMst(Survey& survey, Allowance choosing, Allowance measuring, const Progress& progress) {
     const std::size_t links = survey.variables().size() - 1;
     std::vector<Allowance> choices = choosing.split(links);
-    survey.estimator().fit({}, progress);
+    survey.refit(1, progress);
     const std::vector<Candidate> candidates =
         offer(survey, measuring.countNoise() * std::sqrt(links), progress);
 
@@ -53,16 +53,16 @@ void runMst(Survey& survey, Allowance choosing, Allowance measuring, const Progr
     std::vector<double> costs;
     for (Allowance& choice : choices) {
         progress.report(phrase("Choosing links between columns"), 0.5 * chosen.size() / links);
-        std::vector<const Candidate*> joining;
+        std::vector<Offer> joining;
         for (const Candidate& candidate : candidates) {
             if (parts[candidate.query->scope[0]] != parts[candidate.query->scope[1]])
-                joining.push_back(&candidate);
+                joining.push_back({&candidate});
         }
         const Query* query = survey.choose(std::move(choice), joining).query;
+        chosen.push_back(query);
         const int absorbed = parts[query->scope[0]];
         const int kept = parts[query->scope[1]];
         std::ranges::replace(parts, absorbed, kept);
-        chosen.push_back(query);
         costs.push_back(std::sqrt(query->weight * static_cast<double>(query->cells)));
     }
 

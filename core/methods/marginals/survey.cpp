@@ -15,8 +15,10 @@ constexpr double coarseFactor = 3;
 constexpr double errorLeft = 0.8;
 /// A cell that is expected to hold this many deviations keeps half of that error.
 constexpr double faintCell = 0.5;
-constexpr double finalGain = 0.1;
-constexpr double finalSteps = 100;
+/// A fit has converged when five steps gain this much for each variable.
+constexpr double convergedGain = 0.01;
+/// The cells that a full fit may visit, within limits on its steps: small models get more of them.
+constexpr double fitWork = 2e7;
 
 std::vector<graphical::Variable> variablesOf(const std::vector<Bins>& allBins) {
     std::vector<graphical::Variable> variables;
@@ -136,16 +138,16 @@ Candidate Survey::candidate(const Query& query, std::span<const double> chances,
     return result;
 }
 
-const Candidate& Survey::choose(Allowance allowance,
-                                const std::vector<const Candidate*>& candidates) {
-    std::vector<MarginalCandidate> offered;
-    offered.reserve(candidates.size());
-    for (const Candidate* candidate : candidates) {
-        offered.push_back({candidate->query->attributes, candidate->estimate,
-                           candidate->query->weight, candidate->penalty});
+const Candidate& Survey::choose(Allowance allowance, const std::vector<Offer>& offers) {
+    std::vector<MarginalCandidate> candidates;
+    candidates.reserve(offers.size());
+    for (const auto& [candidate, price] : offers) {
+        candidates.push_back({candidate->query->attributes, candidate->estimate,
+                              candidate->query->weight, candidate->penalty + price});
     }
-    return *candidates[m_fitting.curator.chooseMarginal(std::move(allowance), m_attributes,
-                                                        offered)];
+    const std::size_t chosen =
+        m_fitting.curator.chooseMarginal(std::move(allowance), m_attributes, candidates);
+    return *offers[chosen].candidate;
 }
 
 void Survey::measure(Allowance allowance, const Query& query) {
@@ -177,15 +179,22 @@ void Survey::show() const {
     m_fitting.show(linkGraph(m_fitting.domain, m_readings));
 }
 
+void Survey::refit(double effort, const Progress& progress) {
+    const graphical::Field& field = m_estimator.field();
+    // A term's cell costs about as much as ten of a clique's.
+    const double cells = field.tree.cells() + 10.0 * static_cast<double>(field.logs.size()) + 1;
+    const double steps = std::clamp(fitWork / cells, 120.0, 600.0) * effort + 10;
+    const double gain = convergedGain * static_cast<double>(m_bins.size()) / std::sqrt(effort);
+    m_estimator.fit({.steps = static_cast<int>(steps), .gain = gain}, progress);
+}
+
 std::unique_ptr<Model> Survey::finish(const Progress& progress) {
     constexpr int passes = 3;
     for (int pass = 0; pass < passes; ++pass) {
         progress.report(phrase("Fitting the model"), static_cast<double>(pass) / passes);
         if (pass > 0)
             m_estimator.adaptPriors();
-        m_estimator.fit(
-            {.steps = static_cast<int>(finalSteps), .gain = finalGain * m_bins.size() / 10},
-            progress);
+        refit(1, progress);
     }
     return std::make_unique<MarginalModel>(m_fitting.domain, std::move(m_bins), m_estimator.field(),
                                            std::move(m_readings));

@@ -26,6 +26,12 @@ struct Candidate {
     double penalty = 0;
 };
 
+/// A candidate for one choice. `price` is the further error that it must mend to be worth it.
+struct Offer {
+    const Candidate* candidate = nullptr;
+    double price = 0;
+};
+
 /// What AIM and MST have in common: the binned columns, the marginals measured so far, and the
 /// model fitted to them. It begins with the columns' histograms.
 class Survey {
@@ -43,12 +49,14 @@ public:
     /// measurement in view.
     Candidate candidate(const Query& query, std::span<const double> chances, double noise) const;
     /// Picks, by the exponential mechanism, a candidate that the model gets badly wrong.
-    const Candidate& choose(Allowance allowance, const std::vector<const Candidate*>& candidates);
+    const Candidate& choose(Allowance allowance, const std::vector<Offer>& offers);
     /// Measures a query and gives it to the estimator, which is not refitted yet.
     void measure(Allowance allowance, const Query& query);
     void show() const;
+    /// Fits the model again. An `effort` below 1 stops sooner, which will do between rounds.
+    void refit(double effort, const Progress& progress);
 
-    /// Fits to convergence and gives up the model.
+    /// Fits with full effort and gives up the model.
     std::unique_ptr<Model> finish(const Progress& progress);
 
 private:

@@ -10,9 +10,12 @@
 namespace understudy::graphical {
 namespace {
 
-/// Noise is taken as at least this share of the total. No sample could show a closer fit, and
+/// Noise is taken as at least this share of the total. A closer fit would hardly show, and
 /// chasing it would take many more steps.
-constexpr double finestNoise = 2e-5;
+constexpr double finestNoise = 1e-4;
+
+/// How much of a cell's effect on other observations counts toward its curvature.
+constexpr double coupling = 0.3;
 
 /// The counts that `total` records with these chances would give in an observation.
 std::vector<double> predicted(const Observation& observation, std::span<const double> chances,
@@ -165,7 +168,8 @@ void Estimator::curvature(std::span<double> diagonal) const {
             for (std::size_t first = 0, run = 0; first < chances.size(); first += stride, ++run) {
                 const std::size_t value = run % sizes[variable];
                 const double whole = beliefs().term(variable)[value] + 1e-12;
-                const double scale = diagonal[m_offsets[variable] + value] / (whole * whole);
+                const double scale =
+                    coupling * diagonal[m_offsets[variable] + value] / (whole * whole);
                 for (std::size_t cell = first; cell < first + stride; ++cell)
                     diagonal[m_offsets[term] + cell] += scale * chances[cell] * chances[cell];
             }

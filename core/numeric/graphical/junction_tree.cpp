@@ -10,6 +10,12 @@ namespace {
 /// The neighbours of each variable.
 using Graph = std::vector<Scope>;
 
+Scope united(const Scope& first, const Scope& second) {
+    Scope both;
+    std::ranges::set_union(first, second, std::back_inserter(both));
+    return both;
+}
+
 void connect(Graph& graph, const Scope& scope) {
     for (const int variable : scope) {
         for (const int other : scope) {
@@ -69,6 +75,7 @@ struct JunctionTree::Route {
     std::vector<int> previous; ///< For each clique, the one before it; -1 where the variable lies.
     std::vector<int> arrival;  ///< For each variable, the nearest clique with it; -1 if apart.
     std::vector<Scope> entry;  ///< For each clique, what it shares with the one before it.
+    std::vector<int> order;    ///< The cliques that it can reach, the nearest first.
 };
 
 JunctionTree::JunctionTree(Sizes sizes, const std::vector<Scope>& scopes)
@@ -118,7 +125,7 @@ JunctionTree::Route JunctionTree::routeFrom(int variable) const {
     const std::size_t count = m_cliques.size();
     Route route{std::vector(count, -1), std::vector(m_sizes.size(), -1), std::vector<Scope>(count)};
     std::vector<std::vector<int>> neighbours(count);
-    std::vector<int> queue;
+    std::vector<int>& queue = route.order;
     std::vector<bool> seen(count);
     for (int index = 0; index < std::ssize(m_cliques); ++index) {
         const Clique& clique = m_cliques[index];
@@ -148,19 +155,26 @@ JunctionTree::Route JunctionTree::routeFrom(int variable) const {
     return route;
 }
 
+// The variable need not join a whole clique on its way, only the separators by which it enters and
+// leaves. Together they make a new clique, from which the old one hangs.
 std::vector<double> JunctionTree::linkCosts(int variable) const {
     const Route route = routeFrom(variable);
     const double size = m_sizes[variable];
+    const auto passing = [&](int clique, const Scope& exit) {
+        if (route.previous[clique] < 0)
+            return 0.0;
+        const Scope passage = united(route.entry[clique], exit);
+        return cellsOf(m_sizes, passage) * (passage == m_cliques[clique].scope ? size - 1 : size);
+    };
+    std::vector<double> reaching(m_cliques.size());
+    for (const int clique : route.order) {
+        if (const int before = route.previous[clique]; before >= 0)
+            reaching[clique] = reaching[before] + passing(before, route.entry[clique]);
+    }
     std::vector<double> costs(m_sizes.size());
-    for (std::size_t other = 0; other < costs.size(); ++other) {
+    for (int other = 0; other < std::ssize(costs); ++other) {
         const int last = route.arrival[other];
-        if (last < 0) {
-            costs[other] = size * m_sizes[other];
-        } else if (route.previous[last] >= 0) {
-            costs[other] = cellsOf(m_sizes, route.entry[last]) * size * m_sizes[other];
-            for (int at = route.previous[last]; route.previous[at] >= 0; at = route.previous[at])
-                costs[other] += cellsOf(m_sizes, m_cliques[at].scope) * (size - 1);
-        }
+        costs[other] = last < 0 ? size * m_sizes[other] : reaching[last] + passing(last, {other});
     }
     return costs;
 }
@@ -169,11 +183,13 @@ JunctionTree JunctionTree::linked(int first, int second) const {
     if (linkCosts(second)[first] < linkCosts(first)[second])
         std::swap(first, second);
     const Route route = routeFrom(first);
-    const int last = route.arrival[second];
     std::vector<Scope> grown = scopes();
-    grown.push_back(with(with(last < 0 ? Scope() : route.entry[last], first), second));
-    for (int at = last < 0 ? -1 : route.previous[last]; at >= 0; at = route.previous[at])
-        grown[at] = with(grown[at], first);
+    grown.push_back(with({first}, second));
+    Scope exit{second};
+    for (int at = route.arrival[second]; at >= 0; at = route.previous[at]) {
+        grown.push_back(with(united(route.entry[at], exit), first));
+        exit = route.entry[at];
+    }
     return {m_sizes, grown};
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using Vector = std::vector<double>;
 
-constexpr std::size_t memory = 8;
+constexpr std::size_t memory = 12;
 constexpr double longestMove = 3;
 constexpr int halvings = 20;
 constexpr std::size_t window = 5;
