@@ -18,7 +18,9 @@ QString clusterName(const ClusterMap& map, std::size_t index) {
     const int group = map.clusters[index].group;
     const auto number = std::count_if(map.clusters.begin(), map.clusters.begin() + index + 1,
                                       [&](const Cluster& other) { return other.group == group; });
-    const QString name = map.groups.value(group);
+    QString name = map.groups.value(group);
+    if (!name.isEmpty() && name.front().isDigit())
+        name = PlotView::tr("Class %1").arg(name);
     return name.isEmpty() ? PlotView::tr("Cluster %1").arg(number)
                           : PlotView::tr("%1, cluster %2").arg(name, QString::number(number));
 }

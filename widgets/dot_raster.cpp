@@ -54,9 +54,12 @@ QImage rasteriseDots(const std::vector<DotSeries>& dots, AxisMap toX, AxisMap to
         for (const auto& [series, colour] : dots) {
             const QRgb ink = qPremultiply(qRgba(colour.red(), colour.green(), colour.blue(), 130));
             const std::size_t count = series->x.size();
-            for (std::size_t i = count * turn / turns; i < count * (turn + 1) / turns; ++i) {
-                const double x = toX(series->x[i]) * density - shift;
-                const double y = toY(series->y[i]) * density - shift;
+            const double* xs = series->x.data();
+            const double* ys = series->y.data();
+            const std::size_t end = count * (turn + 1) / turns;
+            for (std::size_t i = count * turn / turns; i < end; ++i) {
+                const double x = toX(xs[i]) * density - shift;
+                const double y = toY(ys[i]) * density - shift;
                 if (!(x >= 0 && x <= right && y >= 0 && y <= bottom))
                     continue;
                 QRgb* corner = pixels + static_cast<int>(y) * width + static_cast<int>(x);

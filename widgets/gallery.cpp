@@ -80,7 +80,7 @@ Gallery::Gallery(QWidget* parent) : QListView(parent), m_model(new GalleryModel(
     setUniformItemSizes(true);
     setVerticalScrollMode(ScrollPerPixel);
     setAccessibleName(tr("Images"));
-    setTileSize(64);
+    setTileSize(56);
 }
 
 void Gallery::setItems(GalleryItems items) {

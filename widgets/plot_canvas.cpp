@@ -121,7 +121,7 @@ protected:
 /// Draws what QCustomPlot has no quick way to: fine dots, and marks with their ellipses.
 class Overlay : public QCPLayerable {
 public:
-    explicit Overlay(QCustomPlot* plot) : QCPLayerable(plot, "main") {}
+    explicit Overlay(QCustomPlot* plot) : QCPLayerable(plot, "axes") {}
 
     std::vector<DotSeries> dots;
     std::vector<PlotMark> marks;
@@ -412,7 +412,7 @@ private:
         curve->setLineStyle(points ? QCPCurve::lsNone : QCPCurve::lsLine);
         if (points || series.style == Style::LineWithPoints)
             curve->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssCircle, colour, colour,
-                                                   series.x.size() > 100 ? 4 : 7));
+                                                   curve->dataCount() > 100 ? 4 : 7));
         return curve;
     }
 
@@ -519,8 +519,9 @@ bool PlotCanvas::wasMoved() const {
 }
 
 void PlotCanvas::zoom(double factor) {
-    m_plot->xAxis->scaleRange(factor);
-    m_plot->yAxis->scaleRange(factor);
+    const QPoint centre = m_plot->axisRect()->center();
+    m_plot->xAxis->scaleRange(factor, m_plot->xAxis->pixelToCoord(centre.x()));
+    m_plot->yAxis->scaleRange(factor, m_plot->yAxis->pixelToCoord(centre.y()));
     m_plot->replot(QCustomPlot::rpQueuedReplot);
 }
 

@@ -46,6 +46,8 @@ QString styleSheetFor(const QPalette& palette) {
         QPushButton[primary="true"]:focus { border-color: palette(text); }
         QPushButton[primary="true"]:disabled { background: palette(mid); color: %4;
             border-color: palette(mid); }
+        QCheckBox::indicator:unchecked, QListView::indicator:unchecked { width: 12px;
+            height: 12px; border: 1px solid %5; background: palette(base); }
         QLabel[hint="true"] { color: %4; }
         QFrame[card="true"] { background: palette(base); border: 1px solid palette(mid);
             border-radius: 8px; }

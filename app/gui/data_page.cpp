@@ -125,7 +125,7 @@ void DataPage::refresh() {
 void DataPage::showSource() {
     const Source* source = session().source();
     if (const auto& error = session().openError())
-        notice()->setError(*error);
+        notice()->setError({error->kind(), error->cause(), withFieldNames(error->remedy())});
     else
         notice()->clear();
     m_preview->refresh();

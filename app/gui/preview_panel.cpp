@@ -176,7 +176,8 @@ void PreviewPanel::refresh() {
         m_records->clear();
     m_records->setVisible(source != nullptr);
     m_mark->setVisible(!source || !source->practice);
-    m_notes->setText(source ? source->data->notes.mid(0, mostNotes).join("\n\n") : QString());
+    m_notes->setText(source ? withFieldNames(source->data->notes.mid(0, mostNotes).join("\n\n"))
+                            : QString());
     m_text->clear();
 
     const QString path = m_session.state().location;
@@ -201,7 +202,9 @@ void PreviewPanel::showOptions(const Peek& peek) {
         textOf(options.separator));
     offer(m_decimalMark, {{tr("point (1.5)"), "."}, {tr("comma (1,5)"), ","}},
           textOf(options.decimalMark));
-    offerNames(m_encoding, {"UTF-8", "UTF-16LE", "UTF-16BE", "Windows-1252", "ISO-8859-1"},
+    offerNames(m_encoding,
+               {"UTF-8", "UTF-16LE", "UTF-16BE", "windows-1252", "windows-1250", "windows-1251",
+                "ISO-8859-1", "Shift_JIS", "GB18030"},
                options.encoding);
     offerNames(m_sheet, peek.sheets, options.sheet);
     m_headerLine->setValue(options.headerLine.value_or(-1));
@@ -254,6 +257,18 @@ ReadOptions PreviewPanel::chosenOptions() const {
                               m_width->value() > 0 ? m_width->value() : side,
                               m_colours->currentData().toInt()};
     return options;
+}
+
+QString withFieldNames(QString message) {
+    for (const auto& [flag, field] : {std::pair("--separator", PreviewPanel::tr("Separator")),
+                                      std::pair("--decimal-mark", PreviewPanel::tr("Decimal mark")),
+                                      std::pair("--encoding", PreviewPanel::tr("Encoding")),
+                                      std::pair("--header-line", PreviewPanel::tr("Names on line")),
+                                      std::pair("--sheet", PreviewPanel::tr("Sheet")),
+                                      std::pair("--labels", PreviewPanel::tr("Labels file")),
+                                      std::pair("--image-size", PreviewPanel::tr("Image size"))})
+        message.replace(flag, '"' + field + '"');
+    return message;
 }
 
 } // namespace understudy

@@ -59,4 +59,7 @@ private:
     QLabel* m_notes;
 };
 
+/// The reader's messages name flags of the command line. This names the panel's fields instead.
+QString withFieldNames(QString message);
+
 } // namespace understudy
