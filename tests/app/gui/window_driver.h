@@ -1,0 +1,98 @@
+#pragma once
+
+#include "app/gui/main_window.h"
+#include "app/gui/page.h"
+#include "tests/support/support.h"
+#include "widgets/notice.h"
+
+#include <QAbstractButton>
+#include <QApplication>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QTest>
+#include <QTimer>
+
+namespace understudy::testing {
+
+/// A window with its own home folder and ledger, worked as a user would.
+class WindowDriver {
+public:
+    WindowDriver() {
+        qputenv("HOME", scratch.path({}).toLocal8Bit());
+        window.resize(1366, 700);
+        window.show();
+        settle();
+    }
+
+    Session& session() { return window.session(); }
+    QString pageId() const { return window.currentPage()->objectName(); }
+    QString noticeText() const { return window.currentPage()->notice()->text(); }
+
+    /// A widget of the page on show. It throws, which fails the test, if there is none.
+    template <class Widget = QWidget>
+    Widget* find(const QString& name = {}) const {
+        auto* widget = window.currentPage()->findChild<Widget*>(name);
+        expect(widget != nullptr, qPrintable("a widget named " + name));
+        return widget;
+    }
+
+    /// Waits until the window has nothing left to do.
+    void settle() {
+        int calm = 0;
+        const auto isCalm = [&] { return (calm = session().jobs().isIdle() ? calm + 1 : 0) >= 3; };
+        expect(QTest::qWaitFor(isCalm, 120000), "the window to come to rest");
+    }
+
+    /// Clicks through the window, so that a widget that is hidden or covered is missed.
+    void click(const QWidget* widget, QPoint position) {
+        const QWidget* top = widget->window();
+        QTest::mouseClick(top->windowHandle(), Qt::LeftButton, {}, widget->mapTo(top, position));
+        settle();
+    }
+    void click(const QWidget* widget) { click(widget, widget->rect().center()); }
+    void click(const QString& name) { click(find(name)); }
+
+    void type(const QString& name, const QString& text) {
+        auto* field = find<QLineEdit>(name);
+        field->selectAll();
+        QTest::keyClicks(field, text);
+        settle();
+    }
+
+    void go(const QString& page) {
+        window.showPage(page);
+        settle();
+    }
+
+    /// Opens a path, and dismisses the question about a cap unless it is to stay.
+    void open(const QString& path, bool keepDialog = false) {
+        window.openPath(path);
+        settle();
+        if (QWidget* dialog = QApplication::activeModalWidget(); dialog && !keepDialog)
+            dialog->close();
+        settle();
+    }
+
+    /// Does something that raises a question, answers it, and returns its text.
+    QString answer(bool agree, const std::function<void()>& action) {
+        QString question;
+        QTimer watcher;
+        QObject::connect(&watcher, &QTimer::timeout, [&] {
+            auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+            for (QAbstractButton* button : box ? box->buttons() : QList<QAbstractButton*>()) {
+                question = box->text();
+                if ((box->buttonRole(button) == QMessageBox::AcceptRole) == agree)
+                    button->click();
+            }
+        });
+        watcher.start(5);
+        action();
+        settle();
+        return question;
+    }
+
+    Scratch scratch;
+    MainWindow window;
+};
+
+} // namespace understudy::testing
