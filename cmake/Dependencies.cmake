@@ -7,11 +7,12 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
 # OpenCV's CMake package comes only with all of OpenCV, so look for the few modules in use.
 find_path(OpenCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
-foreach(module core imgproc imgcodecs ml)
+foreach(module core imgproc imgcodecs)
     find_library(OpenCV_${module}_LIBRARY opencv_${module} REQUIRED)
     add_library(OpenCV::${module} UNKNOWN IMPORTED)
     set_target_properties(OpenCV::${module} PROPERTIES

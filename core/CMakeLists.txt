@@ -4,7 +4,7 @@ target_include_directories(understudy_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(understudy_core
     PUBLIC Qt6::Core
     PRIVATE Qt6::Sql OpenMP::OpenMP_CXX PkgConfig::OpenBLAS PkgConfig::Sodium
-            PkgConfig::Zip ZLIB::ZLIB OpenCV::core OpenCV::imgproc OpenCV::ml)
+            PkgConfig::FFTW PkgConfig::Zip ZLIB::ZLIB OpenCV::core OpenCV::imgproc)
 set_source_files_properties(base/version.cpp PROPERTIES
     COMPILE_DEFINITIONS UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 if(NOT MSVC)

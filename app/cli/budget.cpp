@@ -1,10 +1,14 @@
-// The commands about budgets: `account` works out a cost, and `ledger` shows what data has spent.
+// The commands about budgets: `account` works out a cost, `ledger` shows what data has spent, and
+// `audit` tests a claimed cost.
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
+#include "core/base/names.h"
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/plan_json.h"
+#include "core/workflow/audit.h"
+#include "core/workflow/outlook.h"
 #include "core/workflow/run_json.h"
 
 #include <QJsonArray>
@@ -94,18 +98,72 @@ Output describe(const Account& account) {
     return {json, lines.join('\n')};
 }
 
+std::vector<PlannedRuns> plannedRuns(const Arguments& arguments) {
+    std::vector<PlannedRuns> planned;
+    for (const QString& list : arguments.texts("what-if")) {
+        for (const QString& epsilon : list.split(','))
+            planned.push_back({Budget(numberOf("what-if", epsilon))});
+    }
+    return planned;
+}
+
+void addOutlook(Output& output, const Outlook& outlook, bool planned) {
+    const Totals& totals = outlook.totals;
+    output.json["composition"] =
+        QJsonObject{{"basic", totals.basic}, {"advanced", totals.advanced},
+                    {"renyi", totals.renyi}, {"pld", totals.lossDistribution},
+                    {"delta", totals.delta}, {"within_cap", outlook.withinCap}};
+    QStringList lines{output.text};
+    if (planned)
+        lines << phrase("With the planned runs: ε = %1 and δ = %2.", outlook.plain.epsilon,
+                        outlook.plain.delta) +
+                     (outlook.withinCap ? QString() : ' ' + phrase("The cap would refuse that."));
+    if (totals.basic > 0)
+        lines << outlook.sentence
+              << phrase(
+                     "For a plan fixed in advance, at δ = %1: ε = %2 by advanced composition, %3 "
+                     "by Rényi and %4 by PLD.",
+                     totals.delta, totals.advanced, totals.renyi, totals.lossDistribution);
+    output.text = lines.join('\n');
+}
+
 Output showLedger(const Arguments& arguments) {
     // Check the cap before reading any data.
     Budget(arguments.number("set-cap").value_or(1),
            arguments.number("set-cap-delta").value_or(Ledger::defaultCapDelta))
         .requireFitForPrivateData();
+    const std::vector<PlannedRuns> planned = plannedRuns(arguments);
     const Ledger ledger;
     const DataIdentity data =
         openSource(arguments.operand(0), readOptionsOf(arguments), consoleProgress()).identity;
     for (const QString& other : arguments.texts("join"))
         ledger.join(data, openSource(other, {}, consoleProgress()).identity);
     changeCap(arguments, ledger, data);
-    return describe(ledger.account(data));
+    const Account account = ledger.account(data);
+    Output output = describe(account);
+    addOutlook(output, outlookOf(account, planned), !planned.empty());
+    return output;
+}
+
+Output runAudit(const Arguments& arguments) {
+    const Request run = requestOf(arguments);
+    AuditRequest request{
+        .method = run.method, .budget = run.budget, .options = run.options, .seed = run.seed};
+    request.games = arguments.whole("games", AuditRequest::fewestGames, AuditRequest::mostGames)
+                        .value_or(request.games);
+    if (arguments.has("fault"))
+        request.fault = enumFromName<Fault>(faultNames(), arguments.text("fault"));
+    const Audit result = audit(request, consoleProgress());
+    return {{{"epsilon_lower_bound", result.lowerBound},
+             {"epsilon", run.budget.epsilon()},
+             {"delta", run.budget.delta()},
+             {"method", run.method},
+             {"fault", enumName(faultNames(), request.fault)},
+             {"games", static_cast<qint64>(request.games)},
+             {"right", static_cast<qint64>(result.right)},
+             {"wrong", static_cast<qint64>(result.wrong)},
+             {"claim_stands", result.lowerBound <= run.budget.epsilon()}},
+            result.verdict};
 }
 
 } // namespace
@@ -123,12 +181,28 @@ Command accountCommand() {
         account};
 }
 
+Command auditCommand() {
+    return {"audit",
+            phrase("Attack a method on small tables of its own making, for a lower bound on ε."),
+            {},
+            {{"method", "M", phrase("The method to test."), Flag::Use::Required},
+             {"epsilon", "E", phrase("The ε that it claims."), Flag::Use::Required},
+             {"delta", "D", phrase("δ; by default 1e-6.")},
+             {"set", "OPTION=VALUE", phrase("An option of the method."), Flag::Use::Repeatable},
+             {"games", "N", phrase("How often to play; by default %1.", AuditRequest().games)},
+             {"fault", "NAME", phrase("Plant a fault: quarter-noise or bounds-from-data.")},
+             {"seed", "N", phrase("Repeat an audit exactly.")}},
+            runAudit};
+}
+
 Command ledgerCommand() {
-    const Flags own{{"set-cap", "E", phrase("Refuse runs that would take the total ε past this.")},
-                    {"set-cap-delta", "D", phrase("The cap's δ; at first 1e-5.")},
-                    {"join", "DATA",
-                     phrase("Share the budget, for good, with data about the same people."),
-                     Flag::Use::Repeatable}};
+    const Flags own{
+        {"set-cap", "E", phrase("Refuse runs that would take the total ε past this.")},
+        {"set-cap-delta", "D", phrase("The cap's δ; at first 1e-5.")},
+        {"what-if", "E1,E2", phrase("Also show the totals if runs of these ε followed."),
+         Flag::Use::Repeatable},
+        {"join", "DATA", phrase("Share the budget, for good, with data about the same people."),
+         Flag::Use::Repeatable}};
     return {"ledger",
             phrase("Show what a data set has spent, and set its cap."),
             {"DATA"},

@@ -10,6 +10,8 @@ Command inspectCommand();
 Command schemaCommand();
 Command evaluateCommand();
 Command sweepCommand();
+Command tuneCommand();
+Command auditCommand();
 Command accountCommand();
 Command ledgerCommand();
 Command methodsCommand();

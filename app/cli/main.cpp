@@ -13,11 +13,9 @@ namespace understudy::cli {
 namespace {
 
 std::vector<Command> commands() {
-    return {
-        synthesizeCommand(), sampleCommand(),   inspectCommand(),
-        schemaCommand(),     evaluateCommand(), sweepCommand(),
-        accountCommand(),    ledgerCommand(),   methodsCommand(),
-    };
+    return {synthesizeCommand(), sampleCommand(), inspectCommand(), schemaCommand(),
+            evaluateCommand(),   sweepCommand(),  tuneCommand(),    auditCommand(),
+            accountCommand(),    ledgerCommand(), methodsCommand()};
 }
 
 QString overview() {

@@ -160,6 +160,11 @@ public:
     std::size_t chooseMarginal(Allowance allowance, const std::vector<Attribute>& attributes,
                                const std::vector<MarginalCandidate>& candidates);
 
+    /// The mean of the candidates' ‖counts − estimate‖₁, with Gaussian noise. Their weights and
+    /// penalties play no part.
+    double marginalError(Allowance allowance, const std::vector<Attribute>& attributes,
+                         const std::vector<MarginalCandidate>& candidates);
+
     /// Calibrates a Sampled step for `rounds` sums, in each of which every unit takes part with
     /// probability `rate`. Returns the noise multiplier.
     double beginSampling(const QString& step, double rate, std::size_t rounds);

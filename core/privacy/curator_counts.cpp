@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace understudy {
 namespace {
@@ -152,48 +153,69 @@ Curator::selectKeys(Allowance allowance, std::size_t column,
     return {std::move(answer.noisyKeys), std::move(answer.noisy), grid.noise(), threshold};
 }
 
+std::vector<double> Curator::State::distances(const std::vector<Attribute>& attributes,
+                                              const std::vector<MarginalCandidate>& candidates) {
+    expect(!candidates.empty(), "at least one marginal");
+    std::vector<std::vector<std::uint32_t>*> exact;
+    std::vector<std::size_t> uncounted;
+    std::set<const void*> queued;
+    for (const MarginalCandidate& candidate : candidates) {
+        expect(candidate.estimate.size() == cellsOf(attributes, candidate.attributes),
+               "an estimate for each cell");
+        MarginalKey key;
+        for (const int index : candidate.attributes)
+            key.emplace_back(attributes[index].values.m_store.bytes, attributes[index].size);
+        std::vector<std::uint32_t>& cached = marginals[std::move(key)];
+        if (cached.empty() && queued.insert(&cached).second)
+            uncounted.push_back(exact.size());
+        exact.push_back(&cached);
+    }
+    parallelFor(uncounted.size(), [&](std::size_t task, int) {
+        const MarginalCandidate& candidate = candidates[uncounted[task]];
+        *exact[uncounted[task]] =
+            tally(candidate.estimate.size(), marginalCells(attributes, candidate.attributes));
+    });
+    std::vector<double> result(candidates.size());
+    parallelRuns(candidates.size(), 64, [&](std::size_t begin, std::size_t end, int) {
+        for (std::size_t i = begin; i < end; ++i)
+            result[i] = distanceInSixteenths(*exact[i], candidates[i].estimate.data()) / 16;
+    });
+    return result;
+}
+
+double Curator::marginalError(Allowance allowance, const std::vector<Attribute>& attributes,
+                              const std::vector<MarginalCandidate>& candidates) {
+    const State::Payment payment = m_state->pay(std::move(allowance));
+    std::int64_t sixteenths = 0;
+    for (const double distance : m_state->distances(attributes, candidates))
+        sixteenths += std::llround(16 * distance);
+    // A record moves each distance by at most 1, and so their mean.
+    const auto unit = static_cast<std::int64_t>(16 * candidates.size());
+    const NoiseGrid grid{unit, NoiseGrid::discrete(payment.countNoise * static_cast<double>(unit))};
+    return m_state->release(Release::Kind::Counts, payment.step, {sixteenths}, grid).front();
+}
+
 std::size_t Curator::chooseMarginal(Allowance allowance, const std::vector<Attribute>& attributes,
                                     const std::vector<MarginalCandidate>& candidates) {
     expect(plan().accounting() == Accounting::Concentrated, "zCDP for an exponential mechanism");
-    expect(!candidates.empty(), "something to choose from");
     const State::Payment payment = m_state->pay(std::move(allowance));
-
     double largestWeight = 0;
-    std::vector<std::vector<std::uint32_t>*> counts;
-    std::vector<std::size_t> uncounted;
     for (const MarginalCandidate& candidate : candidates) {
-        expect(candidate.estimate.size() == cellsOf(attributes, candidate.attributes) &&
-                   candidate.weight >= 0 && std::isfinite(candidate.weight + candidate.penalty),
-               "an estimate for each cell, and a finite weight and penalty");
+        expect(candidate.weight >= 0 && std::isfinite(candidate.weight + candidate.penalty),
+               "a finite weight and penalty");
         largestWeight = std::max(largestWeight, candidate.weight);
-        State::MarginalKey key;
-        for (const int index : candidate.attributes)
-            key.emplace_back(attributes[index].values.m_store.bytes, attributes[index].size);
-        std::vector<std::uint32_t>& cached = m_state->marginals[std::move(key)];
-        if (cached.empty() && std::none_of(uncounted.begin(), uncounted.end(),
-                                           [&](std::size_t i) { return counts[i] == &cached; }))
-            uncounted.push_back(counts.size());
-        counts.push_back(&cached);
     }
     expect(largestWeight > 0, "a positive weight");
-    parallelFor(uncounted.size(), [&](std::size_t task, int) {
-        const MarginalCandidate& candidate = candidates[uncounted[task]];
-        *counts[uncounted[task]] = m_state->tally(candidate.estimate.size(),
-                                                  marginalCells(attributes, candidate.attributes));
-    });
 
     // Scores are whole multiples of 2⁻¹⁴ records. Rounding them can move two apart by one more.
     constexpr double unit = 1 << 14;
+    const std::vector<double> distances = m_state->distances(attributes, candidates);
     std::vector<std::int64_t> scores(candidates.size());
-    parallelRuns(candidates.size(), 64, [&](std::size_t begin, std::size_t end, int) {
-        for (std::size_t i = begin; i < end; ++i) {
-            const MarginalCandidate& candidate = candidates[i];
-            const double distance =
-                distanceInSixteenths(*counts[i], candidate.estimate.data()) / 16;
-            const double score = candidate.weight / largestWeight * (distance - candidate.penalty);
-            scores[i] = std::llround(std::clamp(score * unit, -0x1p48, 0x1p48));
-        }
-    });
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+        const MarginalCandidate& candidate = candidates[i];
+        const double score = candidate.weight / largestWeight * (distances[i] - candidate.penalty);
+        scores[i] = std::llround(std::clamp(score * unit, -0x1p48, 0x1p48));
+    }
     const double sensitivity = plan().unit().maxRows * unit + 2;
     const double epsilon = std::sqrt(8 * plan().pool() * payment.share);
     const double scale = std::ceil(2 * sensitivity / epsilon);

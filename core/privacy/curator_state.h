@@ -86,6 +86,9 @@ struct Curator::State {
                       const std::function<void(const Block&, std::size_t, int)>& task) const;
 
     std::vector<std::uint32_t> tally(std::size_t cells, const CellFunction& function) const;
+    /// Each candidate's ‖counts − estimate‖₁, exactly, with the estimate rounded to sixteenths.
+    std::vector<double> distances(const std::vector<Attribute>& attributes,
+                                  const std::vector<MarginalCandidate>& candidates);
     Clipped clip(const Block& block, std::size_t first, const VectorQuery& query,
                  double unit) const;
 

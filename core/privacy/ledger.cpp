@@ -59,13 +59,19 @@ public:
 
     bool knows(const QString& name) const { return m_parents.contains(name); }
 
+    QStringList pathsWith(const QString& member) const {
+        QStringList paths;
+        const QString account = root(member);
+        for (const auto& [name, parent] : m_parents) {
+            if (name.startsWith(pathPrefix) && root(name) == account)
+                paths << name.mid(pathPrefix.size());
+        }
+        return paths;
+    }
+
     Account account(const DataIdentity& data) {
         const QString own = unite(namesOf(data));
-        Account account{.cap = m_caps[own]};
-        for (const auto& [name, parent] : m_parents) {
-            if (name.startsWith(pathPrefix) && root(name) == own)
-                account.paths << name.mid(pathPrefix.size());
-        }
+        Account account{.paths = pathsWith(own), .cap = m_caps[own]};
         bool charged = false;
         for (std::size_t i = 0; i < m_lines.size(); ++i) {
             const auto& [content, line] = m_lines[i];
@@ -193,6 +199,12 @@ Account Ledger::account(const DataIdentity& data) const {
     return book.account(data);
 }
 
+QStringList Ledger::otherPaths(const QString& path) const {
+    QStringList paths = Book(Journal(m_file, Journal::Access::Read)).pathsWith(pathPrefix + path);
+    paths.removeAll(path);
+    return paths;
+}
+
 Receipt Ledger::record(const DataIdentity& data, const LedgerEntry& entry) const {
     Budget(1, entry.amount.delta).requireFitForPrivateData();
     Journal journal(m_file, Journal::Access::Append);
@@ -218,9 +230,11 @@ Receipt Ledger::charge(const DataIdentity& data, const QString& title,
 }
 
 Receipt Ledger::charge(const DataIdentity& data, const QString& title, const SearchPlan& search,
-                       double delta) const {
+                       Budget total) const {
+    expect(searchCost(search, total.delta()).epsilon <= total.epsilon(),
+           "a search within its budget");
     LedgerEntry entry{.title = title,
-                      .amount = searchCost(search, delta),
+                      .amount = {total.epsilon(), total.delta()},
                       .plans = {search.preparation},
                       .law = search.law};
     entry.plans.insert(entry.plans.end(), search.candidates.begin(), search.candidates.end());

@@ -78,15 +78,18 @@ public:
 
     Account account(const DataIdentity& data) const;
 
+    /// The other paths at which the data that once lay at `path`, or data joined to it, was seen.
+    QStringList otherPaths(const QString& path) const;
+
     /// Records one entry for runs that are planned together, at the cost of their tight
     /// composition at `delta`; a single plan costs its own budget. Throws OverBudget, and records
     /// nothing, when that would pass the cap.
     Receipt charge(const DataIdentity& data, const QString& title, const std::vector<Plan>& plans,
                    double delta) const;
 
-    /// Records a search at its searchCost(), and then draws its trials.
+    /// Records a search at `total`, which must cover its searchCost(), and then draws its trials.
     Receipt charge(const DataIdentity& data, const QString& title, const SearchPlan& search,
-                   double delta) const;
+                   Budget total) const;
 
     void setCap(const DataIdentity& data, Budget cap) const;
     /// Records that the data is public. It erases nothing.

@@ -2,12 +2,14 @@
 
 #include "core/numeric/scalar.h"
 
-#include <opencv2/core.hpp>
+#include <fftw3.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <mutex>
 
 namespace understudy {
 namespace {
@@ -155,33 +157,46 @@ double reach(const std::vector<Masses>& parts, std::span<const Event> events, do
     return sign * std::min(best, extreme);
 }
 
+/// Transforms `values` to `spectrum`, or back without dividing by the size. FFTW's round-off stays
+/// near one unit in the last place, which the smallest δ needs.
+void transform(std::vector<double>& values, std::vector<std::complex<double>>& spectrum,
+               bool back) {
+    static std::mutex planner;
+    const auto size = static_cast<int>(values.size());
+    auto* waves = reinterpret_cast<fftw_complex*>(spectrum.data());
+    const std::scoped_lock lock(planner);
+    fftw_plan plan = back ? fftw_plan_dft_c2r_1d(size, waves, values.data(), FFTW_ESTIMATE)
+                          : fftw_plan_dft_r2c_1d(size, values.data(), waves, FFTW_ESTIMATE);
+    fftw_execute(plan);
+    fftw_destroy_plan(plan);
+}
+
 /// The circular convolution of the parts, read off from the index `first`.
 std::vector<double> convolve(const std::vector<Masses>& parts, std::span<const Event> events,
-                             long long first, int size) {
+                             long long first, long long size) {
     const auto wrapped = [size](long long index) { return (index % size + size) % size; };
-    std::vector<std::complex<double>> product(size, 1);
-    std::vector<std::complex<double>> spectrum(size);
+    std::vector<double> values(size);
+    std::vector<std::complex<double>> spectrum(size / 2 + 1);
+    std::vector<std::complex<double>> product(spectrum.size(), 1 / static_cast<double>(size));
     for (std::size_t e = 0; e < parts.size(); ++e) {
-        std::fill(spectrum.begin(), spectrum.end(), 0);
+        std::fill(values.begin(), values.end(), 0);
         for (std::size_t i = 0; i < parts[e].finite.size(); ++i)
-            spectrum[wrapped(parts[e].first + static_cast<long long>(i))] += parts[e].finite[i];
-        cv::Mat view(1, size, CV_64FC2, spectrum.data());
-        cv::dft(view, view);
+            values[wrapped(parts[e].first + static_cast<long long>(i))] += parts[e].finite[i];
+        transform(values, spectrum, false);
         const auto count = static_cast<double>(events[e].count);
         const double negligible = std::exp(-160 / count);
-        for (int k = 0; k < size; ++k) {
+        for (std::size_t k = 0; k < spectrum.size(); ++k) {
             const double square = std::norm(spectrum[k]);
             product[k] *= square < negligible ? 0
                                               : std::polar(std::pow(square, count / 2),
                                                            count * std::arg(spectrum[k]));
         }
     }
-    cv::Mat view(1, size, CV_64FC2, product.data());
-    cv::dft(view, view, cv::DFT_INVERSE | cv::DFT_SCALE);
-    std::vector<double> result(size);
-    for (int i = 0; i < size; ++i)
-        result[i] = std::max(0.0, product[wrapped(first + i)].real());
-    return result;
+    transform(values, product, true);
+    std::rotate(values.begin(), values.begin() + wrapped(first), values.end());
+    for (double& mass : values)
+        mass = std::max(0.0, mass);
+    return values;
 }
 
 Masses compose(std::span<const Event> events, bool removed, double cutMass) {
@@ -210,7 +225,7 @@ Masses compose(std::span<const Event> events, bool removed, double cutMass) {
         const double first = std::floor(reach(parts, events, -1, cutMass));
         const double size = std::max(2.0, reach(parts, events, 1, cutMass) - first + 2);
         if (size <= mostPointsInAll) {
-            const int points = cv::getOptimalDFTSize(static_cast<int>(size));
+            const long long points = std::bit_ceil(static_cast<unsigned>(size));
             return {step, std::llround(first), convolve(parts, events, std::llround(first), points),
                     lost};
         }

@@ -1,0 +1,155 @@
+#include "core/workflow/tune.h"
+
+#include "core/privacy/noise.h"
+#include "core/workflow/test_share.h"
+#include "core/workflow/trial_score.h"
+
+#include <QCborMap>
+#include <QDateTime>
+
+#include <algorithm>
+
+namespace understudy {
+namespace {
+
+constexpr int foldCount = 10;
+constexpr int fitting = 0;
+constexpr int scoring = 1;
+
+Receipt practiceReceipt(const SearchPlan& search, std::optional<std::uint64_t> seed) {
+    // The curator's key comes from the seed itself, so the trials are drawn with another.
+    NoiseSource noise(seed ? std::optional(~*seed) : std::nullopt);
+    Receipt receipt{.candidates = drawTrials(search, noise)};
+    receipt.clearances.push_back(Clearance::forPractice(search.preparation, seed));
+    for (const std::size_t candidate : receipt.candidates)
+        receipt.clearances.push_back(Clearance::forPractice(search.candidates[candidate]));
+    return receipt;
+}
+
+PerRecord<int> drawRoles(Curator& curator) {
+    const PerRecord<int> folds = curator.drawParts(foldCount);
+    return curator.derive<int>(1, [&](const Block& block, Rows<int> roles) {
+        for (std::size_t i = 0; i < block.size(); ++i)
+            roles(i) = block[folds](i) == 0 ? scoring : fitting;
+    });
+}
+
+QString originOf(const TunePlan& plan) {
+    const QString how =
+        plan.search.law == TrialLaw::EachOnce
+            ? phrase("Every setting ran once, and all are paid for.")
+            : phrase("A secret, random number of trials ran, and only the best was released.");
+    return phrase(
+        "The options were chosen among %1 settings by a paid search, scored with noise on a "
+        "tenth of the data that was set aside. %2 The stated ε covers the whole search; the "
+        "steps shown are its preparation and the winning trial, which had ε = %3.",
+        plan.settings.size(), how, plan.trialEpsilon);
+}
+
+/// The preparation's steps and the winner's, with shares of their two pools together.
+std::vector<StepCost> joinCosts(std::vector<StepCost> preparation,
+                                const std::vector<StepCost>& trial, const SearchPlan& search) {
+    const double first =
+        search.preparation.rho() / (search.preparation.rho() + search.candidates.front().rho());
+    for (StepCost& step : preparation)
+        step.share *= first;
+    for (StepCost step : trial) {
+        step.share *= 1 - first;
+        preparation.push_back(std::move(step));
+    }
+    return preparation;
+}
+
+Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
+                const Progress& progress) {
+    // Under a random law nothing may tell how many trials ran: no progress, and no time of ending.
+    const bool open = plan.search.law == TrialLaw::EachOnce;
+    const QString started = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);
+    const Progress silent{{}, progress.stopRequested};
+    progress.report(phrase("Searching"), 0);
+
+    Curator curator(keptData(source, plan.request.base), std::move(receipt.clearances.front()),
+                    silent);
+    const Discovered whole =
+        discover(curator, plan.candidates.front().setting.declarations, silent);
+    const std::vector<StepCost> preparation = stepCosts(curator);
+    const PerRecord<int> roles = drawRoles(curator);
+    const double setAside = whole.domain.records / foldCount;
+    Discovered rest = whole;
+    rest.domain.records = std::max(1.0, whole.domain.records - setAside);
+
+    Tuned tuned{.byAccuracy = scoresByAccuracy(whole.domain)};
+    double bestScore = 0;
+    const std::size_t trials = receipt.candidates.size();
+    for (std::size_t trial = 0; trial < trials; ++trial) {
+        if (open)
+            progress.report(phrase("Trial %1 of %2", trial + 1, trials),
+                            static_cast<double>(trial) / trials);
+        const std::size_t candidate = receipt.candidates[trial];
+        curator.renew(std::move(receipt.clearances[trial + 1]));
+        Allowance forScore = curator.claim(TunePlan::scoreStep());
+        try {
+            curator.restrictTo(roles, fitting);
+            Run run = fitDiscovered(source, plan.candidates[candidate], curator, rest, silent);
+            curator.restrictTo(roles, scoring);
+            const double score = scoreTrial(*run.model, curator, std::move(forScore), whole.records,
+                                            setAside, silent);
+            const TrialResult result{plan.settings[candidate], std::clamp(score, 0.0, 1.0)};
+            if (open)
+                tuned.trials.push_back(result);
+            if (!tuned.run.model || score > bestScore) {
+                run.statement.steps = joinCosts(preparation, stepCosts(curator), plan.search);
+                tuned.run = std::move(run);
+                tuned.best = result;
+                bestScore = score;
+            }
+        } catch (const Error& error) {
+            // A trial that fails is one more loser, and must not show through.
+            if (error.kind() == Error::Kind::Cancelled)
+                throw;
+        }
+    }
+    if (!tuned.run.model)
+        throw failure(phrase("No trial of the search gave a usable model."),
+                      phrase("Check the schema's rules, or make a single run."));
+
+    // The export's default size is that of all the data, the people set aside included.
+    tuned.run.model = plan.candidates.front().method->load(whole.domain, tuned.run.model->save());
+    Statement& statement = tuned.run.statement;
+    const Budget& total = plan.request.base.budget;
+    statement.guarantee = {total.epsilon(), total.delta()};
+    statement.origin = originOf(plan);
+    statement.time = plan.request.base.seed ? QString() : started;
+    return tuned;
+}
+
+} // namespace
+
+Tuned tune(const Source& source, const TunePlan& plan, const Ledger& ledger,
+           const Progress& progress) {
+    const Request& base = plan.request.base;
+    progress.checkpoint();
+    if (source.practice) {
+        Receipt receipt = practiceReceipt(plan.search, base.seed);
+        return runSearch(source, plan, receipt, progress);
+    }
+    const QString title = phrase("Search of %1 settings of %2", plan.settings.size(),
+                                 plan.candidates.front().request.method);
+    Receipt receipt = ledger.charge(source.identity, title, plan.search, base.budget);
+    try {
+        Tuned tuned = runSearch(source, plan, receipt, progress);
+        stateAccount(tuned.run.statement, receipt.account);
+        return tuned;
+    } catch (...) {
+        throw afterCharge(currentError(), base.budget.epsilon());
+    }
+}
+
+QString describeSettings(const OptionValues& settings) {
+    QStringList parts;
+    for (const auto& [option, value] : settings)
+        parts << option + '=' + value;
+    return parts.join(", ");
+}
+
+} // namespace understudy
