@@ -112,7 +112,7 @@ std::vector<Wave> smoothestWaves(ImageShape shape, std::size_t count) {
             const double speed =
                 std::pow(1.0 * down * shape.width, 2) + std::pow(1.0 * across * shape.height, 2);
             for (int colour = 0; colour < shape.channels; ++colour)
-                waves.push_back({colour == 0 ? speed : 4 * speed, down, across, colour});
+                waves.push_back({colour == 0 ? speed : 9 * speed, down, across, colour});
         }
     }
     std::ranges::sort(waves);

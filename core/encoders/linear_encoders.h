@@ -11,7 +11,7 @@ namespace understudy {
 const Encoder& pixelEncoder();
 
 /// The lowest frequencies of the discrete cosine transform, lowest first: 400 of a grey image and
-/// 600 of a colour one, in which hue keeps half the detail of brightness.
+/// 600 of a colour one, in which hue keeps a third of the detail of brightness.
 const Encoder& dctEncoder();
 
 } // namespace understudy

@@ -98,11 +98,18 @@ private:
             m_encoded = encodeVectors(m_curator, std::move(allowance), embedImages());
     }
 
-    /// The DCT alone reduces by keeping fewer frequencies. Otherwise PCA does, and this is 0.
+    /// The width to open the encoder with. Only the DCT can leave out detail in an orderly way.
     std::size_t frequencies() const {
-        if (!m_choices.namedCodes || m_choices.encoder != "dct")
+        if (m_choices.encoder != "dct")
             return 0;
-        return m_choices.dimension.value_or(m_choices.diagonal ? 0 : affordableDimension(m_signal));
+        if (!m_choices.namedCodes) {
+            const std::size_t wanted =
+                std::max<std::size_t>(m_choices.dimension.value_or(0),
+                                      affordableFrequencies(m_domain.records / m_budget.noise));
+            return std::min(wanted, findEncoder("dct").open(m_domain.shape)->width());
+        }
+        return m_choices.dimension.value_or(
+            m_choices.diagonal ? 0 : 3 * affordableDimension(m_signal) / 2);
     }
 
     /// With an encoder that cannot decode, the model is one of vectors.

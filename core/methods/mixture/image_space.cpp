@@ -62,6 +62,16 @@ double toneAt(const std::vector<double>& tones, double share) {
     return 255;
 }
 
+/// Images of pure black and white can differ only in shape, which Gaussians follow worst. The more
+/// of an image is shading, the less it needs bending.
+double warpFor(const std::vector<double>& tones) {
+    constexpr double forLineDrawings = 0.055;
+    if (tones.empty())
+        return 0;
+    const double stark = tones[0] + tones[1] + tones[toneBins - 2] + tones[toneBins - 1];
+    return forLineDrawings * stark * stark;
+}
+
 /// Slow waves over `length` points, one in each row. Their squares add up to 1 on average.
 Matrix slowWaves(int length) {
     static constexpr std::array<double, warpWaves> heights{0.6, 0.85, 0.6, 0.42};
@@ -212,7 +222,7 @@ public:
     QCborMap save() const override {
         return {{"encoder", m_choices.encoder},
                 {"width", static_cast<qint64>(width())},
-                {"warp", m_choices.warp},
+                {"warp", m_choices.warp.value_or(0)},
                 {"tones", pack<std::uint8_t>(m_curve)}};
     }
 
@@ -221,7 +231,7 @@ private:
     void forEachImage(Rows<const float> codes, Random& random, Visit visit) const {
         const std::size_t batch = std::clamp<std::size_t>(1'000'000 / m_shape.values(), 1, 16);
         Matrix images(batch, m_shape.values());
-        Warp warp(m_shape, m_choices.warp);
+        Warp warp(m_shape, m_choices.warp.value_or(0));
         for (std::size_t begin = 0; begin < codes.rows(); begin += batch) {
             const std::size_t count = std::min(batch, codes.rows() - begin);
             m_codec->decode(codes.slice(begin, begin + count), images.view().slice(0, count));
@@ -243,8 +253,11 @@ private:
 
 Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain,
                      const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices) {
-    auto space = std::make_unique<ImageSpace>(domain.shape, choices);
-    space->aimAt(measureTones(curator, std::move(allowance), pixels, domain.records));
+    std::vector<double> tones = measureTones(curator, std::move(allowance), pixels, domain.records);
+    auto space = std::make_unique<ImageSpace>(
+        domain.shape,
+        ImageChoices{choices.encoder, choices.width, choices.warp.value_or(warpFor(tones))});
+    space->aimAt(std::move(tones));
     auto codes = curator.derive<float>(space->width(), [&](const Block& block, Rows<float> out) {
         space->codec().encode(block[pixels], out);
     });

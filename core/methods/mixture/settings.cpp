@@ -77,7 +77,7 @@ std::vector<OptionSpec> optionSpecs() {
         {"warp",
          phrase("Image warp"),
          Type::Real,
-         "2.5",
+         "auto",
          0,
          10,
          {},
@@ -111,9 +111,12 @@ Choices::Choices(const Options& options)
       diagonal(options.choice("covariance") == "diagonal"),
       encoder(options.choice("encoder") == "pca" ? "dct" : options.choice("encoder")),
       namedCodes(options.choice("encoder") != "pca"),
-      warp(options.real("warp").value_or(0) / 100),
+      warp(options.real("warp")),
       voteThreshold(options.real("vote-threshold").value_or(0)),
-      candidates(options.integer("candidates")) {}
+      candidates(options.integer("candidates")) {
+    if (warp)
+        *warp /= 100;
+}
 
 std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices) {
     const Steps steps;
@@ -127,6 +130,10 @@ std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices) {
     if (choices.voteThreshold > 0)
         plan.push_back({steps.votes, 0.25});
     return plan;
+}
+
+std::size_t affordableFrequencies(double signal) {
+    return roundedWithin(std::pow(signal, 0.75) / 3, 36, 4096);
 }
 
 std::size_t affordableDimension(double signal) {

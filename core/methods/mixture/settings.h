@@ -18,10 +18,10 @@ struct Choices {
     bool tree = false;
     int lloydSteps = 0;
     bool diagonal = false;
-    QString encoder;          ///< The name of a real Encoder.
-    bool namedCodes = false;  ///< The user asked for that encoder's codes, and not for "pca".
-    double warp = 0;          ///< As a share of an image's side.
-    double voteThreshold = 0; ///< 0 when the filter is off.
+    QString encoder;            ///< The name of a real Encoder.
+    bool namedCodes = false;    ///< The user asked for that encoder's codes, and not for "pca".
+    std::optional<double> warp; ///< As a share of an image's side.
+    double voteThreshold = 0;   ///< 0 when the filter is off.
     std::optional<int> candidates;
 };
 
@@ -40,6 +40,9 @@ std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices);
 // How much detail a run can afford. `signal` is a class's size over the noise that the method's
 // whole budget would put on a count.
 
+/// The number of frequencies to seek principal axes among, where `signal` is that of all classes
+/// together. More would only spread noise over the images as grain.
+std::size_t affordableFrequencies(double signal);
 /// The number of principal axes to keep.
 std::size_t affordableDimension(double signal);
 /// The number of a class's leading axes along which its clusters differ in shape.

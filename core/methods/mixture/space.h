@@ -66,7 +66,8 @@ std::unique_ptr<Space> loadTableSpace(const Domain& domain, const QCborMap& stat
 struct ImageChoices {
     QString encoder;
     std::size_t width = 0; ///< See Encoder::open().
-    double warp = 0;       ///< The usual displacement in a decoded image, as a share of its side.
+    /// The usual displacement in a decoded image, as a share of its side; empty to choose it.
+    std::optional<double> warp;
 };
 
 /// Spends `allowance` on a histogram of intensities. The encoder must be one that decodes.
