@@ -1,0 +1,96 @@
+#include "core/numeric/kmeans.h"
+#include "core/numeric/neighbours.h"
+#include "core/numeric/shrinkage.h"
+#include "tests/support/support.h"
+
+#include <QTest>
+
+#include <algorithm>
+#include <cmath>
+
+using namespace understudy;
+
+namespace {
+
+Matrix normalPoints(std::size_t count, std::size_t width, float offset, Random& random) {
+    Matrix points(count, width);
+    random.fillNormal(points.values());
+    for (float& value : points.values())
+        value += offset;
+    return points;
+}
+
+double squaredError(const MatrixD& a, const MatrixD& b) {
+    double sum = 0;
+    for (std::size_t i = 0; i < a.values().size(); ++i)
+        sum += std::pow(a.values()[i] - b.values()[i], 2);
+    return sum;
+}
+
+} // namespace
+
+class TestClusteringNumerics : public QObject {
+    Q_OBJECT
+
+private slots:
+    void neighboursMatchBruteForceFarFromTheOrigin() {
+        Random random(1);
+        const Matrix points = normalPoints(1100, 19, 1000, random);
+        const Matrix queries = normalPoints(130, 19, 1000, random);
+        const Neighbours found = NeighbourSearch(points).search(queries, 3);
+        for (std::size_t q = 0; q < queries.rows(); ++q) {
+            std::vector<std::pair<float, int>> all;
+            all.reserve(points.rows());
+            for (int p = 0; p < 1100; ++p)
+                all.emplace_back(squaredDistance(queries.row(q), points.row(p)), p);
+            std::partial_sort(all.begin(), all.begin() + 3, all.end());
+            for (std::size_t k = 0; k < 3; ++k) {
+                QCOMPARE(found.indices(q, k), all[k].second);
+                QCOMPARE(found.squaredDistances(q, k), all[k].first);
+            }
+        }
+    }
+
+    void neighboursHandleCopiesAndFewPoints() {
+        Random random(2);
+        const Matrix points = normalPoints(2, 5, 0, random);
+        const Neighbours found = NeighbourSearch(points).search(points, 9);
+        QCOMPARE(found.indices.cols(), 2U);
+        QCOMPARE(found.indices(1, 0), 1);
+        QVERIFY(found.squaredDistances(1, 0) == 0);
+        std::vector<int> nearest(2);
+        NeighbourSearch().nearest(points, nearest);
+        QCOMPARE(nearest, std::vector({-1, -1}));
+    }
+
+    void kMeansFollowsTheWeights() {
+        Random random(3);
+        const Matrix points = Matrix::adopt({0, 1, 10, 12, 500}, 1);
+        const KMeans found = kMeans(points, std::vector<double>{3, 1, 1, 1, 0}, 2, random);
+        VERIFY_NEAR(found.centres(found.assignment[0]), 0.25, 1e-6);
+        VERIFY_NEAR(found.centres(found.assignment[2]), 11, 1e-6);
+        VERIFY_NEAR(found.cost, 2.75, 1e-5);
+        QCOMPARE(kMeans(points, {}, 9, random).centres.rows(), 5U);
+    }
+
+    void shrinkageRemovesMostNoiseAndKeepsASpike() {
+        Random random(4);
+        constexpr std::size_t width = 40;
+        MatrixD truth(width, width);
+        truth(0, 0) = 5;
+        NoisyCovariance measured{truth, 0.05};
+        for (std::size_t i = 0; i < width; ++i) {
+            for (std::size_t j = 0; j < width; ++j) {
+                const double noise = measured.noise * random.normal() / std::sqrt(2.0);
+                measured.values(i, j) += noise;
+                measured.values(j, i) += noise;
+            }
+        }
+        const MatrixD shrunk = shrinkToward(measured, MatrixD(width, width));
+        QVERIFY(squaredError(shrunk, truth) < 0.2 * squaredError(measured.values, truth));
+        VERIFY_NEAR(shrunk(0, 0), 5, 0.25);
+    }
+};
+
+QTEST_GUILESS_MAIN(TestClusteringNumerics)
+#include "tst_clustering_numerics.moc"
