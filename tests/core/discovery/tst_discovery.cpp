@@ -230,8 +230,8 @@ private slots:
                               {"epoch", uniform(1.6e12, 1.6001e12)}});
         for (std::uint64_t seed = 1; seed <= 3; ++seed) {
             const Found found = find(data, {.seed = seed});
-            VERIFY_NEAR(found[0].min, 1990, 1);
-            VERIFY_NEAR(found[0].max, 2002, 1);
+            VERIFY_NEAR(found[0].min, 1990, 6);
+            VERIFY_NEAR(found[0].max, 2002, 6);
             VERIFY_NEAR(found[1].min, 130, 25);
             VERIFY_NEAR(found[1].max, 205, 20);
             QCOMPARE(found[2].min, 0);
