@@ -29,7 +29,7 @@ struct RowBlock {
     /// Empty beyond the row's last field.
     std::string_view cell(const Row& row, std::size_t index) const {
         if (index >= row.count)
-            return {text.data(), 0};
+            return std::string_view(text).substr(0, 0);
         const Field field = fields[row.first + index];
         return {text.data() + field.begin, field.size};
     }

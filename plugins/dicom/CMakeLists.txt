@@ -1,11 +1,1 @@
-# GDCM's CMake package asks for its tools and bindings too, so look for the libraries in use.
-find_path(GDCM_INCLUDE_DIR gdcmBitmap.h PATH_SUFFIXES gdcm-3.0 gdcm-3.2)
-find_library(GDCM_MSFF_LIBRARY gdcmMSFF)
-find_library(GDCM_DSED_LIBRARY gdcmDSED)
-find_library(GDCM_COMMON_LIBRARY gdcmCommon)
-if(NOT GDCM_INCLUDE_DIR OR NOT GDCM_MSFF_LIBRARY)
-    message(STATUS "GDCM was not found, so the dicom plugin is left out")
-    return()
-endif()
-understudy_plugin(dicom ${GDCM_MSFF_LIBRARY} ${GDCM_DSED_LIBRARY} ${GDCM_COMMON_LIBRARY})
-target_include_directories(plugin_dicom SYSTEM PRIVATE ${GDCM_INCLUDE_DIR})
+understudy_plugin(dicom)

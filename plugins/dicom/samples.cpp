@@ -1,12 +1,10 @@
 #include "plugins/dicom/samples.h"
 
+#include "core/base/plugins.h"
 #include "core/io/formats.h"
 
-#include <gdcmBitmap.h>
-#include <gdcmSequenceOfFragments.h>
-#include <gdcmTrace.h>
-
-#include <mutex>
+#include <QDir>
+#include <QProcess>
 
 namespace understudy {
 namespace {
@@ -42,46 +40,35 @@ std::string unpackRuns(const DicomElements& file, std::size_t area, std::size_t 
     return bytes;
 }
 
-/// The JPEG family.
+QString decoderPath() {
+    for (const PluginInfo& plugin : knownPlugins()) {
+        if (plugin.name == "dicom")
+            return QFileInfo(plugin.path).dir().filePath("dicom-decoder");
+    }
+    return {};
+}
+
+/// The JPEG family, through the helper program, whose crash costs only this image.
 std::string decompress(const DicomElements& file, ImageShape shape, int bits) {
-    static std::once_flag silenced;
-    std::call_once(silenced, [] {
-        gdcm::Trace::WarningOff();
-        gdcm::Trace::ErrorOff();
-    });
-    const auto syntax = gdcm::TransferSyntax::GetTSType(file.transferSyntax().c_str());
-    const auto colours =
-        gdcm::PhotometricInterpretation::GetPIType(file.text(Tag::Colours).c_str());
-    if (syntax == gdcm::TransferSyntax::TS_END || !gdcm::TransferSyntax(syntax).IsEncapsulated())
-        throw unsupported(phrase("Its compression is not known."));
-    if (colours == gdcm::PhotometricInterpretation::PI_END ||
-        colours == gdcm::PhotometricInterpretation::UNKNOWN ||
-        gdcm::PhotometricInterpretation(colours).GetSamplesPerPixel() != shape.channels)
-        throw damagedPicture();
-
-    std::string joined;
+    QStringList arguments{QString::fromStdString(file.transferSyntax()),
+                          QString::fromStdString(file.text(Tag::Colours))};
+    for (const int number : {shape.height, shape.width, shape.channels,
+                             static_cast<int>(file.word(Tag::BitsAllocated)), bits,
+                             file.word(Tag::Signed) == 1 ? 1 : 0})
+        arguments << QString::number(number);
+    QProcess decoder;
+    decoder.setStandardErrorFile(QProcess::nullDevice());
+    decoder.start(decoderPath(), arguments);
+    if (!decoder.waitForStarted())
+        throw unsupported(phrase("It is compressed, and the program dicom-decoder is missing."));
     for (const std::string_view piece : file.fragments())
-        joined += piece;
-    gdcm::Fragment fragment;
-    fragment.SetByteValue(joined.data(), joined.size());
-    const gdcm::SmartPointer<gdcm::SequenceOfFragments> sequence = new gdcm::SequenceOfFragments;
-    sequence->AddFragment(fragment);
-    gdcm::DataElement pixels(gdcm::Tag(0x7fe0, 0x0010));
-    pixels.SetValue(*sequence);
-
-    gdcm::Bitmap bitmap;
-    bitmap.SetNumberOfDimensions(2);
-    bitmap.SetRows(shape.height);
-    bitmap.SetColumns(shape.width);
-    bitmap.SetPixelFormat(gdcm::PixelFormat(shape.channels, file.word(Tag::BitsAllocated), bits,
-                                            bits - 1, file.word(Tag::Signed) == 1 ? 1 : 0));
-    bitmap.SetPhotometricInterpretation(colours);
-    bitmap.SetTransferSyntax(syntax);
-    bitmap.SetDataElement(pixels);
-    std::string bytes(bitmap.GetBufferLength(), 0);
-    if (!bitmap.GetBuffer(bytes.data()))
-        throw damagedPicture();
-    return bytes;
+        decoder.write(piece.data(), static_cast<qint64>(piece.size()));
+    decoder.closeWriteChannel();
+    constexpr int patience = 60'000; // Milliseconds.
+    if (!decoder.waitForFinished(patience) || decoder.exitStatus() != QProcess::NormalExit ||
+        decoder.exitCode() != 0)
+        throw unsupported(phrase("It is damaged, or its compression is not known."));
+    return decoder.readAllStandardOutput().toStdString();
 }
 
 /// Two pixels in a row share their colour, and are stored as Y, Y, Cb, Cr.

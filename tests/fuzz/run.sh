@@ -14,7 +14,7 @@ sources=(
     core/data/{dataset,domain,picture,spelling}.cpp plugins/pictures/probe.cpp
     plugins/dicom/{elements,samples}.cpp plugins/excel/{number_format,xlsx_read}.cpp
 )
-read -ra includes <<<"$(pkg-config --cflags Qt6Core libzip) $(echo -I/usr/include/{opencv4,gdcm-3.0})"
+read -ra includes <<<"$(pkg-config --cflags Qt6Core libzip) -I/usr/include/opencv4"
 sanitizers=("-fsanitize=fuzzer,address,undefined" -fno-sanitize-recover=all)
 objects=()
 for source in "${sources[@]}"; do
@@ -27,7 +27,7 @@ for source in "${sources[@]}"; do
         -c "$source" -o "$object"
 done
 clang++ "${sanitizers[@]}" "${objects[@]}" -lQt6Core -lzip -lz -lopencv_{core,imgproc} \
-    -lgdcm{MSFF,DSED,Common} -l:libgomp.so.1 -o $out/fuzz_readers
+    -l:libgomp.so.1 -o $out/fuzz_readers
 
 # Adds standard input to the corpus, for the parser that the letter names.
 seeds=0

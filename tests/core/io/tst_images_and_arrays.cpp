@@ -77,6 +77,12 @@ private slots:
             QVERIFY(!refusalOf([&] { format.decode(whole.left(size)); }).isEmpty());
     }
 
+    void damagedCompressionCostsOnlyItsImage() {
+        QByteArray content = contentOf("dicom/grey-jpeg.dcm");
+        content[content.indexOf("JFIF") + 5] = 99; // A version that makes GDCM abort.
+        VERIFY_CONTAINS(refusalOf([&] { pictureFormat("dcm").decode(content); }), "damaged");
+    }
+
     void foldersAreClassesAndSkippedFilesAreListed() {
         const Scratch scratch;
         const QByteArray large = pictureFormat("png").encode(
