@@ -215,12 +215,15 @@ private slots:
         QCOMPARE(std::ranges::count(parts, parts[0]), 9);
     }
 
-    void aVeryWideTableLinksAllItsColumns() {
+    void aVeryWideTableIsOfferedInStretches() {
         Trial trial = flags(130, 400);
         trial.epsilon = 300;
-        trial.options = {{"rounds", "200"}, {"max-size", "0.05"}};
+        trial.options = {{"rounds", "10"}};
         const auto model = trial.fit(aimMethod());
-        QVERIFY(linksAt(*model, 0) > 0 && linksAt(*model, 129) > 0);
+        // The first stretch ends with column 95.
+        QVERIFY(std::ranges::any_of(graphOf(*model).links, [](const Link& link) {
+            return link.round > 0 && link.nodes.back() > 95;
+        }));
         trial.options.clear();
         QCOMPARE(graphOf(*trial.fit(mstMethod())).links.size(), 130 + 129);
     }
