@@ -71,11 +71,14 @@ def peer(out: Path) -> None:
     """PCA(64) and eight Gaussians a class, with no privacy."""
     from sklearn.decomposition import PCA
     from sklearn.mixture import GaussianMixture
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
     images, labels = read_fashion()
     pca = PCA(64)
     codes = pca.fit_transform(images.reshape(len(images), -1).astype(np.float32) / 255)
     drawn = np.empty_like(codes)
+    # The mixtures' products are small, and the thread pools of numpy and SciPy fight over them.
+    threadpool_limits(1)
     for label in np.unique(labels):
         rows = labels == label
         drawn[rows] = GaussianMixture(8, reg_covar=1e-4).fit(codes[rows]).sample(rows.sum())[0]
@@ -83,18 +86,22 @@ def peer(out: Path) -> None:
     np.savez(out, images=pixels.reshape(images.shape), labels=labels)
 
 
+def show(name: str, run: harness.Timed) -> None:
+    times = f"{run.seconds:.2f} s, {run.cpu_seconds:.2f} s of CPU"
+    print(f"{name}: {times}, {run.megabytes:.0f} MB", flush=True)
+
+
 def speed(arguments: Namespace, scratch: Path) -> None:
     out = scratch / "out.npz"
     ours = synth(arguments, FASHION / TRAIN, out, "--epsilon", 1)
     theirs = harness.timed(sys.executable, __file__, "peer")
-    print(f"mixture {ours.seconds:.2f} s and {ours.megabytes:.0f} MB")
-    print(f"scikit-learn {theirs.seconds:.2f} s: {theirs.seconds / ours.seconds:.1f} times as long")
+    show("mixture", ours)
+    show("scikit-learn", theirs)
     images, labels = read_fashion()
-    seconds = []
-    for count in (6_000, 60_000):
-        np.savez(scratch / "in.npz", images=images[:count], labels=labels[:count])
-        seconds.append(synth(arguments, scratch / "in.npz", out, "--epsilon", 1).seconds)
-    print(f"ten times the images take {seconds[1] / seconds[0]:.1f} times as long")
+    for count in (6_000, 60_000, 600_000):
+        rows = np.arange(count) % len(labels)
+        np.savez(scratch / "in.npz", images=images[rows], labels=labels[rows])
+        show(f"{count} images", synth(arguments, scratch / "in.npz", out, "--epsilon", 1))
 
 
 def main() -> None:
