@@ -10,7 +10,7 @@ namespace {
 
 using namespace marginals;
 
-constexpr double cellsPerMegabyte = (1 << 20) / sizeof(double);
+constexpr double cellsPerMegabyte = 0x1p20 / sizeof(double);
 /// Rounds for each column follow the root of the records to the noise of one round for each.
 constexpr double roundFactor = 0.075;
 constexpr double aimHistogramShare = 0.15;
