@@ -1,8 +1,10 @@
 #include "app/gui/data_page.h"
+#include "app/gui/evaluate_page.h"
 #include "app/gui/explore_page.h"
 #include "app/gui/export_page.h"
 #include "app/gui/generate_page.h"
 #include "app/gui/start_page.h"
+#include "app/gui/tradeoff_page.h"
 
 namespace understudy {
 
@@ -12,6 +14,8 @@ std::vector<Page*> makePages(Session& session) {
     pages.push_back(new DataPage(session));
     pages.push_back(new GeneratePage(session));
     pages.push_back(new ExplorePage(session));
+    pages.push_back(new EvaluatePage(session));
+    pages.push_back(new TradeoffPage(session));
     pages.push_back(new ExportPage(session));
     return pages;
 }

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "app/gui/page.h"
+#include "widgets/evaluation_panels.h"
+
+class QComboBox;
+class QTabWidget;
+
+namespace understudy {
+
+class SideBySide;
+
+/// Compare a run, or any synthetic file, with the real data.
+class EvaluatePage : public Page {
+    Q_OBJECT
+
+public:
+    explicit EvaluatePage(Session& session);
+    ~EvaluatePage() override;
+
+    /// Offers a file of synthetic records, or of real test records, and chooses it.
+    void chooseSyntheticFile(const QString& path);
+    void chooseTestFile(const QString& path);
+
+protected:
+    void refresh() override;
+
+private:
+    QLayout* makeChoices();
+    void offerSynthetic();
+    void offerTests();
+    const RunEntry* chosenRun() const;
+    void browse(QComboBox* box);
+    void evaluate();
+    void showEvaluation(const QString& title, const SharedEvaluation& evaluation);
+    void removePanels();
+    void forget();
+
+    Job* m_evaluating;
+    QStringList m_syntheticFiles;
+    QStringList m_testFiles;
+    bool m_followsCurrentRun = true;
+    SharedEvaluation m_shown; ///< The panels point into it.
+    QComboBox* m_synthetic;
+    QComboBox* m_test;
+    QComboBox* m_label;
+    QPushButton* m_evaluate;
+    QLabel* m_waiting;
+    QLabel* m_caption;
+    QTabWidget* m_tabs;
+    SideBySide* m_sideBySide;
+};
+
+/// Fills `box` with the columns that could be predicted, and chooses the request's label.
+void offerLabels(QComboBox& box, const Source& source, const Request& request);
+
+} // namespace understudy
