@@ -16,6 +16,7 @@ namespace {
 
 constexpr int valueRole = Qt::UserRole;
 constexpr int rowRole = Qt::UserRole + 1;
+constexpr int columnGap = 10;
 constexpr std::size_t mostRows = 2000;
 
 class BarDelegate : public QStyledItemDelegate {
@@ -79,6 +80,8 @@ void ScoreView::setTable(const ScoreTable& table) {
         m_model->appendRow(items);
     }
     m_view->resizeColumnsToContents();
+    for (int column = 0; column + 1 < m_model->columnCount(); ++column)
+        m_view->setColumnWidth(column, m_view->columnWidth(column) + columnGap);
 }
 
 void ScoreView::selectRow(int row) {

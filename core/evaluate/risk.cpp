@@ -16,9 +16,10 @@ namespace {
 /// A control that fails less often than this leaves no room to show a leak.
 constexpr double fewestControlFailures = 5;
 
-/// The risk less three standard errors, which chance passes about once in 700 trials.
+/// The risk less 3.5 standard errors. Chance passes that about once in 4,000 trials, and one
+/// evaluation makes a trial for each column.
 double beyondChance(const Estimate& risk) {
-    return risk.value - 3 * risk.error;
+    return risk.value - 3.5 * risk.error;
 }
 
 std::vector<std::size_t> recordHashes(const Records& records) {

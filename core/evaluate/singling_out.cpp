@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <set>
 
 namespace understudy {
@@ -94,6 +95,31 @@ std::size_t matches(const Ranks& table, const Query& query, std::size_t enough) 
     return count;
 }
 
+/// Queries that single out the same row succeed or fail together, which widens the interval. This
+/// is the factor on the variance: how many queries share a successful query's row, on average.
+double sharing(const Ranks& table, const std::vector<Query>& queries,
+               std::span<const std::size_t> counts) {
+    std::map<std::size_t, double> byRow;
+    for (std::size_t k = 0; k < counts.size(); ++k) {
+        if (counts[k] != 1)
+            continue;
+        std::size_t row = 0;
+        const auto fits = [&](const Range& range) {
+            return table[range.column][row] >= range.low && table[range.column][row] <= range.high;
+        };
+        while (!std::ranges::all_of(queries[k], fits))
+            ++row;
+        ++byRow[row];
+    }
+    double successes = 0;
+    double squares = 0;
+    for (const auto& [row, count] : byRow) {
+        successes += count;
+        squares += count * count;
+    }
+    return successes > 0 ? squares / successes : 1;
+}
+
 /// Values that occur once, and the extremes of numbers when one row holds them.
 std::vector<Query> oneColumnQueries(const RankedTables& tables, std::size_t wanted,
                                     Random& random) {
@@ -177,6 +203,31 @@ double controlSuccess(double realRows, std::size_t inReal, double controlRows,
     return real - (real - mixed) * realRows / controlRows;
 }
 
+Trial tryQueries(const char* name, const QString& title, const RankedTables& tables,
+                 const std::vector<Query>& queries, const Progress& progress) {
+    const std::size_t realRows = tables.real.front().size();
+    const std::size_t controlRows = tables.control.front().size();
+    std::vector<std::size_t> inReal(queries.size());
+    std::vector<std::size_t> inControl(controlRows >= fewestGuesses ? queries.size() : 0);
+    std::vector<double> attack(inReal.size());
+    std::vector<double> control(inControl.size());
+    parallelFor(queries.size(), [&](std::size_t k, int) {
+        progress.checkpoint();
+        inReal[k] = matches(tables.real, queries[k], everyMatch);
+        attack[k] = inReal[k] == 1 ? 1 : 0;
+        if (control.empty())
+            return;
+        inControl[k] = matches(tables.control, queries[k], everyMatch);
+        control[k] = controlSuccess(realRows, inReal[k], controlRows, inControl[k]);
+    });
+    Trial trial = scoreTrial(name, title, attack, control);
+    if (trial.risk) {
+        trial.risk->error *= std::sqrt(std::max(sharing(tables.real, queries, inReal),
+                                                sharing(tables.control, queries, inControl)));
+    }
+    return trial;
+}
+
 } // namespace
 
 std::vector<Trial> singleOut(const Comparison& comparison, std::size_t guesses, Random& random,
@@ -185,20 +236,8 @@ std::vector<Trial> singleOut(const Comparison& comparison, std::size_t guesses, 
     std::vector<Trial> trials;
     const auto attempt = [&](const char* name, const QString& title,
                              const std::vector<Query>& queries) {
-        if (queries.size() < fewestGuesses)
-            return;
-        std::vector<double> attack(queries.size());
-        std::vector<double> control(comparison.test.size >= fewestGuesses ? queries.size() : 0);
-        parallelFor(queries.size(), [&](std::size_t k, int) {
-            progress.checkpoint();
-            const std::size_t inReal = matches(tables.real, queries[k], everyMatch);
-            attack[k] = inReal == 1 ? 1 : 0;
-            if (!control.empty()) {
-                control[k] = controlSuccess(comparison.real.size, inReal, comparison.test.size,
-                                            matches(tables.control, queries[k], everyMatch));
-            }
-        });
-        trials.push_back(scoreTrial(name, title, attack, control));
+        if (queries.size() >= fewestGuesses)
+            trials.push_back(tryQueries(name, title, tables, queries, progress));
     };
     attempt("one-column", phrase("By one column"), oneColumnQueries(tables, guesses, random));
     if (tables.synthetic.size() > 1) {

@@ -15,6 +15,7 @@ constexpr std::size_t mostExamples = 60000;
 constexpr std::size_t mostInputValues = 200'000'000;
 constexpr std::size_t mostNumbersAsClasses = 10;
 constexpr qsizetype mostTableClasses = 100;
+constexpr std::size_t mostImageClasses = 1000;
 constexpr std::size_t fewestTestRecords = 5;
 
 /// What is predicted, and how a record's label becomes a class or a number of about unit size.
@@ -194,6 +195,8 @@ std::vector<Subgroup> subgroups(const Domain& domain, const Target& target, cons
 /// Why there is nothing to predict, if that is so.
 QString obstacle(const Comparison& comparison) {
     const Domain& domain = comparison.domain;
+    if (domain.classes.size() > mostImageClasses)
+        return phrase("There are more than %1 classes.", mostImageClasses);
     if (domain.kind != DataKind::Table) {
         const bool labelled =
             !comparison.real.labels.empty() && !comparison.synthetic.labels.empty();

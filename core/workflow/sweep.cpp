@@ -188,8 +188,11 @@ void Sweep::score(SweepPoint& point, const Ledger& ledger, const Progress& progr
     try {
         const Dataset synthetic =
             m_evaluator->sample(point.run.value(), m_results.points.size(), progress.part(0, 0.2));
+        // Repeats aim at other records, so that their mean is steadier than any one of them.
+        EvaluationOptions options = m_request.evaluation;
+        options.seed += point.repeat;
         point.evaluation = std::make_shared<const HolderOnly<Evaluation>>(
-            m_evaluator->evaluate(synthetic, ledger, m_request.evaluation, progress.part(0.2, 1)));
+            m_evaluator->evaluate(synthetic, ledger, options, progress.part(0.2, 1)));
     } catch (...) {
         point.problem = problemUnlessCancelled();
     }

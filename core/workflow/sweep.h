@@ -15,7 +15,7 @@ struct SweepRequest {
     QString option;      ///< An option to vary in the methods that have it; empty for none.
     QStringList values;
     std::optional<int> repeats; ///< By default 1 on private data, and 3 where runs are free.
-    EvaluationOptions evaluation{.attacks = 1000, .quick = true};
+    EvaluationOptions evaluation{.quick = true};
 };
 
 /// One method with one value of the option.
