@@ -249,6 +249,7 @@ public:
 
     void begin(const QString& title) {
         clearPlottables();
+        clearItems();
         overlay->dots.clear();
         overlay->marks.clear();
         if (m_scale) {
@@ -365,6 +366,24 @@ public:
         cells->setDataRange(diverging                  ? QCPRange(-size, size)
                             : extent.low < extent.high ? QCPRange(extent.low, extent.high)
                                                        : QCPRange(0, 1));
+        constexpr int mostLabelled = 10;
+        if (std::max(rows, columns) <= mostLabelled)
+            labelCells(map, size);
+    }
+
+    /// Writes each cell's value on it, in white where `largest` makes its colour dark.
+    void labelCells(const HeatMap& map, double largest) {
+        for (int cell = 0; cell < std::ssize(map.values); ++cell) {
+            const double value = map.values[cell];
+            if (!std::isfinite(value))
+                continue;
+            const auto [row, column] = std::div(cell, static_cast<int>(map.columns.size()));
+            auto* label = new QCPItemText(this);
+            label->position->setCoords(column, row);
+            label->setText(QString::number(value, 'f', value == std::round(value) ? 0 : 2));
+            label->setFont(QFont(font().family(), font().pointSize() - 1));
+            label->setColor(std::abs(value) > 0.6 * largest ? Qt::white : Qt::black);
+        }
     }
 
     void showAll(const QCPRange& x, const QCPRange& y) {
