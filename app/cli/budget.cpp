@@ -6,6 +6,7 @@
 #include "app/cli/shared_flags.h"
 #include "core/base/names.h"
 #include "core/privacy/accounting/accountant.h"
+#include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
 #include "core/workflow/audit.h"
 #include "core/workflow/outlook.h"
@@ -37,7 +38,8 @@ Output account(const Arguments& arguments) {
              {"sampling_rate", rate},
              {"steps", steps}},
             phrase("A noise multiplier of %1 gives ε = %2 at δ = %3 (by Rényi accounting: %4).",
-                   QString::number(noise, 'g', 7), epsilon, target.delta(), renyi)};
+                   QString::number(noise, 'g', 7), roundedUp(epsilon), target.delta(),
+                   roundedUp(renyi))};
 }
 
 void changeCap(const Arguments& arguments, const Ledger& ledger, const DataIdentity& data) {
@@ -69,17 +71,19 @@ Output describe(const Account& account) {
         if (!entry.plans.empty()) {
             const Unit& unit = entry.plans.front().unit();
             json["unit"] = unitToJson(unit);
-            row << (unit.isPerson() ? phrase("person (%1)", unit.personColumn) : phrase("record"));
+            row << (entry.raised      ? phrase("record, from a run for each person")
+                    : unit.isPerson() ? phrase("person (%1)", unit.personColumn)
+                                      : phrase("record"));
         }
         entries << json;
         rows.push_back(row);
     }
     const bool perPerson = !account.personColumn.isEmpty();
     const std::optional<Spending> left = account.left();
-    QStringList lines{account.entries.empty() ? phrase("The ledger has no entry for this data.")
-                                              : aligned(rows),
-                      phrase("Spent: ε = %1 and δ = %2, for each %3.", account.spent.epsilon,
-                             account.spent.delta, perPerson ? phrase("person") : phrase("record"))};
+    QStringList lines{
+        account.entries.empty() ? phrase("The ledger has no entry for this data.") : aligned(rows),
+        phrase("Spent: ε = %1 and δ = %2, for each %3.", roundedUp(account.spent.epsilon),
+               roundedUp(account.spent.delta), perPerson ? phrase("person") : phrase("record"))};
     if (account.cap && left)
         lines << phrase("Cap: ε = %1 and δ = %2. Left: ε = %3 and δ = %4.", account.cap->epsilon(),
                         account.cap->delta(), left->epsilon, left->delta);

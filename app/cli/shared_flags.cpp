@@ -3,6 +3,7 @@
 #include "app/cli/console.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
+#include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
 #include "core/workflow/run_json.h"
 
@@ -176,15 +177,15 @@ Output describeExport(const Run& run, const Exported& exported) {
                      {"files", QJsonArray::fromStringList(exported.files)}};
     QStringList lines{phrase("Wrote %1 synthetic records to %2 (%3, ε = %4, δ = %5).",
                              exported.rows, exported.files.value(0), statement.request.method,
-                             cost.epsilon, cost.delta)};
+                             roundedUp(cost.epsilon), roundedUp(cost.delta))};
     for (const QString& file : exported.files.mid(1))
         lines << phrase("Wrote %1.", file);
     if (statement.practice) {
         lines << phrase("This is practice data, so the output is not a private release.");
     } else {
         json["total"] = spendingToJson(statement.total);
-        lines << phrase("With this run, the data had spent ε = %1 and δ = %2 in all.",
-                        statement.total.epsilon, statement.total.delta);
+        lines << phrase("At the time of this run, the data had spent ε = %1 and δ = %2 in all.",
+                        roundedUp(statement.total.epsilon), roundedUp(statement.total.delta));
     }
     return {json, lines.join('\n')};
 }

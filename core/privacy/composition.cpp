@@ -61,6 +61,11 @@ Spending composedCost(const std::vector<Plan>& plans, double delta) {
     return {plain.epsilon + pooled, delta};
 }
 
+double SearchPlan::meanTrials() const {
+    const double least = law == TrialLaw::Logarithmic ? 25 : law == TrialLaw::Poisson ? 10 : 0;
+    return std::max(least, static_cast<double>(candidates.size()));
+}
+
 RenyiCurve searchCurve(const SearchPlan& search) {
     expect(search.candidates.size() > 1 && search.preparation.sampledShare() == 0,
            "several candidates and a pooled preparation");
@@ -70,8 +75,7 @@ RenyiCurve searchCurve(const SearchPlan& search) {
         expect(plan.sampledShare() == 0 && plan.thresholdDelta() == 0, "pooled steps in a trial");
         rho = std::max(rho, plan.rho());
     }
-    RenyiCurve curve = RenyiCurve::concentrated(rho).bestOf(
-        search.law, static_cast<double>(search.candidates.size()));
+    RenyiCurve curve = RenyiCurve::concentrated(rho).bestOf(search.law, search.meanTrials());
     return curve += RenyiCurve::concentrated(search.preparation.rho());
 }
 
@@ -91,7 +95,7 @@ std::vector<std::size_t> drawTrials(const SearchPlan& search, NoiseSource& sourc
     std::iota(trials.begin(), trials.end(), 0);
     if (search.law != TrialLaw::EachOnce) {
         NoiseStream noise = source.stream();
-        trials.resize(drawTrialCount(search.law, static_cast<double>(count), noise));
+        trials.resize(drawTrialCount(search.law, search.meanTrials(), noise));
         for (std::size_t& candidate : trials)
             candidate = noise.below(count);
     }

@@ -24,8 +24,12 @@ struct SearchPlan {
     Plan preparation;
     std::vector<Plan>
         candidates; ///< Each includes its score. With a random law, pooled steps only.
-    /// A random law has the number of candidates as its mean, and each trial draws its own.
+    /// Under a random law, each trial draws its own candidate.
     TrialLaw law = TrialLaw::EachOnce;
+
+    /// The number of candidates, but at least 25 for the logarithmic law and 10 for Poisson's. A
+    /// smaller mean would be cheap only because it would often compare nothing.
+    double meanTrials() const;
 };
 
 /// The Rényi curve of a search with a random law, apart from the preparation's δ for thresholds.

@@ -177,7 +177,7 @@ private:
     struct State;
 
     template <class T>
-    static PerRecord<T> handle(detail::RecordStore store) {
+    static PerRecord<T> handle(detail::RecordStore&& store) {
         static_assert(std::is_trivially_copyable_v<T>);
         PerRecord<T> result;
         result.m_store = std::move(store);

@@ -5,7 +5,12 @@
 
 #include <QtEndian>
 
+#include <fast_float/fast_float.h>
 #include <sodium.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
 
 namespace understudy {
 namespace {
@@ -18,6 +23,19 @@ std::uint64_t hashOf(std::span<const T> values) {
     crypto_shorthash(hash, reinterpret_cast<const unsigned char*>(values.data()),
                      values.size_bytes(), key);
     return qFromLittleEndian<quint64>(hash);
+}
+
+/// A plain number counts by its value, since a spreadsheet may respell it.
+std::uint64_t cellHash(std::string_view text, char decimalMark) {
+    std::string plain(text);
+    std::replace(plain.begin(), plain.end(), decimalMark, '.');
+    double value = 0;
+    const auto [end, error] =
+        fast_float::from_chars(plain.data(), plain.data() + plain.size(), value);
+    if (error != std::errc() || end != plain.data() + plain.size() || !std::isfinite(value))
+        return hashOf(std::span(text.data(), text.size()));
+    const quint64 bytes = qToLittleEndian(std::bit_cast<quint64>(value));
+    return hashOf(std::span(&bytes, 1));
 }
 
 std::uint64_t contentHash(const Dataset& data, std::size_t record) {
@@ -37,8 +55,7 @@ QByteArray fingerprintOf(const Dataset& data) {
         data.kind == DataKind::Table ? data.columns.size() : 0);
     parallelFor(byText.size(), [&](std::size_t j, int) {
         for (std::size_t code = 0; code < data.columns[j].distinct(); ++code)
-            byText[j].push_back(hashOf(
-                std::span(data.columns[j].text(code).data(), data.columns[j].text(code).size())));
+            byText[j].push_back(cellHash(data.columns[j].text(code), data.dialect.decimalMark));
     });
     std::vector<std::uint64_t> sums(threadCount());
     parallelRuns(data.size, 4096, [&](std::size_t begin, std::size_t end, int thread) {

@@ -12,7 +12,9 @@
 #include <QJsonObject>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <set>
 
 namespace understudy {
 namespace {
@@ -42,6 +44,35 @@ std::optional<Budget> lowerCap(const std::optional<Budget>& a, const std::option
     return Budget(std::min(a->epsilon(), b->epsilon()), std::min(a->delta(), b->delta()));
 }
 
+/// One more record can replace one that a person already had, which is two changes. Noise for K ≥ 2
+/// rows covers that, but noise for one row, or for a sampled person's total, does not.
+bool coversOneRecord(const Plan& plan) {
+    return !plan.unit().isPerson() || (plan.unit().maxRows >= 2 && plan.sampledShare() == 0);
+}
+
+/// Works out the account's unit and total from its entries as they were charged.
+void addUp(Account& account) {
+    std::set<QString> units;
+    for (const LedgerEntry& entry : account.entries) {
+        for (const Plan& plan : entry.plans)
+            units.insert(plan.unit().personColumn);
+    }
+    account.personColumn = units.size() == 1 ? *units.begin() : QString();
+    for (LedgerEntry& entry : account.entries) {
+        if (entry.kind != Kind::Charge)
+            continue;
+        entry.raised = units.size() > 1 &&
+                       !std::all_of(entry.plans.begin(), entry.plans.end(), coversOneRecord);
+        if (entry.raised) {
+            // Group privacy, for removing the person and adding them again.
+            const auto [epsilon, delta] = entry.amount;
+            entry.amount = {2 * epsilon, std::min(1.0, (1 + std::exp(epsilon)) * delta)};
+        }
+        account.spent.epsilon += entry.amount.epsilon;
+        account.spent.delta += entry.amount.delta;
+    }
+}
+
 /// The journal, replayed. Each line names its data by content and path; names that ever share a
 /// line belong to one account for good.
 class Book {
@@ -69,24 +100,15 @@ public:
         return paths;
     }
 
-    Account account(const DataIdentity& data) {
+    /// The account as it stands, or as it would with one more entry.
+    Account account(const DataIdentity& data, const LedgerEntry* next = nullptr) {
         const QString own = unite(namesOf(data));
         Account account{.paths = pathsWith(own), .cap = m_caps[own]};
-        bool charged = false;
         for (std::size_t i = 0; i < m_lines.size(); ++i) {
             const auto& [content, line] = m_lines[i];
             if (root(content) != own || line["kind"] == seenKind)
                 continue;
             const LedgerEntry& entry = account.entries.emplace_back(entryOf(line, i + 1));
-            if (entry.kind == Kind::Charge) {
-                account.spent.epsilon += entry.amount.epsilon;
-                account.spent.delta += entry.amount.delta;
-                for (const Plan& plan : entry.plans) {
-                    const QString& person = plan.unit().personColumn;
-                    const bool first = !std::exchange(charged, true);
-                    account.personColumn = first || account.personColumn == person ? person : "";
-                }
-            }
             // Only the content counts here: another file at the same path may be private.
             if (entry.kind == Kind::MarkedPractice && content == contentName(data))
                 account.practice = true;
@@ -95,6 +117,9 @@ public:
             account.everPractice = account.everPractice || entry.kind == Kind::MarkedPractice;
             account.holderLooked = account.holderLooked || entry.kind == Kind::HolderLooked;
         }
+        if (next != nullptr)
+            account.entries.push_back(*next);
+        addUp(account);
         return account;
     }
 
@@ -208,12 +233,15 @@ QStringList Ledger::otherPaths(const QString& path) const {
 Receipt Ledger::record(const DataIdentity& data, const LedgerEntry& entry) const {
     Budget(1, entry.amount.delta).requireFitForPrivateData();
     Journal journal(m_file, Journal::Access::Append);
-    const Account before = Book(journal).account(data);
-    if (const auto left = before.left(); left && !before.affords(entry.amount))
+    Book book(journal);
+    const Account before = book.account(data);
+    const Account after = book.account(data, &entry);
+    if (const auto left = before.left(); left && !after.affords({}))
         throw Error(
             Error::Kind::OverBudget,
             phrase("This needs ε = %1 and δ = %2, but the data's cap leaves ε = %3 and δ = %4.",
-                   entry.amount.epsilon, entry.amount.delta, left->epsilon, left->delta),
+                   after.spent.epsilon - before.spent.epsilon,
+                   after.spent.delta - before.spent.delta, left->epsilon, left->delta),
             phrase("Ask for less, sample again from a saved model, or raise the cap. "
                    "Nothing was spent."));
     journal.commit(lineOf(namesOf(data), entry));

@@ -27,6 +27,9 @@ struct LedgerEntry {
     /// For a charge: the runs that it paid for. For a search, its preparation and its candidates.
     std::vector<Plan> plans;
     TrialLaw law = TrialLaw::EachOnce;
+    /// The charge was for a person, the account's total is for a record, and `amount` was raised to
+    /// hold for one.
+    bool raised = false;
 };
 
 /// "charge", "cap" and so on, as the ledger and JSON output spell it.

@@ -18,8 +18,15 @@ namespace {
 
 constexpr std::size_t mostRows = 1'000'000'000;
 
-bool isJson(const QString& file) {
-    return file.endsWith(".json", Qt::CaseInsensitive);
+QString extensionOf(const QString& file) {
+    return QFileInfo(file).suffix().toLower();
+}
+
+QByteArray reportBytes(const Run& run, const ExportRequest& request) {
+    const QString extension = extensionOf(request.reportFile);
+    if (extension == "json")
+        return QJsonDocument(reportJson(run)).toJson();
+    return extension == "pdf" ? request.renderPdf(reportHtml(run)) : reportHtml(run).toUtf8();
 }
 
 /// Saves the model where it is most likely to fit, and returns a sentence that says where.
@@ -67,7 +74,9 @@ void checkExport(const ExportRequest& request, DataKind kind) {
         throw badInput(phrase("The number of rows cannot be %1.", *request.rows),
                        phrase("Give a whole number from 1 to %1.", mostRows));
     const QString& report = request.reportFile;
-    if (!report.isEmpty() && !isJson(report) && !report.endsWith(".html", Qt::CaseInsensitive))
+    const QString format = extensionOf(report);
+    if (!report.isEmpty() && format != "html" && format != "json" &&
+        (format != "pdf" || request.renderPdf == nullptr))
         throw badInput(phrase("The report %1 has no format that is written here.", report),
                        phrase("End its name in .html or .json. The window also saves PDF."));
     if (!request.dataFile.isEmpty())
@@ -101,9 +110,7 @@ Exported exportRun(const Run& run, const ExportRequest& request, const Progress&
             exported.files.prepend(request.dataFile);
         }
         if (!request.reportFile.isEmpty()) {
-            writeFile(request.reportFile, isJson(request.reportFile)
-                                              ? QJsonDocument(reportJson(run)).toJson()
-                                              : reportHtml(run).toUtf8());
+            writeFile(request.reportFile, reportBytes(run, request));
             exported.files << request.reportFile;
         }
     } catch (...) {

@@ -17,6 +17,8 @@ struct ExportRequest {
     std::optional<std::uint64_t> seed;
     QStringList inputs;      ///< Files that must not be replaced.
     bool rescueModel = true; ///< False when the model is already in a file.
+    /// Turns HTML into a PDF, which the engine cannot. With it, the report may also be a .pdf.
+    QByteArray (*renderPdf)(const QString& html) = nullptr;
 };
 
 struct Exported {

@@ -28,24 +28,24 @@ public:
         double rho = 0;
         double thresholds = 0;
         bool gaussian = entry.law == TrialLaw::EachOnce;
-        bool sampled = false;
+        bool opaque = entry.raised;
         for (const Plan& plan : entry.plans) {
             rho += plan.rho();
             thresholds += plan.thresholdDelta();
             gaussian = gaussian && plan.accounting() == Accounting::Gaussian;
-            sampled = sampled || plan.sampledShare() > 0;
+            opaque = opaque || plan.sampledShare() > 0;
         }
         // Whatever has no tighter description enters as the worst mechanism of its (ε, δ).
         const Event worst = Event::approximate(epsilon, entry.amount.delta);
-        if (sampled)
+        if (opaque)
             m_renyi += RenyiCurve(worst);
         else if (entry.law == TrialLaw::EachOnce)
             m_renyi += RenyiCurve::concentrated(rho);
         else
             m_renyi += searchCurve(
                 {entry.plans.at(0), {entry.plans.begin() + 1, entry.plans.end()}, entry.law});
-        m_renyiDelta += sampled ? entry.amount.delta : thresholds;
-        if (gaussian && !sampled) {
+        m_renyiDelta += opaque ? entry.amount.delta : thresholds;
+        if (gaussian && !opaque) {
             m_muSquared += 2 * rho;
             m_gaussianDelta += thresholds;
         } else {
@@ -215,6 +215,12 @@ Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planne
         extra.epsilon += entry.amount.epsilon;
         extra.delta += entry.amount.delta;
     }
+    constexpr double largestUsefulDelta = 0.1;
+    if (account.spent.delta + extra.delta > largestUsefulDelta)
+        return {.plain = {account.spent.epsilon + extra.epsilon, account.spent.delta + extra.delta},
+                .withinCap = account.affords(extra),
+                .sentence = phrase("With so large a δ, the total promises next to nothing."),
+                .history = historyChart(account, imagined)};
     // The tighter rules need some δ beyond what the runs have used.
     const double delta = std::max(account.cap ? account.cap->delta() : Ledger::defaultCapDelta,
                                   2 * (account.spent.delta + extra.delta));

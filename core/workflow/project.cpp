@@ -125,7 +125,8 @@ void relocate(Project& project, const QString& location) {
         if (!entry.location.isEmpty() && entry.location == project.location)
             entry.location = location;
     }
-    project.location = location;
+    if (location != project.location)
+        project.movedFrom = std::exchange(project.location, location);
 }
 
 QStringList recentProjects() {

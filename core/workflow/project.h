@@ -25,6 +25,7 @@ struct Project {
     Request request;
     std::vector<RunEntry> runs; ///< Oldest first. They outlast the data set that they came from.
     int currentRun = -1;
+    QString movedFrom; ///< Where the data lay before relocate(). It is not saved.
 };
 
 void saveProject(const Project& project, const QString& path);

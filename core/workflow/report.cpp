@@ -70,12 +70,12 @@ QString tuning(const Statement& statement) {
     if (!statement.origin.isEmpty())
         sentences << statement.origin;
     sentences << (statement.holderLooked
-                      ? phrase("Before this report, the data holder looked at comparisons with the "
-                               "real records. A setting or a result that was chosen by them lies "
-                               "outside the guarantee.")
-                      : phrase("The ledger records no comparison of a result with the real records "
-                               "before this report. A choice made by such a comparison would lie "
-                               "outside the guarantee."));
+                      ? phrase("By the time this run was saved or exported, the data holder had "
+                               "looked at comparisons with the real records. A setting or a result "
+                               "that was chosen by them lies outside the guarantee.")
+                      : phrase("When this run was saved or exported, the ledger held no comparison "
+                               "of a result with the real records. A choice made by such a "
+                               "comparison would lie outside the guarantee."));
     return sentences.join(' ');
 }
 

@@ -1,4 +1,5 @@
 #include "core/base/phrase.h"
+#include "core/privacy/interpretation.h"
 #include "core/workflow/report.h"
 
 #include <QJsonArray>
@@ -70,7 +71,8 @@ private:
 };
 
 QString pair(const QJsonValue& amount) {
-    return phrase("ε = %1, δ = %2", amount["epsilon"].toDouble(), amount["delta"].toDouble());
+    return phrase("ε = %1, δ = %2", roundedUp(amount["epsilon"].toDouble()),
+                  roundedUp(amount["delta"].toDouble()));
 }
 
 void addGuarantee(Page& page, const QJsonObject& report) {
@@ -106,9 +108,9 @@ void addBudget(Page& page, const QJsonObject& report) {
     if (total.isNull())
         return;
     page.paragraph(
-        phrase(
-            "With this release, all that the ledger holds on this data adds up to %1, for each %2.",
-            pair(total), total["unit"] == "person" ? phrase("person") : phrase("record")) +
+        phrase("When this run was saved or exported, all runs on this data added up to %1, for "
+               "each %2. Any later ones are not in that total; the ledger has the current one.",
+               pair(total), total["unit"] == "person" ? phrase("person") : phrase("record")) +
         ' ' +
         (report["cap"].isNull() ? phrase("No cap is set.")
                                 : phrase("The cap is %1.", pair(report["cap"]))));

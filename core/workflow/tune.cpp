@@ -62,9 +62,10 @@ std::vector<StepCost> joinCosts(std::vector<StepCost> preparation,
 
 Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
                 const Progress& progress) {
-    // Under a random law nothing may tell how many trials ran: no progress, and no time of ending.
+    // Under a random law nothing may tell how many trials ran: no progress, and no time of day,
+    // from which a file's own time would give the duration.
     const bool open = plan.search.law == TrialLaw::EachOnce;
-    const QString started = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);
+    const QString started = QDateTime::currentDateTimeUtc().date().toString(Qt::ISODate);
     const Progress silent{{}, progress.stopRequested};
     progress.report(phrase("Searching"), 0);
 

@@ -155,7 +155,7 @@ QString TunePlan::summary() const {
         sentences
             << phrase("A secret, random number of trials runs, %1 on average, each with a random "
                       "setting at ε = %2, for ε = %3 in all. Only the best is shown.",
-                      settings.size(), trialEpsilon, total)
+                      search.meanTrials(), trialEpsilon, total)
             << phrase("Running every setting once would give each %1.", trialEpsilonIfAll);
     }
     sentences << phrase("A single run would have all of ε = %1, and trying every setting at that ε "

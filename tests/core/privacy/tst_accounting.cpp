@@ -149,12 +149,12 @@ private slots:
                 single += drawn.size() == 1 ? 1 : 0;
                 first += static_cast<double>(std::count(drawn.begin(), drawn.end(), 0));
             }
-            const double gamma = logarithmicGamma(4);
+            const double gamma = logarithmicGamma(25);
+            const bool poisson = law == TrialLaw::Poisson;
             // About four standard errors each.
-            VERIFY_NEAR(trials / searches, 4, 0.33);
+            VERIFY_NEAR(trials / searches, poisson ? 10 : 25, poisson ? 0.2 : 3.1);
             VERIFY_NEAR(single / searches,
-                        law == TrialLaw::Poisson ? 4 * std::exp(-4) : (gamma - 1) / std::log(gamma),
-                        0.031);
+                        poisson ? 10 * std::exp(-10) : (gamma - 1) / std::log(gamma), 0.031);
             VERIFY_NEAR(first / trials, 0.25, 0.014);
         }
     }
@@ -163,6 +163,12 @@ private slots:
         VERIFY_NEAR(bestTruePositiveRate({std::log(3.0), 0}, 0.1), 0.3, 1e-12);
         VERIFY_NEAR(bestTruePositiveRate({std::log(3.0), 0}, 0.4), 0.8, 1e-12);
         VERIFY_CONTAINS(attackerSentence(Spending{1, 1e-6}), "at most 2.8%");
+    }
+
+    void aPrintedCostIsNeverTooLow() {
+        QCOMPARE(readable(roundedUp(0.10004)), "0.1001");
+        QCOMPARE(readable(roundedUp(0.1 + 0.2)), "0.3");
+        QCOMPARE(readable(roundedUp(1e-6)), "1e-6");
     }
 
     void refusesBadNumbers() {

@@ -58,8 +58,11 @@ private slots:
         QCOMPARE(fingerprintOf(tableOf({"B", "A"}, {{"y", "2"}, {"x", "1"}})), base);
         QVERIFY(fingerprintOf(tableOf({"a", "b"}, {{"1", "y"}, {"2", "x"}})) != base);
         QVERIFY(fingerprintOf(tableOf({"a", "b"}, {{"1", "x"}})) != base);
+        Dataset respelt = tableOf({"a", "b"}, {{"1,00", "x"}, {"2", "y"}});
+        respelt.dialect.decimalMark = ',';
+        QCOMPARE(fingerprintOf(respelt), base);
         // Stored ledgers depend on this value.
-        QCOMPARE(base, "d845b04a390c6b0a");
+        QCOMPARE(base, "6b091e3dff4268e8");
     }
 
     void enforcesBothPartsOfTheCap() {
@@ -81,6 +84,16 @@ private slots:
         QCOMPARE(spend(Ledger(), original, 1, {"patient", 2}).account.personColumn, "patient");
         QCOMPARE(spend(Ledger(), original, 1).account.personColumn, "");
         QCOMPARE(spend(Ledger(), original, 1, {"patient", 2}).account.personColumn, "");
+    }
+
+    void aRunForOneRowOfEachPersonCountsDoubleForARecord() {
+        const Scratch scratch;
+        Ledger().setCap(original, Budget(2.5, 1e-5));
+        QCOMPARE(spend(Ledger(), original, 1, {"patient", 1}).account.spent.epsilon, 1);
+        QVERIFY(isOverBudget([&] { spend(Ledger(), original, 1); }));
+        const Spending total = spend(Ledger(), original, 0.5).account.spent;
+        QCOMPARE(total.epsilon, 2.5);
+        VERIFY_NEAR(total.delta, 4.718e-6, 1e-9);
     }
 
     void joinedDataSharesTheLowerCap() {
