@@ -4,6 +4,7 @@
 #include "core/workflow/model_file.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
+#include "widgets/pdf.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -111,6 +112,8 @@ QWidget* ExportPage::makeForm() {
     m_rows->setGroupSeparatorShown(true);
     m_rows->setToolTip(tr("It starts at the noisy number of real records."));
     m_report->addItem(tr("A web page, to read and sign (.html)"), "html");
+    m_report->setObjectName("report");
+    m_report->addItem(tr("A document, to print and sign (.pdf)"), "pdf");
     m_report->addItem(tr("JSON, for programs (.json)"), "json");
     m_withModel->setChecked(true);
     m_export->setObjectName("write");
@@ -256,7 +259,7 @@ void ExportPage::showFiles() {
 }
 
 ExportRequest ExportPage::chosen() const {
-    ExportRequest request;
+    ExportRequest request{.renderPdf = htmlToPdf};
     const QString typed = QDir::fromNativeSeparators(m_file->text().trimmed());
     if (typed.isEmpty())
         return request;

@@ -2,6 +2,7 @@
 
 #include "app/gui/cap_dialog.h"
 #include "app/gui/run_command.h"
+#include "app/gui/search_dialog.h"
 #include "core/methods/registry.h"
 #include "core/workflow/inspect.h"
 #include "widgets/budget_editor.h"
@@ -198,6 +199,15 @@ QLayout* GeneratePage::makeFooter() {
     m_cancel->hide();
     auto* copy = new QPushButton(tr("Copy as co&mmand line"));
     copy->setObjectName("copyCommand");
+    m_search = new QPushButton(tr("Sea&rch the options…"));
+    m_search->setObjectName("searchOptions");
+    m_search->setToolTip(tr("Try several settings within this ε, and keep the best."));
+    connect(m_search, &QPushButton::clicked, this, [this] {
+        auto* dialog = new SearchDialog(session(), this);
+        connect(dialog, &SearchDialog::searchWanted, this, &GeneratePage::search);
+        dialog->open();
+    });
+    addToHeader(m_search);
     addToHeader(copy);
     connect(copy, &QPushButton::clicked, this, [this] {
         attempt([this] {
@@ -330,6 +340,7 @@ void GeneratePage::showCost() {
     m_generate->setText(charged && budget ? tr("Spend ε = %1 and &generate").arg(epsilon)
                                           : tr("&Generate"));
     m_generate->setEnabled(allowed);
+    m_search->setEnabled(allowed);
 }
 
 void GeneratePage::generate() {
@@ -349,10 +360,29 @@ void GeneratePage::generate() {
                 [&](const View& view) { job.post([this, view] { showView(view); }); });
         },
         [this, location = session().source()->location](Run run) {
-            session().addRun({std::move(run), location});
-            if (isVisible())
-                emit pageRequested("explore");
+            adoptRun({std::move(run), location});
         });
+}
+
+void GeneratePage::search(const TunePlan& plan) {
+    notice()->clear();
+    m_running->start(
+        tr("Searching"),
+        [source = *session().source(), plan](const JobContext& job) {
+            preflight(source, plan.request.base, job.progress.part(0, 0.05));
+            return tune(source, plan, Ledger(), job.progress.part(0.05, 1));
+        },
+        [this, location = session().source()->location](Tuned tuned) {
+            adoptRun({std::move(tuned.run), location,
+                      tr("Best of a search: %1 (noisy score %2)")
+                          .arg(describeSettings(tuned.best.settings), readable(tuned.best.score))});
+        });
+}
+
+void GeneratePage::adoptRun(RunEntry entry) {
+    session().addRun(std::move(entry));
+    if (isVisible())
+        emit pageRequested("explore");
 }
 
 void GeneratePage::showRunning(bool running) {

@@ -16,6 +16,7 @@ class LinkView;
 class OptionForm;
 class PlotView;
 class ShareList;
+struct TunePlan;
 
 /// Choose the budget and the method, see what to expect, and then spend.
 class GeneratePage : public Page {
@@ -40,6 +41,8 @@ private:
     void showForecast(const Plan& plan, const Forecast& forecast);
     void showCost();
     void generate();
+    void search(const TunePlan& plan);
+    void adoptRun(RunEntry entry);
     void showRunning(bool running);
     void showView(const View& view);
     void showFailure(const Error& error);
@@ -73,6 +76,7 @@ private:
     Notice* m_cost;
     QPushButton* m_generate;
     QPushButton* m_cancel;
+    QPushButton* m_search = nullptr;
 };
 
 } // namespace understudy

@@ -1,5 +1,6 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/project_keeper.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
 #include "core/base/plugins.h"
@@ -49,7 +50,8 @@ void tell(QWidget* parent, const QString& title, const QString& text) {
 } // namespace
 
 MainWindow::MainWindow()
-    : m_loading(new Job(m_session.jobs(), JobRunner::Lane::Long, this)),
+    : m_projects(std::make_unique<ProjectKeeper>(*this)),
+      m_loading(new Job(m_session.jobs(), JobRunner::Lane::Long, this)),
       m_list(new QListWidget),
       m_pages(new QStackedWidget) {
     applyTheme(static_cast<Theme>(settings().value("theme").toInt()));
@@ -69,6 +71,7 @@ MainWindow::MainWindow()
     for (Page* page : makePages(m_session))
         addPage(page);
     auto* start = findChild<StartPage*>();
+    m_projects->addButtons(start->earlierWork());
     connect(start, &StartPage::fileWanted, this, &MainWindow::askForFile);
     connect(start, &StartPage::folderWanted, this, &MainWindow::askForFolder);
     connect(start, &StartPage::modelWanted, this, &MainWindow::askForModel);
@@ -118,6 +121,8 @@ void MainWindow::addFileMenu() {
     menu->addAction(tr("Open a &folder of images…"), QKeySequence(tr("Ctrl+Shift+O")), this,
                     &MainWindow::askForFolder);
     menu->addAction(tr("Open a saved &model…"), this, &MainWindow::askForModel);
+    menu->addSeparator();
+    m_projects->addActions(menu);
     menu->addSeparator();
     menu->addAction(tr("&Cancel the work in hand"), QKeySequence(tr("Ctrl+.")), &m_session.jobs(),
                     &JobRunner::cancelLongWork);
@@ -196,6 +201,8 @@ void MainWindow::openPath(const QString& path) {
         settings().setValue("folder", file.absolutePath());
     if (file.suffix().compare(modelExtension, Qt::CaseInsensitive) == 0)
         openModel(path);
+    else if (file.suffix().compare(projectExtension, Qt::CaseInsensitive) == 0)
+        m_projects->open(path);
     else
         m_session.open(path);
 }
@@ -231,6 +238,7 @@ void MainWindow::askForModel() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
+    m_projects->flush();
     const auto& runs = m_session.runs();
     const bool unsaved = std::any_of(runs.begin(), runs.end(), [](const RunEntry& entry) {
         return !entry.saved && !entry.run.statement.practice;
@@ -238,7 +246,8 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     const bool working = m_session.isPrivate() && !m_session.jobs().activity().isEmpty();
     if ((unsaved || working) &&
         !confirm(this,
-                 unsaved ? tr("Quit without exporting every run?") : tr("Quit while work goes on?"),
+                 unsaved ? tr("Quit although a run could not be saved?")
+                         : tr("Quit while work goes on?"),
                  tr("Its result will be lost, and the budget that it spent stays spent."),
                  tr("Quit")))
         return event->ignore();

@@ -10,6 +10,7 @@ class QStackedWidget;
 namespace understudy {
 
 class Page;
+class ProjectKeeper;
 
 /// The frame: the list of pages, the menus and the status bar around one Session.
 class MainWindow : public QMainWindow {
@@ -20,9 +21,10 @@ public:
     ~MainWindow() override;
 
     Session& session() { return m_session; }
+    ProjectKeeper& projects() { return *m_projects; }
     Page* currentPage() const;
     void showPage(const QString& id);
-    /// Opens data, a practice set ("practice:NAME") or a saved model.
+    /// Opens data, a practice set ("practice:NAME"), a saved model or a project.
     void openPath(const QString& path);
 
     void askForFile();
@@ -43,6 +45,7 @@ private:
     void openModel(const QString& path);
 
     Session m_session;
+    std::unique_ptr<ProjectKeeper> m_projects;
     Job* m_loading;
     QListWidget* m_list;
     QStackedWidget* m_pages;

@@ -1,3 +1,4 @@
+#include "app/gui/budget_page.h"
 #include "app/gui/data_page.h"
 #include "app/gui/evaluate_page.h"
 #include "app/gui/explore_page.h"
@@ -16,6 +17,7 @@ std::vector<Page*> makePages(Session& session) {
     pages.push_back(new ExplorePage(session));
     pages.push_back(new EvaluatePage(session));
     pages.push_back(new TradeoffPage(session));
+    pages.push_back(new BudgetPage(session));
     pages.push_back(new ExportPage(session));
     return pages;
 }

@@ -49,8 +49,7 @@ void RunList::showRuns() {
     int charged = 0;
     for (const RunEntry& entry : m_session.runs()) {
         const Statement& statement = entry.run.statement;
-        QStringList lines{tr("ε = %1").arg(readable(statement.request.budget.epsilon())),
-                          methodTitle(statement.request.method), statement.dataName, entry.note};
+        QStringList lines{runTitle(entry.run), statement.dataName, entry.note};
         lines.removeAll(QString());
         m_list->insertItem(0, lines.join('\n'));
         m_list->item(0)->setToolTip(plainToolTip(lines.join('\n')));

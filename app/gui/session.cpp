@@ -1,7 +1,9 @@
 #include "app/gui/session.h"
 
 #include "core/methods/registry.h"
+#include "core/privacy/interpretation.h"
 #include "core/workflow/practice.h"
+#include "core/workflow/synthesize.h"
 
 #include <QFileInfo>
 
@@ -42,7 +44,7 @@ Session::Session(QObject* parent)
             });
 }
 
-void Session::restore(SessionState state) {
+void Session::restore(Project state) {
     m_opening->discard();
     m_state = std::move(state);
     m_source.reset();
@@ -117,6 +119,13 @@ void Session::readAccount() {
         m_ledgerProblem = currentError().message();
     }
     m_source->practice = m_account.practice;
+    // A report tells of the ledger at its export, not only at its run.
+    for (RunEntry& entry : m_state.runs) {
+        Statement& statement = entry.run.statement;
+        if (isOfOpenData(entry) && !statement.practice &&
+            m_account.spent.epsilon >= statement.total.epsilon)
+            stateAccount(statement, m_account);
+    }
     if (!m_source->practice)
         m_state.request.seed.reset();
 }
@@ -191,8 +200,12 @@ QString methodTitle(const QString& name) {
 
 QString runTitle(const Run& run) {
     const Request& request = run.statement.request;
-    return Session::tr("%1, ε = %2")
-        .arg(methodTitle(request.method), readable(request.budget.epsilon()));
+    const QString method = methodTitle(request.method);
+    const QString own = readable(roundedUp(request.budget.epsilon()));
+    const QString whole = readable(roundedUp(run.statement.guarantee.epsilon));
+    return own == whole || run.statement.practice
+               ? Session::tr("%1, ε = %2").arg(method, own)
+               : Session::tr("%1, ε = %2 (a sweep's point at %3)").arg(method, whole, own);
 }
 
 QString guaranteeText(const Statement& statement) {
@@ -201,7 +214,8 @@ QString guaranteeText(const Statement& statement) {
     const QString text = statement.request.unit.isPerson()
                              ? Session::tr("Protects each person with ε = %1 and δ = %2")
                              : Session::tr("Protects each record with ε = %1 and δ = %2");
-    return text.arg(readable(statement.guarantee.epsilon), readable(statement.guarantee.delta));
+    return text.arg(readable(roundedUp(statement.guarantee.epsilon)),
+                    readable(roundedUp(statement.guarantee.delta)));
 }
 
 } // namespace understudy

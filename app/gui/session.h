@@ -1,28 +1,9 @@
 #pragma once
 
 #include "app/gui/job_runner.h"
-#include "core/workflow/run.h"
-#include "core/workflow/source.h"
+#include "core/workflow/project.h"
 
 namespace understudy {
-
-/// A finished run in the session's list.
-struct RunEntry {
-    Run run;
-    /// The Source::location that it was fitted to; empty for a model that came from a file.
-    QString location;
-    QString note;
-    bool saved = false; ///< Its data or model is on disk, so closing the window loses nothing.
-};
-
-/// Everything that a project needs to put a session back. It holds no private record.
-struct SessionState {
-    QString location; ///< Of the data that is open, or that failed to open; empty for none.
-    ReadOptions readOptions;
-    Request request;
-    std::vector<RunEntry> runs; ///< Oldest first. They outlast the data set that they came from.
-    int currentRun = -1;
-};
 
 /// What the pages share. It lives on the window's thread; give jobs copies of its values.
 class Session : public QObject {
@@ -32,9 +13,9 @@ public:
     explicit Session(QObject* parent = nullptr);
 
     JobRunner& jobs() { return m_jobs; }
-    const SessionState& state() const { return m_state; }
+    const Project& state() const { return m_state; }
     /// Replaces the state, and opens its data in the background.
-    void restore(SessionState state);
+    void restore(Project state);
 
     /// Reads data in the background, and ends with sourceChanged() and opened(). Reading the same
     /// location again keeps as much of the request as still fits.
@@ -90,7 +71,7 @@ private:
 
     JobRunner m_jobs;
     Job* m_opening;
-    SessionState m_state;
+    Project m_state;
     std::optional<Source> m_source;
     std::optional<Error> m_openError;
     Account m_account;

@@ -167,7 +167,8 @@ QWidget* StartPage::makeOpenCard() {
 QWidget* StartPage::makeEarlierCard() {
     auto* card = new Card(tr("Pick up earlier work"));
     card->body()->addWidget(
-        hintLabel(tr("A saved model gives more synthetic records at no cost to privacy.")));
+        hintLabel(tr("A project brings back your settings and runs. A saved model gives more "
+                     "synthetic records at no cost to privacy.")));
     auto* model = new QPushButton(tr("Open a saved &model…"));
     connect(model, &QPushButton::clicked, this, &StartPage::modelWanted);
     m_earlierWork->addWidget(model);

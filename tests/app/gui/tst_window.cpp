@@ -124,8 +124,7 @@ private slots:
                         "spent 2  ·  1 left");
         VERIFY_CONTAINS(user.find<QLabel>("lost")->text(), "isolation");
         QVERIFY(!user.find("liveEpsilon")->isVisible());
-        VERIFY_CONTAINS(user.answer(false, [&] { user.window.close(); }), "without exporting");
-        QVERIFY(user.window.isVisible());
+        QTRY_VERIFY(user.session().runs().at(0).saved);
 
         user.click("next");
         user.type("file", user.scratch.path("visits.csv"));

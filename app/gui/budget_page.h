@@ -1,0 +1,57 @@
+#pragma once
+
+#include "app/gui/page.h"
+#include "core/workflow/outlook.h"
+
+class QDoubleSpinBox;
+class QSpinBox;
+class QStackedWidget;
+class QStandardItemModel;
+class QTableView;
+
+namespace understudy {
+
+class PlotView;
+
+/// What the data has spent, how runs add up, what that allows an attacker, and the audit.
+class BudgetPage : public Page {
+    Q_OBJECT
+
+public:
+    explicit BudgetPage(Session& session);
+
+protected:
+    void refresh() override;
+
+private:
+    QWidget* makePlanner();
+    QWidget* makeLedgerTab();
+
+    void showStanding();
+    void showEntries();
+    void showSplit();
+    void lookAhead();
+    void showOutlook(const Outlook& outlook);
+    void joinOtherData();
+
+    Job* m_looking;
+    Job* m_joining;
+    std::vector<PlannedRuns> m_planned;
+
+    QPushButton* m_setCap;
+    QPushButton* m_join;
+    QLabel* m_standing;
+    Notice* m_whatIf;
+    QSpinBox* m_count;
+    QDoubleSpinBox* m_epsilon;
+    QStandardItemModel* m_entries;
+    QTableView* m_table;
+    PlotView* m_history;
+    PlotView* m_split;
+    PlotView* m_composition;
+    PlotView* m_profile;
+    PlotView* m_attacker;
+    QLabel* m_sentence;
+};
+
+} // namespace understudy
