@@ -31,6 +31,15 @@ foreach(source IN LISTS tests)
         "QT_QPA_PLATFORM=offscreen;OMP_WAIT_POLICY=passive;UNDERSTUDY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}")
 endforeach()
 
+# A plugin that only tst_base loads, from a folder of its own.
+add_library(example_plugin MODULE plugins/example/example.cpp)
+target_link_libraries(example_plugin PRIVATE understudy_core)
+set_target_properties(example_plugin PROPERTIES
+    AUTOMOC ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+understudy_cold_code(example_plugin 0)
+add_dependencies(tst_base example_plugin)
+target_compile_definitions(tst_base PRIVATE EXAMPLE_PLUGIN="$<TARGET_FILE:example_plugin>")
+
 # Every bench_*.cpp is one benchmark program. CTest runs none of them.
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/bench_*.cpp)
 foreach(source IN LISTS benchmarks)
@@ -43,3 +52,8 @@ foreach(source IN LISTS benchmarks)
     endif()
     understudy_cold_code(${name} 1)
 endforeach()
+
+# The fuzz target only compiles here, which keeps it checked. fuzz/run.sh links and runs it.
+add_library(fuzz_readers OBJECT fuzz/fuzz_readers.cpp)
+target_link_libraries(fuzz_readers PRIVATE understudy_core)
+understudy_cold_code(fuzz_readers 0)
