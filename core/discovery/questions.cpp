@@ -90,6 +90,19 @@ void applyLabel(DataKind kind, Question& question) {
         question.spec.type = ColumnType::Category;
 }
 
+/// Whether a name is that of a person's id: "patient_nbr", "CustomerID", "MRN".
+bool namedLikePerson(const QString& name) {
+    constexpr auto people =
+        "client customer employee member participant patient person student subject user";
+    const QStringList words = wordsOf(name);
+    const QString joined = words.join("");
+    for (const char* ending : {"id", "number", "num", "nbr", "no", "nr", "key"}) {
+        if (joined.endsWith(ending) && isOneOf(joined.chopped(qstrlen(ending)), people))
+            return true;
+    }
+    return !words.isEmpty() && isOneOf(words.back(), "mrn ssn");
+}
+
 } // namespace
 
 bool Question::needsVote() const {
@@ -147,6 +160,15 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
         applyLabel(outline.kind, questions[*classes]);
     else if (!declarations.label.isEmpty())
         applyLabel(outline.kind, questions[outline.column(declarations.label)]);
+    // A person with many records would pass any threshold, so the public name has to decide.
+    for (Question& question : questions) {
+        ColumnSpec& spec = question.spec;
+        if (spec == ColumnSpec{spec.name} && !question.label && !question.ordered &&
+            namedLikePerson(spec.name)) {
+            spec.type = ColumnType::Identifier;
+            question.typedByName = true;
+        }
+    }
     return questions;
 }
 

@@ -11,6 +11,8 @@ struct Question {
     ColumnSpec spec;
     bool label = false;
     bool ordered = false; ///< An AtMost rule compares it, so it must stay a number or a date.
+    bool typedByName =
+        false; ///< It is an identifier only because its name is that of a person's id.
 
     /// Whether its type, pattern, decimals or missing cells need a vote.
     bool needsVote() const;

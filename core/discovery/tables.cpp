@@ -27,8 +27,11 @@ public:
           m_records(result.domain.records),
           m_progress(progress),
           m_questions(questionsOf(curator.outline(), declarations)) {
-        for (const Question& question : m_questions)
+        for (const Question& question : m_questions) {
             m_verdicts.push_back({declaredColumn(question.spec)});
+            if (question.typedByName)
+                m_identifiers << question.spec.name;
+        }
     }
 
     void run() {

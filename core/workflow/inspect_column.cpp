@@ -36,7 +36,7 @@ public:
         if (!m_spec.type || verdict.column.isNumeric())
             verdict = vote();
         m_profile.column = verdict.column;
-        m_profile.typeDeclared = m_spec.type.has_value();
+        m_profile.typeDeclared = m_spec.type && !m_question.typedByName;
         m_profile.ambiguousDates = verdict.orderUnsure;
         if (verdict.column.isNumeric())
             readNumbers();
@@ -252,7 +252,7 @@ private:
     void warn() {
         const Column& column = m_profile.column;
         QStringList& warnings = m_profile.warnings;
-        if (!m_spec.type && column.type == ColumnType::Identifier)
+        if (!m_profile.typeDeclared && column.type == ColumnType::Identifier)
             warnings << phrase("\"%1\" looks like an identifier, with %2 distinct values. Declare "
                                "it as one to be sure of fresh ids, or drop it.",
                                column.name, m_profile.distinct);

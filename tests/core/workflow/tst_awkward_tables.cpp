@@ -60,6 +60,18 @@ class AwkwardTablesTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void idsWithManyRowsEachAreNotExported() {
+        QByteArray csv = "patient_id,pulse\n";
+        for (int row = 0; row < 3000; ++row)
+            csv += "MRN700" + QByteArray::number(row % 10) + ',' +
+                   QByteArray::number(60 + row % 31) + '\n';
+        QVERIFY(!distinct(synthesized(csv, 3).at(0)).contains("MRN"));
+        const Scratch scratch;
+        VERIFY_CONTAINS(
+            preflight(openSource(scratch.write("real.csv", csv)), {}).showToHolder().join(' '),
+            "occurs up to 300 times");
+    }
+
     void codesKeepEveryDigit() {
         const auto columns = synthesized(
             "postcode,ward\n" + QByteArray("01234,7\n1234,7\n00007,7\n").repeated(500), 3);
