@@ -154,7 +154,10 @@ protected:
         }
         painter->setFont(mParentPlot->xAxis->tickLabelFont());
         painter->setPen(QColor(isDark(palette()) ? 0xe69f00 : 0x9a6400));
-        painter->drawText(area.adjusted(0, 2, -4, 0), Qt::AlignTop | Qt::AlignRight, stamp);
+        // Above the axes, where it covers no data.
+        painter->setClipping(false);
+        painter->drawText(area.right() - painter->fontMetrics().horizontalAdvance(stamp),
+                          std::max(area.top() - 3, painter->fontMetrics().ascent()), stamp);
     }
 
 private:
