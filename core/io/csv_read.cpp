@@ -44,7 +44,7 @@ std::optional<char> takeSeparatorLine(std::string& text) {
 
 bool hasForeignHeader(const RowBlock& block, std::size_t headerLine) {
     for (const RowBlock::Row& row : block.rows) {
-        for (std::size_t field = 0; row.line <= headerLine && field < row.count; ++field) {
+        for (std::size_t field = 0; row.line == headerLine && field < row.count; ++field) {
             if (codingOf(block.cell(row, field)) == Coding::Other)
                 return true;
         }
@@ -52,15 +52,87 @@ bool hasForeignHeader(const RowBlock& block, std::size_t headerLine) {
     return false;
 }
 
-/// Each cell was decoded by itself. This only chooses the encoding that an export will have.
+/// Each cell was decoded by itself. An export's encoding is public, so only the header chooses it.
 void noteForeignText(Dataset& table, bool inHeader, std::size_t cells, bool isStated) {
     if (!inHeader && cells == 0)
         return;
     table.notes << phrase("Text that is not UTF-8 was read as Windows-1252. If it looks wrong, "
                           "name the encoding with --encoding.");
-    if (!isStated && !table.dialect.byteOrderMark && (inHeader || cells > 1))
+    if (!isStated && !table.dialect.byteOrderMark && inHeader)
         table.dialect.encoding = "windows-1252";
 }
+
+/// Tells a quoted cell of several lines from records that lie between two stray quotes.
+class QuoteCheck {
+public:
+    QuoteCheck(QString path, char separator, const Header& header)
+        : m_path(std::move(path)),
+          m_separator(separator),
+          m_fewest(header.fields.size() - 1),
+          m_most(header.cells.size() - 1) {}
+
+    void run(const RowBlock& block) const {
+        for (std::size_t index = 0; index < block.rows.size(); ++index) {
+            const RowBlock::Row& row = block.rows[index];
+            const bool isOneLine =
+                index + 1 < block.rows.size() && block.rows[index + 1].line == row.line + 1;
+            for (std::size_t field = 0; row.quoted && !isOneLine && field < row.count; ++field) {
+                if (holdsRecords(block, row, field))
+                    throw badInput(
+                        phrase("A quote in the row on line %1 of %2 is closed on a later line, "
+                               "and the lines it spans look like records.",
+                               row.line, m_path),
+                        phrase("Remove the stray quote. If those lines are one cell, save the "
+                               "table as .xlsx."));
+            }
+        }
+    }
+
+private:
+    /// Whether the row has a space after a separator of its own.
+    static bool isPadded(const RowBlock& block, const RowBlock::Row& row) {
+        if (row.count < 2)
+            return false;
+        const std::string_view before(block.text.data(), block.fields[row.first + 1].begin);
+        return before.ends_with(' ') || before.ends_with(" \"");
+    }
+
+    /// Prose has a space after its commas, or ends a line with one. Those do not count.
+    std::size_t separatorsIn(std::string_view line, bool padded) const {
+        std::size_t count = 0;
+        for (std::size_t at = 0; at + 1 < line.size(); ++at) {
+            if (line[at] == m_separator && (line[at + 1] != ' ' || (padded && m_separator != ' ')))
+                ++count;
+        }
+        return count > 0 && line.back() == m_separator ? count + 1 : count;
+    }
+
+    /// Whether most lines of the cell would be as wide as the header if its quotes were text.
+    bool holdsRecords(const RowBlock& block, const RowBlock::Row& row, std::size_t field) const {
+        const std::string_view cell = block.cell(row, field);
+        const bool padded = isPadded(block, row);
+        const std::size_t most = std::max<std::size_t>(m_most, row.count - 1);
+        std::size_t lines = 0;
+        std::size_t whole = 0;
+        std::size_t inside = 0;
+        for (std::size_t at = 0; at < cell.size(); ++lines) {
+            const std::size_t end = std::min(cell.size(), cell.find_first_of("\r\n", at));
+            const std::size_t own = separatorsIn(cell.substr(at, end - at), padded);
+            const std::size_t count =
+                own + (at == 0 ? field : 0) + (end == cell.size() ? row.count - 1 - field : 0);
+            // The text that a lost quote was meant to enclose may hold separators.
+            whole += count >= m_fewest && (count <= most || at == 0) ? 1 : 0;
+            inside += own;
+            at = cell.find_first_not_of("\r\n", end);
+        }
+        return lines > 1 && inside > 0 && 2 * whole > lines;
+    }
+
+    QString m_path;
+    char m_separator;
+    std::size_t m_fewest; ///< Separators in a record.
+    std::size_t m_most;   ///< The same, with the header's trailing ones.
+};
 
 } // namespace
 
@@ -80,6 +152,8 @@ Dataset readCsv(const QString& path, const ReadOptions& options, const Progress&
     std::string rest = splitter.split(block, !more);
     Header header = TableHead(block, options.headerLine).header(path);
     const bool foreignHeader = hasForeignHeader(block, header.line);
+    const QuoteCheck quotes(path, dialect.separator, header);
+    quotes.run(block);
     TableBuilder builder(path, std::move(header));
 
     int blocks = 0;
@@ -91,6 +165,7 @@ Dataset readCsv(const QString& path, const ReadOptions& options, const Progress&
             next.text = rest;
             more = file.appendTo(next.text, std::max(blockBytes, rest.size()));
             rest = splitter.split(next, !more);
+            quotes.run(next);
         });
         if (++blocks == 2)
             builder.reserve(fraction);

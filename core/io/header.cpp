@@ -6,7 +6,9 @@
 #include <QSet>
 
 #include <algorithm>
+#include <functional>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace understudy {
 namespace {
@@ -26,15 +28,51 @@ bool isFigure(std::string_view text) {
            std::ranges::count_if(text, isLetter) <= std::ranges::count_if(text, isDigit);
 }
 
+/// The runs of letters in `text`, cut also where a capital follows a small letter.
+std::vector<std::string_view> wordsOf(std::string_view text) {
+    const auto isSmall = [](unsigned char c) { return (c >= 'a' && c <= 'z') || c >= 0x80; };
+    std::vector<std::string_view> words;
+    for (std::size_t at = 0; at < text.size();) {
+        const std::size_t begin = at;
+        while (at < text.size() && isLetter(text[at]) && !isSmall(text[at]))
+            ++at;
+        while (at < text.size() && isSmall(text[at]))
+            ++at;
+        if (at > begin)
+            words.push_back(text.substr(begin, at - begin));
+        else
+            ++at;
+    }
+    return words;
+}
+
+/// What people write in place of a value.
 bool meansMissing(std::string_view text) {
-    return isOneOf(text, " na n/a #n/a nan null <null> none nil missing unknown ? - -- . inf ");
+    const auto isExcuse = [](std::string_view word) {
+        return isOneOf(word, " declined missing not pending redacted refused unknown withheld ");
+    };
+    return isOneOf(text, " na n/a #n/a nan null <null> none nil ? - -- . inf tbc tbd no_answer "
+                         "no_data no_date no_value ") ||
+           std::ranges::any_of(wordsOf(text), isExcuse);
 }
 
 bool isUsualName(std::string_view text) {
-    return isOneOf(text, " address age category city class code colour color comment country date "
-                         "department description diagnosis email file filename gender group id "
-                         "image key label name note notes path patient person region sex status "
-                         "surname text title type user value ward ");
+    return isOneOf(
+        text, " address age amount answer area bmi category city class code colour color comment "
+              "condition cost count country county date day department description diagnosis "
+              "disease dose duration education email ethnicity file filename gender grade group "
+              "height id image income index item job key kind label language length level "
+              "location month name nationality note notes number occupation outcome path patient "
+              "person phone place postcode price product quantity race rate rating region result "
+              "salary score sex site size smoker species state status surname target text time "
+              "title total town treatment type user value ward weight width year zip "
+              "alter datum geschlecht gewicht ort nom sexe ville edad fecha nombre sexo ");
+}
+
+/// As in "Airport Name" or "birthDate".
+bool endsInUsualName(std::string_view text) {
+    const std::vector<std::string_view> words = wordsOf(text);
+    return !words.empty() && isUsualName(words.back());
 }
 
 /// The kinds of character in `text`, with runs joined: "Ann Lee" gives "Aa Aa", "P017" gives "A9".
@@ -50,7 +88,7 @@ std::string outlineOf(std::string_view text) {
 }
 
 /// What one cell says about its row, by comparison with the cells below it.
-enum class Sign { None, Figure, Recurs, SameCode, StandsOut, AboveFigures };
+enum class Sign { None, Figure, Recurs, SameCode, BlendsIn, StandsOut, AboveFigures };
 
 Sign signOf(const Row& top, std::size_t field, std::span<const Row> body) {
     const std::string& cell = top.cells[field];
@@ -75,17 +113,36 @@ Sign signOf(const Row& top, std::size_t field, std::span<const Row> body) {
     if (repeats > (filled < 10 ? 0 : 1))
         return Sign::Recurs;
     if (meansMissing(cell))
-        return Sign::None;
+        return Sign::BlendsIn;
     if (2 * figures >= filled && figures > 0)
         return Sign::AboveFigures;
-    if (repeats > 0 && !isUsualName(cell))
-        return Sign::None;
     if (2 * alike > filled && outline.find_first_of("9@") != std::string::npos)
         return Sign::SameCode;
+    const bool isSymbol = cell.size() == 1 && outline == "a";
+    if (2 * alike > filled && !isSymbol && !endsInUsualName(cell))
+        return Sign::BlendsIn;
+    if (repeats > 0 && !isUsualName(cell))
+        return Sign::None;
     const bool isNewCategory = 4 * counts.size() <= filled;
     return isUsualName(cell) || (filled > 0 && (isNewCategory || 10 * alike <= filled))
                ? Sign::StandsOut
                : Sign::None;
+}
+
+/// Whether the row has more than an odd record could: a usual name or three different words above
+/// figures, or usual names in half its cells. `signs` are those of the cells that are not empty.
+bool isPlainlyNames(const Row& top, std::span<const Sign> signs) {
+    std::unordered_set<std::string_view> aboveFigures;
+    std::size_t usual = 0;
+    std::size_t index = 0;
+    for (const std::string& cell : top.cells) {
+        const Sign sign = cell.empty() ? Sign::None : signs[index++];
+        if (sign == Sign::AboveFigures)
+            aboveFigures.insert(cell);
+        usual += sign == Sign::StandsOut && isUsualName(cell) ? 1 : 0;
+    }
+    return aboveFigures.size() >= 3 || std::ranges::any_of(aboveFigures, endsInUsualName) ||
+           2 * usual >= signs.size();
 }
 
 Verdict judge(const Row& top, std::span<const Row> body) {
@@ -100,6 +157,8 @@ Verdict judge(const Row& top, std::span<const Row> body) {
     // A few names may be figures, such as years, if the others leave no doubt.
     if (count(Sign::Figure) > 0 && (above < 3 * count(Sign::Figure) || against > 0))
         return Verdict::MayBeData;
+    if (count(Sign::BlendsIn) > 0 && !isPlainlyNames(top, signs))
+        return Verdict::MayBeData;
     if (above > 0 && above + count(Sign::StandsOut) > against)
         return Verdict::SurelyNames;
     return 2 * count(Sign::StandsOut) >= signs.size() + 2 * against && count(Sign::Recurs) == 0
@@ -107,10 +166,11 @@ Verdict judge(const Row& top, std::span<const Row> body) {
                : Verdict::MayBeData;
 }
 
-std::size_t median(std::span<const Row> rows, std::size_t Row::*measure) {
+template <typename Measure>
+std::size_t median(std::span<const Row> rows, Measure measure) {
     std::vector<std::size_t> values;
     for (const Row& row : rows)
-        values.push_back(row.*measure);
+        values.push_back(std::invoke(measure, row));
     std::ranges::sort(values);
     return values[values.size() / 2];
 }
@@ -219,16 +279,17 @@ double TableHead::splitShare() const {
 
 double TableHead::evenShare() const {
     const auto rows = std::span(m_rows).subspan(m_index);
-    return std::ranges::count_if(rows,
-                                 [&](const Row& row) { return row.cells.size() == width(); }) /
-           std::max<double>(1, rows.size());
+    const auto fits = [&](const Row& row) {
+        return row.cells.size() >= rows[0].extent && row.extent <= width();
+    };
+    return std::ranges::count_if(rows, fits) / std::max<double>(1, rows.size());
 }
 
-/// One stray cell, such as a remark in the margin, makes no column.
+/// A stray cell, such as a remark in the margin, does not count.
 bool TableHead::isUsed(std::size_t field) const {
     const std::size_t uses = std::ranges::count_if(
         body(), [&](const Row& row) { return field < row.extent && !row.cells[field].empty(); });
-    return uses >= std::clamp<std::size_t>(body().size(), 1, 2);
+    return uses > std::max<std::size_t>(1, body().size() / 10);
 }
 
 Header TableHead::header(const QString& path) const {
@@ -251,8 +312,8 @@ Header TableHead::header(const QString& path) const {
 
     Header header;
     if (m_statedLine == 0) {
-        for (const Row& row : m_rows)
-            header.cells.resize(std::max(header.cells.size(), row.cells.size()));
+        // TableBuilder refuses a record of any other width.
+        header.cells.resize(median(m_rows, [](const Row& row) { return row.cells.size(); }));
     } else {
         header.line = line();
         header.cells = m_rows[m_index].cells;
@@ -260,10 +321,15 @@ Header TableHead::header(const QString& path) const {
     if (m_index > 0)
         header.notes << phrase("The column names are on line %1; the lines above were skipped.",
                                header.line);
+    // The columns are public, so the records may refuse them but never add one.
+    const std::size_t columns = header.line == 0 ? header.cells.size() : m_rows[m_index].extent;
     for (std::size_t field = 0; field < header.cells.size(); ++field) {
-        if (!header.cells[field].empty() || isUsed(field) ||
-            (header.line == 0 && field < m_rows[0].extent))
+        if (field < columns)
             header.fields.push_back(field);
+        else if (isUsed(field))
+            throw badInput(phrase("Column %1 of %2 has values, but no name on line %3.", field + 1,
+                                  path, header.line),
+                           phrase("Name the column, or remove it."));
     }
     nameColumns(header);
     return header;

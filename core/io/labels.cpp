@@ -19,10 +19,14 @@ std::optional<std::size_t> findLabels(const Dataset& table) {
     return std::nullopt;
 }
 
-/// Classes are exported, so a column that names people must never become them by default.
+/// Classes are exported, so a column named like an identifier must never become them by default.
 bool namesPeople(const TextColumn& column) {
     static const QRegularExpression words(
-        "patient|person|subject|participant|user|^name$|(^|[ _.-])id$|(?-i:[a-z]I[dD]$)",
+        "patient|person|subject|participant|user|customer|client|member|student|employee|"
+        "accession|account|identifier|passport|serial|e-?mail|phone|address|birth|"
+        "^((first|last|full|given|family|sur|fore)[ _.-]?)?name$|^(case|study|record|visit)$|"
+        "(^|[^a-z])(id|[pu]id|[gu]uid|(pat|case|study|record|visit)id|mrn|ssn|nhs|dob)($|[^a-z])|"
+        "(^|[^a-z])(key|no|nr|nbr|num|number)[.]?$|#$|(?-i:[a-z](I[dD]|UID|MRN|No|Nr|Number|Key)$)",
         QRegularExpression::CaseInsensitiveOption);
     return column.name.contains(words);
 }
@@ -62,7 +66,9 @@ void chooseLabelColumn(Dataset& table, const QString& path) {
     if (labels == nullptr)
         return;
     if (labels->name != labelColumnName())
-        table.notes << phrase("The classes come from the column \"%1\" of %2.", labels->name, path);
+        table.notes << phrase(
+            "The classes come from the column \"%1\" of %2, and their names are published.",
+            labels->name, path);
     for (TextColumn& column : table.columns) {
         if (column.name == labelColumnName())
             column.name = labels->name;

@@ -97,11 +97,20 @@ QString folderClass(const QString& name) {
     return {};
 }
 
-bool hasClassFolders(const std::vector<Entry>& entries) {
-    const auto inClass = std::ranges::count_if(entries, [](const Entry& entry) {
-        return isUsable(entry) && !folderClass(entry.name).isEmpty();
-    });
-    return 2 * inClass > std::ranges::count_if(entries, isUsable);
+/// Whether there are classes is public, so a mixed layout is refused and not put to a count.
+bool hasClassFolders(const QString& path, const std::vector<Entry>& entries) {
+    const Entry* inClass = nullptr;
+    const Entry* loose = nullptr;
+    for (const Entry& entry : entries) {
+        if (isUsable(entry))
+            (folderClass(entry.name).isEmpty() ? loose : inClass) = &entry;
+    }
+    if (inClass != nullptr && loose != nullptr)
+        throw badInput(phrase("In %1, %2 is in a class folder but %3 is in none.", path,
+                              inClass->name, loose->name),
+                       phrase("Put every image in a class folder or none, or give --labels a "
+                              "table with a column \"label\"."));
+    return inClass != nullptr;
 }
 
 TextColumn classColumn(const std::vector<Entry>& entries) {
@@ -328,13 +337,9 @@ Dataset readPictureFolder(const QString& path, const ReadOptions& options,
         table = readLabelsTable(labelsFile, options);
         matchRows(table, labelsFile, folder, entries);
     }
-    const bool foldersAreClasses = !namesItsLabels(table) && hasClassFolders(entries);
+    const bool foldersAreClasses = !namesItsLabels(table) && hasClassFolders(path, entries);
     if (!foldersAreClasses)
         chooseLabelColumn(table, labelsFile);
-    for (Entry& entry : entries) {
-        if (foldersAreClasses && isUsable(entry) && folderClass(entry.name).isEmpty())
-            entry.problem = phrase("It is in no class folder.");
-    }
 
     Dataset data{.kind = DataKind::Images, .shape = options.imageShape};
     decodeAll(folder, entries, data, progress);
@@ -344,6 +349,9 @@ Dataset readPictureFolder(const QString& path, const ReadOptions& options,
     if (foldersAreClasses) {
         data.columns.push_back(classColumn(entries));
         data.labelColumn = labelColumnName();
+        data.notes << phrase("The names of the subfolders become class names, which are "
+                             "published. If a folder stands for a person, such as a patient, "
+                             "give the classes and people in a table with --labels.");
     }
     for (const Entry& entry : entries) {
         if (!isUsable(entry))

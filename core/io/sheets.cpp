@@ -2,6 +2,7 @@
 
 #include "core/io/formats.h"
 #include "core/io/limits.h"
+#include "core/io/row_kinds.h"
 #include "core/io/streams.h"
 #include "core/io/table_builder.h"
 #include "core/io/text.h"
@@ -17,9 +18,16 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
+std::size_t extentOf(const Cells& cells) {
+    std::size_t extent = cells.size();
+    while (extent > 0 && isBlank(cells[extent - 1]))
+        --extent;
+    return extent;
+}
+
 /// Pads a row as a spreadsheet does when it saves a CSV file, so both are read by the same rules.
 void appendPadded(RowBlock& block, std::size_t line, Cells& cells, std::size_t width) {
-    cells.resize(std::max(cells.size(), width));
+    cells.resize(std::max(extentOf(cells), width));
     block.append(line, cells);
 }
 
@@ -46,7 +54,7 @@ RowBlock firstRows(Workbook& book, std::size_t sheet, const QString& path, int f
         checkLimits(path, line, cells);
         if (std::cmp_less(line, fromLine))
             return true;
-        width = std::max(width, cells.size());
+        width = std::max(width, extentOf(cells));
         for (const std::string& cell : cells)
             bytes += cell.size();
         rows.emplace_back(line, cells);
@@ -57,6 +65,18 @@ RowBlock firstRows(Workbook& book, std::size_t sheet, const QString& path, int f
     for (auto& [line, cells] : rows)
         appendPadded(block, line, cells, width);
     return block;
+}
+
+/// Without names, a sheet is as wide as its widest row, which must not be a rare one.
+void checkLastColumn(const RowBlock& block, const QString& path) {
+    const std::size_t filled = std::ranges::count_if(block.rows, [&](const RowBlock::Row& row) {
+        return !isBlankFrom(block, row, row.count - 1);
+    });
+    if (2 * filled <= block.rows.size())
+        throw badInput(phrase("The rows of %1 differ in length, and no header says how many "
+                              "columns there are.",
+                              path),
+                       phrase("Add a row of column names."));
 }
 
 QString quotedNames(const std::vector<Workbook::Sheet>& sheets) {
@@ -113,12 +133,14 @@ Dataset readSheet(const QString& path, const ReadOptions& options, const Progres
                                                       : statedSheet(sheets, options.sheet, path);
     RowBlock block = firstRows(*book, sheet, path, options.headerLine.value_or(0));
     const Header header = TableHead(block, options.headerLine).header(path);
+    if (header.line == 0)
+        checkLastColumn(block, path);
     TableBuilder builder(path, header);
 
     block.clear();
     const auto add = [&](std::size_t line, Cells& cells) {
         checkLimits(path, line, cells);
-        appendPadded(block, line, cells, header.cells.size());
+        appendPadded(block, line, cells, header.fields.size());
         if (block.text.size() + block.fields.size() > limits::megabyte) {
             builder.add(block);
             block.clear();

@@ -121,6 +121,11 @@ bool TableBuilder::repeatsHeader(const RowBlock& block, const RowBlock::Row& row
 
 void TableBuilder::checkWidth(const RowBlock& block, const RowBlock::Row& row) {
     const std::size_t needed = m_header.fields.back() + 1;
+    if (m_header.line == 0 && row.count != needed)
+        throw badInput(phrase("Line %1 of %2 has %3 cells where others have %4, and no header "
+                              "says how many columns there are.",
+                              row.line, m_path, row.count, needed),
+                       phrase("Give every row the same number of cells, or add column names."));
     if (!isBlankFrom(block, row, m_header.cells.size()))
         throw badInput(phrase("Line %1 of %2 has %3 cells, but the table has %4 columns.", row.line,
                               m_path, row.count, m_header.cells.size()),

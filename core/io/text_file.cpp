@@ -39,6 +39,10 @@ constexpr std::array otherFormats{Mark{"PK\3\4", "ZIP"},
 
 /// Separators, digits and line ends have a zero byte in UTF-16, always on the same side.
 QString unmarkedEncoding(std::string_view bytes) {
+    // Records must not choose the encoding, so the first line or its end has to show one.
+    if (const std::size_t zero = bytes.find('\0');
+        zero > 0 && zero - 1 > bytes.find_first_of("\r\n"))
+        return "UTF-8";
     std::array<std::size_t, 2> zeros{};
     for (std::size_t index = 0; index < bytes.size(); ++index)
         zeros[index % 2] += bytes[index] == 0 ? 1 : 0;

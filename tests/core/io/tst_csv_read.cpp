@@ -58,7 +58,6 @@ private slots:
         QTest::newRow("trailing commas") << with("\n", ",,\n");
         QTest::newRow("trailing comma in header") << with("score", "score,");
         QTest::newRow("trailing cell left out") << with(",\n", "\n");
-        QTest::newRow("empty first column") << "," + with("\n", "\n,").chopped(1);
         QTest::newRow("title") << "Report\nMade on 3 May, by us\n\n" + clean;
         QTest::newRow("padded title") << "Report,,\nYear:,2024,\n,,\n" + clean;
         QTest::newRow("comment") << "# one, two, three, four\n" + clean;
@@ -102,6 +101,11 @@ private slots:
                "n|tags / 1|a;b / 2|c;d / 3|e;f");
         addRow("commas in names", "kg, net;cm, max\n61,5;170,2\n80,1;181,0\n",
                "kg, net|cm, max / 61,5|170,2 / 80,1|181,0");
+        addRow("empty first column", ",x,y\n,5,6\n,7,8\n", "column_1|x|y / |5|6 / |7|8");
+        addRow("margin", "age,note,\n34,a,x\n51,b,\n7,c,\n", "age|note / 34|a / 51|b / 7|c");
+        addRow("name like its values", "age,pet\n34,cat\n51,dog\n", "age|pet / 34|cat / 51|dog");
+        addRow("addresses", "n,t\n1,\"Flat 2,\nHigh St, Ely\nCambs, UK\"\n2,\"Mill Rd\nEly, UK\"\n",
+               "n|t / 1|Flat 2,\nHigh St, Ely\nCambs, UK / 2|Mill Rd\nEly, UK");
         addRow("index column", ",x,y\n0,5,6\n1,7,8\n", "column_1|x|y / 0|5|6 / 1|7|8");
     }
     void cells() {
@@ -131,6 +135,15 @@ private slots:
         addRow("categories first", "yes,F\nno,M\nyes,M\n", "--header-line");
         addRow("codes first", "P01,rare\nP02,A\nP03,A\n", "--header-line");
         addRow("missing first", "NA,Zed\n51,Ann\n29,Bob\n", "--header-line");
+        const QByteArray people = "Bob Abcde,flu,34\nCy Oz,cold,51\nDi Ek,flu,29\n";
+        addRow("excuse first", "Ann Lee,HIV,refused\n" + people.repeated(9), "--header-line");
+        addRow("word first", "Ann Lee,HIV,old\n" + people.repeated(9), "--header-line");
+        addRow("odd name first", "Ann de Lee,HIV,not asked\n" + people, "--header-line");
+        const QByteArray notes = QByteArray("35,small\n").repeated(1400);
+        addRow("two stray quotes", "age,note\n33,\"big\n" + notes + "40,cut 2\"\n", "line 2 ");
+        addRow("stray quotes in a later block",
+               "age,note\n" + notes.repeated(10) + "33,\"big\n40,cut 2\"\n" + notes, "line 14002 ");
+        addRow("padded stray quotes", "age, note\n3, x\n33, \"big\n5, y\n40, 2\"\n", "line 3 ");
         addRow("row names", "x,y\nAnn Lee,a,B\nbo,Cc,d\ncy,Dd,e\n", "Line 2");
         addRow("wide", "a" + QByteArray(",a").repeated(limits::columns) + "\n1\n", "20000 columns");
         addRow("long cell", "a,b\n1,2\n3," + QByteArray(limits::cellBytes + 1, 'x'), "1 MB");
@@ -192,6 +205,65 @@ private slots:
         QVERIFY(textOf(first).endsWith(textOf(plain).section(" / ", 1)));
         QVERIFY(textOf(last).startsWith(textOf(plain)));
         QCOMPARE(first.size, plain.size + 1);
+    }
+
+    void recordsAddNoColumn() {
+        const QByteArray records = QByteArray("34,a,\n").repeated(40);
+        QCOMPARE(read("age,note,\n1,b,x\n2,c,y\n" + records).outline().columns.join('|'),
+                 "age|note");
+        VERIFY_CONTAINS(refusal("age,note,\n1,b,x\n2,c,y\n", {.headerLine = 1}), "Column 3");
+        VERIFY_CONTAINS(refusal("1,2\n3,4,5\n6,7\n", {.headerLine = 0}), "Line 2");
+        VERIFY_CONTAINS(refusal("1,2,3\n4,5\n6,7,8\n", {.headerLine = 0}), "Line 2");
+    }
+
+    void recordsDoNotChooseTheEncoding() {
+        const Dataset table = read("Pr\xfc"
+                                   "fung\n\nage,town\n34,K\xf6ln\n35,K\xf6ln\n36,Z\xfcrich\n");
+        QCOMPARE(textOf(table), "age|town / 34|Köln / 35|Köln / 36|Zürich");
+        QCOMPARE(table.dialect.encoding, "UTF-8");
+        QCOMPARE(read("age,H\xf6he\n34,5\n").dialect.encoding, "windows-1252");
+        VERIFY_CONTAINS(refusal("a,b\n1,2\n" + encoded("3,4\n5,6\n", "UTF-16LE")), "zero byte");
+    }
+
+    void refusalsLieBetweenDialects_data() {
+        QTest::addColumn<QByteArray>("header");
+        QTest::addColumn<QByteArray>("usual");
+        QTest::addColumn<QByteArray>("odd");
+        QTest::addColumn<QString>(
+            "ends"); // The separator and mark with no odd rows, and only those.
+        const auto add = [](const char* name, const QByteArray& header, const QByteArray& usual,
+                            const QByteArray& odd, const QString& ends) {
+            QTest::newRow(name) << header + '\n' << usual + '\n' << odd + '\n' << ends;
+        };
+        add("thousands", "a,b", "1,\"2,366\"", "1,\"2,5\"", ",. ,,");
+        add("points and commas", "a\tb", "1\t2.5", "1\t2,5", "\t. \t,");
+        add("whole numbers", "a;b", "1;2", "1;2.5", ";, ;.");
+        add("one column", "a", "1", "2,5", ",. ;,");
+        add("two separators", "a;b,c", "1;2", "1,2", ";, ,.");
+        add("separator or none", "a|b", "1", "1|2", ",. |.");
+        add("tabs as padding", "a,\tb", "1,\t2", "1\t2", ",. \t.");
+    }
+    void refusalsLieBetweenDialects() {
+        QFETCH(QByteArray, header);
+        QFETCH(QByteArray, usual);
+        QFETCH(QByteArray, odd);
+        QFETCH(QString, ends);
+        constexpr int rows = 150;
+        QStringList dialects;
+        for (int count = 0; count <= rows; ++count) {
+            const QByteArray content = header + usual.repeated(rows - count) + odd.repeated(count);
+            Dialect dialect;
+            const auto error = errorOf([&] { dialect = read(content).dialect; });
+            QVERIFY(!error || error->remedy().contains("--"));
+            dialects << (error ? QString() : QString(dialect.separator) + dialect.decimalMark);
+        }
+        QCOMPARE(dialects.first() + ' ' + dialects.last(), ends);
+        constexpr int handful = 5;
+        for (int count = 0; count < rows; ++count) {
+            for (const QString& near : dialects.mid(count + 1, handful))
+                QVERIFY2(near.isEmpty() || dialects[count].isEmpty() || near == dialects[count],
+                         QByteArray::number(count));
+        }
     }
 
     void gzipIsReadAndChecked() {

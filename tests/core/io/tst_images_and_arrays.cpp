@@ -96,7 +96,6 @@ private slots:
         scratch.write("in/test/cat/film.dcm", contentOf("frames.dcm"));
         scratch.write("in/test/cat/huge.png", huge);
         scratch.write("in/test/Thumbs.db", "x");
-        scratch.write("in/loose.png", large);
         QVERIFY(QFile::link(scratch.path("in"), scratch.path("in/train/loop")));
 
         const Dataset data = readDataset(scratch.path("in"));
@@ -104,15 +103,19 @@ private slots:
         QCOMPARE(data.labelColumn, "label");
         QCOMPARE(data.pictures[1].shape.toText(), "64x128x1");
         const QString notes = data.notes.join('\n');
-        for (const char* part :
-             {"cut.jpg. It is cut off", "film.dcm. It has several frames",
-              "huge.png. It has more than 100 million", "Thumbs.db", "loose.png"})
+        for (const char* part : {"cut.jpg. It is cut off", "film.dcm. It has several frames",
+                                 "huge.png. It has more than 100 million", "Thumbs.db",
+                                 "class names, which are published"})
             VERIFY_CONTAINS(notes, part);
         QVERIFY(!notes.contains("CANARY"));
 
         const Dataset sized = readDataset(scratch.path("in"), {.imageShape = ImageShape{8, 8, 3}});
         QVERIFY(sized.pictures.empty() && sized.pixels.rows() == 3 && sized.pixels.cols() == 192);
         QCOMPARE(sized.pixels(1, 100), 50);
+
+        scratch.write("in/loose.png", large);
+        VERIFY_CONTAINS(refusalOf([&] { readDataset(scratch.path("in")); }),
+                        "loose.png is in none");
     }
 
     void labelsTableGivesClassesAndPeople() {
@@ -130,7 +133,12 @@ private slots:
         const auto readWith = [&](const QByteArray& table) {
             return readDataset(scratch.path("in"), {.labelsFile = scratch.write("l.csv", table)});
         };
-        QCOMPARE(readWith("file,patient_id\na.png,1\nb.png,2\n").labelColumn, "");
+        for (const QByteArray name : {"patient_id", "mrn", "NHS number", "caseNo", "StudyUID"}) {
+            const Dataset people = readWith("file," + name + "\na.png,1\nb.png,2\n");
+            QCOMPARE(people.labelColumn, "");
+            QCOMPARE(people.columns.at(0).name, name);
+        }
+        QCOMPARE(readWith("file,fluid\na.png,1\nb.png,2\n").labelColumn, "label");
         VERIFY_CONTAINS(refusalOf([&] { readWith("file,age,sex\na.png,1,F\n"); }), "age, sex");
         VERIFY_CONTAINS(refusalOf([&] { readWith("file,label\nx.png,1\n"); }), "No column");
         QVERIFY(inputFiles(scratch.path("in"), {.labelsFile = labels}).contains(labels));
