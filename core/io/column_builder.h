@@ -3,6 +3,8 @@
 #include "core/data/dataset.h"
 #include "core/io/rows.h"
 
+#include <array>
+
 namespace understudy {
 
 /// Builds a TextColumn from raw cells, each cleaned by cleanCell(). It is aligned so that threads
@@ -23,24 +25,31 @@ public:
     std::size_t foreignCells() const { return m_foreignCells; }
 
 private:
-    struct Slot {
-        std::uint32_t keyLow = 0; ///< In halves, so that a slot takes 12 bytes and not 16.
-        std::uint32_t keyHigh = 0;
-        std::uint32_t codeAfter = 0; ///< The code plus 1, or 0 while the slot is free.
+    /// Half a cache line of the hash table. One word holds a byte of each text's hash and the
+    /// count, so a single test tells that a text is new.
+    struct alignas(32) Bucket {
+        static constexpr std::size_t capacity = 6;
 
-        std::uint64_t key() const { return std::uint64_t{keyHigh} << 32 | keyLow; }
+        std::uint64_t tags = 0; ///< The count is in the top byte.
+        std::array<std::uint32_t, capacity> codes{};
+
+        std::size_t count() const { return tags >> 56; }
     };
 
-    std::size_t home(std::uint64_t key) const;
-    Slot& find(std::string_view text, std::uint64_t key);
+    std::size_t home(std::uint64_t hash) const;
+    bool holds(std::uint32_t code, std::string_view text, std::uint64_t key) const;
+    std::uint32_t find(std::string_view text, std::uint64_t key) const;
     std::uint32_t codeOf(std::string_view raw, std::uint64_t key);
-    std::uint32_t codeOfUnknown(std::string_view raw, std::uint64_t key);
+    std::uint32_t codeOfUnclean(std::string_view raw);
     std::uint32_t store(std::string_view text, std::uint64_t key);
-    void grow(int slotBits);
+    void place(std::uint64_t hash, std::uint32_t code);
+    void makeRoom(std::size_t texts);
 
     TextColumn m_column;
-    int m_slotBits = 6;
-    std::vector<Slot> m_slots; ///< An open hash table of 2 ^ m_slotBits slots.
+    std::vector<Bucket> m_buckets; ///< A full one overflows into the next.
+    std::size_t m_room = 0;        ///< The texts that they are meant for.
+    /// The keys of the first texts, which are the common ones, to compare without the pool.
+    std::vector<std::uint64_t> m_firstKeys;
     std::size_t m_foreignCells = 0;
 };
 

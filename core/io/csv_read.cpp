@@ -12,7 +12,10 @@ namespace understudy {
 namespace {
 
 /// Small enough that a block is still in the cache when its columns are built.
-constexpr std::size_t blockBytes = limits::megabyte / 2;
+constexpr std::size_t blockBytes = limits::megabyte / 8;
+constexpr std::size_t startBytes = limits::megabyte / 16;
+/// After this much, the rows so far show how much room the rest will need.
+constexpr std::size_t sampleBytes = limits::megabyte / 2;
 
 /// Reads enough for the header and a fair sample of rows. False when that is the whole file.
 bool readStart(TextFile& file, std::string& text, std::size_t headerLine) {
@@ -24,7 +27,7 @@ bool readStart(TextFile& file, std::string& text, std::size_t headerLine) {
     };
     bool more = true;
     while (more && !isEnough())
-        more = file.appendTo(text, std::max(blockBytes / 8, text.size()));
+        more = file.appendTo(text, std::max(startBytes, text.size()));
     return more;
 }
 
@@ -156,7 +159,7 @@ Dataset readCsv(const QString& path, const ReadOptions& options, const Progress&
     quotes.run(block);
     TableBuilder builder(path, std::move(header));
 
-    int blocks = 0;
+    std::size_t blocks = 0;
     for (RowBlock next; more; std::swap(block, next)) {
         const double fraction = file.fraction();
         progress.report(phrase("Reading"), fraction);
@@ -167,7 +170,7 @@ Dataset readCsv(const QString& path, const ReadOptions& options, const Progress&
             rest = splitter.split(next, !more);
             quotes.run(next);
         });
-        if (++blocks == 2)
+        if (blocks++ == sampleBytes / blockBytes)
             builder.reserve(fraction);
     }
     builder.add(block);

@@ -66,6 +66,16 @@ private slots:
         QCOMPARE(textOf(readDataset(path)), "age|a\nb / 2|2024-05-06");
     }
 
+    void oneRowAddsNoColumn() {
+        const Scratch scratch;
+        const QString path = scratch.path("book.xlsx");
+        const std::string row = "<row><c><v>1</v></c><c><v>2</v></c></row>";
+        const std::string wide = "<row><c><v>1</v></c><c r='C2'><v>3</v></c></row>";
+        writeWithSheet(path, "<w>" + row + wide + row + row + "</w>");
+        VERIFY_CONTAINS(refusalOf([&] { readDataset(path, {.headerLine = 0}); }), "in length");
+        QCOMPARE(readDataset(path, {.headerLine = 1}).outline().columns.join('|'), "1|2");
+    }
+
     void damagedWorkbooksAreRefused() {
         const Scratch scratch;
         const QString path = scratch.path("book.xlsx");

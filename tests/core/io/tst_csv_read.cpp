@@ -5,6 +5,7 @@
 #include "tests/support/tables.h"
 
 #include <QStringEncoder>
+#include <QTemporaryFile>
 #include <QTest>
 
 using namespace understudy;
@@ -28,7 +29,11 @@ class CsvReadTest : public QObject {
     Scratch m_scratch;
 
     Dataset read(const QByteArray& content, const ReadOptions& options = {}) const {
-        return readDataset(m_scratch.write("table.csv", content), options);
+        // Scratch::write() waits for the disk, which is slow for a thousand tables.
+        QTemporaryFile file(m_scratch.path("XXXXXX.csv"));
+        if (!file.open() || file.write(content) != content.size() || !file.flush())
+            qFatal("Cannot write a table to read.");
+        return readDataset(file.fileName(), options);
     }
     QString refusal(const QByteArray& content, const ReadOptions& options = {}) const {
         return refusalOf([&] { read(content, options); });
@@ -263,6 +268,26 @@ private slots:
             for (const QString& near : dialects.mid(count + 1, handful))
                 QVERIFY2(near.isEmpty() || dialects[count].isEmpty() || near == dialects[count],
                          QByteArray::number(count));
+        }
+    }
+
+    void eachTextIsStoredOnce() {
+        constexpr int rows = 60'000;
+        const auto cellOf = [](int row, std::size_t column) {
+            const int value = column == 0 ? row : column == 1 ? row % 40'000 : row * 7 % 1000;
+            return QByteArray(value % 19, 'x') + QByteArray::number(value);
+        };
+        QByteArray content = "all,most,few\n";
+        for (int row = 0; row < rows; ++row)
+            content += cellOf(row, 0) + ',' + cellOf(row, 1) + (row % 3 == 0 ? "\t," : ",") +
+                       cellOf(row, 2) + '\n';
+        const Dataset table = read(content, {.separator = ',', .headerLine = 1});
+        QCOMPARE(table.columns[0].distinct(), rows);
+        QCOMPARE(table.columns[1].distinct(), 40'000);
+        QCOMPARE(table.columns[2].distinct(), 1000);
+        for (std::size_t column = 0; column < 3; ++column) {
+            for (int row = 0; row < rows; ++row)
+                QVERIFY(table.columns[column].cell(row) == cellOf(row, column).toStdString());
         }
     }
 
