@@ -69,6 +69,11 @@ bool isUsualName(std::string_view text) {
               "alter datum geschlecht gewicht ort nom sexe ville edad fecha nombre sexo ");
 }
 
+/// One small letter, such as "x".
+bool isSymbol(std::string_view text) {
+    return text.size() == 1 && text[0] >= 'a' && text[0] <= 'z';
+}
+
 /// As in "Airport Name" or "birthDate".
 bool endsInUsualName(std::string_view text) {
     const std::vector<std::string_view> words = wordsOf(text);
@@ -118,8 +123,7 @@ Sign signOf(const Row& top, std::size_t field, std::span<const Row> body) {
         return Sign::AboveFigures;
     if (2 * alike > filled && outline.find_first_of("9@") != std::string::npos)
         return Sign::SameCode;
-    const bool isSymbol = cell.size() == 1 && outline == "a";
-    if (2 * alike > filled && !isSymbol && !endsInUsualName(cell))
+    if (2 * alike > filled && !isSymbol(cell) && !endsInUsualName(cell))
         return Sign::BlendsIn;
     if (repeats > 0 && !isUsualName(cell))
         return Sign::None;
@@ -129,8 +133,8 @@ Sign signOf(const Row& top, std::size_t field, std::span<const Row> body) {
                : Sign::None;
 }
 
-/// Whether the row has more than an odd record could: a usual name or three different words above
-/// figures, or usual names in half its cells. `signs` are those of the cells that are not empty.
+/// Whether the row has more signs of names than an odd record is likely to. `signs` are those of
+/// the cells that are not empty.
 bool isPlainlyNames(const Row& top, std::span<const Sign> signs) {
     std::unordered_set<std::string_view> aboveFigures;
     std::size_t usual = 0;
@@ -141,8 +145,9 @@ bool isPlainlyNames(const Row& top, std::span<const Sign> signs) {
             aboveFigures.insert(cell);
         usual += sign == Sign::StandsOut && isUsualName(cell) ? 1 : 0;
     }
-    return aboveFigures.size() >= 3 || std::ranges::any_of(aboveFigures, endsInUsualName) ||
-           2 * usual >= signs.size();
+    return aboveFigures.size() >= 3 || std::ranges::count_if(aboveFigures, isSymbol) >= 2 ||
+           std::ranges::any_of(aboveFigures, endsInUsualName) ||
+           (usual > 0 && !aboveFigures.empty()) || 2 * usual >= signs.size();
 }
 
 Verdict judge(const Row& top, std::span<const Row> body) {

@@ -109,6 +109,9 @@ private slots:
         addRow("empty first column", ",x,y\n,5,6\n,7,8\n", "column_1|x|y / |5|6 / |7|8");
         addRow("margin", "age,note,\n34,a,x\n51,b,\n7,c,\n", "age|note / 34|a / 51|b / 7|c");
         addRow("name like its values", "age,pet\n34,cat\n51,dog\n", "age|pet / 34|cat / 51|dog");
+        addRow("usual name beside it", "Name,Team,Goals\nAnn,Ajax,1\n",
+               "Name|Team|Goals / Ann|Ajax|1");
+        addRow("symbols beside it", "x,y,shape\n1,2,flat\n", "x|y|shape / 1|2|flat");
         addRow("addresses", "n,t\n1,\"Flat 2,\nHigh St, Ely\nCambs, UK\"\n2,\"Mill Rd\nEly, UK\"\n",
                "n|t / 1|Flat 2,\nHigh St, Ely\nCambs, UK / 2|Mill Rd\nEly, UK");
         addRow("index column", ",x,y\n0,5,6\n1,7,8\n", "column_1|x|y / 0|5|6 / 1|7|8");
