@@ -1,6 +1,5 @@
 #include "widgets/share_list.h"
 
-#include "core/privacy/plan.h"
 #include "widgets/theme.h"
 
 #include <QPainter>
@@ -18,14 +17,11 @@ ShareList::ShareList(QWidget* parent) : QWidget(parent) {
     setAccessibleName(tr("How the budget is split"));
 }
 
-void ShareList::setPlan(const Plan& plan) {
-    m_shares.clear();
+void ShareList::setShares(std::vector<std::pair<QString, double>> shares) {
+    m_shares = std::move(shares);
     QStringList spoken;
-    for (const PlanStep& step : plan.steps()) {
-        const bool sampled = step.kind == PlanStep::Kind::Sampled;
-        m_shares.emplace_back(step.name, step.share * (sampled ? 1 : 1 - plan.sampledShare()));
-        spoken << step.name + ' ' + percentText(m_shares.back().second);
-    }
+    for (const auto& [name, share] : m_shares)
+        spoken << name + ' ' + percentText(share);
     setAccessibleDescription(spoken.join(", "));
     setFixedHeight(lineHeight() * static_cast<int>(m_shares.size()));
     update();

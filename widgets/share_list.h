@@ -6,14 +6,13 @@
 
 namespace understudy {
 
-class Plan;
-
 /// The steps of a run, each with a bar for its share of the budget.
 class ShareList : public QWidget {
 public:
     explicit ShareList(QWidget* parent = nullptr);
 
-    void setPlan(const Plan& plan);
+    /// Names, with fractions of the whole.
+    void setShares(std::vector<std::pair<QString, double>> shares);
     void clear();
 
 protected:

@@ -5,6 +5,7 @@
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"
+#include "widgets/share_list.h"
 
 #include <QDateTime>
 #include <QDoubleSpinBox>
@@ -61,7 +62,7 @@ BudgetPage::BudgetPage(Session& session)
       m_entries(new QStandardItemModel(this)),
       m_table(tableView(m_entries, tr("Ledger entries"))),
       m_history(new PlotView),
-      m_split(new PlotView),
+      m_split(new ShareList),
       m_composition(new PlotView),
       m_profile(new PlotView),
       m_attacker(new PlotView),
@@ -86,8 +87,8 @@ BudgetPage::BudgetPage(Session& session)
     tabs->addTab(tabOf({m_attacker}, m_sentence), tr("What an attacker can do"));
     tabs->addTab(new AuditPanel(session), tr("Audit"));
     QWidget* planner = makePlanner();
-    body()->addWidget(planner);
     body()->addWidget(tabs, 1);
+    body()->addWidget(planner);
 
     connect(tabs, &QTabWidget::currentChanged, planner,
             [planner, tabs](int index) { planner->setVisible(index != tabs->count() - 1); });
@@ -134,14 +135,16 @@ QWidget* BudgetPage::makeLedgerTab() {
     m_table->setSelectionMode(QAbstractItemView::SingleSelection);
     m_table->verticalHeader()->hide();
     m_table->horizontalHeader()->setStretchLastSection(false);
-    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             &BudgetPage::showSplit);
 
     auto* right = new QVBoxLayout;
+    auto* split = new Card(tr("How the selected run was planned"));
+    split->body()->addWidget(m_split);
+    split->body()->addStretch();
     right->addWidget(m_table, 2);
-    right->addWidget(m_split, 3);
+    right->addWidget(scrolling(split), 3);
     auto* tab = new QWidget;
     auto* layout = new QHBoxLayout(tab);
     layout->addWidget(m_history, 1);
@@ -198,6 +201,14 @@ void BudgetPage::showEntries() {
             lastCharge = m_entries->rowCount();
         m_entries->appendRow(items);
     }
+    for (const int column : {0, 2, 3, 4}) {
+        int width = fontMetrics().horizontalAdvance(
+            m_entries->headerData(column, Qt::Horizontal).toString());
+        for (int row = 0; row < m_entries->rowCount(); ++row)
+            width = std::max(width, fontMetrics().horizontalAdvance(
+                                        m_entries->index(row, column).data().toString()));
+        m_table->setColumnWidth(column, width + 18);
+    }
     m_table->setCurrentIndex(m_entries->index(lastCharge, 0));
     showSplit();
 }
@@ -205,10 +216,7 @@ void BudgetPage::showEntries() {
 void BudgetPage::showSplit() {
     const std::vector<LedgerEntry>& entries = session().account().entries;
     const auto row = static_cast<std::size_t>(m_table->currentIndex().row());
-    if (row < entries.size() && !entries[row].plans.empty())
-        m_split->setChart(splitOf(entries[row]));
-    else
-        m_split->clear(tr("Select a run to see how its budget was split."));
+    m_split->setShares(row < entries.size() ? splitOf(entries[row]) : Shares());
 }
 
 void BudgetPage::lookAhead() {
@@ -230,7 +238,9 @@ void BudgetPage::showOutlook(const Outlook& outlook) {
         else
             plot->clear(tr("Nothing is spent or planned yet."));
     }
-    m_sentence->setText(anything ? outlook.sentence : QString());
+    const QString lead =
+        m_planned.empty() ? QString() : tr("This includes the planned runs.") + ' ';
+    m_sentence->setText(anything ? lead + outlook.sentence : QString());
     if (m_planned.empty())
         return m_whatIf->clear();
     QString text = tr("With the planned runs, the total would be ε = %1 and δ = %2.")

@@ -5,13 +5,13 @@
 
 class QDoubleSpinBox;
 class QSpinBox;
-class QStackedWidget;
 class QStandardItemModel;
 class QTableView;
 
 namespace understudy {
 
 class PlotView;
+class ShareList;
 
 /// What the data has spent, how runs add up, what that allows an attacker, and the audit.
 class BudgetPage : public Page {
@@ -47,7 +47,7 @@ private:
     QStandardItemModel* m_entries;
     QTableView* m_table;
     PlotView* m_history;
-    PlotView* m_split;
+    ShareList* m_split;
     PlotView* m_composition;
     PlotView* m_profile;
     PlotView* m_attacker;

@@ -5,6 +5,7 @@
 #include "app/gui/search_dialog.h"
 #include "core/methods/registry.h"
 #include "core/workflow/inspect.h"
+#include "core/workflow/outlook.h"
 #include "widgets/budget_editor.h"
 #include "widgets/cluster_plot.h"
 #include "widgets/link_view.h"
@@ -297,7 +298,7 @@ void GeneratePage::showForecast(const Plan& plan, const Forecast& forecast) {
     m_figures->setText(
         tr("%1\nTime: about %2\nMemory: about %3")
             .arg(noise, durationText(forecast.seconds), memoryText(forecast.megabytes)));
-    m_shares->setPlan(plan);
+    m_shares->setShares(splitOf(plan));
     showCost();
 }
 

@@ -22,6 +22,9 @@ double bestTruePositiveRate(Spending guarantee, double falsePositiveRate) {
 
 QString attackerSentence(double truePositiveRate) {
     const double percent = std::ceil(truePositiveRate * 1000 - 1e-6) / 10;
+    if (percent >= 100)
+        return phrase("At so large an ε, the guarantee alone does not stop an attacker who knows "
+                      "all the other data from telling who is in it.");
     return phrase("An attacker who knows all the other data, and who wrongly points at 1% of the "
                   "people who are not in it, can spot at most %1% of those who are.",
                   percent);

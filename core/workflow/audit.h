@@ -16,7 +16,7 @@ struct AuditRequest {
     QString method;
     Budget budget{1};
     OptionValues options;
-    std::size_t games = 6000;
+    std::size_t games = 12000;
     Fault fault = Fault::None;
     std::optional<std::uint64_t> seed;
 

@@ -4,6 +4,7 @@
 #include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/loss_distribution.h"
 #include "core/privacy/interpretation.h"
+#include "core/workflow/tune.h"
 
 #include <QDateTime>
 
@@ -255,26 +256,39 @@ Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planne
     return outlook;
 }
 
-Chart splitOf(const LedgerEntry& entry) {
-    Chart chart{.title = phrase("%1, ε = %2", entry.title, entry.amount.epsilon)};
-    Series bars{.style = Series::Style::Bars};
-    const auto addBar = [&](const QString& name, double height) {
-        addPoint(bars, static_cast<double>(chart.categories.size()), height);
-        chart.categories << name;
-    };
-    if (entry.plans.size() == 1) {
-        chart.xTitle = phrase("Step");
-        chart.yTitle = phrase("Planned share of the budget (%)");
-        for (const PlanStep& step : entry.plans.front().steps())
-            addBar(step.name, 100 * step.share);
-    } else {
-        chart.xTitle = phrase("Run or candidate");
-        chart.yTitle = phrase("Its own ε");
-        for (const Plan& plan : entry.plans)
-            addBar(QString::number(chart.categories.size() + 1), plan.budget().epsilon());
+Shares splitOf(const Plan& plan) {
+    Shares shares;
+    for (const PlanStep& step : plan.steps()) {
+        const bool sampled = step.kind == PlanStep::Kind::Sampled;
+        shares.emplace_back(step.name, step.share * (sampled ? 1 : 1 - plan.sampledShare()));
     }
-    chart.series = {bars};
-    return chart;
+    return shares;
+}
+
+Shares splitOf(const LedgerEntry& entry) {
+    if (entry.plans.size() < 2)
+        return entry.plans.empty() ? Shares() : splitOf(entry.plans.front());
+    const auto named = [](const QString& name, const Plan& plan) {
+        return phrase("%1, ε = %2", name, plan.budget().epsilon());
+    };
+    const Plan& first = entry.plans.front();
+    if (entry.law != TrialLaw::EachOnce) {
+        const double share = first.rho() / concentratedRho(entry.amount.epsilon, first.poolDelta());
+        return {{named(phrase("Discovery"), first), share},
+                {named(phrase("The best of many trials"), entry.plans.back()), 1 - share}};
+    }
+    const bool search = entry.plans.back().steps().back().name == TunePlan::scoreStep();
+    double total = 0;
+    for (const Plan& plan : entry.plans)
+        total += plan.rho();
+    Shares shares;
+    for (const Plan& plan : entry.plans) {
+        const QString name = !search          ? phrase("Run %1", shares.size() + 1)
+                             : shares.empty() ? phrase("Discovery")
+                                              : phrase("Trial %1", shares.size());
+        shares.emplace_back(named(name, plan), plan.rho() / total);
+    }
+    return shares;
 }
 
 } // namespace understudy

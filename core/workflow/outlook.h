@@ -37,7 +37,12 @@ struct Outlook {
 /// It touches no data and writes nothing.
 Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planned = {});
 
-/// How a charge was divided: among its steps, or for a sweep or search among its runs.
-Chart splitOf(const LedgerEntry& entry);
+/// Named fractions of a budget.
+using Shares = std::vector<std::pair<QString, double>>;
+
+/// How a run's budget is planned to be divided among its steps.
+Shares splitOf(const Plan& plan);
+/// The same for a charge. A sweep or search is divided among its runs.
+Shares splitOf(const LedgerEntry& entry);
 
 } // namespace understudy

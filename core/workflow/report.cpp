@@ -48,6 +48,9 @@ QStringList publicFacts(const Run& run) {
         else if (!declared.isEmpty())
             facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
     }
+    if (statement.request.testShare > 0)
+        facts << phrase("That %1% of the data was set aside for testing, and not used.",
+                        100 * statement.request.testShare);
     if (!statement.request.schema.rules.empty())
         facts << phrase("The schema's rules, which every synthetic row obeys.");
     return facts;

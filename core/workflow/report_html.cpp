@@ -159,16 +159,17 @@ QString reportHtml(const Run& run) {
     }
     addMethod(page, report);
     if (report["private"].toBool()) {
+        const QString line(48, '_');
         page.heading(phrase("Approval"));
         page.paragraph(
             phrase("The facts listed as public may be disclosed, the unit of privacy fits "
                    "the data, and the total above is acceptable for the intended use."));
         page.table({},
-                   {{phrase("Data holder"), {}},
-                    {phrase("Intended use"), {}},
-                    {phrase("Approved by"), {}},
-                    {phrase("Date and signature"), {}}},
-                   "style=\"padding-top: 18px\"");
+                   {{phrase("Data holder"), line},
+                    {phrase("Intended use"), line},
+                    {phrase("Approved by"), line},
+                    {phrase("Date and signature"), line}},
+                   "style=\"padding-top: 18px; border: none\"");
     }
     return page.finish(title);
 }

@@ -46,18 +46,20 @@ QString originOf(const TunePlan& plan) {
         plan.settings.size(), how, plan.trialEpsilon);
 }
 
-/// The preparation's steps and the winner's, with shares of their two pools together.
-std::vector<StepCost> joinCosts(std::vector<StepCost> preparation,
+/// The preparation's steps and the winner's, with shares of what the two spent together.
+std::vector<StepCost> joinCosts(const std::vector<StepCost>& preparation,
                                 const std::vector<StepCost>& trial, const SearchPlan& search) {
-    const double first =
-        search.preparation.rho() / (search.preparation.rho() + search.candidates.front().rho());
-    for (StepCost& step : preparation)
-        step.share *= first;
-    for (StepCost step : trial) {
-        step.share *= 1 - first;
-        preparation.push_back(std::move(step));
+    std::vector<StepCost> steps = preparation;
+    steps.insert(steps.end(), trial.begin(), trial.end());
+    double total = 0;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        steps[i].share *=
+            (i < preparation.size() ? search.preparation : search.candidates.front()).rho();
+        total += steps[i].share;
     }
-    return preparation;
+    for (StepCost& step : steps)
+        step.share /= total;
+    return steps;
 }
 
 Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,

@@ -81,7 +81,8 @@ public:
     }
 
 private:
-    /// Discovery runs once, with the noise that it would have in a single run.
+    /// Discovery runs once. A single run reserves more for it and gets the rest back, which a
+    /// search cannot, so here it has at most what it usually needs.
     static Plan preparationFor(const Prepared& single) {
         const Setting& setting = single.setting;
         const std::vector<PlanStep> steps =
@@ -89,7 +90,8 @@ private:
         double share = 0;
         for (const PlanStep& step : steps)
             share += step.share;
-        const double epsilon = std::max(Budget::smallestEpsilon, single.plan.epsilonOf(share));
+        const double epsilon =
+            std::max(Budget::smallestEpsilon, single.plan.epsilonOf(std::min(share, 0.3)));
         return {Budget(epsilon, setting.budget.delta()), single.plan.unit(),
                 single.plan.accounting(), steps};
     }

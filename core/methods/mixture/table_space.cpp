@@ -235,8 +235,11 @@ public:
 
     void calibrate(const CodeSource& source, Random& random) override {
         const std::size_t strata = strataOf(m_domain);
+        // A small table's histograms are too rough to reward many draws.
+        const auto draws = static_cast<std::size_t>(
+            std::clamp<double>(4 * m_domain.records, 500, calibrationDraws));
         for (std::size_t s = 0; s < strata; ++s) {
-            const Matrix codes = source(strata > 1 ? static_cast<int>(s) : -1, calibrationDraws);
+            const Matrix codes = source(strata > 1 ? static_cast<int>(s) : -1, draws);
             const double total = stratumSize(s);
             for (std::size_t c = 0; c < m_columns.size(); ++c) {
                 CodedColumn& column = m_columns[c];

@@ -43,7 +43,7 @@ private slots:
         driver.go("budget");
         VERIFY_CONTAINS(driver.find<QLabel>("standing")->text(), "leaves ε = 3");
         QCOMPARE(driver.find<QTableView>("entries")->model()->rowCount(), 2);
-        QVERIFY(driver.find<PlotView>("split")->chart().categories.size() > 2);
+        VERIFY_CONTAINS(driver.find("split")->accessibleDescription(), "Number of records 0.5%");
         driver.click("addPlanned");
         VERIFY_CONTAINS(driver.find<Notice>("whatIf")->text(), "The cap would refuse");
         const Chart& chart = driver.find<PlotView>("composition")->chart();

@@ -230,8 +230,9 @@ private slots:
                               {"epoch", uniform(1.6e12, 1.6001e12)}});
         for (std::uint64_t seed = 1; seed <= 3; ++seed) {
             const Found found = find(data, {.seed = seed});
-            VERIFY_NEAR(found[0].min, 1990, 6);
-            VERIFY_NEAR(found[0].max, 2002, 6);
+            // Doubt counts for the wider bound, so no year is cut off and up to 20 are added.
+            VERIFY_NEAR(found[0].min, 1980, 10);
+            VERIFY_NEAR(found[0].max, 2012, 10);
             VERIFY_NEAR(found[1].min, 130, 25);
             VERIFY_NEAR(found[1].max, 205, 20);
             QCOMPARE(found[2].min, 0);

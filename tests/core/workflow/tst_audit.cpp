@@ -84,7 +84,7 @@ private slots:
         const Totals totals = outlookOf(account).totals;
         VERIFY_NEAR(totals.renyi / concentratedEpsilon(3 * plan.rho(), totals.delta), 1.005, 0.005);
         VERIFY_NEAR(totals.lossDistribution, 3, 0.01);
-        QCOMPARE(splitOf(account.entries.at(0)).series.at(0).y, (std::vector<double>{25, 75}));
+        QVERIFY(splitOf(account.entries.at(0)) == (Shares{{"Choose", 0.25}, {"Measure", 0.75}}));
     }
 };
 
