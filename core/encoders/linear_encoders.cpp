@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 namespace understudy {
 namespace {
@@ -99,7 +100,10 @@ struct Wave {
     int across = 0;
     int colour = 0;
 
-    auto operator<=>(const Wave&) const = default;
+    bool operator<(const Wave& other) const {
+        return std::tie(roughness, down, across, colour) <
+               std::tie(other.roughness, other.down, other.across, other.colour);
+    }
 };
 
 std::vector<Wave> smoothestWaves(ImageShape shape, std::size_t count) {
@@ -115,7 +119,7 @@ std::vector<Wave> smoothestWaves(ImageShape shape, std::size_t count) {
                 waves.push_back({colour == 0 ? speed : 9 * speed, down, across, colour});
         }
     }
-    std::ranges::sort(waves);
+    std::sort(waves.begin(), waves.end());
     waves.resize(std::min(waves.size(), count));
     return waves;
 }

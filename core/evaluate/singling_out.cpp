@@ -9,6 +9,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <tuple>
 
 namespace understudy {
 namespace {
@@ -27,7 +28,10 @@ struct Range {
     std::int32_t low = 0;
     std::int32_t high = 0;
 
-    auto operator<=>(const Range&) const = default;
+    bool operator==(const Range&) const = default;
+    bool operator<(const Range& other) const {
+        return std::tie(column, low, high) < std::tie(other.column, other.low, other.high);
+    }
 };
 
 /// Up to three conditions; a shorter query repeats one.
@@ -157,7 +161,7 @@ Query describeRandomRow(const RankedTables& tables, Random& random) {
                    : rank > tables.medians[j]            ? Range{j, rank, topRank}
                                                          : Range{j, 0, rank};
     }
-    std::ranges::sort(query);
+    std::sort(query.begin(), query.end());
     return query;
 }
 

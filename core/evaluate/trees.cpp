@@ -71,11 +71,12 @@ private:
             m_leaves.append(leaf);
             return;
         }
-        const auto right = std::ranges::partition(
-            records, [&](std::size_t i) { return node.left[m_table.codes(i, node.feature)]; });
-        grow(records.first(records.size() - right.size()), depth + 1, random);
+        const auto right = std::partition(records.begin(), records.end(), [&](std::size_t i) {
+            return node.left[m_table.codes(i, node.feature)];
+        });
+        grow(records.first(right - records.begin()), depth + 1, random);
         m_nodes[index].right = m_nodes.size();
-        grow(records.last(right.size()), depth + 1, random);
+        grow(records.last(records.end() - right), depth + 1, random);
     }
 
     Node bestSplit(std::span<const std::size_t> records, std::span<const double> total,

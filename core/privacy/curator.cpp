@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 namespace understudy {
@@ -22,7 +23,10 @@ std::vector<std::size_t> keptRecords(const TextColumn& person, std::size_t maxRo
         std::uint32_t person;
         std::uint64_t draw;
         std::size_t record;
-        auto operator<=>(const Ticket&) const = default;
+        bool operator<(const Ticket& other) const {
+            return std::tie(person, draw, record) <
+                   std::tie(other.person, other.draw, other.record);
+        }
     };
     std::vector<Ticket> tickets;
     std::vector<std::uint32_t> seen(person.distinct());
@@ -73,7 +77,7 @@ Clearance Clearance::forPractice(Plan plan, std::optional<std::uint64_t> seed, T
 }
 
 Clearance::Clearance(Clearance&& other) noexcept
-    : m_plan(other.m_plan),
+    : m_plan(std::move(other.m_plan)),
       m_valid(std::exchange(other.m_valid, false)),
       m_practice(other.m_practice),
       m_seed(other.m_seed),

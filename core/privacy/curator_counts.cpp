@@ -32,7 +32,7 @@ std::size_t cellsOf(const std::vector<Attribute>& attributes, const std::vector<
 UNDERSTUDY_VECTORISED void addAttribute(std::span<int> cells, const std::uint16_t* values,
                                         int size) {
     for (std::size_t i = 0; i < cells.size(); ++i)
-        cells[i] = (cells[i] < 0) | (values[i] >= size) ? -1 : cells[i] * size + values[i];
+        cells[i] = ((cells[i] < 0) | (values[i] >= size)) ? -1 : cells[i] * size + values[i];
 }
 
 CellFunction marginalCells(const std::vector<Attribute>& attributes,

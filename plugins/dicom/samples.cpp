@@ -28,7 +28,8 @@ std::string unpackRuns(const DicomElements& file, std::size_t area, std::size_t 
         std::size_t at = file.unsignedOf(packed.substr(4 + 4 * plane, 4));
         const std::size_t offset = plane + sampleBytes - 1 - 2 * (plane % sampleBytes);
         for (std::size_t pixel = 0; pixel < area;) {
-            const int code = static_cast<std::int8_t>(packed.at(at++));
+            const int byte = static_cast<std::uint8_t>(packed.at(at++));
+            const int code = byte > INT8_MAX ? byte - 256 : byte;
             if (code == INT8_MIN)
                 continue;
             const std::size_t end = std::min(area, pixel + std::abs(code) + 1);

@@ -24,6 +24,10 @@ QString refusalOf(const std::function<void()>& action) {
     return error && error->kind() == Error::Kind::BadInput ? error->message() : QString();
 }
 
+QString unlessContains(const QString& text, const QString& part) {
+    return text.contains(part) ? QString() : phrase("\"%1\" is not in \"%2\"", part, text);
+}
+
 Dataset tableOf(const QStringList& names, const std::vector<std::vector<std::string>>& rows) {
     Dataset table{.size = rows.size()};
     for (qsizetype j = 0; j < names.size(); ++j) {

@@ -18,6 +18,9 @@ std::optional<Error> errorOf(const std::function<void()>& action);
 /// The message of the BadInput error that `action` throws; empty when it throws none, or another.
 QString refusalOf(const std::function<void()>& action);
 
+/// A complaint that quotes `text`; empty when it contains `part`.
+QString unlessContains(const QString& text, const QString& part);
+
 /// A table from rows of cells.
 Dataset tableOf(const QStringList& names, const std::vector<std::vector<std::string>>& rows);
 
@@ -53,6 +56,6 @@ private:
 /// Fails unless `text` contains `part`, and prints the text.
 #define VERIFY_CONTAINS(text, part)                                                                \
     do {                                                                                           \
-        const QString text_ = (text);                                                              \
-        QVERIFY2(text_.contains(part), qPrintable(text_));                                         \
+        const QString fault_ = understudy::testing::unlessContains(text, part);                    \
+        QVERIFY2(fault_.isEmpty(), qPrintable(fault_));                                            \
     } while (false)

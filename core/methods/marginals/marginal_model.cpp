@@ -66,7 +66,7 @@ QCborArray loadedArray(const QCborValue& stored) {
 
 std::vector<Scope> loadedScopes(const QCborValue& stored, std::size_t variables) {
     std::vector<Scope> scopes;
-    for (const QCborValue& scope : loadedArray(stored))
+    for (const QCborValue scope : loadedArray(stored))
         scopes.push_back(loadedScope(scope, variables));
     return scopes;
 }
@@ -88,7 +88,7 @@ Reading loadedReading(const QCborValue& stored, std::size_t variables) {
                     .cells = static_cast<std::size_t>(cells),
                     .counts = unpack<double>(stored["counts"]),
                     .noise = unpack<double>(stored["noise"])};
-    for (const QCborValue& name : loadedArray(stored["names"]))
+    for (const QCborValue name : loadedArray(stored["names"]))
         reading.names << name.toString();
     requireSound(round >= 0 && round < 1 << 20 && cells >= reading.names.size() &&
                  reading.names.size() == std::ssize(reading.counts) &&
@@ -205,12 +205,12 @@ std::unique_ptr<MarginalModel> MarginalModel::load(const Domain& domain, const Q
                  storedBins.size() == std::ssize(columns));
     std::vector<Bins> bins;
     graphical::Sizes sizes;
-    for (const QCborValue& stored : storedBins) {
+    for (const QCborValue stored : storedBins) {
         bins.emplace_back(domain.columns[columns[bins.size()]], stored);
         sizes.push_back(static_cast<int>(bins.back().size()));
     }
     std::vector<Reading> readings;
-    for (const QCborValue& stored : loadedArray(state.value("readings")))
+    for (const QCborValue stored : loadedArray(state.value("readings")))
         readings.push_back(loadedReading(stored, columns.size()));
     return std::make_unique<MarginalModel>(domain, std::move(bins), loadedField(state, sizes),
                                            std::move(readings));

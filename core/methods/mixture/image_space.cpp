@@ -31,7 +31,8 @@ std::vector<double> measureTones(Curator& curator, Allowance allowance,
         // An odd stride that 3 does not divide visits all columns and colours.
         const std::size_t stride = pixels.width() / 3000 * 6 + 5;
         const Rows<const std::uint8_t> images = block[pixels];
-        const float share = 1.0F / static_cast<float>((images.cols() + stride - 1) / stride);
+        const std::size_t visited = (images.cols() + stride - 1) / stride;
+        const float share = 1.0F / static_cast<float>(visited);
         for (std::size_t i = 0; i < block.size(); ++i) {
             std::array<int, toneBins> counts{};
             for (std::size_t j = 0; j < images.cols(); j += stride)
