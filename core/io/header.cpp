@@ -123,7 +123,9 @@ Sign signOf(const Row& top, std::size_t field, std::span<const Row> body) {
         return Sign::AboveFigures;
     if (2 * alike > filled && outline.find_first_of("9@") != std::string::npos)
         return Sign::SameCode;
-    if (2 * alike > filled && !isSymbol(cell) && !endsInUsualName(cell))
+    // Among a few values that all recur, one that never does stands out however it is spelt.
+    const bool fewValues = repeats == 0 && 10 * counts.size() <= filled;
+    if (2 * alike > filled && !fewValues && !isSymbol(cell) && !endsInUsualName(cell))
         return Sign::BlendsIn;
     if (repeats > 0 && !isUsualName(cell))
         return Sign::None;

@@ -40,6 +40,13 @@ class CsvReadTest : public QObject {
     }
 
 private slots:
+    void aNameAboveAFewRecurringValuesIsAHeader() {
+        const Scratch scratch;
+        const QByteArray csv = "pet,legs\n" + QByteArray("cat,4\nhen,2\n").repeated(20);
+        QCOMPARE(readDataset(scratch.write("pets.csv", csv)).outline().columns,
+                 (QStringList{"pet", "legs"}));
+    }
+
     void variantsGiveTheCleanTable_data() {
         QTest::addColumn<QByteArray>("content");
         const QByteArray clean = "age,town,score\n34,Köln,7\n51,Ulm,\n29,Ulm,9\n";
