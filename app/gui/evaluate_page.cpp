@@ -96,7 +96,7 @@ EvaluatePage::EvaluatePage(Session& session)
       m_label(new QComboBox),
       m_evaluate(primaryButton(tr("E&valuate"))),
       m_waiting(hintLabel(tr("Evaluating spends no budget, but its results are not private. The "
-                             "privacy report of later runs says that you have looked."))),
+                             "privacy report will say that you have looked."))),
       m_caption(new QLabel),
       m_tabs(new QTabWidget),
       m_sideBySide(new SideBySide) {

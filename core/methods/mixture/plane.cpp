@@ -45,11 +45,11 @@ QString describe(const Gaussians& gaussians) {
     if (!least)
         return gaussians.size() == 1 ? phrase("One cluster.") : phrase("One cluster a class.");
     const double rounded = std::round(*least * 10) / 10;
-    return rounded >= 2 ? phrase("%1 distinct clusters: the least separation is %2, and from 2 on "
-                                 "clusters hardly touch.",
+    return rounded >= 2 ? phrase("%1 distinct clusters. The closest two have a separation of %2, "
+                                 "where 2 or more means that they hardly touch.",
                                  gaussians.size(), rounded)
-                        : phrase("%1 clusters, some of which overlap: the least separation is %2, "
-                                 "and from 2 on clusters hardly touch.",
+                        : phrase("%1 clusters, some of which overlap. The closest two have a "
+                                 "separation of %2, where 2 or more means that they hardly touch.",
                                  gaussians.size(), rounded);
 }
 
