@@ -49,40 +49,39 @@ void RunList::showRuns() {
     int charged = 0;
     for (const RunEntry& entry : m_session.runs()) {
         const Statement& statement = entry.run.statement;
-        QStringList lines {runTitle(entry.run).replace(", ε", "
-ε"), statement.dataName, entry.note};
+        QStringList lines{runTitle(entry.run).replace(", ε", "\nε"), statement.dataName,
+                          entry.note};
         lines.removeAll(QString());
         m_list->insertItem(0, lines.join('\n'));
         m_list->item(0)->setToolTip(plainToolTip(lines.join('\n')));
         charged += m_session.isOfOpenData(entry) && !entry.run.statement.practice;
-        }
-        m_list->setCurrentRow(m_list->count() - 1 - m_session.currentRunIndex());
-        m_total->setVisible(charged > 1);
-        m_total->setText(
-            tr("This data has spent ε = %1 in all, whichever run you keep. Picking one by "
-               "its likeness to the real data lies outside the guarantee.")
-                .arg(readable(m_session.account().spent.epsilon)));
     }
+    m_list->setCurrentRow(m_list->count() - 1 - m_session.currentRunIndex());
+    m_total->setVisible(charged > 1);
+    m_total->setText(tr("This data has spent ε = %1 in all, whichever run you keep. Picking one by "
+                        "its likeness to the real data lies outside the guarantee.")
+                         .arg(readable(m_session.account().spent.epsilon)));
+}
 
-    void RunList::editNote() {
-        const int index = m_session.currentRunIndex();
-        if (!m_session.currentRun())
-            return;
-        bool agreed = false;
-        const QString note =
-            QInputDialog::getText(this, tr("Note"), tr("A note on this run:"), QLineEdit::Normal,
-                                  m_session.currentRun()->note, &agreed);
-        if (agreed)
-            m_session.setRunNote(index, note.simplified());
-    }
+void RunList::editNote() {
+    const int index = m_session.currentRunIndex();
+    if (!m_session.currentRun())
+        return;
+    bool agreed = false;
+    const QString note =
+        QInputDialog::getText(this, tr("Note"), tr("A note on this run:"), QLineEdit::Normal,
+                              m_session.currentRun()->note, &agreed);
+    if (agreed)
+        m_session.setRunNote(index, note.simplified());
+}
 
-    void RunList::removeRun() {
-        const int index = m_session.currentRunIndex();
-        const RunEntry* entry = m_session.currentRun();
-        if (entry && (entry->saved || entry->run.statement.practice ||
-                      confirm(this, tr("Remove this run, which was never exported?"),
-                              tr("The budget that it spent stays spent."), tr("Remove"))))
-            m_session.removeRun(index);
-    }
+void RunList::removeRun() {
+    const int index = m_session.currentRunIndex();
+    const RunEntry* entry = m_session.currentRun();
+    if (entry && (entry->saved || entry->run.statement.practice ||
+                  confirm(this, tr("Remove this run, which was never exported?"),
+                          tr("The budget that it spent stays spent."), tr("Remove"))))
+        m_session.removeRun(index);
+}
 
 } // namespace understudy
