@@ -15,10 +15,14 @@ namespace {
 constexpr std::size_t mostExamples = 20;
 constexpr double histogramBins = 24;
 
-/// Spreadsheets count days from 1900, and these are the years 1927 to 2064.
+/// Spreadsheets count days from 1900, so these are the years 1927 to 2064 under a date's name, and
+/// 2000 to 2035 under any other, where few quantities stay in so narrow a range.
 bool holdsDayNumbers(const Column& column) {
-    return column.type == ColumnType::Integer && column.min > 10000 && column.max < 60000 &&
-           namedLikeDate(column.name);
+    const auto within = [&](double low, double high) {
+        return column.min > low && column.max < high;
+    };
+    return column.type == ColumnType::Integer &&
+           (within(36500, 49700) || (within(10000, 60000) && namedLikeDate(column.name)));
 }
 
 class Profiler {

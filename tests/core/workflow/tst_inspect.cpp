@@ -78,6 +78,7 @@ private slots:
         const Inspection inspection = inspected("Flight Date,pay\n32884,32884\n37417,37417\n");
         QCOMPARE(inspection.warnings.size(), 1);
         VERIFY_CONTAINS(inspection.warnings[0], "\"Flight Date\" may hold");
+        VERIFY_CONTAINS(inspected("admitted\n44927\n45100\n").warnings.join(' '), "may hold");
     }
 
     void asksForTheDecimalMarkWhenNumbersHaveTwoReadings() {
