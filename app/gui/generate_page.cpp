@@ -406,8 +406,8 @@ void GeneratePage::showView(const View& view) {
         m_liveLinks->setGraph(*graph, false);
     else if (const auto* map = std::get_if<ClusterMap>(&view))
         plotClusters(*m_livePlot, *map);
-    else
-        m_livePlot->setChart(std::get<Chart>(view));
+    else if (const auto* chart = std::get_if<Chart>(&view))
+        m_livePlot->setChart(*chart);
 }
 
 void GeneratePage::showFailure(const Error& error) {

@@ -64,8 +64,8 @@ Scene makeScene(const Run& run, const std::optional<Source>& source, const Progr
             scene.map = std::move(*map);
         else if (auto* graph = std::get_if<LinkGraph>(&view))
             scene.graph = std::move(*graph);
-        else
-            scene.charts.push_back(std::get<Chart>(std::move(view)));
+        else if (auto* chart = std::get_if<Chart>(&view))
+            scene.charts.push_back(std::move(*chart));
     }
     scene.samples = std::make_shared<Records>(drawGlimpse(model, mostPoints, {}, progress));
     if (scene.map)

@@ -82,7 +82,7 @@ QWidget* SearchDialog::makeGrid() {
     auto* card = new Card(method.info().title);
     auto* form = new QFormLayout;
     for (const OptionSpec& spec : method.info().options) {
-        if (spec.type == OptionSpec::Type::Columns)
+        if (!spec.canVary())
             continue;
         auto* values = new QLineEdit;
         values->setObjectName(spec.name);

@@ -133,7 +133,7 @@ void SweepForm::offerOptions() {
     m_option->addItem(tr("None"), QString());
     for (const QString& method : chosenMethods()) {
         for (const OptionSpec& spec : findMethod(method).info().options) {
-            if (spec.type == OptionSpec::Type::Columns || m_option->findData(spec.name) >= 0)
+            if (!spec.canVary() || m_option->findData(spec.name) >= 0)
                 continue;
             m_option->addItem(spec.title, spec.name);
             m_option->setItemData(m_option->count() - 1,

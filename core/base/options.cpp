@@ -34,6 +34,7 @@ QString checked(const OptionSpec& spec, const QString& value) {
     case OptionSpec::Type::Real:
         return checkedNumber(spec, value.trimmed());
     case OptionSpec::Type::Columns:
+    case OptionSpec::Type::Path:
         return value;
     case OptionSpec::Type::Flag:
         if (QStringList{"true", "yes", "on", "1"}.contains(value, Qt::CaseInsensitive))
@@ -86,6 +87,10 @@ std::optional<int> Options::integer(const QString& name) const {
 
 bool Options::flag(const QString& name) const {
     return choice(name) == "true";
+}
+
+const QString& Options::path(const QString& name) const {
+    return choice(name);
 }
 
 QStringList Options::columns(const QString& name) const {

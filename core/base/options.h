@@ -10,8 +10,9 @@ namespace understudy {
 
 /// One option, described as data. Forms, `--set` and `methods --json` are all built from these.
 struct OptionSpec {
-    /// A Columns value is a list of column names, joined by joinNames().
-    enum class Type { Integer, Real, Flag, Choice, Columns };
+    /// A Columns value is a list of column names, joined by joinNames(). A Path names a file or a
+    /// folder, and is empty for none.
+    enum class Type { Integer, Real, Flag, Choice, Columns, Path };
 
     QString name; ///< As typed after --set, in lower case with hyphens.
     QString title;
@@ -22,6 +23,11 @@ struct OptionSpec {
     double max = 0;
     QStringList choices;
     QString help; ///< One line.
+    /// For a number worth watching: the values that Explore offers on a slider, on practice data.
+    std::vector<double> stops;
+
+    /// Whether a sweep or a search can try several values of it.
+    bool canVary() const { return type != Type::Columns && type != Type::Path; }
 };
 
 /// Option values as the user typed them, by name.
@@ -39,6 +45,7 @@ public:
     std::optional<double> real(const QString& name) const;
     bool flag(const QString& name) const;
     const QString& choice(const QString& name) const;
+    const QString& path(const QString& name) const;
     QStringList columns(const QString& name) const;
     const OptionValues& values() const { return m_values; }
 

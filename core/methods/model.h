@@ -22,6 +22,12 @@ struct Selection {
     std::optional<int> cluster;
 };
 
+/// What a model would have given, had its run ended after `round`.
+struct Milestone {
+    int round = 0;
+    Records records;
+};
+
 /// What a run learned. It holds only noisy and public values, so it can be saved, shared and
 /// sampled again at no cost. It is immutable, and several threads may use it at once.
 class Model {
@@ -41,9 +47,18 @@ public:
 
     virtual std::vector<View> views() const = 0;
 
-    /// Where records lie in the plane of the model's ClusterMap, two values for each; empty for a
-    /// model without one.
+    /// Where records lie in the plane of the model's ClusterMap or Storyboard, two values for each;
+    /// empty for a model without a plane.
     virtual Matrix project(const Records& /*records*/) const { return {}; }
+
+    /// Some rounds of a method that works in rounds, in order, with at most `count` records each.
+    /// Explore compares them with the real data, for the holder only.
+    virtual std::vector<Milestone> milestones(std::size_t /*count*/, Random& /*random*/) const {
+        return {};
+    }
+
+    /// Set for a model that is a fixed set of records: more than these are repeats.
+    virtual std::optional<std::size_t> distinctRecords() const { return {}; }
 
     /// The state that Method::load() takes.
     virtual QCborMap save() const = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/chart.h"
+#include "core/data/records.h"
 
 #include <variant>
 
@@ -38,8 +39,25 @@ struct LinkGraph {
     std::vector<Link> links; ///< In the order of measuring.
 };
 
+/// One step of a Storyboard. It shows whichever of its parts are not empty.
+struct Slide {
+    QString caption; ///< A sentence or two on what happens at this step.
+    std::vector<Chart> charts;
+    Records records; ///< A few, in the model's domain: shown as a gallery or as table rows.
+};
+
+/// A process in steps, which Explore plays with a scrubber.
+struct Storyboard {
+    QString title;    ///< A word or two, for its tab.
+    QString stepName; ///< What a slide stands for, such as "Round".
+    std::vector<Slide> slides;
+    /// Whether each slide's first chart lies in the plane of Model::project(), so that the holder
+    /// may lay the real records over it.
+    bool inPlane = false;
+};
+
 /// Something a method shows of itself, made of noisy and public values only. Pages draw each kind
 /// without knowing which method made it.
-using View = std::variant<ClusterMap, LinkGraph, Chart>;
+using View = std::variant<ClusterMap, LinkGraph, Chart, Storyboard>;
 
 } // namespace understudy
