@@ -8,12 +8,15 @@
 
 namespace understudy {
 
+struct Continuation;
+
 struct MethodInfo {
     QString name; ///< As typed after --method.
     QString title;
     QString summary; ///< One sentence on when to choose it.
     std::vector<DataKind> kinds;
     std::vector<OptionSpec> options;
+    bool resumable = false; ///< It works in rounds, and heeds Fitting::continuation.
 };
 
 /// The public values that a method plans from.
@@ -54,6 +57,8 @@ struct Fitting {
     std::function<void(const View&)> show;
     /// Adds a warning to the run. It is shared, so it must come from noisy and public values.
     std::function<void(const QString&)> warn;
+    /// Null where a stopped run must release nothing, as in a search.
+    Continuation* continuation = nullptr;
 };
 
 /// A way to make synthetic data. It has no state, and is also the interface of a method plugin.

@@ -60,6 +60,9 @@ public:
     /// Set for a model that is a fixed set of records: more than these are repeats.
     virtual std::optional<std::size_t> distinctRecords() const { return {}; }
 
+    /// Set for a model that is slow to sample: how many records it draws in a fraction of a second.
+    virtual std::optional<std::size_t> largestDraw() const { return {}; }
+
     /// The state that Method::load() takes.
     virtual QCborMap save() const = 0;
 

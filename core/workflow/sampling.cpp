@@ -132,7 +132,9 @@ Records drawRecords(const Model& model, std::size_t count, const Selection& sele
                            phrase("Drop a condition, or loosen a rule."));
         const std::size_t missing = count - result.size;
         const std::size_t expected = missing * (drawn + 1) / (result.size + 1) * 11 / 10 + 16;
-        const std::size_t batch = drawn == 0 ? count : std::min(expected, largestRetry);
+        const std::size_t wanted =
+            drawn == result.size ? missing : std::min(expected, largestRetry);
+        const std::size_t batch = std::min(wanted, model.largestDraw().value_or(wanted));
         Records records = model.sample(batch, selection, random);
         expect(records.size == batch, "as many records as the model was asked for");
         drawn += batch;
