@@ -136,7 +136,7 @@ Output runSweep(const Arguments& arguments) {
     const std::vector<Target> targets = targetsOf(arguments);
     const Source source = sourceOf(arguments, request.base);
     QStringList inputs = source.files() + arguments.texts("schema");
-    inputs << arguments.operand(0) << Ledger().file();
+    inputs << arguments.operand(0) << Ledger().file() << optionFiles(request.base.options);
     if (arguments.has("test"))
         inputs << inputFiles(arguments.text("test"));
     for (const Target& target : targets)

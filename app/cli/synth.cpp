@@ -14,7 +14,7 @@ Output synth(const Arguments& arguments) {
     Request request = requestOf(arguments);
     ExportRequest output = exportOf(arguments);
     const Source source = openData(arguments, request);
-    output.inputs << source.files();
+    output.inputs << source.files() << optionFiles(request.options);
     checkExport(output, source.data->kind);
     const Forecast expected = forecast(source, prepare(source, request)).showToHolder();
     tellHolder(preflight(source, request, consoleProgress()).showToHolder());

@@ -43,12 +43,14 @@ Output runTune(const Arguments& arguments) {
     TuneRequest request = tuneRequestOf(arguments);
     ExportRequest files = exportOf(arguments);
     const Source source = openData(arguments, request.base);
-    files.inputs << source.files();
+    files.inputs << source.files() << optionFiles(request.base.options);
     checkExport(files, source.data->kind);
     const TunePlan plan = planTuning(source, request);
     if (arguments.has("dry-run")) {
+        const Budget& own = request.base.budget;
+        const Spending inherited = inheritedCost(plan.candidates.front().sideInputs);
         QJsonObject json =
-            spendingToJson({request.base.budget.epsilon(), request.base.budget.delta()});
+            spendingToJson({own.epsilon() + inherited.epsilon, own.delta() + inherited.delta});
         json["search"] = priceJson(plan);
         return {json, plan.summary()};
     }

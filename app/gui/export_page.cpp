@@ -2,6 +2,7 @@
 
 #include "core/io/write.h"
 #include "core/workflow/model_file.h"
+#include "core/workflow/side_inputs.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/pdf.h"
@@ -290,6 +291,7 @@ void ExportPage::write() {
         request.inputs = session().source()->files();
     if (QFileInfo::exists(entry.location))
         request.inputs << inputFiles(entry.location);
+    request.inputs << optionFiles(entry.run.statement.request.options);
     checkExport(request, entry.run.model->domain().kind);
     QStringList existing = filesOf(request);
     existing.removeIf([](const QString& file) { return !QFileInfo::exists(file); });

@@ -201,7 +201,8 @@ QString methodTitle(const QString& name) {
 QString runTitle(const Run& run) {
     const Request& request = run.statement.request;
     const QString method = methodTitle(request.method);
-    const QString own = readable(roundedUp(request.budget.epsilon()));
+    const QString own = readable(
+        roundedUp(request.budget.epsilon() + inheritedCost(run.statement.sideInputs).epsilon));
     const QString whole = readable(roundedUp(run.statement.guarantee.epsilon));
     return own == whole || run.statement.practice
                ? Session::tr("%1, ε = %2").arg(method, own)

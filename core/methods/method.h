@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/options.h"
+#include "core/data/side_data.h"
 #include "core/discovery/discovery.h"
 #include "core/methods/model.h"
 
@@ -25,12 +26,17 @@ struct Setting {
     Declarations declarations;
     Budget budget{1};
     Options options;
+    /// What the options in MethodPlan::sideOptions name, by option; one that is left empty has no
+    /// entry. plan() is first called without these, and once more with them before the charge.
+    std::map<QString, SideData> side;
 };
 
 struct MethodPlan {
     Accounting accounting = Accounting::Gaussian;
     /// Pooled shares are relative to each other; together they get what discovery leaves.
     std::vector<PlanStep> steps;
+    /// The Path options that name public data or an earlier result; see Setting::side.
+    QStringList sideOptions;
 };
 
 /// What to expect of a run, before anything is spent. It rests on the true number of records, so it

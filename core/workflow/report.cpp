@@ -48,6 +48,15 @@ QStringList publicFacts(const Run& run) {
         else if (!declared.isEmpty())
             facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
     }
+    for (const SideInput& input : statement.sideInputs) {
+        facts << (input.earlier
+                      ? phrase("Whatever was public for the earlier result %1 (option %2), whose "
+                               "ε of %3 is part of this guarantee.",
+                               input.location, input.option, input.earlier->epsilon)
+                      : phrase("The records of %1 (option %2), which the data holder declared "
+                               "public. They were used without noise, and may be in the output.",
+                               input.location, input.option));
+    }
     if (statement.request.testShare > 0)
         facts << phrase("That %1% of the data was set aside for testing, and not used.",
                         100 * statement.request.testShare);
@@ -179,6 +188,7 @@ QJsonObject reportJson(const Run& run) {
             {"schema", schemaToJson(statement.request.schema)},
             {"accounting", accountingName(statement.accounting)},
             {"steps", stepsToJson(statement.steps)},
+            {"side_inputs", sideInputsToJson(statement.sideInputs)},
             {"total", total},
             {"cap", capToJson(statement.cap)},
             {"holder_looked", statement.holderLooked},

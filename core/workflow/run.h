@@ -16,14 +16,25 @@ struct StepCost {
     double delta = 0;
 };
 
+/// Records that a run read beside the private ones; see side_inputs.h.
+struct SideInput {
+    QString option;
+    QString location;
+    /// The guarantee of the earlier result that they came from; empty for public data.
+    std::optional<Spending> earlier;
+
+    bool operator==(const SideInput&) const = default;
+};
+
 /// The shareable facts about a run, from which the privacy report is written.
 struct Statement {
     /// With the method's name and all its options filled in.
     Request request;
     /// What the output's guarantee is: the request's budget, or that of the whole sweep or search
-    /// that it came from.
+    /// that it came from, plus that of each earlier result that it read.
     Spending guarantee;
-    QString origin; ///< A sentence on that sweep or search; empty for a single run.
+    QString origin; ///< A sentence on those; empty for a single run on its own.
+    std::vector<SideInput> sideInputs;
     Accounting accounting = Accounting::Gaussian;
     std::vector<StepCost> steps;
     QStringList warnings;

@@ -48,6 +48,16 @@ QJsonArray stepsToJson(const std::vector<StepCost>& steps) {
     return json;
 }
 
+QJsonArray sideInputsToJson(const std::vector<SideInput>& inputs) {
+    QJsonArray json;
+    for (const SideInput& input : inputs)
+        json << QJsonObject{
+            {"option", input.option},
+            {"location", input.location},
+            {"earlier", input.earlier ? spendingToJson(*input.earlier) : QJsonValue()}};
+    return json;
+}
+
 QJsonObject requestToJson(const Request& request) {
     QJsonObject json{{"epsilon", request.budget.epsilon()},
                      {"delta", request.budget.delta()},
@@ -79,23 +89,27 @@ Request requestFromJson(const QJsonObject& json) {
 }
 
 QJsonObject statementToJson(const Statement& statement) {
-    return {{"request", requestToJson(statement.request)},
-            {"guarantee", spendingToJson(statement.guarantee)},
-            {"origin", statement.origin},
-            {"accounting", accountingName(statement.accounting)},
-            {"steps", stepsToJson(statement.steps)},
-            {"warnings", QJsonArray::fromStringList(statement.warnings)},
-            {"practice", statement.practice},
-            {"data_name", statement.dataName},
-            {"shape_declared", statement.shapeDeclared},
-            {"time", statement.time},
-            {"version", statement.version},
-            {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
-            {"total", spendingToJson(statement.total)},
-            {"total_is_per_person", statement.totalIsPerPerson},
-            {"cap", capToJson(statement.cap)},
-            {"holder_looked", statement.holderLooked},
-            {"once_marked_practice", statement.onceMarkedPractice}};
+    QJsonObject json{
+        {"request", requestToJson(statement.request)},
+        {"guarantee", spendingToJson(statement.guarantee)},
+        {"origin", statement.origin},
+        {"accounting", accountingName(statement.accounting)},
+        {"steps", stepsToJson(statement.steps)},
+        {"warnings", QJsonArray::fromStringList(statement.warnings)},
+        {"practice", statement.practice},
+        {"data_name", statement.dataName},
+        {"shape_declared", statement.shapeDeclared},
+        {"time", statement.time},
+        {"version", statement.version},
+        {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
+        {"total", spendingToJson(statement.total)},
+        {"total_is_per_person", statement.totalIsPerPerson},
+        {"cap", capToJson(statement.cap)},
+        {"holder_looked", statement.holderLooked},
+        {"once_marked_practice", statement.onceMarkedPractice}};
+    if (!statement.sideInputs.empty())
+        json["side_inputs"] = sideInputsToJson(statement.sideInputs);
+    return json;
 }
 
 Statement statementFromJson(const QJsonObject& json) {
@@ -119,6 +133,11 @@ Statement statementFromJson(const QJsonObject& json) {
     for (const QJsonValue step : json["steps"].toArray())
         statement.steps.push_back({step["name"].toString(), step["share"].toDouble(),
                                    step["epsilon"].toDouble(), step["delta"].toDouble()});
+    for (const QJsonValue input : json["side_inputs"].toArray()) {
+        statement.sideInputs.push_back({input["option"].toString(), input["location"].toString()});
+        if (input["earlier"].isObject())
+            statement.sideInputs.back().earlier = spendingFromJson(input["earlier"]);
+    }
     return statement;
 }
 

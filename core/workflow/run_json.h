@@ -16,6 +16,7 @@ Statement statementFromJson(const QJsonObject& json);
 
 QJsonObject optionsToJson(const OptionValues& options);
 QJsonArray stepsToJson(const std::vector<StepCost>& steps);
+QJsonArray sideInputsToJson(const std::vector<SideInput>& inputs);
 QJsonObject spendingToJson(Spending spending);
 /// Null when there is no cap.
 QJsonValue capToJson(const std::optional<Budget>& cap);

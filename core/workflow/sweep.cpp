@@ -73,11 +73,15 @@ Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset>
                 if (one.seed)
                     *one.seed += plans.size();
                 m_planned.push_back({{curve, epsilon, repeat}, prepare(m_source, one)});
-                plans.push_back(m_planned.back().prepared.plan);
+                auto& [point, prepared] = m_planned.back();
+                point.epsilon += inheritedCost(prepared.sideInputs).epsilon;
+                joinSideInputs(m_sideInputs, prepared.sideInputs);
+                plans.push_back(prepared.plan);
             }
         }
     }
     m_results.planned = runs;
+    m_results.inherited = inheritedCost(m_sideInputs);
     m_results.estimate = m_source.practice;
     m_results.cost = composedCost(plans, whole.delta());
 }
@@ -135,6 +139,9 @@ void Sweep::run(const Ledger& ledger, const Progress& progress,
 void Sweep::start(const Ledger& ledger, const Progress& progress) {
     const Request& base = m_request.base;
     (void)preflight(m_source, m_planned.front().prepared.request, progress.part(0, 0.1));
+    SideReader reader(m_source, ledger);
+    for (Planned& planned : m_planned)
+        readSideInputs(planned.prepared, reader, progress.part(0.1, 0.1));
     if (!m_source.practice && !ledger.account(m_source.identity).affords(m_results.cost))
         charge(ledger); // It throws, with the ledger's own words, unless the cap was just raised.
     m_evaluator = std::make_unique<Evaluator>(m_source, base, m_test, progress.part(0.1, 0.2));
@@ -177,6 +184,7 @@ void Sweep::fit(std::size_t index, const Progress& progress) {
             phrase("This is one of a sweep of %1 runs, with ε = %2 for itself. The guarantee is "
                    "that of the whole sweep.",
                    m_results.planned, point.epsilon);
+        stateSideInputs(run.statement, m_sideInputs);
         point.run = std::move(run);
         point.problem.clear();
     } catch (...) {

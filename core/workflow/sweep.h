@@ -28,7 +28,7 @@ struct SweepCurve {
 
 struct SweepPoint {
     std::size_t curve = 0;
-    double epsilon = 0; ///< Of this run alone.
+    double epsilon = 0; ///< Of this run alone, with what it inherits from an earlier result.
     int repeat = 0;     ///< From 0.
     /// Its statement holds the whole sweep's guarantee. Empty when the run failed.
     std::optional<Run> run;
@@ -44,12 +44,16 @@ struct SweepResults {
     /// The runs were on practice data or an earlier synthetic result. They cost nothing, and only
     /// estimate how runs on private data would do.
     bool estimate = false;
-    Spending cost; ///< Of all planned runs together, were they on private data.
+    Spending cost;      ///< Of all planned runs together, were they on private data.
+    Spending inherited; ///< Of the earlier results that runs build on. It is not charged again.
     /// No privacy: the real records, scored as if they were synthetic. It has no Run, so there is
     /// nothing that could be exported.
     std::shared_ptr<const HolderOnly<Evaluation>> reference;
     std::vector<SweepPoint> points;
 
+    Spending guarantee() const {
+        return {cost.epsilon + inherited.epsilon, cost.delta + inherited.delta};
+    }
     bool isComplete() const { return points.size() == planned; }
 };
 
@@ -89,6 +93,7 @@ private:
     SweepRequest m_request;
     std::shared_ptr<const Dataset> m_test;
     std::vector<Planned> m_planned;
+    std::vector<SideInput> m_sideInputs; ///< Those of all runs.
     std::unique_ptr<Evaluator> m_evaluator;
     std::unique_ptr<Receipt> m_receipt;
     SweepResults m_results;

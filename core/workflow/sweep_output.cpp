@@ -126,8 +126,8 @@ Fields pointFields(const SweepResults& results, const SweepPoint& point) {
                   {"epsilon", point.epsilon},
                   {"repeat", point.repeat + 1}};
     std::ranges::move(scoreFields(point.evaluation.get()), std::back_inserter(fields));
-    fields.insert(fields.end(), {{"sweep_epsilon", results.cost.epsilon},
-                                 {"sweep_delta", results.cost.delta},
+    fields.insert(fields.end(), {{"sweep_epsilon", results.guarantee().epsilon},
+                                 {"sweep_delta", results.guarantee().delta},
                                  {"estimate", results.estimate},
                                  {"holder_only", true},
                                  {"problem", point.problem}});
@@ -202,8 +202,8 @@ QJsonObject sweepToJson(const SweepResults& results) {
     for (const SweepPoint& point : results.points)
         runs << objectOf(pointFields(results, point));
     return {{"holder_only", true},
-            {"epsilon", results.cost.epsilon},
-            {"delta", results.cost.delta},
+            {"epsilon", results.guarantee().epsilon},
+            {"delta", results.guarantee().delta},
             {"estimate", results.estimate},
             {"planned_runs", static_cast<qint64>(results.planned)},
             {"runs", runs},
@@ -213,12 +213,14 @@ QJsonObject sweepToJson(const SweepResults& results) {
 
 QString describeCost(const SweepResults& results) {
     const auto [epsilon, delta] = results.cost;
-    return results.estimate
-               ? phrase("%1 runs, free of charge. The curves are an estimate of how private data "
-                        "would do, on which these runs would cost ε = %2.",
-                        results.planned, epsilon)
-               : phrase("%1 runs cost ε = %2 and δ = %3 together, charged as one entry.",
-                        results.planned, epsilon, delta);
+    const QString cost =
+        results.estimate
+            ? phrase("%1 runs, free of charge. The curves are an estimate of how private data "
+                     "would do, on which these runs would cost ε = %2.",
+                     results.planned, epsilon)
+            : phrase("%1 runs cost ε = %2 and δ = %3 together, charged as one entry.",
+                     results.planned, epsilon, delta);
+    return (cost + ' ' + describeInherited(results.inherited)).trimmed();
 }
 
 QString pointTitle(const SweepResults& results, const SweepPoint& point) {

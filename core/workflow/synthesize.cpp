@@ -66,9 +66,23 @@ Prepared prepare(const Source& source, const Request& request) {
     Request complete = request;
     complete.method = info.name;
     complete.options = setting.options.values();
+    std::vector<SideInput> inputs;
+    for (const QString& option : own.sideOptions) {
+        if (const QString& location = setting.options.path(option); !location.isEmpty())
+            inputs.push_back(checkSideInput(source, request.unit, option, location));
+    }
     return {complete, &method, setting,
             Plan(request.budget, request.unit, own.accounting,
-                 joinSteps(std::move(discovery), own.steps))};
+                 joinSteps(std::move(discovery), own.steps)),
+            inputs};
+}
+
+void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress) {
+    if (prepared.sideInputs.empty())
+        return;
+    for (const SideInput& input : prepared.sideInputs)
+        prepared.setting.side.insert_or_assign(input.option, reader.read(input, progress));
+    (void)prepared.method->plan(prepared.setting);
 }
 
 HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
@@ -82,14 +96,18 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
         for (const std::uint32_t code : person.codes)
             records += ++rows[code] <= unit.maxRows && !person.text(code).empty() ? 1 : 0;
     }
-    return HolderOnly(
-        prepared.method->forecast(prepared.setting, prepared.plan,
-                                  std::max(1.0, records * (1 - prepared.request.testShare))));
+    Forecast expected = prepared.method->forecast(
+        prepared.setting, prepared.plan, std::max(1.0, records * (1 - prepared.request.testShare)));
+    expected.summary =
+        (expected.summary + ' ' + describeInherited(inheritedCost(prepared.sideInputs))).trimmed();
+    return HolderOnly(std::move(expected));
 }
 
 Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
                const Progress& progress, const ViewCallback& show) {
-    const Prepared prepared = prepare(source, request);
+    Prepared prepared = prepare(source, request);
+    SideReader reader(source, ledger);
+    readSideInputs(prepared, reader, progress.part(0, 0));
     progress.checkpoint();
     if (source.practice)
         return runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
@@ -115,6 +133,12 @@ Error afterCharge(const Error& error, double epsilon) {
 Run runCleared(const Source& source, const Prepared& prepared, Clearance clearance,
                const Progress& progress, const ViewCallback& show) {
     expect(source.practice || !clearance.isPractice(), "a charge for private data");
+    if (source.practice && prepared.setting.side.size() < prepared.sideInputs.size()) {
+        Prepared complete = prepared;
+        SideReader reader(source, Ledger());
+        readSideInputs(complete, reader, progress.part(0, 0));
+        return runCleared(source, complete, std::move(clearance), progress, show);
+    }
     Curator curator(keptData(source, prepared.request), std::move(clearance), progress);
     const Discovered found =
         discover(curator, prepared.setting.declarations, progress.part(0, discoveryProgress));
@@ -125,6 +149,8 @@ Run runCleared(const Source& source, const Prepared& prepared, Clearance clearan
 Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curator,
                   const Discovered& found, const Progress& progress, const ViewCallback& show) {
     const Budget& budget = curator.plan().budget();
+    expect(prepared.setting.side.size() == prepared.sideInputs.size(),
+           "side inputs that were read");
     Run run;
     Statement& statement = run.statement;
     statement = {.request = prepared.request,
@@ -135,6 +161,7 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
                  .dataName = source.name,
                  .shapeDeclared = prepared.setting.outline.shape.has_value(),
                  .version = version()};
+    stateSideInputs(statement, prepared.sideInputs);
     run.model = prepared.method->fit({curator, found.domain, found.records, prepared.setting,
                                       progress, show ? show : ViewCallback([](const View&) {}),
                                       [&](const QString& text) { statement.warnings << text; }});

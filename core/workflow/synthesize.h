@@ -3,8 +3,7 @@
 #include "core/base/error.h"
 #include "core/methods/method.h"
 #include "core/privacy/holder_only.h"
-#include "core/workflow/run.h"
-#include "core/workflow/source.h"
+#include "core/workflow/side_inputs.h"
 
 namespace understudy {
 
@@ -15,10 +14,15 @@ struct Prepared {
     const Method* method = nullptr;
     Setting setting;
     Plan plan;
+    std::vector<SideInput> sideInputs; ///< Not read until readSideInputs().
 };
 
 /// Throws BadInput for anything wrong with the request.
 Prepared prepare(const Source& source, const Request& request);
+
+/// Fills in Setting::side and lets the method check it. It comes before the charge, and throws
+/// BadInput for records that are private or unfit.
+void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress = {});
 
 HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared);
 
@@ -30,7 +34,8 @@ Run synthesize(const Source& source, const Request& request, const Ledger& ledge
                const Progress& progress = {}, const ViewCallback& show = {});
 
 /// The part of synthesize() after the charge, for sweeps, searches and audits that get their
-/// clearance elsewhere. The statement's guarantee is the plan's, and its account is left empty.
+/// clearance elsewhere. The statement's guarantee is the plan's plus what it inherits, and its
+/// account is left empty. For private data, readSideInputs() must have run.
 Run runCleared(const Source& source, const Prepared& prepared, Clearance clearance,
                const Progress& progress = {}, const ViewCallback& show = {});
 

@@ -57,7 +57,7 @@ struct Tuned {
 
 /// Charges one entry, discovers once, sets a tenth of the people aside, and fits and scores each
 /// trial. Cancelling releases nothing and refunds nothing.
-Tuned tune(const Source& source, const TunePlan& plan, const Ledger& ledger,
+Tuned tune(const Source& source, const TunePlan& priced, const Ledger& ledger,
            const Progress& progress = {});
 
 /// Such as "clusters=4, radius=2".

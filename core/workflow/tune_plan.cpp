@@ -163,7 +163,8 @@ QString TunePlan::summary() const {
     sentences << phrase("A single run would have all of ε = %1, and trying every setting at that ε "
                         "would really cost %2.",
                         total, unpaidEpsilon);
-    return sentences.join(' ');
+    sentences << describeInherited(inheritedCost(candidates.front().sideInputs));
+    return sentences.join(' ').trimmed();
 }
 
 } // namespace understudy

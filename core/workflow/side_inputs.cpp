@@ -1,0 +1,203 @@
+#include "core/workflow/side_inputs.h"
+
+#include "core/base/error.h"
+#include "core/methods/registry.h"
+#include "core/workflow/evaluation.h"
+#include "core/workflow/export.h"
+#include "core/workflow/model_file.h"
+#include "core/workflow/sampling.h"
+
+#include <QFileInfo>
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+bool isModel(const QString& location) {
+    return QFileInfo(location).suffix().compare(modelExtension, Qt::CaseInsensitive) == 0;
+}
+
+bool holds(const QString& outer, const QString& inner) {
+    return inner == outer || inner.startsWith(outer.endsWith('/') ? outer : outer + '/');
+}
+
+Error privateDataRefusal(const SideInput& input) {
+    return badInput(phrase("The option %1 names the private data itself, or a part of it: %2.",
+                           input.option, input.location),
+                    phrase("Whatever it names is used without noise. Name public data, or the "
+                           "model of an earlier run."));
+}
+
+/// The guarantee that a run on `source` takes over from an earlier one.
+Spending guaranteeToInherit(const Statement& earlier, const Source& source, const Unit& unit,
+                            const SideInput& input) {
+    // A model does not say whose records it was made of, so no practice model is safe.
+    if (!source.practice && earlier.practice)
+        throw badInput(phrase("%1 is a practice result, which protects nobody, so it cannot be an "
+                              "input to a private run.",
+                              input.location),
+                       phrase("Use the model of a private run. If the practice data is about other "
+                              "people, give %1 that data itself.",
+                              input.option));
+    const Unit& before = earlier.request.unit;
+    if (!source.practice && before.personColumn != unit.personColumn)
+        throw badInput(phrase("%1 protects another unit than this run, so their ε cannot be added.",
+                              input.location),
+                       before.isPerson()
+                           ? phrase("Make \"%1\" the person column here too.", before.personColumn)
+                           : phrase("Use a result that was made with this person column."));
+    const Spending cost = earlier.guarantee;
+    if (!(cost.epsilon > 0 && cost.delta >= 0 && std::isfinite(cost.epsilon + cost.delta)))
+        throw badInput(phrase("%1 states no valid guarantee.", input.location),
+                       phrase("Use another copy of the model."));
+    return cost;
+}
+
+std::shared_ptr<const Dataset> drawEarlier(const SideInput& input, const Progress& progress) {
+    constexpr double mostRecords = 100'000;
+    constexpr double mostValues = 1 << 27;
+    const Run run = loadRun(input.location);
+    if (run.statement.guarantee != input.earlier)
+        throw badInput(phrase("%1 changed while the run was being planned.", input.location),
+                       phrase("Start the run again."));
+    const Domain& domain = run.model->domain();
+    const auto width = 1.0 + domain.shape.values() + domain.dimension + domain.columns.size();
+    const double count =
+        std::min(std::clamp(domain.records, 1000.0, mostRecords), std::ceil(mostValues / width));
+    Random random(0);
+    return std::make_shared<const Dataset>(datasetOf(
+        domain, drawRecords(*run.model, static_cast<std::size_t>(count), {}, random, progress)));
+}
+
+void requirePublic(const Source& side, const Source& source, const Ledger& ledger,
+                   const SideInput& input) {
+    const bool same = side.identity.fingerprint == source.identity.fingerprint;
+    if (same && source.practice)
+        return;
+    const Account account = ledger.account(side.identity);
+    if (!source.practice && (same || account.paths.contains(source.identity.path)))
+        throw privateDataRefusal(input);
+    if (!account.practice && !account.entries.empty())
+        throw badInput(phrase("The option %1 names %2, which the ledger knows as private data.",
+                              input.option, input.location),
+                       phrase("Name other data, or the model of a run on it. If it really is "
+                              "public, open it and mark it as practice data."));
+}
+
+void requireFit(const Dataset& side, const Outline& outline, const SideInput& input) {
+    if (side.size == 0)
+        throw badInput(phrase("%1 holds no records.", input.location),
+                       phrase("Give %1 other data.", input.option));
+    if (side.kind != outline.kind)
+        throw badInput(phrase("%1 is another kind of data (%2) than the run's (%3).",
+                              input.location, kindName(side.kind), kindName(outline.kind)),
+                       phrase("Give %1 data of the same kind.", input.option));
+    if (side.kind == DataKind::Vectors && side.features.cols() != outline.dimension)
+        throw badInput(phrase("The vectors in %1 have %2 values, and the run's have %3.",
+                              input.location, side.features.cols(), outline.dimension),
+                       phrase("Give %1 vectors from the same encoder.", input.option));
+    const auto isShared = [&](const TextColumn& c) { return outline.columns.contains(c.name); };
+    if (side.kind == DataKind::Table && std::ranges::none_of(side.columns, isShared))
+        throw badInput(phrase("%1 has none of the data's columns.", input.location),
+                       phrase("Columns are matched by name. Rename them, or give %1 another table.",
+                              input.option));
+}
+
+} // namespace
+
+SideInput checkSideInput(const Source& source, const Unit& unit, const QString& option,
+                         const QString& location) {
+    SideInput input{option, location};
+    if (location.startsWith("practice:"))
+        return input;
+    const QString path = QFileInfo(location).canonicalFilePath();
+    if (path.isEmpty())
+        throw badInput(phrase("The option %1 names %2, which does not exist.", option, location),
+                       phrase("Give it a file or folder of public data, practice:NAME, or the "
+                              "model of an earlier run."));
+    if (isModel(location)) {
+        input.earlier = guaranteeToInherit(loadRun(location).statement, source, unit, input);
+        return input;
+    }
+    if (source.practice)
+        return input;
+    for (const QString& file : source.files()) {
+        const QString own = QFileInfo(file).canonicalFilePath();
+        if (!own.isEmpty() && (holds(own, path) || holds(path, own)))
+            throw privateDataRefusal(input);
+    }
+    if (QFileInfo::exists(defaultReportFile(path)))
+        throw badInput(phrase("%1 has a privacy report beside it, so it is a synthetic result and "
+                              "not public data.",
+                              location),
+                       phrase("Give %1 that run's model file, so that its ε is counted.", option));
+    return input;
+}
+
+SideData SideReader::read(const SideInput& input, const Progress& progress) {
+    if (const auto known = m_known.find(input.location); known != m_known.end())
+        return known->second;
+    std::shared_ptr<const Dataset> data;
+    if (input.earlier) {
+        data = drawEarlier(input, progress);
+    } else {
+        const Source side = openSource(input.location, {}, progress);
+        requirePublic(side, m_source, m_ledger, input);
+        data = side.data;
+    }
+    requireFit(*data, m_source.data->outline(), input);
+    return m_known.emplace(input.location, SideData(std::move(data))).first->second;
+}
+
+void joinSideInputs(std::vector<SideInput>& inputs, const std::vector<SideInput>& more) {
+    for (const SideInput& input : more) {
+        if (std::ranges::find(inputs, input) == inputs.end())
+            inputs.push_back(input);
+    }
+}
+
+Spending inheritedCost(const std::vector<SideInput>& inputs) {
+    Spending sum;
+    QStringList counted;
+    for (const SideInput& input : inputs) {
+        if (!input.earlier || counted.contains(input.location))
+            continue;
+        counted << input.location;
+        sum.epsilon += input.earlier->epsilon;
+        sum.delta += input.earlier->delta;
+    }
+    return sum;
+}
+
+QString describeInherited(Spending inherited) {
+    if (inherited.epsilon <= 0)
+        return {};
+    return phrase("The guarantee includes ε = %1 and δ = %2 of an earlier result that is built on, "
+                  "which is not charged again.",
+                  inherited.epsilon, inherited.delta);
+}
+
+void stateSideInputs(Statement& statement, const std::vector<SideInput>& inputs) {
+    const Spending inherited = inheritedCost(inputs);
+    statement.sideInputs = inputs;
+    statement.guarantee.epsilon += inherited.epsilon;
+    statement.guarantee.delta += inherited.delta;
+    statement.origin = (statement.origin + ' ' + describeInherited(inherited)).trimmed();
+}
+
+QStringList optionFiles(const OptionValues& options) {
+    QStringList files;
+    for (const Method* method : allMethods()) {
+        for (const OptionSpec& spec : method->info().options) {
+            const auto given = options.find(spec.name);
+            if (spec.type == OptionSpec::Type::Path && given != options.end() &&
+                QFileInfo::exists(given->second))
+                files << inputFiles(given->second);
+        }
+    }
+    return files;
+}
+
+} // namespace understudy
