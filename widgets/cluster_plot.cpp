@@ -25,6 +25,15 @@ QString clusterName(const ClusterMap& map, std::size_t index) {
                           : PlotView::tr("%1, cluster %2").arg(name, QString::number(number));
 }
 
+void addRealPoints(Chart& chart, const Matrix& points) {
+    if (points.empty())
+        return;
+    Series real{.name = PlotView::tr("Real"), .style = Series::Style::Points, .colour = greyColour};
+    for (std::size_t row = 0; row < points.rows(); ++row)
+        addPoint(real, points, row);
+    chart.series.insert(chart.series.begin(), std::move(real));
+}
+
 void plotClusters(PlotView& view, const ClusterMap& map, const ClusterPoints& points, int selected,
                   bool keepAxes) {
     const bool byClass = map.groups.size() > 1;
@@ -53,13 +62,7 @@ void plotClusters(PlotView& view, const ClusterMap& map, const ClusterPoints& po
         if (colour != colourOfId.end() && colour->second < colours)
             addPoint(chart.series[colour->second], points.samples, row);
     }
-    if (!points.real.empty()) {
-        Series real{
-            .name = PlotView::tr("Real"), .style = Series::Style::Points, .colour = greyColour};
-        for (std::size_t row = 0; row < points.real.rows(); ++row)
-            addPoint(real, points.real, row);
-        chart.series.insert(chart.series.begin(), std::move(real));
-    }
+    addRealPoints(chart, points.real);
     view.setChart(std::move(chart), std::move(extras));
 }
 

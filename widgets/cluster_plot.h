@@ -16,6 +16,9 @@ struct ClusterPoints {
 /// Such as "Sandal, cluster 3". Clusters are numbered from 1 within their class.
 QString clusterName(const ClusterMap& map, std::size_t index);
 
+/// Lays grey points under the chart's own.
+void addRealPoints(Chart& chart, const Matrix& points);
+
 /// Draws clusters with their centres and ellipses, coloured by class, or each in its own colour
 /// when there are no classes. The view's marks are the map's clusters, in order.
 void plotClusters(PlotView& view, const ClusterMap& map, const ClusterPoints& points = {},

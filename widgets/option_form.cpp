@@ -5,10 +5,14 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QFileDialog>
 #include <QFormLayout>
+#include <QHBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QMenu>
+#include <QPushButton>
 
 namespace understudy {
 
@@ -46,6 +50,8 @@ QWidget* OptionForm::makeEditor(const OptionSpec& spec, const QString& value,
     const auto keep = [this, spec](const QString& text) { store(spec, text); };
     if (spec.type == OptionSpec::Type::Columns)
         return makeColumnList(spec, value, columns);
+    if (spec.type == OptionSpec::Type::Path)
+        return makePathEditor(spec, value);
     if (spec.type == OptionSpec::Type::Flag) {
         auto* box = new QCheckBox;
         box->setChecked(value == "true");
@@ -85,6 +91,36 @@ QWidget* OptionForm::makeColumnList(const OptionSpec& spec, const QString& value
         store(spec, joinNames(names));
     });
     return list;
+}
+
+QWidget* OptionForm::makePathEditor(const OptionSpec& spec, const QString& value) {
+    auto* edit = new QLineEdit(value);
+    edit->setPlaceholderText(tr("None"));
+    edit->setAccessibleName(spec.title);
+    // Not on each key, since a path is read as soon as it is given.
+    const auto keep = [this, spec, edit] { store(spec, edit->text().trimmed()); };
+    connect(edit, &QLineEdit::editingFinished, this, keep);
+    const auto take = [edit, keep](const QString& path) {
+        if (path.isEmpty())
+            return;
+        edit->setText(path);
+        keep();
+    };
+    auto* button = new QPushButton(tr("Choose  "));
+    auto* menu = new QMenu(button);
+    menu->addAction(tr("A &file…"), this,
+                    [this, spec, take] { take(QFileDialog::getOpenFileName(this, spec.title)); });
+    menu->addAction(tr("A f&older…"), this, [this, spec, take] {
+        take(QFileDialog::getExistingDirectory(this, spec.title));
+    });
+    button->setMenu(menu);
+    auto* row = new QWidget;
+    row->setFocusProxy(edit);
+    auto* layout = new QHBoxLayout(row);
+    layout->setContentsMargins({});
+    layout->addWidget(edit, 1);
+    layout->addWidget(button);
+    return row;
 }
 
 void OptionForm::store(const OptionSpec& spec, const QString& value) {

@@ -28,6 +28,7 @@ private:
     QWidget* makeEditor(const OptionSpec& spec, const QString& value, const QStringList& columns);
     QWidget* makeColumnList(const OptionSpec& spec, const QString& value,
                             const QStringList& columns);
+    QWidget* makePathEditor(const OptionSpec& spec, const QString& value);
     void store(const OptionSpec& spec, const QString& value);
 
     QFormLayout* m_form;

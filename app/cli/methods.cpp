@@ -13,7 +13,7 @@ bool isNumber(const OptionSpec& spec) {
 }
 
 QString typeName(const OptionSpec& spec) {
-    return enumName({"integer", "real", "flag", "choice", "columns"}, spec.type);
+    return enumName({"integer", "real", "flag", "choice", "columns", "path"}, spec.type);
 }
 
 QJsonObject optionJson(const OptionSpec& spec) {

@@ -3,6 +3,7 @@
 #include "app/gui/run_command.h"
 #include "app/gui/run_list.h"
 #include "app/gui/scene_view.h"
+#include "core/methods/registry.h"
 #include "core/workflow/synthesize.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
@@ -25,6 +26,8 @@ ExplorePage::ExplorePage(Session& session)
       m_scene(new SceneView(session.jobs())),
       m_slider(new EpsilonSlider),
       m_epsilon(new QLabel),
+      m_optionSlider(new QSlider(Qt::Horizontal)),
+      m_optionValue(new QLabel),
       m_keep(new QPushButton(tr("&Keep this run"))),
       m_copy(new QPushButton(tr("&Copy as command line"))) {
     m_heading->setObjectName("heading");
@@ -46,6 +49,7 @@ ExplorePage::ExplorePage(Session& session)
 
     refreshOn({&Session::currentRunChanged, &Session::sourceChanged});
     connect(m_scene, &SceneView::failed, notice(), &Notice::setError);
+    connect(m_scene, &SceneView::holderLooked, &session, &Session::refreshAccount);
     connect(m_copy, &QPushButton::clicked, this, &ExplorePage::copyRunCommand);
     for (const auto change : {&Session::currentRunChanged, &Session::sourceChanged}) {
         connect(&session, change, this, [this] {
@@ -59,15 +63,25 @@ QWidget* ExplorePage::makeLiveRow() {
     m_slider->setObjectName("liveEpsilon");
     m_keep->setObjectName("keep");
     m_epsilon->setMinimumWidth(fontMetrics().horizontalAdvance("ε = 0.0125"));
-    connect(m_slider, &QSlider::valueChanged, this, &ExplorePage::tryEpsilon);
+    connect(m_slider, &QSlider::valueChanged, this, &ExplorePage::trySliders);
+    m_optionSlider->setObjectName("liveOption");
+    m_optionSlider->setPageStep(1);
+    m_optionValue->setTextFormat(Qt::PlainText);
+    connect(m_optionSlider, &QSlider::valueChanged, this, [this](int stop) {
+        m_triedValue = QString::number(m_option->stops[stop]);
+        m_optionValue->setText(tr("%1 = %2").arg(m_option->name, *m_triedValue));
+        trySliders();
+    });
     connect(m_keep, &QPushButton::clicked, this, &ExplorePage::keepTrial);
     auto* row = new QWidget;
     auto* layout = new QHBoxLayout(row);
     layout->setContentsMargins(0, 6, 0, 0);
     layout->setSpacing(10);
     layout->addWidget(new QLabel(tr("Drag to try another ε")));
-    layout->addWidget(m_slider, 1);
+    layout->addWidget(m_slider, 2);
     layout->addWidget(m_epsilon);
+    layout->addWidget(m_optionSlider, 1);
+    layout->addWidget(m_optionValue);
     layout->addWidget(m_keep);
     return row;
 }
@@ -87,6 +101,7 @@ void ExplorePage::refresh() {
     }
     showSummary(entry->run);
     m_slider->setEpsilon(entry->run.statement.request.budget.epsilon());
+    offerOption(entry->run.statement.request);
     const bool keepView = entry->run.model == m_shown;
     m_scene->setEnabled(keepView);
     m_drawing->start(
@@ -119,12 +134,40 @@ void ExplorePage::showSummary(const Run& run) {
     m_summary->setText(parts.join(QStringLiteral("  ·  ")));
 }
 
-void ExplorePage::tryEpsilon() {
+void ExplorePage::offerOption(const Request& request) {
+    m_option.reset();
+    m_triedValue.reset();
+    for (const Method* method : allMethods()) {
+        for (const OptionSpec& spec : method->info().options) {
+            if (method->info().name == request.method && !spec.stops.empty() && !m_option)
+                m_option = spec;
+        }
+    }
+    m_optionSlider->setVisible(m_option.has_value());
+    m_optionValue->setVisible(m_option.has_value());
+    if (!m_option)
+        return;
+    const auto given = request.options.find(m_option->name);
+    const QString value = given == request.options.end() ? m_option->defaultValue : given->second;
+    const std::vector<double>& stops = m_option->stops;
+    const QSignalBlocker quiet(m_optionSlider);
+    m_optionSlider->setAccessibleName(m_option->title);
+    m_optionSlider->setToolTip(plainToolTip(m_option->help));
+    m_optionSlider->setMaximum(static_cast<int>(stops.size()) - 1);
+    m_optionSlider->setValue(static_cast<int>(
+        std::lower_bound(stops.begin(), stops.end(), value.toDouble()) - stops.begin()));
+    m_optionValue->setText(tr("%1 = %2").arg(m_option->name, value));
+    m_optionValue->setMinimumWidth(fontMetrics().horizontalAdvance(m_option->name + " = 0.000"));
+}
+
+void ExplorePage::trySliders() {
     const RunEntry* entry = session().currentRun();
     if (!entry || !session().isOfOpenData(*entry) || session().isPrivate())
         return;
     Request request = entry->run.statement.request;
     request.budget = Budget(m_slider->epsilon(), request.budget.delta());
+    if (m_triedValue)
+        request.options[m_option->name] = *m_triedValue;
     // One seed gives the same noise at every ε, so that only its scale changes.
     request.seed = request.seed.value_or(1);
     m_epsilon->setText(tr("ε = %1 …").arg(readable(request.budget.epsilon())));

@@ -2,6 +2,8 @@
 
 #include "app/gui/page.h"
 
+class QSlider;
+
 namespace understudy {
 
 class EpsilonSlider;
@@ -21,7 +23,8 @@ protected:
 private:
     QWidget* makeLiveRow();
     void showSummary(const Run& run);
-    void tryEpsilon();
+    void offerOption(const Request& request);
+    void trySliders();
     void keepTrial();
     void copyRunCommand();
 
@@ -32,9 +35,15 @@ private:
     QWidget* m_liveRow = nullptr;
     EpsilonSlider* m_slider;
     QLabel* m_epsilon;
+    /// The method's option that is worth watching, if it has one.
+    std::optional<OptionSpec> m_option;
+    QSlider* m_optionSlider;
+    QLabel* m_optionValue;
+    /// Empty until its slider is moved.
+    std::optional<QString> m_triedValue;
     QPushButton* m_keep;
     QPushButton* m_copy;
-    /// The run at the slider's ε, which is on show but not in the session's list.
+    /// The run at the sliders' values, which is on show but not in the session's list.
     std::optional<Run> m_trial;
     std::shared_ptr<const Model> m_shown;
 };

@@ -1,7 +1,7 @@
 #include "app/gui/scene.h"
 
-#include "core/data/cells.h"
 #include "core/workflow/inspect.h"
+#include "core/workflow/rounds.h"
 #include "core/workflow/sampling.h"
 
 namespace understudy {
@@ -13,39 +13,6 @@ std::size_t affordable(const Domain& domain, std::size_t most) {
     constexpr std::size_t mostValues = 10'000'000;
     const std::size_t each = std::max({domain.shape.values(), domain.dimension, std::size_t(1)});
     return std::clamp<std::size_t>(mostValues / each, 20, most);
-}
-
-/// Some real records in the terms of a model's domain.
-Records realRecords(const Dataset& whole, const Domain& domain) {
-    std::vector<std::size_t> chosen = Random(1).permutation(whole.size);
-    chosen.resize(std::min(whole.size, affordable(domain, mostPoints)));
-    Dataset data = whole.select(chosen);
-    Records records{.size = data.size, .features = std::move(data.features)};
-    if (domain.kind == DataKind::Images && data.shape) {
-        records.pixels = std::move(data.pixels);
-    } else if (domain.kind == DataKind::Images) {
-        records.pixels = {data.size, domain.shape.values()};
-        for (std::size_t row = 0; row < data.size; ++row)
-            fitPicture(data.pictures[row], domain.shape, records.pixels.row(row));
-    }
-    for (std::size_t index = 0; index < domain.columns.size(); ++index) {
-        std::vector<double>& cells = records.columns.emplace_back();
-        const CellCodec codec(domain.columns[index], domain.dialect);
-        for (std::size_t row = 0; domain.columns[index].isModelled() && row < data.size; ++row)
-            cells.push_back(codec.parse(data.columns[index].cell(row)));
-    }
-    return records;
-}
-
-/// It may not, if the file was changed or read differently since the run.
-bool fits(const Dataset& data, const Domain& domain) {
-    if (data.kind != domain.kind)
-        return false;
-    if (data.kind == DataKind::Table)
-        return std::ranges::equal(data.columns, domain.columns, {}, &TextColumn::name,
-                                  &Column::name);
-    return data.shape.value_or(domain.shape) == domain.shape &&
-           data.features.cols() == domain.dimension;
 }
 
 } // namespace
@@ -66,14 +33,21 @@ Scene makeScene(const Run& run, const std::optional<Source>& source, const Progr
             scene.graph = std::move(*graph);
         else if (auto* chart = std::get_if<Chart>(&view))
             scene.charts.push_back(std::move(*chart));
+        else
+            scene.storyboards.push_back(std::get<Storyboard>(std::move(view)));
     }
     scene.samples = std::make_shared<Records>(drawGlimpse(model, mostPoints, {}, progress));
     if (scene.map)
         scene.points = {model.project(*scene.samples), scene.samples->clusters};
-    if (!source || !fits(*source->data, model.domain()))
+    if (!source || !fitsDomain(*source->data, model.domain()))
         return scene;
     if (scene.map && source->practice)
-        scene.points.real = model.project(realRecords(*source->data, model.domain()));
+        scene.points.real = model.project(
+            realRecords(*source->data, model.domain(), affordable(model.domain(), mostPoints))
+                .showToHolder());
+    Random random(1);
+    if (!scene.storyboards.empty() && !model.milestones(1, random).empty())
+        scene.comparable = source;
     const auto lost = lostValues(*source, model.domain(), run.statement.request.label);
     for (const RareValues& values : lost.showToHolder())
         scene.lost << describeRareValues(values);

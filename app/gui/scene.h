@@ -13,6 +13,9 @@ struct Scene {
     std::optional<ClusterMap> map;
     std::optional<LinkGraph> graph;
     std::vector<Chart> charts;
+    std::vector<Storyboard> storyboards;
+    /// The real data, if the run has rounds that can be compared with it.
+    std::optional<Source> comparable;
     std::shared_ptr<const Records> samples;
     ClusterPoints points;
     /// Sentences on the categories and classes that were too rare to keep. For the holder only.

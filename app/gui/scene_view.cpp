@@ -4,6 +4,7 @@
 #include "widgets/link_view.h"
 #include "widgets/parts.h"
 #include "widgets/records_view.h"
+#include "widgets/storyboard_view.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -43,6 +44,7 @@ ImageRow rowWhere(const QString& title, const std::vector<int>& keys, int key) {
 
 SceneView::SceneView(JobRunner& jobs)
     : m_sampling(new Job(jobs, JobRunner::Lane::Quick, this)),
+      m_comparing(new Job(jobs, JobRunner::Lane::Long, this)),
       m_plot(new PlotView),
       m_fit(hintLabel()),
       m_showReal(new QCheckBox(tr("Show the &real points"))),
@@ -61,7 +63,8 @@ SceneView::SceneView(JobRunner& jobs)
     addTab(makeGallery(), tr("Gallery"));
     addTab(spaced(m_samples), tr("Samples"));
     addTab(spaced(makeNotes()), tr("Notes"));
-    connect(m_sampling, &Job::failed, this, &SceneView::failed);
+    for (const Job* job : {m_sampling, m_comparing})
+        connect(job, &Job::failed, this, &SceneView::failed);
 }
 
 QWidget* SceneView::makeClusters() {
@@ -150,13 +153,14 @@ void SceneView::setScene(Scene scene, bool keepView) {
     m_links->setGraph(m_scene.graph.value_or(LinkGraph()));
     showGallery();
     m_samples->setRecords(domain, *m_scene.samples);
+    showStoryboards(keepView);
     showNotes();
     showCharts();
 
     const int before = currentIndex();
-    setTabVisible(Clusters, m_scene.map.has_value());
-    setTabVisible(Links, m_scene.graph.has_value());
-    setTabVisible(Images, domain.kind == DataKind::Images && m_grouping->count() > 0);
+    setTabVisible(indexOfTab(Clusters), m_scene.map.has_value());
+    setTabVisible(indexOfTab(Links), m_scene.graph.has_value());
+    setTabVisible(indexOfTab(Images), domain.kind == DataKind::Images && m_grouping->count() > 0);
     int tab = keepView && isTabVisible(before) ? before : 0;
     while (!isTabVisible(tab))
         ++tab;
@@ -206,24 +210,55 @@ void SceneView::showGallery() {
     m_gallery->setRows(m_scene.samples, domain.shape, std::move(rows));
 }
 
+void SceneView::showStoryboards(bool keepView) {
+    m_comparing->discard();
+    for (; m_storyboards.size() > m_scene.storyboards.size(); m_storyboards.pop_back())
+        delete widget(indexOfTab(Clusters) - 1);
+    while (m_storyboards.size() < m_scene.storyboards.size()) {
+        auto* view = new StoryboardView;
+        connect(view, &StoryboardView::comparisonWanted, this, &SceneView::compareWithReal);
+        insertTab(indexOfTab(Clusters), spaced(carded(view)), {});
+        m_storyboards.push_back(view);
+    }
+    for (int index = 0; index < indexOfTab(Clusters); ++index) {
+        const Storyboard& board = m_scene.storyboards[index];
+        setTabText(index, plainCaption(board.title));
+        m_storyboards[index]->setStoryboard(board, m_scene.run.model->domain(),
+                                            m_scene.comparable.has_value(), keepView);
+    }
+}
+
+void SceneView::compareWithReal() {
+    m_comparing->start(
+        tr("Comparing the rounds with the real data"),
+        [source = *m_scene.comparable, run = m_scene.run](const JobContext& job) {
+            return compareRounds(source, run, Ledger(), job.progress);
+        },
+        [this](const HolderOnly<RoundsCompared>& compared) {
+            for (StoryboardView* view : m_storyboards)
+                view->setComparison(compared.showToHolder(), !m_scene.comparable->practice);
+            emit holderLooked();
+        });
+}
+
 void SceneView::showCharts() {
     const int charts = static_cast<int>(m_scene.charts.size());
-    while (count() > FirstChart + charts)
+    while (count() > indexOfTab(FirstChart) + charts)
         delete widget(count() - 1);
-    while (count() < FirstChart + charts)
+    while (count() < indexOfTab(FirstChart) + charts)
         addTab(spaced(carded(new PlotView)), {});
     for (int index = 0; index < charts; ++index) {
         const Chart& chart = m_scene.charts[index];
-        setTabText(FirstChart + index,
+        setTabText(indexOfTab(FirstChart) + index,
                    plainCaption(fontMetrics().elidedText(chart.title, Qt::ElideRight, 220)));
-        widget(FirstChart + index)->findChild<PlotView*>()->setChart(chart);
+        widget(indexOfTab(FirstChart) + index)->findChild<PlotView*>()->setChart(chart);
     }
 }
 
 void SceneView::showNotes() {
     const Statement& statement = m_scene.run.statement;
     const qsizetype notes = statement.warnings.size() + m_scene.lost.size();
-    setTabText(Notes, notes == 0 ? tr("Notes") : tr("Notes (%1)").arg(notes));
+    setTabText(indexOfTab(Notes), notes == 0 ? tr("Notes") : tr("Notes (%1)").arg(notes));
     m_warnings->setText(statement.warnings.isEmpty() ? tr("None.")
                                                      : statement.warnings.join("\n\n"));
     m_lost->setText(m_scene.lost.isEmpty() ? tr("Nothing is known to be lost.")

@@ -14,6 +14,7 @@ namespace understudy {
 class ImageRowsModel;
 class LinkView;
 class RecordsView;
+class StoryboardView;
 
 /// One tab for each thing that a Scene holds.
 class SceneView : public QTabWidget {
@@ -27,9 +28,14 @@ public:
 
 signals:
     void failed(const understudy::Error& error);
+    /// The ledger now says that the holder saw a comparison.
+    void holderLooked();
 
 private:
+    /// The tabs of storyboards come before these, and those of charts after them.
     enum Tab { Clusters, Links, Images, Samples, Notes, FirstChart };
+
+    int indexOfTab(Tab tab) const { return static_cast<int>(m_storyboards.size()) + tab; }
 
     QWidget* makeClusters();
     QWidget* makeGallery();
@@ -37,11 +43,15 @@ private:
     void drawClusters(bool keepAxes);
     void showCluster();
     void showGallery();
+    void showStoryboards(bool keepView);
+    void compareWithReal();
     void showCharts();
     void showNotes();
 
     Scene m_scene;
     Job* m_sampling;
+    Job* m_comparing;
+    std::vector<StoryboardView*> m_storyboards;
     PlotView* m_plot;
     QLabel* m_fit;
     QCheckBox* m_showReal;

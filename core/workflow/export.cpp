@@ -56,11 +56,16 @@ void writeData(const Run& run, const ExportRequest& request, const Selection& se
     Random random = seed ? Random(*seed) : Random::fresh();
     // Heavy noise can make the count absurd, and the output is no better for being that large.
     constexpr double mostDefaultRows = 1e8;
+    const std::optional<std::size_t> distinct = run.model->distinctRecords();
     exported.rows = request.rows.value_or(std::llround(std::min(domain.records, mostDefaultRows)));
     const auto draw = [&](std::size_t count) {
         return drawRecords(*run.model, count, selection, random, progress);
     };
     exported.warnings = writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
+    if (distinct && exported.rows > *distinct)
+        exported.warnings << phrase("The model holds %1 records, so the other rows repeat them. "
+                                    "More distinct records need another run.",
+                                    *distinct);
 }
 
 } // namespace
