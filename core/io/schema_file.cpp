@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/data/schema_json.h"
 #include "core/io/files.h"
+#include "core/io/json_file.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -37,15 +38,11 @@ QByteArray linesOf(const QJsonValue& list) {
 } // namespace
 
 Schema loadSchema(const QString& path) {
-    const QByteArray content = readFile(path, phrase("schema"));
-    QJsonParseError problem{};
-    const QJsonDocument document = QJsonDocument::fromJson(content, &problem);
-    if (problem.error != QJsonParseError::NoError)
-        throw badInput(phrase("The schema \"%1\" is not valid JSON: %2 on line %3.", path,
-                              problem.errorString(), content.left(problem.offset).count('\n') + 1),
-                       phrase("Correct it, or start from what the schema command writes."));
+    const QJsonObject json =
+        readJsonFile(path, phrase("schema"),
+                     phrase("Correct it, or start from what the schema command writes."));
     try {
-        return schemaFromJson(document.object());
+        return schemaFromJson(json);
     } catch (const Error& error) {
         throw badInput(phrase("%1: %2", path, error.cause()), error.remedy());
     }
