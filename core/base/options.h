@@ -33,6 +33,13 @@ struct OptionSpec {
 /// Option values as the user typed them, by name.
 using OptionValues = std::map<QString, QString>;
 
+/// Option values that belong together, such as a paper's recipe.
+struct Preset {
+    QString name; ///< As typed after --preset.
+    QString help; ///< One line.
+    OptionValues values;
+};
+
 /// Checked values for a list of options, with defaults filled in.
 class Options {
 public:

@@ -55,6 +55,9 @@ struct Domain {
     std::vector<ClassLabel> classes; ///< Of images or vectors; empty when they have no labels.
     ImageShape shape;
     std::size_t dimension = 0; ///< Of vectors.
+    /// For vectors that are codes of images of `shape`: the Encoder's name and fingerprint.
+    QString encoder;
+    QString encoderFingerprint;
 
     bool operator==(const Domain&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/data/picture.h"
 #include "core/numeric/matrix.h"
 
@@ -13,6 +14,8 @@ struct EncoderInfo {
     QString name; ///< As typed after --encoder.
     QString summary;
     bool decodes = false;
+    /// A network that was trained on other images. It is slow, so its codes are cached.
+    bool pretrained = false;
 };
 
 /// An encoder, set up for images of one shape. It is public: it has learned nothing from private
@@ -29,7 +32,7 @@ public:
     virtual void encode(Rows<const std::uint8_t> images, Rows<float> codes) const = 0;
     /// Gives intensities, with 0 for black and 1 for white, which may lie outside that range. It is
     /// called only when EncoderInfo::decodes is set.
-    virtual void decode(Rows<const float> codes, Rows<float> images) const = 0;
+    virtual void decode(Rows<const float> codes, Rows<float> images) const;
 };
 
 /// A way to turn images into vectors. It has no state, and is also the interface of a plugin.
@@ -42,12 +45,18 @@ public:
     virtual EncoderInfo info() const = 0;
     /// Throws BadInput for anything that would make open() fail. It runs before the charge.
     virtual void check() const {}
+    /// Tells apart encoders of one name whose codes differ. It is empty for one that never changes.
+    virtual QString fingerprint() const { return {}; }
     /// Takes any shape. An encoder whose width can vary keeps at most `width` values, and for 0 its
     /// usual number. Asking for a codec's own width gives the same codec again.
     virtual std::unique_ptr<ImageCodec> open(ImageShape shape, std::size_t width = 0) const = 0;
 };
 
-/// The built-in encoders, then those of plugins.
+/// Encodes on all cores, reporting as it goes. Private images go through Curator::derive() instead.
+Matrix encodeAll(const ImageCodec& codec, Rows<const std::uint8_t> images,
+                 const Progress& progress = {});
+
+/// The built-in encoders, then the pretrained ones and those of plugins.
 std::vector<const Encoder*> allEncoders();
 
 /// Throws BadInput, listing the names, when no encoder has this one.

@@ -18,6 +18,7 @@ struct MethodInfo {
     std::vector<DataKind> kinds;
     std::vector<OptionSpec> options;
     bool resumable = false; ///< It works in rounds, and heeds Fitting::continuation.
+    std::vector<Preset> presets;
 };
 
 /// The public values that a method plans from.
@@ -37,6 +38,8 @@ struct MethodPlan {
     std::vector<PlanStep> steps;
     /// The Path options that name public data or an earlier result; see Setting::side.
     QStringList sideOptions;
+    /// Set when the model draws another kind of record than it was given, such as images' codes.
+    std::optional<DataKind> output;
 };
 
 /// What to expect of a run, before anything is spent. It rests on the true number of records, so it

@@ -114,7 +114,7 @@ private:
 
     /// With an encoder that cannot decode, the model is one of vectors.
     PerRecord<float> embedImages() {
-        const auto codec = findEncoder(m_choices.encoder).open(m_domain.shape);
+        const auto codec = findEncoder(m_choices.encoder).open(m_domain.shape, widestForPca / 2);
         m_domain.kind = DataKind::Vectors;
         m_domain.dimension = codec->width();
         return m_curator.derive<float>(codec->width(), [&](const Block& block, Rows<float> out) {

@@ -87,6 +87,48 @@ private slots:
         }
     }
 
+    void aScatteringCodeDependsOnItsImageAlone_data() {
+        QTest::addColumn<QString>("size");
+        QTest::addColumn<int>("asked");
+        QTest::addColumn<int>("width");
+        QTest::newRow("grey") << "28x28x1" << 0 << 81 * 49;
+        QTest::newRow("colour") << "32x32x3" << 0 << 115 * 64;
+        QTest::newRow("large and narrow") << "90x45x3" << 300 << 300;
+        QTest::newRow("one pixel") << "1x1x1" << 9999 << 81 * 4;
+    }
+    void aScatteringCodeDependsOnItsImageAlone() {
+        QFETCH(QString, size);
+        QFETCH(int, asked);
+        QFETCH(int, width);
+        const ImageShape shape = ImageShape::fromText(size).value_or(ImageShape{});
+        const auto codec = findEncoder("scattering").open(shape, asked);
+        QCOMPARE(codec->width(), static_cast<std::size_t>(width));
+        const Grid<std::uint8_t> images = randomImages(11, shape);
+        const Matrix codes = encodeAll(*codec, images);
+        for (std::size_t i = 0; i < images.rows(); ++i) {
+            const Matrix alone = encodeAll(*codec, images.view().slice(i, i + 1));
+            QVERIFY(std::ranges::equal(alone.values(), codes.row(i)));
+        }
+    }
+
+    void scatteringTellsAnglesApartButNotSmallShifts() {
+        const ImageShape shape{28, 28, 1};
+        Grid<std::uint8_t> bars(3, shape.values());
+        for (int i = 4; i < 24; ++i) {
+            bars(0, 28 * i + 13) = 255;
+            bars(1, 28 * i + 14) = 255;
+            bars(2, 28 * 13 + i) = 255;
+        }
+        const Encoder& encoder = findEncoder("scattering");
+        const Matrix codes = encodeAll(*encoder.open(shape), bars);
+        const double turned = squaredDistance(codes.row(0), codes.row(2));
+        QVERIFY(squaredDistance(codes.row(0), codes.row(1)) < 0.1 * turned);
+        VERIFY_NEAR(squaredLength(codes.row(0)) / 3969, 0.9, 0.1);
+        // Narrow codes are a rotation of the whole one, cut short.
+        const Matrix rotated = encodeAll(*encoder.open(shape, 3968), bars);
+        VERIFY_NEAR(squaredDistance(rotated.row(0), rotated.row(2)) / turned, 1, 1e-3);
+    }
+
     void anUnknownEncoderIsRefused() {
         VERIFY_CONTAINS(testing::refusalOf([] { findEncoder("clip"); }), "dct, pixels");
     }
