@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
 namespace understudy {
@@ -198,6 +199,50 @@ Curator::State::Payment Curator::State::pay(Allowance allowance) {
 std::size_t Curator::State::stepIndex(const QString& name) const {
     const auto named = [&](const PlanStep& step) { return step.name == name; };
     return std::find_if(plan.steps().begin(), plan.steps().end(), named) - plan.steps().begin();
+}
+
+Curator::State::SampledStage& Curator::State::takeRound(const QString& name) {
+    const std::size_t index = stepIndex(name);
+    expect(index < steps.size() && steps[index].stage && steps[index].stage->roundsLeft > 0,
+           "a step within the plan");
+    --steps[index].stage->roundsLeft;
+    return *steps[index].stage;
+}
+
+std::vector<std::uint64_t> Curator::State::unitTickets() {
+    const SecretHash hash(noise);
+    const TextColumn* person =
+        plan.unit().isPerson() ? &data->columns[outline.column(plan.unit().personColumn)] : nullptr;
+    const auto contentOf = [&](std::size_t record) {
+        std::uint64_t content = 0;
+        const auto add = [&](auto values) {
+            content =
+                hash({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, content);
+        };
+        for (const TextColumn& column : data->columns)
+            content = hash(column.cell(record), content);
+        if (!data->pixels.empty())
+            add(data->pixels.row(record));
+        if (!data->pictures.empty())
+            add(std::span(data->pictures[record].pixels));
+        if (!data->features.empty())
+            add(data->features.row(record));
+        return content;
+    };
+    std::vector<std::uint64_t> tickets(unitCount());
+    parallelRuns(tickets.size(), blockRecords, [&](std::size_t begin, std::size_t end, int) {
+        progress.checkpoint();
+        for (std::size_t unit = begin; unit < end; ++unit)
+            tickets[unit] = person != nullptr ? hash(person->cell(starts[unit])) : contentOf(unit);
+    });
+    // Equal records are told apart by their number among equals, so their draws are independent.
+    const SecretHash second(noise);
+    std::unordered_map<std::uint64_t, std::uint32_t> equals(tickets.size());
+    for (std::uint64_t& ticket : tickets) {
+        const std::uint32_t number = equals[ticket]++;
+        ticket = second({reinterpret_cast<const char*>(&number), sizeof number}, ticket);
+    }
+    return tickets;
 }
 
 void Curator::State::forEachBlock(

@@ -12,6 +12,8 @@
 namespace understudy {
 
 struct Dataset;
+class GradientStream;
+struct GradientSchedule;
 
 struct NoisyCounts {
     std::vector<double> values;
@@ -173,8 +175,13 @@ public:
     std::vector<double> sampledSum(const QString& step, std::size_t width, double radius,
                                    const VectorFunction& function);
 
+    /// Calibrates a Sampled step for private training; see gradients.h. The stream must not outlive
+    /// the curator or its clearance.
+    std::unique_ptr<GradientStream> beginGradients(const QString& step, GradientSchedule schedule);
+
 private:
     struct State;
+    class Gradients;
 
     template <class T>
     static PerRecord<T> handle(detail::RecordStore&& store) {

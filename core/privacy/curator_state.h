@@ -74,6 +74,11 @@ struct Curator::State {
     void check(const Allowance& allowance) const;
     Payment pay(Allowance allowance);
     std::size_t stepIndex(const QString& name) const;
+    /// Counts one more round of a Sampled step, and refuses one beyond those that were paid for.
+    SampledStage& takeRound(const QString& name);
+    /// A fresh secret draw for each unit. It follows the unit's id or content and not its position,
+    /// so that a seeded replay on a neighbour gives every other unit the same draw.
+    std::vector<std::uint64_t> unitTickets();
 
     bool counts(std::size_t record) const { return included.empty() || included[record] != 0; }
     std::size_t unitCount() const {

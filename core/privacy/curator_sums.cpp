@@ -195,12 +195,7 @@ double Curator::beginSampling(const QString& step, double rate, std::size_t roun
 std::vector<double> Curator::sampledSum(const QString& step, std::size_t width, double radius,
                                         const VectorFunction& function) {
     checkRadius(radius);
-    const std::size_t index = m_state->stepIndex(step);
-    expect(index < m_state->steps.size() && m_state->steps[index].stage &&
-               m_state->steps[index].stage->roundsLeft > 0,
-           "a step within the plan");
-    State::SampledStage& stage = *m_state->steps[index].stage;
-    --stage.roundsLeft;
+    const State::SampledStage& stage = m_state->takeRound(step);
     const NoiseGrid grid = NoiseGrid::choose(stage.multiplier, sumBits);
 
     std::vector<std::size_t> records;

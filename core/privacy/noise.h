@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -10,8 +11,9 @@ namespace understudy {
 
 using NoiseKey = std::array<unsigned char, 32>;
 
-/// Secret random values from ChaCha20, for one thread. Every sampler uses integers alone and
-/// returns exactly the distribution that it names (Canonne, Kamath and Steinke, arXiv 2004.00010).
+/// Secret random values from ChaCha20, for one thread. Every sampler but fillNormal() uses integers
+/// alone and returns exactly the distribution that it names (Canonne, Kamath and Steinke, arXiv
+/// 2004.00010).
 class NoiseStream {
 public:
     static constexpr std::int64_t largestSigma = std::int64_t{1} << 56;
@@ -36,8 +38,13 @@ public:
     std::int64_t gaussian(std::int64_t sigma);
     /// An index i with probability ∝ exp(scores[i] / scale).
     std::size_t exponential(std::span<const std::int64_t> scores, std::uint64_t scale);
+    /// Standard normal values in floating point, for noise in bulk. Their tails are not cut off.
+    /// Round what they were added to onto a grid far coarser than a float's before releasing it.
+    void fillNormal(std::span<float> values);
 
 private:
+    /// An exponential value with mean 1, and no upper limit.
+    double exponentialTail();
     std::uint64_t bits(int count);
 
     NoiseKey m_key;
@@ -62,6 +69,12 @@ public:
     NoiseStream stream() { return {m_key, m_streams++}; }
     /// Adds independent discrete Gaussian noise to each value, on all cores.
     void addGaussian(std::span<std::int64_t> values, std::int64_t sigma);
+    /// NoiseStream::fillNormal() on all cores.
+    void fillNormal(std::span<float> values);
+    /// Draws `count` such values in short runs, and calls `use(first index, run)` on each while it
+    /// is in the cache, from several threads.
+    void drawNormal(std::size_t count,
+                    const std::function<void(std::size_t, std::span<float>)>& use);
 
 private:
     NoiseKey m_key{};

@@ -3,7 +3,7 @@
 #include "core/base/progress.h"
 #include "core/numeric/graphical/beliefs.h"
 #include "core/numeric/graphical/prior.h"
-#include "core/numeric/graphical/quasi_newton.h"
+#include "core/numeric/quasi_newton.h"
 
 #include <optional>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace understudy::graphical {
+namespace understudy {
 
 /// When a minimisation stops.
 struct Stopping {
@@ -30,4 +30,4 @@ struct Objective {
 /// more than a few units, which suits logarithms. The last evaluation is at the point it leaves.
 Minimum minimise(const Objective& objective, std::vector<double>& point, const Stopping& stopping);
 
-} // namespace understudy::graphical
+} // namespace understudy

@@ -1,4 +1,4 @@
-#include "core/numeric/graphical/quasi_newton.h"
+#include "core/numeric/quasi_newton.h"
 
 #include "core/base/dispatch.h"
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <deque>
 
-namespace understudy::graphical {
+namespace understudy {
 namespace {
 
 using Vector = std::vector<double>;
@@ -131,4 +131,4 @@ Minimum minimise(const Objective& objective, Vector& point, const Stopping& stop
     return result;
 }
 
-} // namespace understudy::graphical
+} // namespace understudy
