@@ -1,6 +1,7 @@
 #include "app/cli/shared_flags.h"
 
 #include "app/cli/console.h"
+#include "core/federation/study.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
 #include "core/privacy/interpretation.h"
@@ -55,6 +56,47 @@ Unit unitOf(const Arguments& arguments) {
             static_cast<int>(arguments.whole("max-rows-per-person", 1, largestInt).value_or(1))};
 }
 
+Sites sitesOf(const Arguments& arguments) {
+    Sites sites{.count = static_cast<std::size_t>(
+                    arguments.whole("sites", 1, Study::mostSites).value_or(1)),
+                .column = arguments.text("split-by"),
+                .files = arguments.texts("site-file"),
+                .differentPeople = arguments.has("different-people")};
+    const QString split = arguments.text("split");
+    if (arguments.has("split") && split != "even" && split != "skewed")
+        throw badInput(phrase("--split cannot be \"%1\".", split),
+                       phrase("Give even or skewed, or use --split-by COLUMN."));
+    const bool files = !sites.files.isEmpty();
+    if ((arguments.has("split") && arguments.has("split-by")) ||
+        (files && (arguments.has("split") || arguments.has("split-by"))))
+        throw badInput(phrase("--split, --split-by and --site-file exclude each other."),
+                       phrase("Give one of them."));
+    if (files && arguments.has("sites") &&
+        static_cast<qsizetype>(sites.count) != sites.files.size() + 1)
+        throw badInput(
+            phrase("--sites is %1, but there are %2 files.", sites.count, sites.files.size() + 1),
+            phrase("Leave --sites out: DATA and each --site-file are one site each."));
+    if (arguments.has("split") && !arguments.has("sites"))
+        throw badInput(phrase("--split needs a number of sites."), phrase("Add --sites S."));
+    if (sites.differentPeople && !files)
+        throw badInput(phrase("--different-people is for sites that have their own files."),
+                       phrase("Leave it out: a split puts each person at one site."));
+    sites.split = files                                  ? Sites::Split::Files
+                  : arguments.has("split-by")            ? Sites::Split::Column
+                  : split == "skewed" && sites.count > 1 ? Sites::Split::Skewed
+                                                         : Sites::Split::Even;
+    return sites;
+}
+
+QString describeObservers(const SitesStatement& sites) {
+    std::vector<QStringList> rows;
+    for (const Observer& observer : sites.observers)
+        rows.push_back({"  " + observer.name, phrase("ε = %1", roundedUp(observer.epsilon)),
+                        observer.holds ? phrase("sees %1", observer.sees) : observer.sees});
+    return phrase("%1 sites, trust model %2:", sites.names.size(), sites.trust) + '\n' +
+           aligned(rows);
+}
+
 } // namespace
 
 Flags readFlags() {
@@ -98,6 +140,14 @@ Flags requestFlags() {
         {"max-rows-per-person", "K", phrase("Use at most this many rows of each person.")},
         {"test-share", "SHARE",
          phrase("Set this share of people aside to evaluate on, such as 0.2.")},
+        {"sites", "S", phrase("Split the data into this many sites, which share only messages.")},
+        {"split", "HOW", phrase("even, the default, or skewed: each site has its own class mix.")},
+        {"split-by", "COLUMN", phrase("A site for each declared value of this column.")},
+        {"site-file", "FILE", phrase("One more site's data; DATA is the first site's."),
+         Flag::Use::Repeatable},
+        {"different-people",
+         {},
+         phrase("Declare that nobody is in two sites' files, so that each may spend all of ε.")},
         {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
         {"seed", "N", phrase("Repeat a run on practice data exactly.")}};
 }
@@ -110,7 +160,8 @@ Request requestOf(const Arguments& arguments) {
                     .label = arguments.text("label"),
                     .unit = unitOf(arguments),
                     .seed = arguments.whole("seed", 0, std::numeric_limits<qint64>::max()),
-                    .testShare = arguments.number("test-share").value_or(0)};
+                    .testShare = arguments.number("test-share").value_or(0),
+                    .sites = sitesOf(arguments)};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
     return request;
@@ -130,6 +181,10 @@ Source openData(const Arguments& arguments, Request& request) {
             warn({phrase("This data has private runs in the ledger. They stay there, and it now "
                          "also records that you marked the data as public.")});
         source.practice = true;
+        ReadOptions options = source.readOptions;
+        options.labelsFile.clear();
+        for (const QString& file : request.sites.files)
+            ledger.markPractice(openSource(file, options, consoleProgress()).identity);
     }
     tellHolder(source.data->notes);
     return source;
@@ -155,6 +210,8 @@ ExportRequest exportOf(const Arguments& arguments) {
         request.reportFile = defaultReportFile(request.dataFile);
     if (arguments.has("schema"))
         request.inputs << arguments.text("schema");
+    for (const QString& file : arguments.texts("site-file"))
+        request.inputs << inputFiles(file, {});
     request.inputs << Ledger().file();
     checkWritable(request.dataFile, request.inputs);
     return request;
@@ -180,6 +237,11 @@ Output describeExport(const Run& run, const Exported& exported) {
                              roundedUp(cost.epsilon), roundedUp(cost.delta))};
     for (const QString& file : exported.files.mid(1))
         lines << phrase("Wrote %1.", file);
+    if (!statement.sites.names.isEmpty()) {
+        json["sites"] = sitesToJson(statement.sites);
+        json["observers"] = observersToJson(statement.sites);
+        lines << describeObservers(statement.sites);
+    }
     if (statement.practice) {
         lines << phrase("This is practice data, so the output is not a private release.");
     } else {

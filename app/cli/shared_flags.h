@@ -12,7 +12,8 @@ namespace understudy::cli {
 Flags readFlags();
 ReadOptions readOptionsOf(const Arguments& arguments);
 
-/// --delta, --schema, --label, --set, --encoder, --person, --test-share, --practice and --seed.
+/// --delta, --schema, --label, --set, --encoder, --person, --test-share, --practice, --seed, and
+/// --sites with the flags that say how to split.
 Flags requestFlags();
 /// --epsilon, which is required, and --method.
 Flags singleRunFlags();

@@ -80,7 +80,8 @@ std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& 
     return steps;
 }
 
-Discovered discover(Curator& curator, const Declarations& declarations, const Progress& progress) {
+Discovered discover(Curator& curator, const Declarations& declarations, const Progress& progress,
+                    HiddenColumns hidden) {
     const Outline& outline = curator.outline();
     DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep()),
                          curator.claim(categoriesStep(outline.kind))};
@@ -88,7 +89,7 @@ Discovered discover(Curator& curator, const Declarations& declarations, const Pr
     Discovered result{.domain{
         .kind = outline.kind, .records = countRecords(curator), .dialect = outline.dialect}};
     if (outline.kind == DataKind::Table)
-        discoverTable(curator, declarations, funds, result, progress);
+        discoverTable(curator, declarations, funds, result, progress, hidden);
     else
         discoverImagesOrVectors(curator, declarations, funds, result);
     for (Allowance* unspent : {&funds.votes, &funds.bounds, &funds.categories})

@@ -29,7 +29,12 @@ struct Discovered {
     Domain domain;
     PrivateRecords records;
     QStringList warnings; ///< From noisy values, so they may be shared.
+    QStringList hidden;   ///< Filled columns that noise hides; see HiddenColumns.
 };
+
+/// What becomes of filled columns whose bounds cannot be found. A site lists them and leaves them
+/// empty, since another site may find them.
+enum class HiddenColumns { Refuse, List };
 
 /// The steps that settle whatever the declarations leave open; the noisy count is always one. Their
 /// shares are fractions of the whole pool, and the method gets the rest. Throws BadInput when the
@@ -40,6 +45,9 @@ std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& 
 /// Runs those steps, and gives back what they did not need. Throws BadInput, naming the columns,
 /// when noisy counts show filled columns whose bounds cannot be found.
 Discovered discover(Curator& curator, const Declarations& declarations,
-                    const Progress& progress = {});
+                    const Progress& progress = {}, HiddenColumns hidden = HiddenColumns::Refuse);
+
+/// Throws that error, unless there are no names.
+void refuseHiddenColumns(const QStringList& names);
 
 } // namespace understudy

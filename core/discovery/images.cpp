@@ -124,12 +124,10 @@ void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
     Domain& domain = result.domain;
     if (outline.kind == DataKind::Vectors) {
         domain.dimension = outline.dimension;
-        result.records.features = curator.features();
     } else {
         Purse purse(curator, funds.votes, 1);
         domain.shape =
             outline.shape ? *outline.shape : ShapeVote(purse, domain.records).run(result.warnings);
-        result.records.pixels = curator.pixels(domain.shape);
     }
     const std::optional<std::size_t> column = classColumn(outline, declarations.label);
     if (column) {
@@ -138,11 +136,23 @@ void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
                              ? classesOf(*spec.values)
                              : findClasses(curator, *column, spec, funds.categories, result);
     }
+    result.records = encodeImagesOrVectors(curator, declarations, domain);
+}
+
+PrivateRecords encodeImagesOrVectors(Curator& curator, const Declarations& declarations,
+                                     const Domain& domain) {
+    PrivateRecords records;
+    if (domain.kind == DataKind::Vectors)
+        records.features = curator.features();
+    else
+        records.pixels = curator.pixels(domain.shape);
+    const std::optional<std::size_t> column = classColumn(curator.outline(), declarations.label);
     if (column && !domain.classes.empty())
-        result.records.labels = curator.deriveFromText<int>(
+        records.labels = curator.deriveFromText<int>(
             *column, [&](std::string_view text) { return classIndex(text, domain.classes); });
     else
-        result.records.labels = curator.derive<int>(1, [](const Block&, Rows<int>) {});
+        records.labels = curator.derive<int>(1, [](const Block&, Rows<int>) {});
+    return records;
 }
 
 } // namespace understudy

@@ -13,9 +13,14 @@ struct DiscoveryFunds {
 
 /// Each of these completes a result that has its kind and its noisy number of records.
 void discoverTable(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
-                   Discovered& result, const Progress& progress);
+                   Discovered& result, const Progress& progress, HiddenColumns hidden);
 void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
                              DiscoveryFunds& funds, Discovered& result);
+
+/// The private records as cells of a domain.
+PrivateRecords encodeTable(Curator& curator, const Domain& domain, const Progress& progress);
+PrivateRecords encodeImagesOrVectors(Curator& curator, const Declarations& declarations,
+                                     const Domain& domain);
 
 /// The index among `classes` of the class that a cell of the label column names, or -1.
 int classIndex(std::string_view text, const std::vector<ClassLabel>& classes);

@@ -34,15 +34,17 @@ public:
         }
     }
 
-    void run() {
+    void run(HiddenColumns hidden) {
         voteOnTypes();
         shareOutFunds();
         settleBounds();
-        refuseHiddenColumns();
+        listHiddenColumns();
+        if (hidden == HiddenColumns::Refuse)
+            refuseHiddenColumns(m_result.hidden);
         settleCategories();
         completeDomain();
         warn();
-        encodeRecords();
+        m_result.records = encodeTable(m_curator, m_result.domain, m_progress.part(0.75, 1));
     }
 
 private:
@@ -126,20 +128,11 @@ private:
         forEach(columns, m_funds.bounds, phrase("Finding bounds"), 0.25, settle);
     }
 
-    void refuseHiddenColumns() const {
-        QStringList names;
+    void listHiddenColumns() {
         for (const Verdict& verdict : m_verdicts) {
             if (verdict.fill == Verdict::Fill::Unknown)
-                names << verdict.column.name;
+                m_result.hidden << verdict.column.name;
         }
-        if (!names.isEmpty())
-            throw badInput(
-                phrase("There are too few records at this ε to find the bounds or categories of "
-                       "%1, so the output would be mostly noise. The attempt stays in the ledger.",
-                       quoted(names)),
-                phrase(
-                    "Declare each one's type and its bounds (min and max) or values in a schema, "
-                    "drop the columns that you do not need, or raise ε."));
     }
 
     void settleCategories() {
@@ -193,9 +186,10 @@ private:
         Domain& domain = m_result.domain;
         for (std::size_t index = 0; index < m_verdicts.size(); ++index) {
             Column column = m_verdicts[index].column;
-            if (m_verdicts[index].fill == Verdict::Fill::NearlyEmpty) {
+            if (m_verdicts[index].fill != Verdict::Fill::Filled) {
                 column = {.name = column.name, .missingMarker = column.missingMarker};
-                m_empty << column.name;
+                if (m_verdicts[index].fill == Verdict::Fill::NearlyEmpty)
+                    m_empty << column.name;
             } else if (column.type == ColumnType::Date || column.type == ColumnType::DateTime) {
                 const DatePattern iso = DatePattern::iso(column.type == ColumnType::DateTime);
                 column.pattern = DatePattern::fromText(column.pattern).value_or(iso).toText();
@@ -249,26 +243,6 @@ private:
         }
     }
 
-    void encodeRecords() {
-        const Domain& domain = m_result.domain;
-        m_result.records.columns.resize(domain.columns.size());
-        for (std::size_t index = 0; index < domain.columns.size(); ++index) {
-            const Column& column = domain.columns[index];
-            m_progress.report(phrase("Reading the cells"),
-                              0.75 + 0.25 * static_cast<double>(index) / domain.columns.size());
-            if (!column.isModelled())
-                continue;
-            const CellCodec codec(column, domain.dialect);
-            m_result.records.columns[index] =
-                m_curator.deriveFromText<double>(index, [&](std::string_view text) {
-                    const double cell = codec.parse(text);
-                    return column.isNumeric() && !std::isnan(cell)
-                               ? std::clamp(cell, column.min, column.max)
-                               : cell;
-                });
-        }
-    }
-
     Curator& m_curator;
     const std::vector<Rule>& m_rules;
     DiscoveryFunds& m_funds;
@@ -289,8 +263,38 @@ private:
 } // namespace
 
 void discoverTable(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
-                   Discovered& result, const Progress& progress) {
-    TableDiscovery(curator, declarations, funds, result, progress).run();
+                   Discovered& result, const Progress& progress, HiddenColumns hidden) {
+    TableDiscovery(curator, declarations, funds, result, progress).run(hidden);
+}
+
+void refuseHiddenColumns(const QStringList& names) {
+    if (!names.isEmpty())
+        throw badInput(
+            phrase("There are too few records at this ε to find the bounds or categories of "
+                   "%1, so the output would be mostly noise. The attempt stays in the ledger.",
+                   quoted(names)),
+            phrase("Declare each one's type and its bounds (min and max) or values in a schema, "
+                   "drop the columns that you do not need, or raise ε."));
+}
+
+PrivateRecords encodeTable(Curator& curator, const Domain& domain, const Progress& progress) {
+    PrivateRecords records;
+    records.columns.resize(domain.columns.size());
+    for (std::size_t index = 0; index < domain.columns.size(); ++index) {
+        const Column& column = domain.columns[index];
+        progress.report(phrase("Reading the cells"),
+                        static_cast<double>(index) / domain.columns.size());
+        if (!column.isModelled())
+            continue;
+        const CellCodec codec(column, domain.dialect);
+        records.columns[index] = curator.deriveFromText<double>(index, [&](std::string_view text) {
+            const double cell = codec.parse(text);
+            return column.isNumeric() && !std::isnan(cell)
+                       ? std::clamp(cell, column.min, column.max)
+                       : cell;
+        });
+    }
+    return records;
 }
 
 } // namespace understudy

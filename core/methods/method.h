@@ -30,6 +30,7 @@ struct Setting {
     /// What the options in MethodPlan::sideOptions name, by option; one that is left empty has no
     /// entry. plan() is first called without these, and once more with them before the charge.
     std::map<QString, SideData> side;
+    std::size_t sites = 1; ///< More only for a FederatedMethod.
 };
 
 struct MethodPlan {

@@ -24,6 +24,11 @@ struct Release {
     /// What the method will get. For Choice, the one chosen index.
     std::vector<double> noisy;
     std::vector<std::string> noisyKeys;
+    /// For SampledSum: the chance that a unit is in it, and which disjoint group of units it draws
+    /// on.
+    double rate = 1;
+    std::size_t group = 0;
+    std::size_t site = 0; ///< Whose curator gave it, when the data was cut into sites.
 };
 
 /// Sees each release of a practice run before the method does, and may replace its noisy part.
@@ -47,6 +52,7 @@ public:
 private:
     friend class Curator;
     friend class Ledger;
+    friend class Partition;
 
     explicit Clearance(Plan plan) : m_plan(std::move(plan)) {}
 

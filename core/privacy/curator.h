@@ -180,6 +180,8 @@ public:
     std::unique_ptr<GradientStream> beginGradients(const QString& step, GradientSchedule schedule);
 
 private:
+    friend class Mixer;
+
     struct State;
     class Gradients;
 

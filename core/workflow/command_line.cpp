@@ -69,6 +69,16 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
     }
     if (request.testShare > 0)
         add("--test-share", exactly(request.testShare));
+    const Sites& sites = request.sites;
+    if (sites.split != Sites::Split::Files && sites.count > 1)
+        add("--sites", QString::number(sites.count));
+    if (sites.split == Sites::Split::Skewed)
+        add("--split", "skewed");
+    add("--split-by", sites.column);
+    for (const QString& file : sites.files)
+        add("--site-file", file);
+    if (sites.differentPeople)
+        words << "--different-people";
     if (source.practice)
         words << "--practice";
     add("--seed", numberOrNothing(request.seed));

@@ -8,6 +8,23 @@
 
 namespace understudy {
 
+/// The sites of a run, and where their records come from; see sites.h.
+struct Sites {
+    /// All but Files cut one data set into sites, with each person at one of them.
+    enum class Split { Even, Skewed, Column, Files };
+
+    /// For Column, 1 stands for a site for each declared value. For Files it follows from them.
+    std::size_t count = 1;
+    Split split = Split::Even;
+    QString column;
+    QStringList files; ///< Those of the second and later sites.
+    /// The holder declares that nobody has records in two of the files.
+    bool differentPeople = false;
+
+    bool holdDifferentPeople() const { return split != Split::Files || differentPeople; }
+    bool operator==(const Sites&) const = default;
+};
+
 /// What the user asks of a run. All of it is public.
 struct Request {
     Budget budget{1};
@@ -19,6 +36,7 @@ struct Request {
     std::optional<std::uint64_t> seed; ///< Accepted with practice data only.
     /// The share of people that the run never sees, to evaluate it on; see test_share.h.
     double testShare = 0;
+    Sites sites;
 
     bool operator==(const Request&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/federation/observer.h"
 #include "core/methods/model.h"
 #include "core/privacy/ledger.h"
 #include "core/workflow/request.h"
@@ -26,6 +27,15 @@ struct SideInput {
     bool operator==(const SideInput&) const = default;
 };
 
+/// The sites of a run that had several, and what each observer could learn.
+struct SitesStatement {
+    QStringList names;           ///< Empty for a run at one site.
+    std::vector<double> records; ///< Noisy.
+    QString trust;               ///< One of trustNames().
+    std::size_t colluders = 0;
+    std::vector<Observer> observers;
+};
+
 /// The shareable facts about a run, from which the privacy report is written.
 struct Statement {
     /// With the method's name and all its options filled in.
@@ -37,6 +47,7 @@ struct Statement {
     std::vector<SideInput> sideInputs;
     Accounting accounting = Accounting::Gaussian;
     std::vector<StepCost> steps;
+    SitesStatement sites;
     QStringList warnings;
 
     bool practice = false; ///< The data was public, so the output is not a private release.

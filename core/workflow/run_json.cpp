@@ -1,8 +1,11 @@
 #include "core/workflow/run_json.h"
 
+#include "core/base/names.h"
 #include "core/data/schema_json.h"
 #include "core/privacy/plan_json.h"
+#include "core/workflow/sites.h"
 
+#include <QFileInfo>
 #include <QJsonArray>
 
 namespace understudy {
@@ -19,6 +22,27 @@ Budget budgetFromJson(const QJsonValue& json) {
 
 QStringList textsFromJson(const QJsonValue& json) {
     return json.toVariant().toStringList();
+}
+
+SitesStatement sitesFromJson(const QJsonValue& json, const QJsonValue& observers) {
+    SitesStatement sites{.trust = json["trust"].toString(),
+                         .colluders =
+                             static_cast<std::size_t>(std::max(0, json["colluders"].toInt()))};
+    for (const QJsonValue member : json["members"].toArray()) {
+        sites.names << member["name"].toString();
+        sites.records.push_back(member["noisy_records"].toDouble());
+    }
+    for (const QJsonValue one : observers.toArray())
+        sites.observers.push_back({one["name"].toString(), one["sees"].toString(),
+                                   one["epsilon"].toDouble(), one["holds"].toBool()});
+    return sites;
+}
+
+/// A statement is shared, so it names the sites' files without their folders.
+Request withoutFolders(Request request) {
+    for (QString& file : request.sites.files)
+        file = QFileInfo(file).fileName();
+    return request;
 }
 
 } // namespace
@@ -58,6 +82,27 @@ QJsonArray sideInputsToJson(const std::vector<SideInput>& inputs) {
     return json;
 }
 
+QJsonValue sitesToJson(const SitesStatement& sites) {
+    if (sites.names.isEmpty())
+        return {};
+    QJsonArray members;
+    for (qsizetype i = 0; i < sites.names.size(); ++i)
+        members << QJsonObject{{"name", sites.names[i]}, {"noisy_records", sites.records[i]}};
+    return QJsonObject{{"trust", sites.trust},
+                       {"colluders", static_cast<qint64>(sites.colluders)},
+                       {"members", members}};
+}
+
+QJsonValue observersToJson(const SitesStatement& sites) {
+    QJsonArray json;
+    for (const Observer& observer : sites.observers)
+        json << QJsonObject{{"name", observer.name},
+                            {"sees", observer.sees},
+                            {"epsilon", observer.epsilon},
+                            {"holds", observer.holds}};
+    return json.isEmpty() ? QJsonValue() : json;
+}
+
 QJsonObject requestToJson(const Request& request) {
     QJsonObject json{{"epsilon", request.budget.epsilon()},
                      {"delta", request.budget.delta()},
@@ -67,6 +112,12 @@ QJsonObject requestToJson(const Request& request) {
                      {"label", request.label},
                      {"unit", unitToJson(request.unit)},
                      {"test_share", request.testShare}};
+    if (const Sites& sites = request.sites; sites != Sites())
+        json["sites"] = QJsonObject{{"count", static_cast<qint64>(sites.count)},
+                                    {"split", enumName(splitKindNames(), sites.split)},
+                                    {"column", sites.column},
+                                    {"files", QJsonArray::fromStringList(sites.files)},
+                                    {"different_people", sites.differentPeople}};
     // As text, because a JSON number cannot hold 64 bits.
     if (request.seed)
         json["seed"] = QString::number(*request.seed);
@@ -83,6 +134,11 @@ Request requestFromJson(const QJsonObject& json) {
     const QJsonObject options = json["options"].toObject();
     for (const QString& name : options.keys())
         request.options[name] = options[name].toString();
+    if (const QJsonValue sites = json["sites"]; sites.isObject())
+        request.sites = {static_cast<std::size_t>(std::max(1, sites["count"].toInt())),
+                         enumFromName<Sites::Split>(splitKindNames(), sites["split"].toString()),
+                         sites["column"].toString(), textsFromJson(sites["files"]),
+                         sites["different_people"].toBool()};
     if (json.contains("seed"))
         request.seed = json["seed"].toString().toULongLong();
     return request;
@@ -90,11 +146,13 @@ Request requestFromJson(const QJsonObject& json) {
 
 QJsonObject statementToJson(const Statement& statement) {
     QJsonObject json{
-        {"request", requestToJson(statement.request)},
+        {"request", requestToJson(withoutFolders(statement.request))},
         {"guarantee", spendingToJson(statement.guarantee)},
         {"origin", statement.origin},
         {"accounting", accountingName(statement.accounting)},
         {"steps", stepsToJson(statement.steps)},
+        {"sites", sitesToJson(statement.sites)},
+        {"observers", observersToJson(statement.sites)},
         {"warnings", QJsonArray::fromStringList(statement.warnings)},
         {"practice", statement.practice},
         {"data_name", statement.dataName},
@@ -117,6 +175,7 @@ Statement statementFromJson(const QJsonObject& json) {
                         .guarantee = spendingFromJson(json["guarantee"]),
                         .origin = json["origin"].toString(),
                         .accounting = accountingFromName(json["accounting"].toString()),
+                        .sites = sitesFromJson(json["sites"], json["observers"]),
                         .warnings = textsFromJson(json["warnings"]),
                         .practice = json["practice"].toBool(),
                         .dataName = json["data_name"].toString(),

@@ -8,6 +8,10 @@ namespace understudy {
 
 // How requests and statements are stored in model and project files.
 
+/// Each of these is null for a run at one site.
+QJsonValue sitesToJson(const SitesStatement& sites);
+QJsonValue observersToJson(const SitesStatement& sites);
+
 QJsonObject requestToJson(const Request& request);
 Request requestFromJson(const QJsonObject& json);
 

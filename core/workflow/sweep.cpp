@@ -56,6 +56,10 @@ Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset>
     if (!m_source.practice)
         whole.requireFitForPrivateData();
 
+    if (m_request.base.sites.split == Sites::Split::Files)
+        throw badInput(phrase("A sweep cannot take one file for each site."),
+                       phrase("Make single runs, or split one data set into sites."));
+
     const std::vector<Request> requests = planCurves();
     const int repeats = m_request.repeats.value_or(m_source.practice ? freeRepeats : 1);
     const std::size_t runs = requests.size() * epsilons.size() * std::max(repeats, 0);

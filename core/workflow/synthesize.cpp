@@ -4,6 +4,7 @@
 #include "core/base/plugins.h"
 #include "core/base/version.h"
 #include "core/methods/registry.h"
+#include "core/workflow/sites.h"
 #include "core/workflow/test_share.h"
 
 #include <QDateTime>
@@ -51,30 +52,35 @@ Prepared prepare(const Source& source, const Request& request) {
                 phrase("Leave the seed out, or mark the data as practice if it is public."));
     }
     checkTestShare(request.testShare);
-    const Outline outline = source.data->outline();
+    Prepared prepared = prepare(source.data->outline(), request);
+    for (const QString& option : prepared.method->plan(prepared.setting).sideOptions) {
+        if (const QString& location = prepared.setting.options.path(option); !location.isEmpty())
+            prepared.sideInputs.push_back(checkSideInput(source, request.unit, option, location));
+    }
+    return prepared;
+}
+
+Prepared prepare(const Outline& outline, const Request& request) {
     if (request.unit.isPerson())
         (void)outline.column(request.unit.personColumn);
     const Method& method = chooseMethod(request, outline.kind);
     const MethodInfo info = method.info();
-    const Setting setting{outline,
-                          {request.schema, request.label, request.unit.personColumn},
-                          request.budget,
-                          Options(info.options, request.options)};
-    std::vector<PlanStep> discovery = planDiscovery(outline, setting.declarations, request.budget);
+    Request complete = request;
+    complete.sites = checkedSites(outline, request, method);
+    Setting setting{.outline = outline,
+                    .declarations = {request.schema, request.label, request.unit.personColumn},
+                    .budget = request.budget,
+                    .options = Options(info.options, request.options),
+                    .sites = complete.sites.count};
+    setting.budget = siteBudget(complete, method, setting);
+    std::vector<PlanStep> discovery = planDiscovery(outline, setting.declarations, setting.budget);
     const MethodPlan own = method.plan(setting);
 
-    Request complete = request;
     complete.method = info.name;
     complete.options = setting.options.values();
-    std::vector<SideInput> inputs;
-    for (const QString& option : own.sideOptions) {
-        if (const QString& location = setting.options.path(option); !location.isEmpty())
-            inputs.push_back(checkSideInput(source, request.unit, option, location));
-    }
     return {complete, &method, setting,
-            Plan(request.budget, request.unit, own.accounting,
-                 joinSteps(std::move(discovery), own.steps)),
-            inputs};
+            Plan(setting.budget, request.unit, own.accounting,
+                 joinSteps(std::move(discovery), own.steps))};
 }
 
 void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress) {
@@ -96,6 +102,8 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
         for (const std::uint32_t code : person.codes)
             records += ++rows[code] <= unit.maxRows && !person.text(code).empty() ? 1 : 0;
     }
+    // The other sites' files are not open yet, and are taken to be as large.
+    records *= prepared.request.sites.files.size() + 1;
     Forecast expected = prepared.method->forecast(
         prepared.setting, prepared.plan, std::max(1.0, records * (1 - prepared.request.testShare)));
     expected.summary =
@@ -109,6 +117,8 @@ Run synthesize(const Source& source, const Request& request, const Ledger& ledge
     SideReader reader(source, ledger);
     readSideInputs(prepared, reader, progress.part(0, 0));
     progress.checkpoint();
+    if (request.sites.split == Sites::Split::Files)
+        return synthesizeFromFiles(source, prepared, ledger, progress, show);
     if (source.practice)
         return runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
                           progress, show);
@@ -139,6 +149,8 @@ Run runCleared(const Source& source, const Prepared& prepared, Clearance clearan
         readSideInputs(complete, reader, progress.part(0, 0));
         return runCleared(source, complete, std::move(clearance), progress, show);
     }
+    if (prepared.setting.sites > 1)
+        return runSplit(source, prepared, std::move(clearance), progress, show);
     Curator curator(keptData(source, prepared.request), std::move(clearance), progress);
     const Discovered found =
         discover(curator, prepared.setting.declarations, progress.part(0, discoveryProgress));
@@ -148,36 +160,41 @@ Run runCleared(const Source& source, const Prepared& prepared, Clearance clearan
 
 Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curator,
                   const Discovered& found, const Progress& progress, const ViewCallback& show) {
-    const Budget& budget = curator.plan().budget();
-    expect(prepared.setting.side.size() == prepared.sideInputs.size(),
-           "side inputs that were read");
-    Run run;
+    Run run{.statement = beginStatement(source, prepared, curator.plan())};
     Statement& statement = run.statement;
-    statement = {.request = prepared.request,
-                 .guarantee = {budget.epsilon(), budget.delta()},
-                 .accounting = curator.plan().accounting(),
-                 .warnings = found.warnings,
-                 .practice = source.practice,
-                 .dataName = source.name,
-                 .shapeDeclared = prepared.setting.outline.shape.has_value(),
-                 .version = version()};
-    stateSideInputs(statement, prepared.sideInputs);
+    statement.warnings = found.warnings;
     run.model = prepared.method->fit({curator, found.domain, found.records, prepared.setting,
                                       progress, show ? show : ViewCallback([](const View&) {}),
                                       [&](const QString& text) { statement.warnings << text; }});
     statement.steps = stepCosts(curator);
+    return run;
+}
+
+Statement beginStatement(const Source& source, const Prepared& prepared, const Plan& plan) {
+    expect(prepared.setting.side.size() == prepared.sideInputs.size(),
+           "side inputs that were read");
+    Statement statement{.request = prepared.request,
+                        .guarantee = {plan.budget().epsilon(), plan.budget().delta()},
+                        .accounting = plan.accounting(),
+                        .practice = source.practice,
+                        .dataName = source.name,
+                        .shapeDeclared = prepared.setting.outline.shape.has_value(),
+                        .version = version()};
+    stateSideInputs(statement, prepared.sideInputs);
     if (!prepared.request.seed)
         statement.time = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);
     for (const PluginInfo& plugin : knownPlugins()) {
         if (plugin.thirdParty && plugin.loaded)
             statement.thirdPartyPlugins << plugin.name;
     }
-    return run;
+    return statement;
 }
 
 std::vector<StepCost> stepCosts(const Curator& curator) {
-    const Plan& plan = curator.plan();
-    const std::vector<double> spent = curator.spent();
+    return stepCosts(curator.plan(), curator.spent());
+}
+
+std::vector<StepCost> stepCosts(const Plan& plan, const std::vector<double>& spent) {
     std::vector<StepCost> costs;
     for (std::size_t i = 0; i < spent.size(); ++i) {
         const PlanStep& step = plan.steps()[i];

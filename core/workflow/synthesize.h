@@ -19,6 +19,8 @@ struct Prepared {
 
 /// Throws BadInput for anything wrong with the request.
 Prepared prepare(const Source& source, const Request& request);
+/// The part of that which needs no data, and so finds no side inputs.
+Prepared prepare(const Outline& outline, const Request& request);
 
 /// Fills in Setting::side and lets the method check it. It comes before the charge, and throws
 /// BadInput for records that are private or unfit.
@@ -44,8 +46,13 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
                   const Discovered& found, const Progress& progress = {},
                   const ViewCallback& show = {});
 
+/// What is known of a run under `plan` before it measures anything.
+Statement beginStatement(const Source& source, const Prepared& prepared, const Plan& plan);
+
 /// What each step of the curator's plan has spent so far.
 std::vector<StepCost> stepCosts(const Curator& curator);
+/// The same from Curator::spent().
+std::vector<StepCost> stepCosts(const Plan& plan, const std::vector<double>& spent);
 
 /// `error`, saying that the charge stands.
 Error afterCharge(const Error& error, double epsilon);

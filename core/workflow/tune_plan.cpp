@@ -119,6 +119,10 @@ QString TunePlan::scoreStep() {
 }
 
 TunePlan planTuning(const Source& source, const TuneRequest& request) {
+    if (request.base.sites != Sites())
+        throw badInput(
+            phrase("A search cannot run across sites."),
+            phrase("Search at one site, or compare settings across sites with a sweep."));
     const std::vector<OptionValues> settings = expand(request);
     std::vector<Prepared> candidates;
     for (const OptionValues& setting : settings) {

@@ -1,0 +1,55 @@
+#pragma once
+
+// What Site and Aggregator say to each other. Nothing else needs this.
+//
+//   introduce   The site discovers its own domain with full local noise, and returns an
+//               Introduction that it has signed.
+//   agree       The aggregator passes on all introductions. Each site checks the signatures, and
+//               works out the common domain and its pairwise keys for itself.
+//   work        A request of the method, and the site's answer. Any number of these.
+//   finish      The site drops its keys and its records.
+
+#include "core/federation/study.h"
+
+#include <QCborArray>
+#include <QCborMap>
+
+namespace understudy::protocol {
+
+enum class Stage { Introduce, Agree, Work, Finish };
+
+/// One end of the conversation between the aggregator and a site, in which they take turns.
+///
+/// A message is a line with the format and version, its number, a CBOR map, and a signature. That
+/// covers the study, the site, and every earlier message both ways. So a message that was altered,
+/// repeated, sent after a lost one or meant for another run is refused.
+class Channel {
+public:
+    Channel(const QByteArray& studyDigest, std::size_t site, Identity own, QByteArray otherKey);
+
+    QByteArray seal(const QCborMap& content);
+    /// Throws BadInput, saying what is wrong with the message.
+    QCborMap open(const QByteArray& message);
+
+private:
+    Identity m_own;
+    QByteArray m_otherKey;
+    QByteArray m_history; ///< A digest of all that was said.
+    quint64 m_count = 0;
+};
+
+/// What a site says of itself. All of it is public or noisy.
+struct Introduction {
+    QByteArray pairKey; ///< PairKeys::publicKey()
+    Plan plan;
+    Domain domain;
+    QStringList warnings;
+    QStringList hidden; ///< See Discovered::hidden.
+
+    QCborValue sign(const QByteArray& studyDigest, std::size_t site, const Identity& own) const;
+    /// Throws BadInput unless that site of the study signed it.
+    static Introduction verify(const QCborValue& stored, const Study& study,
+                               const QByteArray& studyDigest, std::size_t site);
+};
+
+} // namespace understudy::protocol
