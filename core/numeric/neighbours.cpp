@@ -5,7 +5,10 @@
 #include "core/base/parallel.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace understudy {
 namespace {
@@ -41,6 +44,19 @@ UNDERSTUDY_VECTORISED float sumOfSquares(const float* a, std::size_t count) {
     return laneSum(count, [&](std::size_t i) { return a[i] * a[i]; });
 }
 
+/// Puts a point in a query's sorted list of the lowest scores, if it belongs there.
+inline void offer(float score, int index, std::span<float> lowest, std::span<int> indices) {
+    if (!(score < lowest.back()))
+        return;
+    std::size_t place = lowest.size() - 1;
+    for (; place > 0 && score < lowest[place - 1]; --place) {
+        lowest[place] = lowest[place - 1];
+        indices[place] = indices[place - 1];
+    }
+    lowest[place] = score;
+    indices[place] = index;
+}
+
 /// Merges the scores of the points from `first` on into a query's sorted list of the lowest.
 UNDERSTUDY_VECTORISED void keepLowest(std::span<const float> scores, int first,
                                       std::span<float> lowest, std::span<int> indices) {
@@ -51,18 +67,33 @@ UNDERSTUDY_VECTORISED void keepLowest(std::span<const float> scores, int first,
         int better = 0;
         for (std::size_t j = begin; j < end; ++j)
             better += scores[j] < bar ? 1 : 0;
-        for (std::size_t j = begin; better > 0 && j < end; ++j) {
-            if (!(scores[j] < lowest.back()))
-                continue;
-            std::size_t place = lowest.size() - 1;
-            for (; place > 0 && scores[j] < lowest[place - 1]; --place) {
-                lowest[place] = lowest[place - 1];
-                indices[place] = indices[place - 1];
-            }
-            lowest[place] = scores[j];
-            indices[place] = first + static_cast<int>(j);
-        }
+        for (std::size_t j = begin; better > 0 && j < end; ++j)
+            offer(scores[j], first + static_cast<int>(j), lowest, indices);
     }
+}
+
+/// The same for a list of one, where a plain minimum is faster than branches.
+UNDERSTUDY_VECTORISED void keepLeast(std::span<const float> scores, int first, float& lowest,
+                                     int& index) {
+    float least = lowest;
+#pragma omp simd reduction(min : least)
+    for (std::size_t j = 0; j < scores.size(); ++j)
+        least = scores[j] < least ? scores[j] : least;
+    if (!(least < lowest))
+        return;
+    const int count = static_cast<int>(scores.size());
+    int place = count - 1;
+#pragma omp simd reduction(min : place)
+    for (int j = 0; j < count; ++j)
+        place = std::min(place, scores[j] == least ? j : count);
+    lowest = least;
+    index = first + place;
+}
+
+/// A tree visits more of the points with each dimension, and a product is cheap for each point.
+bool suitsTree(Rows<const float> points) {
+    return points.cols() > 0 && points.rows() >= 24 * std::pow(3.0, points.cols()) &&
+           std::ranges::all_of(points.values(), [](float value) { return std::isfinite(value); });
 }
 
 Matrix centred(Rows<const float> rows, std::span<const float> centre) {
@@ -78,6 +109,107 @@ Matrix centred(Rows<const float> rows, std::span<const float> centre) {
 
 } // namespace
 
+/// A balanced k-d tree. Node i has the children 2i and 2i + 1, and the leaves follow the last node.
+class NeighbourSearch::Tree {
+public:
+    explicit Tree(Rows<const float> points) : m_width(points.cols()) {
+        while (m_leaves * lanes < points.rows())
+            m_leaves *= 2;
+        m_cuts.resize(m_leaves);
+        m_indices.resize(m_leaves * lanes);
+        m_values.assign(m_indices.size() * m_width, std::numeric_limits<float>::infinity());
+        std::vector<int> order(points.rows());
+        std::iota(order.begin(), order.end(), 0);
+        grow(1, points, order);
+    }
+
+    void search(const float* query, std::span<float> lowest, std::span<int> indices) const {
+        struct Visit {
+            std::size_t node;
+            float bound; ///< No point below the node is nearer than this.
+        };
+        std::array<Visit, 64> stack;
+        stack[0] = {1, 0};
+        for (std::size_t depth = 1; depth > 0;) {
+            auto [node, bound] = stack[--depth];
+            if (!(bound < lowest.back()))
+                continue;
+            while (node < m_leaves) {
+                const float gap = query[m_cuts[node].axis] - m_cuts[node].value;
+                node = 2 * node + (gap < 0 ? 0 : 1);
+                stack[depth++] = {node ^ 1, std::max(gap * gap, bound)};
+            }
+            searchLeaf(node - m_leaves, query, lowest, indices);
+        }
+    }
+
+private:
+    struct Cut {
+        std::size_t axis = 0;
+        float value = 0;
+    };
+
+    void grow(std::size_t node, Rows<const float> points, std::span<int> members) {
+        if (node >= m_leaves) {
+            const std::size_t leaf = node - m_leaves;
+            for (std::size_t lane = 0; lane < members.size(); ++lane) {
+                m_indices[leaf * lanes + lane] = members[lane];
+                for (std::size_t axis = 0; axis < m_width; ++axis)
+                    m_values[(leaf * m_width + axis) * lanes + lane] = points(members[lane], axis);
+            }
+            return;
+        }
+        Cut& cut = m_cuts[node];
+        float widest = 0;
+        for (std::size_t axis = 0; axis < m_width; ++axis) {
+            const auto [least, most] =
+                std::ranges::minmax(members, {}, [&](int i) { return points(i, axis); });
+            if (const float extent = points(most, axis) - points(least, axis); extent > widest) {
+                widest = extent;
+                cut.axis = axis;
+            }
+        }
+        const std::size_t half = members.size() / 2;
+        std::nth_element(members.data(), &members[half], members.data() + members.size(),
+                         [&](int a, int b) { return points(a, cut.axis) < points(b, cut.axis); });
+        cut.value = points(members[half], cut.axis);
+        grow(2 * node, points, members.first(half));
+        grow(2 * node + 1, points, members.subspan(half));
+    }
+
+    void searchLeaf(std::size_t leaf, const float* query, std::span<float> lowest,
+                    std::span<int> indices) const {
+        float distances[lanes] = {};
+        const float* values = &m_values[leaf * m_width * lanes];
+        for (std::size_t axis = 0; axis < m_width; ++axis, values += lanes) {
+#pragma omp simd
+            for (std::size_t lane = 0; lane < lanes; ++lane)
+                distances[lane] += (values[lane] - query[axis]) * (values[lane] - query[axis]);
+        }
+        if (lowest.size() > 1) {
+            for (std::size_t lane = 0; lane < lanes; ++lane)
+                offer(distances[lane], m_indices[leaf * lanes + lane], lowest, indices);
+            return;
+        }
+        float least = lowest[0];
+        int index = indices[0];
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            const int nearer = -static_cast<int>(distances[lane] < least);
+            index = (m_indices[leaf * lanes + lane] & nearer) | (index & ~nearer);
+            least = std::min(least, distances[lane]);
+        }
+        lowest[0] = least;
+        indices[0] = index;
+    }
+
+    std::size_t m_width;
+    std::size_t m_leaves = 1;
+    std::vector<Cut> m_cuts;
+    std::vector<int> m_indices;
+    std::vector<float>
+        m_values; ///< Leaf by leaf, then axis by axis; infinite where there is no point.
+};
+
 float squaredDistance(std::span<const float> a, std::span<const float> b) {
     return sumOfSquaredGaps(a.data(), b.data(), a.size());
 }
@@ -89,6 +221,10 @@ float squaredLength(std::span<const float> vector) {
 NeighbourSearch::NeighbourSearch(Rows<const float> points)
     : m_points(points.rows(), points.cols()), m_centre(points.cols()) {
     std::copy(points.values().begin(), points.values().end(), m_points.data());
+    if (suitsTree(points)) {
+        m_tree = std::make_shared<const Tree>(points);
+        return;
+    }
     // Points are ranked by ‖p‖² − 2q·p, which loses least precision about their own mean.
     for (std::size_t i = 0; i < size(); ++i) {
         for (std::size_t j = 0; j < points.cols(); ++j)
@@ -109,6 +245,14 @@ NeighbourSearch::NeighbourSearch(Rows<const float> points)
 void NeighbourSearch::rank(Rows<const float> queries, Rows<int> indices) const {
     expect(queries.cols() == m_points.cols(), "queries as wide as the points");
     std::fill(indices.values().begin(), indices.values().end(), 0);
+    if (m_tree) {
+        std::vector<float> lowest;
+        for (std::size_t i = 0; i < queries.rows(); ++i) {
+            lowest.assign(indices.cols(), std::numeric_limits<float>::infinity());
+            m_tree->search(queries.row(i).data(), lowest, indices.row(i));
+        }
+        return;
+    }
     std::vector<float> buffer(std::min(queriesInBlock, queries.rows()) *
                               std::min(pointsInBlock, size()));
     for (std::size_t begin = 0; begin < queries.rows(); begin += queriesInBlock) {
@@ -118,9 +262,13 @@ void NeighbourSearch::rank(Rows<const float> queries, Rows<int> indices) const {
         for (std::size_t part = 0; part < m_scores.size(); ++part) {
             const Rows<float> scores(buffer.data(), count, m_scores[part].outputs());
             m_scores[part].apply(block, scores);
-            for (std::size_t i = 0; i < count; ++i)
-                keepLowest(scores.row(i), static_cast<int>(part * pointsInBlock), lowest.row(i),
-                           indices.row(begin + i));
+            const auto first = static_cast<int>(part * pointsInBlock);
+            for (std::size_t i = 0; i < count; ++i) {
+                if (indices.cols() == 1)
+                    keepLeast(scores.row(i), first, lowest(i), indices(begin + i));
+                else
+                    keepLowest(scores.row(i), first, lowest.row(i), indices.row(begin + i));
+            }
         }
     }
 }

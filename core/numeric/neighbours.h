@@ -3,6 +3,8 @@
 #include "core/base/progress.h"
 #include "core/numeric/row_map.h"
 
+#include <memory>
+
 namespace understudy {
 
 /// For each query, a row of its nearest points, nearest first.
@@ -11,7 +13,8 @@ struct Neighbours {
     Matrix squaredDistances;
 };
 
-/// Exact nearest neighbours in Euclidean distance, by blocked matrix products in bounded memory.
+/// Exact nearest neighbours in Euclidean distance, in bounded memory: by a k-d tree for many points
+/// in few dimensions, and otherwise by blocked matrix products.
 ///
 /// A query's answer depends on that query alone, so it may be used on private records. Points whose
 /// distances differ by less than single precision can tell may be ranked either way; the distances
@@ -31,9 +34,12 @@ public:
                       const Progress& progress = {}) const;
 
 private:
+    class Tree;
+
     void rank(Rows<const float> queries, Rows<int> indices) const;
 
     Matrix m_points;
+    std::shared_ptr<const Tree> m_tree;
     std::vector<float> m_centre;
     std::vector<RowMap> m_scores;
 };
