@@ -17,7 +17,7 @@ namespace {
 /// The interface versions that this build speaks. A released one is never removed.
 QStringList supportedInterfaces() {
     return {"org.understudy.Method/1", "org.understudy.Encoder/1", "org.understudy.TableFormat/1",
-            "org.understudy.PictureFormat/1"};
+            "org.understudy.PictureFormat/1", "org.understudy.Generator/1"};
 }
 
 PluginInfo describe(const QFileInfo& file, bool thirdParty) {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/plugins.h"
+#include "core/methods/evolution/evolution.h"
 #include "core/methods/marginals/marginal_methods.h"
 #include "core/methods/mixture/mixture.h"
 
@@ -10,7 +11,8 @@
 namespace understudy {
 
 std::vector<const Method*> allMethods() {
-    std::vector<const Method*> methods{&aimMethod(), &mstMethod(), &mixtureMethod()};
+    std::vector<const Method*> methods{&aimMethod(), &mstMethod(), &mixtureMethod(),
+                                       &evolutionMethod()};
     for (const Method* method : loadPlugins<Method>())
         methods.push_back(method);
     return methods;
