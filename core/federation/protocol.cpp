@@ -4,6 +4,7 @@
 #include "core/data/schema_json.h"
 #include "core/privacy/plan_json.h"
 
+#include <QBuffer>
 #include <QCborStreamWriter>
 
 namespace understudy::protocol {
@@ -35,7 +36,9 @@ QByteArray Channel::seal(const QCborMap& content) {
     message.resize(headerSize);
     qToLittleEndian(m_count++, message.data() + firstLine.size());
     {
-        QCborStreamWriter writer(&message);
+        QBuffer buffer(&message);
+        buffer.open(QIODevice::WriteOnly | QIODevice::Append);
+        QCborStreamWriter writer(&buffer);
         content.toCborValue().toCbor(writer);
     }
     m_history = digestOf(m_history + digestOf(message));
