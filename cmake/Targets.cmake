@@ -22,4 +22,5 @@ function(understudy_plugin name)
         AUTOMOC ON PREFIX "" OUTPUT_NAME ${name}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/understudy)
     add_dependencies(understudy_plugins plugin_${name})
+    install(TARGETS plugin_${name} LIBRARY DESTINATION lib/understudy)
 endfunction()

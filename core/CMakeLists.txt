@@ -1,10 +1,15 @@
 understudy_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(understudy_core SHARED ${sources})
-target_include_directories(understudy_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(understudy_core PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/understudy>)
+target_compile_features(understudy_core INTERFACE cxx_std_20)
 target_link_libraries(understudy_core
     PUBLIC Qt6::Core
     PRIVATE Qt6::Sql OpenMP::OpenMP_CXX PkgConfig::OpenBLAS PkgConfig::Sodium
             PkgConfig::FFTW PkgConfig::Zip ZLIB::ZLIB OpenCV::core OpenCV::imgproc)
+file(GLOB lessons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/lessons/*.uslesson)
+qt_add_resources(understudy_core lessons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources
+    FILES ${lessons})
 set_source_files_properties(base/version.cpp PROPERTIES
     COMPILE_DEFINITIONS UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 if(NOT MSVC)

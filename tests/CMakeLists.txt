@@ -40,6 +40,8 @@ understudy_cold_code(example_plugin 0)
 add_dependencies(tst_base example_plugin)
 target_compile_definitions(tst_base PRIVATE EXAMPLE_PLUGIN="$<TARGET_FILE:example_plugin>")
 
+add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${PROJECT_BINARY_DIR})
+
 # Every bench_*.cpp is one benchmark program. CTest runs none of them.
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/bench_*.cpp)
 foreach(source IN LISTS benchmarks)
@@ -47,7 +49,7 @@ foreach(source IN LISTS benchmarks)
     add_executable(${name} ${source})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
     target_link_libraries(${name} PRIVATE understudy_core)
-    if(name MATCHES "^bench_plot")
+    if(name MATCHES "^bench_(plot|lessons)")
         target_link_libraries(${name} PRIVATE understudy_widgets)
     endif()
     understudy_cold_code(${name} 1)

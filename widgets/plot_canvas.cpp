@@ -418,7 +418,7 @@ private:
         QCPGraph* graph = addGraph();
         graph->setData(toVector(series.x), toVector(series.y));
         graph->setLineStyle(QCPGraph::lsStepLeft);
-        graph->setPen(QPen(colour, 2));
+        graph->setPen(QPen(colour, 2 * textScale()));
         return graph;
     }
 
@@ -429,8 +429,8 @@ private:
             overlay->dots.push_back({&series, colour}); // The empty curve stands in the legend.
         else
             curve->setData(toVector(series.x), toVector(series.y));
-        curve->setPen(
-            QPen(colour, 2, series.style == Style::DashedLine ? Qt::DashLine : Qt::SolidLine));
+        curve->setPen(QPen(colour, 2 * textScale(),
+                           series.style == Style::DashedLine ? Qt::DashLine : Qt::SolidLine));
         curve->setLineStyle(points ? QCPCurve::lsNone : QCPCurve::lsLine);
         if (points || series.style == Style::LineWithPoints)
             curve->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssCircle, colour, colour,

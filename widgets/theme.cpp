@@ -2,6 +2,8 @@
 
 #include <QApplication>
 #include <QPalette>
+#include <QPointer>
+#include <QWidget>
 
 #include <array>
 
@@ -83,6 +85,30 @@ void applyTheme(Theme theme) {
         paletteFor(theme == Theme::Dark || (theme == Theme::System && desktopIsDark));
     QApplication::setPalette(palette);
     qApp->setStyleSheet(styleSheetFor(palette));
+}
+
+double textScale() {
+    static const double usualSize = QApplication::font().pointSizeF();
+    return QApplication::font().pointSizeF() / usualSize;
+}
+
+void setTextScale(double scale) {
+    const double change = scale / textScale();
+    if (qFuzzyCompare(change, 1))
+        return;
+    // A style sheet keeps fonts from being inherited, so every widget gets its own.
+    std::vector<std::pair<QPointer<QWidget>, QFont>> fonts;
+    for (QWidget* widget : QApplication::allWidgets())
+        fonts.emplace_back(widget, widget->font());
+    const auto scaled = [change](QFont font) {
+        font.setPointSizeF(font.pointSizeF() * change);
+        return font;
+    };
+    QApplication::setFont(scaled(QApplication::font()));
+    for (const auto& [widget, font] : fonts) {
+        if (widget)
+            widget->setFont(scaled(font));
+    }
 }
 
 bool isDark(const QPalette& palette) {

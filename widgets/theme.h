@@ -11,6 +11,10 @@ enum class Theme { System, Light, Dark };
 /// Sets the style, palette and style sheet of the whole application.
 void applyTheme(Theme theme);
 
+/// Makes all text, and with it the marks of plots, this many times its usual size.
+void setTextScale(double scale);
+double textScale();
+
 bool isDark(const QPalette& palette);
 
 /// The Series::colour of marks that stay in the background, such as real records under samples.

@@ -99,4 +99,37 @@ QString Command::help() const {
            aligned(rows);
 }
 
+QString manualPage(const std::vector<Command>& commands) {
+    const auto roff = [](QString text) {
+        return "\\&" + text.replace('\\', "\\e")
+                           .replace('-', "\\-")
+                           .replace("ε", "\\(*e")
+                           .replace("δ", "\\(*d");
+    };
+    QStringList lines{
+        ".TH UNDERSTUDY-CLI 1",
+        ".SH NAME",
+        "understudy-cli \\- make differentially private synthetic data",
+        ".SH SYNOPSIS",
+        ".B understudy-cli",
+        ".IR COMMAND \" [\" options ]",
+        ".SH DESCRIPTION",
+        roff(phrase("It never prompts. Messages go to standard error, and with --json "
+                    "every command prints one JSON object.")),
+        ".SH COMMANDS"};
+    for (const Command& command : commands) {
+        lines << ".SS " + roff((QStringList(command.name) + command.operands).join(' '))
+              << roff(command.summary);
+        for (const Flag& flag : command.flags)
+            lines << ".TP"
+                  << ".B " + roff(spelling(flag)) << roff(flag.help);
+    }
+    lines << ".SH EXIT STATUS"
+          << phrase(
+                 "0 done, 1 failure, 2 bad input or usage, 3 refused by the budget, 130 cancelled.")
+          << ".SH SEE ALSO"
+          << ".BR understudy (1)";
+    return lines.join('\n');
+}
+
 } // namespace understudy::cli

@@ -61,6 +61,9 @@ struct Command {
     QString help() const;
 };
 
+/// The manual page of these commands, in roff.
+QString manualPage(const std::vector<Command>& commands);
+
 /// Reads a number that was given for `flag`.
 double numberOf(const QString& flag, const QString& text);
 

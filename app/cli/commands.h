@@ -15,5 +15,7 @@ Command auditCommand();
 Command accountCommand();
 Command ledgerCommand();
 Command methodsCommand();
+Command lessonsCommand();
+Command learnCommand();
 
 } // namespace understudy::cli

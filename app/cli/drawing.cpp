@@ -1,5 +1,6 @@
 #include "app/cli/drawing.h"
 
+#include "core/base/resources.h"
 #include "widgets/plot_view.h"
 #include "widgets/theme.h"
 
@@ -9,6 +10,7 @@ namespace understudy::cli {
 
 Application::Application(int& argc, char** argv) {
     new QCoreApplication(argc, argv);
+    installTranslation();
 }
 
 Application::~Application() {
@@ -25,6 +27,7 @@ void prepareToDraw() {
     delete QCoreApplication::instance();
     qputenv("QT_QPA_PLATFORM", "offscreen");
     new QApplication(count, words);
+    installTranslation();
     applyTheme(Theme::Light);
 }
 

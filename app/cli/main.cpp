@@ -15,7 +15,8 @@ namespace {
 std::vector<Command> commands() {
     return {synthesizeCommand(), sampleCommand(), inspectCommand(), schemaCommand(),
             evaluateCommand(),   sweepCommand(),  tuneCommand(),    auditCommand(),
-            accountCommand(),    ledgerCommand(), methodsCommand()};
+            accountCommand(),    ledgerCommand(), methodsCommand(), lessonsCommand(),
+            learnCommand()};
 }
 
 QString overview() {
@@ -35,6 +36,8 @@ Output dispatch(const QStringList& words) {
     const QString name = words.value(0);
     if (name == "--version")
         return {{{"version", version()}}, QStringLiteral("Understudy ") + version()};
+    if (name == "--man")
+        return {{}, manualPage(commands())};
     if (name == "--help" || name == "-h" || name == "help")
         return {{{"help", overview()}}, overview()};
     for (const Command& command : commands()) {

@@ -29,24 +29,6 @@ std::optional<char> characterOf(const Arguments& arguments, const QString& flag)
     return text[0].toLatin1();
 }
 
-OptionValues optionsOf(const Arguments& arguments) {
-    QStringList settings = arguments.texts("set");
-    if (arguments.has("encoder"))
-        settings << "encoder=" + arguments.text("encoder");
-    OptionValues options;
-    for (const QString& setting : settings) {
-        const qsizetype cut = setting.indexOf('=');
-        if (cut < 1)
-            throw badInput(
-                phrase("--set cannot be \"%1\".", setting),
-                phrase("Write OPTION=VALUE; `understudy-cli methods` lists the options."));
-        if (!options.emplace(setting.left(cut), setting.mid(cut + 1)).second)
-            throw badInput(phrase("The option %1 is set twice.", setting.left(cut)),
-                           phrase("Set it once."));
-    }
-    return options;
-}
-
 Unit unitOf(const Arguments& arguments) {
     if (arguments.has("person") != arguments.has("max-rows-per-person"))
         throw badInput(phrase("--person and --max-rows-per-person go together."),
@@ -150,6 +132,24 @@ Flags requestFlags() {
          phrase("Declare that nobody is in two sites' files, so that each may spend all of ε.")},
         {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
         {"seed", "N", phrase("Repeat a run on practice data exactly.")}};
+}
+
+OptionValues optionsOf(const Arguments& arguments) {
+    QStringList settings = arguments.texts("set");
+    if (arguments.has("encoder"))
+        settings << "encoder=" + arguments.text("encoder");
+    OptionValues options;
+    for (const QString& setting : settings) {
+        const qsizetype cut = setting.indexOf('=');
+        if (cut < 1)
+            throw badInput(
+                phrase("--set cannot be \"%1\".", setting),
+                phrase("Write OPTION=VALUE; `understudy-cli methods` lists the options."));
+        if (!options.emplace(setting.left(cut), setting.mid(cut + 1)).second)
+            throw badInput(phrase("The option %1 is set twice.", setting.left(cut)),
+                           phrase("Set it once."));
+    }
+    return options;
 }
 
 Request requestOf(const Arguments& arguments) {

@@ -17,6 +17,8 @@ ReadOptions readOptionsOf(const Arguments& arguments);
 Flags requestFlags();
 /// --epsilon, which is required, and --method.
 Flags singleRunFlags();
+/// What --set and --encoder give.
+OptionValues optionsOf(const Arguments& arguments);
 /// Checks everything that can be checked without the data, so call it first. Without an --epsilon
 /// flag, the request's ε is 1.
 Request requestOf(const Arguments& arguments);

@@ -1,4 +1,5 @@
 #include "app/gui/main_window.h"
+#include "core/base/resources.h"
 #include "core/base/version.h"
 
 #include <QApplication>
@@ -10,6 +11,8 @@ int main(int argc, char** argv) {
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Understudy");
     QApplication::setApplicationVersion(understudy::version());
+    QApplication::setDesktopFileName("understudy");
+    understudy::installTranslation();
 
     QCommandLineParser parser;
     parser.setApplicationDescription(
@@ -17,7 +20,7 @@ int main(int argc, char** argv) {
     parser.addHelpOption();
     parser.addVersionOption();
     parser.addPositionalArgument(
-        "file", MainWindow::tr("Data, a folder of images or a saved model to open."), "[file]");
+        "file", MainWindow::tr("Data, a project, a model or a lesson to open."), "[file]");
     parser.process(application);
 
     MainWindow window;

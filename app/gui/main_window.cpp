@@ -1,5 +1,7 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/help.h"
+#include "app/gui/learn_page.h"
 #include "app/gui/project_keeper.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
@@ -21,6 +23,7 @@
 #include <QMessageBox>
 #include <QMimeData>
 #include <QSettings>
+#include <QSplitter>
 #include <QStackedWidget>
 
 namespace understudy {
@@ -35,6 +38,18 @@ QSettings settings() {
     } catch (const Error&) {
         return {QString(), QSettings::IniFormat};
     }
+}
+
+/// The dividers that the user can move, each with its key in the settings.
+std::map<QString, QSplitter*> splittersOf(const QWidget& window) {
+    std::map<QString, QSplitter*> splitters;
+    for (const Page* page : window.findChildren<Page*>()) {
+        int number = 0;
+        for (QSplitter* splitter : page->findChildren<QSplitter*>())
+            splitters[QStringLiteral("splitters/%1-%2").arg(page->objectName()).arg(++number)] =
+                splitter;
+    }
+    return splitters;
 }
 
 QString droppedPath(const QMimeData* data) {
@@ -90,6 +105,12 @@ MainWindow::MainWindow()
     m_list->setCurrentRow(0);
     if (!restoreGeometry(settings().value("geometry").toByteArray()))
         resize(usualSize);
+    for (const auto& [key, splitter] : splittersOf(*this)) {
+        splitter->restoreState(settings().value(key).toByteArray());
+        connect(splitter, &QSplitter::splitterMoved, this, [key = key, splitter = splitter] {
+            settings().setValue(key, splitter->saveState());
+        });
+    }
 }
 
 MainWindow::~MainWindow() {
@@ -151,7 +172,13 @@ void MainWindow::addViewMenu() {
         themes->addAction(action);
     }
     menu->addSeparator();
-    menu->addAction(tr("&Reset the window's size"), this, [this] {
+    QAction* present = menu->addAction(tr("&Presentation mode"));
+    present->setObjectName("present");
+    present->setShortcuts({QKeySequence(Qt::Key_F5), QKeySequence(Qt::Key_F11)});
+    present->setCheckable(true);
+    connect(present, &QAction::toggled, this, &MainWindow::setPresenting);
+    menu->addAction(tr("&Reset the window's size"), this, [this, present] {
+        present->setChecked(false);
         showNormal();
         resize(usualSize);
     });
@@ -160,19 +187,14 @@ void MainWindow::addViewMenu() {
 void MainWindow::addHelpMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Help"));
     menu->setObjectName("helpMenu");
-    menu->addAction(tr("&Words used here"), QKeySequence::HelpContents, this, [this] {
-        tell(
-            this, tr("Words used here"),
-            tr("ε (epsilon): how much one record or person can change what is released. "
-               "Smaller is more private, and noisier.\n\n"
-               "δ (delta): a small allowance for the promise of ε to fail.\n\n"
-               "Cap: the most ε and δ that all runs on one data set may spend together.\n\n"
-               "Declared: stated by you, and so public and free. What you leave open is found "
-               "privately, for a part of the budget.\n\n"
-               "Model: what a run learned. More rows can be drawn from it at no cost.\n\n"
-               "Practice data: public data. Runs on it are free, and are not private releases."
-               "\n\nData holder only: computed from real records without noise. Do not share it."));
+    menu->addAction(tr("&Guide"), this, [this] { showManual("guide.md"); });
+    menu->addAction(tr("&This page"), QKeySequence::HelpContents, this, [this] {
+        const QString id = currentPage()->objectName();
+        showManual("window.md", id == "tradeoff" ? "trade-off" : id);
     });
+    menu->addAction(tr("&Choosing a method and ε"), this, [this] { showManual("choosing.md"); });
+    menu->addAction(tr("&Words used here"), this, [this] { showManual("guide.md", "words"); });
+    menu->addSeparator();
     menu->addAction(tr("&Plugins"), this, &MainWindow::showPlugins);
     menu->addAction(tr("&About Understudy"), this, [this] {
         tell(this, tr("About Understudy"),
@@ -180,6 +202,18 @@ void MainWindow::addHelpMenu() {
                 "Free software under the GNU General Public License, version 3 or later.")
                  .arg(version()));
     });
+}
+
+void MainWindow::showManual(const QString& page, const QString& anchor) {
+    auto* manual = findChild<ManualDialog*>();
+    (manual != nullptr ? manual : new ManualDialog(this))->showPage(page, anchor);
+}
+
+void MainWindow::setPresenting(bool presenting) {
+    constexpr double presentingScale = 1.45;
+    setTextScale(presenting ? presentingScale : 1);
+    m_list->setVisible(!presenting);
+    setWindowState(windowState().setFlag(Qt::WindowFullScreen, presenting));
 }
 
 void MainWindow::showPlugins() {
@@ -203,8 +237,15 @@ void MainWindow::openPath(const QString& path) {
         openModel(path);
     else if (file.suffix().compare(projectExtension, Qt::CaseInsensitive) == 0)
         m_projects->open(path);
+    else if (file.suffix().compare(lessonExtension, Qt::CaseInsensitive) == 0)
+        openLesson(path);
     else
         m_session.open(path);
+}
+
+void MainWindow::openLesson(const QString& path) {
+    showPage("learn");
+    findChild<LearnPage*>()->open(path);
 }
 
 void MainWindow::openModel(const QString& path) {
@@ -251,6 +292,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
                  tr("Its result will be lost, and the budget that it spent stays spent."),
                  tr("Quit")))
         return event->ignore();
+    setPresenting(false);
     settings().setValue("geometry", saveGeometry());
     event->accept();
 }

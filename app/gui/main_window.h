@@ -24,8 +24,11 @@ public:
     ProjectKeeper& projects() { return *m_projects; }
     Page* currentPage() const;
     void showPage(const QString& id);
-    /// Opens data, a practice set ("practice:NAME"), a saved model or a project.
+    /// Opens data, a practice set ("practice:NAME"), a saved model, a project or a lesson.
     void openPath(const QString& path);
+
+    /// Fills the screen, with larger text and without the list of pages.
+    void setPresenting(bool presenting);
 
     void askForFile();
     void askForFolder();
@@ -41,7 +44,9 @@ private:
     void addFileMenu();
     void addViewMenu();
     void addHelpMenu();
+    void showManual(const QString& page, const QString& anchor = {});
     void showPlugins();
+    void openLesson(const QString& path);
     void openModel(const QString& path);
 
     Session m_session;

@@ -181,7 +181,7 @@ void PreviewPanel::refresh() {
     m_text->clear();
 
     const QString path = m_session.state().location;
-    const bool isFile = !path.startsWith("practice:");
+    const bool isFile = !isPracticeLocation(path);
     m_options->setVisible(isFile);
     showOptions({});
     if (!isFile)

@@ -19,7 +19,7 @@ namespace {
 class PracticeButton : public QAbstractButton {
 public:
     explicit PracticeButton(const PracticeSet& set) : m_set(set) {
-        setObjectName("practice:" + set.name);
+        setObjectName(practiceLocation(set.name));
         setAccessibleName(set.title);
         setAccessibleDescription(set.summary);
         setAttribute(Qt::WA_Hover);
@@ -184,7 +184,7 @@ QHBoxLayout* StartPage::makePracticeRow() {
         auto* button = new PracticeButton(set);
         row->addWidget(button);
         connect(button, &QAbstractButton::clicked, this,
-                [this, name = set.name] { session().open("practice:" + name); });
+                [this, name = set.name] { session().open(practiceLocation(name)); });
         (new Job(session().jobs(), JobRunner::Lane::Quick, button))
             ->start(
                 {}, [name = set.name](const JobContext&) { return makePracticeData(name, 300, 1); },

@@ -20,7 +20,7 @@ std::shared_ptr<Sweep> SweepOrder::plan(const Progress& progress) const {
         data = rehearsalSource(*earlier, progress);
         adapted.base = rehearsalRequest(request.base, data);
     } else if (!practiceSet.isEmpty()) {
-        data = openSource("practice:" + practiceSet);
+        data = openSource(practiceLocation(practiceSet));
         const PracticeSet set = practiceSetOf(data).value_or(PracticeSet());
         adapted.base = {.budget = request.base.budget,
                         .schema = set.schema,

@@ -110,7 +110,7 @@ void requireFit(const Dataset& side, const Outline& outline, const SideInput& in
 SideInput checkSideInput(const Source& source, const Unit& unit, const QString& option,
                          const QString& location) {
     SideInput input{option, location};
-    if (location.startsWith("practice:"))
+    if (isPracticeLocation(location))
         return input;
     const QString path = QFileInfo(location).canonicalFilePath();
     if (path.isEmpty())

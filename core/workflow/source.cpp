@@ -15,8 +15,16 @@ QStringList Source::files() const {
     return identity.path.isEmpty() ? QStringList() : inputFiles(location, readOptions);
 }
 
+QString practiceLocation(const QString& name) {
+    return practicePrefix + name;
+}
+
+bool isPracticeLocation(const QString& location) {
+    return location.startsWith(practicePrefix);
+}
+
 Source openSource(const QString& location, const ReadOptions& options, const Progress& progress) {
-    if (location.startsWith(practicePrefix)) {
+    if (isPracticeLocation(location)) {
         Source source = practiceSource(makePracticeData(location.mid(practicePrefix.size())), {});
         source.location = location;
         source.name = practiceSetOf(source).value_or(PracticeSet()).title;
@@ -42,7 +50,7 @@ Source practiceSource(Dataset data, const QString& name) {
 
 std::optional<PracticeSet> practiceSetOf(const Source& source) {
     for (PracticeSet& set : practiceSets()) {
-        if (source.location == practicePrefix + set.name)
+        if (source.location == practiceLocation(set.name))
             return std::move(set);
     }
     return std::nullopt;

@@ -23,6 +23,10 @@ struct Source {
     QStringList files() const;
 };
 
+/// The location of the built-in practice set with this name.
+QString practiceLocation(const QString& name);
+bool isPracticeLocation(const QString& location);
+
 /// Reads a file or folder, or makes the practice set that "practice:NAME" names.
 Source openSource(const QString& location, const ReadOptions& options = {},
                   const Progress& progress = {});

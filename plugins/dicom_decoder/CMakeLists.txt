@@ -15,3 +15,4 @@ target_link_libraries(dicom-decoder PRIVATE
 set_target_properties(dicom-decoder PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/understudy)
 add_dependencies(understudy_plugins dicom-decoder)
+install(TARGETS dicom-decoder RUNTIME DESTINATION lib/understudy)

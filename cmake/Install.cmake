@@ -1,0 +1,51 @@
+# What `cmake --install` and the Debian package hold. Plugins install themselves. The programs find
+# plugins and the manual from their own place, so an installed tree can be moved.
+
+include(CMakePackageConfigHelpers)
+
+set_target_properties(understudy_core PROPERTIES EXPORT_NAME core)
+install(TARGETS understudy understudy-cli RUNTIME DESTINATION bin)
+install(TARGETS understudy_core EXPORT UnderstudyTargets LIBRARY DESTINATION lib)
+install(DIRECTORY core DESTINATION include/understudy
+    FILES_MATCHING PATTERN *.h PATTERN curator_state.h EXCLUDE)
+install(EXPORT UnderstudyTargets NAMESPACE Understudy:: DESTINATION lib/cmake/Understudy)
+write_basic_package_version_file(UnderstudyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/UnderstudyConfig.cmake ${PROJECT_BINARY_DIR}/UnderstudyConfigVersion.cmake
+    DESTINATION lib/cmake/Understudy)
+
+# The build tree gets the manual and translations as links, so that it is laid out like an
+# installed one.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/understudy)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${PROJECT_BINARY_DIR}/share/understudy/manual SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources/translations
+    ${PROJECT_BINARY_DIR}/share/understudy/translations SYMBOLIC)
+install(DIRECTORY docs/ DESTINATION share/understudy/manual)
+install(DIRECTORY resources/translations DESTINATION share/understudy FILES_MATCHING PATTERN *.qm)
+install(FILES LICENSE DESTINATION share/doc/understudy RENAME copyright)
+install(FILES resources/desktop/understudy.desktop DESTINATION share/applications)
+install(FILES resources/desktop/understudy.xml DESTINATION share/mime/packages)
+install(FILES resources/icons/understudy.svg DESTINATION share/icons/hicolor/scalable/apps)
+install(FILES resources/icons/understudy.png DESTINATION share/icons/hicolor/256x256/apps)
+
+# The command line writes its own manual page, which so lists every flag.
+install(FILES resources/man/understudy.1 DESTINATION share/man/man1)
+install(CODE "execute_process(COMMAND $<TARGET_FILE:understudy-cli> --man
+    OUTPUT_FILE ${PROJECT_BINARY_DIR}/understudy-cli.1 COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${PROJECT_BINARY_DIR}/understudy-cli.1 DESTINATION share/man/man1)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME understudy)
+set(CPACK_PACKAGE_CONTACT "The Understudy project")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Turns a sensitive table or set of images into a synthetic stand-in,
+with a privacy report and a ledger of the budget spent.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
+# What is loaded at run time, and so escapes dpkg-shlibdeps.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libopenblas0-openmp, libqt6sql6-sqlite, qt6-qpa-plugins, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "dataset-fashion-mnist, python3-venv, qt6-base-dev")
+include(CPack)

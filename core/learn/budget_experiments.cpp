@@ -1,0 +1,121 @@
+// Experiments on how costs add up.
+
+#include "core/base/parallel.h"
+#include "core/base/phrase.h"
+#include "core/learn/lab.h"
+#include "core/privacy/accounting/accountant.h"
+#include "core/privacy/accounting/closed_form.h"
+#include "core/privacy/accounting/renyi.h"
+#include "core/workflow/outlook.h"
+
+#include <cmath>
+
+namespace understudy::lab {
+namespace {
+
+using Style = Series::Style;
+
+Series yourChoice(double x, double y) {
+    return {.name = phrase("Your choice"), .style = Style::Points, .x = {x}, .y = {y}, .colour = 4};
+}
+
+Outcome composition(const Options& settings, std::uint64_t /*seed*/, const Progress& /*progress*/) {
+    const int runs = static_cast<int>(valueOf(settings, "runs"));
+    Outlook outlook = outlookOf({}, {{Budget(valueOf(settings, "epsilon"), 1e-8), runs}});
+    const Totals& totals = outlook.totals;
+    return {.charts = {std::move(outlook.composition)},
+            .finding =
+                phrase("After %1 runs the total ε is %2 by the plain sum, %3 by advanced "
+                       "composition, %4 by Rényi divergences and %5 by loss distributions.",
+                       runs, totals.basic, totals.advanced, totals.renyi, totals.lossDistribution),
+            .figures = {{"basic", totals.basic},
+                        {"advanced", totals.advanced},
+                        {"renyi", totals.renyi},
+                        {"pld", totals.lossDistribution}}};
+}
+
+Outcome tuning(const Options& settings, std::uint64_t /*seed*/, const Progress& /*progress*/) {
+    const double each = valueOf(settings, "epsilon");
+    const double chosen = valueOf(settings, "trials");
+    const double mu = gaussianMu(each, delta);
+    const RenyiCurve trial = RenyiCurve::concentrated(mu * mu / 2);
+    const auto composed = [&](double trials) {
+        return gaussianEpsilon(mu * std::sqrt(trials), delta);
+    };
+    const auto selected = [&](double trials) {
+        return trial.bestOf(TrialLaw::Logarithmic, trials).epsilon(delta);
+    };
+    Series all{.name = phrase("Pay for every trial")};
+    Series best{.name = phrase("Release only the best of a secret number")};
+    for (const double trials : {2, 3, 4, 6, 9, 13, 18, 25, 35, 50, 70, 100}) {
+        add(all, trials, composed(trials));
+        add(best, trials, selected(trials));
+    }
+    const Series claimed{phrase("The claim of one run"), Style::DashedLine, {2, 100}, {each, each}};
+    Series here = yourChoice(chosen, composed(chosen));
+    add(here, chosen, selected(chosen));
+    return {.charts = {{.title = phrase("The true cost of keeping the best of several runs"),
+                        .xTitle = phrase("Settings tried"),
+                        .yTitle = phrase("Total ε"),
+                        .logX = true,
+                        .logY = true,
+                        .series = {all, best, claimed, here}}},
+            .finding =
+                phrase("%1 trials at ε = %2 cost ε = %3 in all. If their number is secret and "
+                       "random, with that mean, and only the best is released, they cost %4.",
+                       chosen, each, here.y[0], here.y[1]),
+            .figures = {{"composed", here.y[0]}, {"selected", here.y[1]}}};
+}
+
+Outcome federatedRounds(const Options& settings, std::uint64_t /*seed*/, const Progress& progress) {
+    constexpr double rate = 0.0025;
+    constexpr double stepsInRound = 100;
+    const double multiplier = valueOf(settings, "noise");
+    const double chosen = valueOf(settings, "rounds");
+    Series total{.name = phrase("All rounds so far"), .style = Style::LineWithPoints};
+    for (const double share : {0.0, 0.1, 0.4, 1.0}) {
+        const double round = std::max(1.0, std::round(share * chosen));
+        if (total.x.empty() || round > total.x.back())
+            add(total, round, 0);
+    }
+    parallelFor(total.x.size(), [&](std::size_t index, int) {
+        progress.checkpoint();
+        const auto steps = static_cast<std::size_t>(total.x[index] * stepsInRound);
+        total.y[index] = accountEpsilon({Event::gaussian(multiplier, rate, steps)}, delta);
+    });
+    const double one = total.y.front();
+    const Series claimed{phrase("One round alone"), Style::DashedLine, {1, chosen}, {one, one}};
+    return {.charts = {{.title = phrase("What one site has spent"),
+                        .xTitle = phrase("Round"),
+                        .yTitle = "ε",
+                        .series = {total, claimed}}},
+            .finding = phrase("One round costs ε = %1. After %2 rounds the site has spent ε = %3.",
+                              one, chosen, total.y.back()),
+            .figures = {{"one_round", one}, {"all_rounds", total.y.back()}}};
+}
+
+} // namespace
+
+std::vector<Experiment> budgetExperiments() {
+    return {{"composition",
+             {parameter("runs", phrase("Runs"), 10, {1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100}),
+              parameter("epsilon", phrase("ε of each run"), 0.1,
+                        {0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2})},
+             composition,
+             false},
+            {"tuning",
+             {parameter("trials", phrase("Settings tried"), 25,
+                        {2, 3, 4, 6, 9, 12, 16, 25, 36, 50, 75, 100}),
+              parameter("epsilon", phrase("ε of each trial"), 8, {0.1, 0.2, 0.5, 1, 2, 4, 8})},
+             tuning,
+             false},
+            {"rounds",
+             {parameter("rounds", phrase("Rounds"), 600,
+                        {2, 5, 10, 20, 50, 100, 200, 400, 600, 1000, 2000, 3000}),
+              parameter("noise", phrase("Noise multiplier"), 0.6717,
+                        {0.6717, 0.8, 1, 1.3, 1.7, 2.2, 3, 4, 5.2, 7})},
+             federatedRounds,
+             false}};
+}
+
+} // namespace understudy::lab

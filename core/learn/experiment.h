@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/base/options.h"
+#include "core/base/progress.h"
+#include "core/methods/views.h"
+
+namespace understudy {
+
+/// A question with two answers, for the learner to call.
+struct Guess {
+    QString prompt;
+    bool truth = false;
+};
+
+/// What an experiment shows at one setting of its sliders.
+struct Outcome {
+    std::vector<Chart> charts;
+    std::vector<Cluster> clusters; ///< Drawn over the first chart.
+    QString finding;               ///< The numbers that matter, in a sentence or two.
+    std::vector<Guess> guesses;
+    /// The numbers of the finding by name, for programs.
+    std::map<QString, double> figures;
+};
+
+/// A small computation by the real engine, on practice data, that is quick enough to follow a
+/// slider. Lessons put words around it.
+struct Experiment {
+    QString name;
+    /// Numbers, each with the stops of its slider.
+    std::vector<OptionSpec> parameters;
+    /// The same settings and seed always give the same outcome.
+    Outcome (*run)(const Options& settings, std::uint64_t seed, const Progress& progress) = nullptr;
+    bool random = true; ///< Whether the seed matters.
+};
+
+std::vector<Experiment> allExperiments();
+
+/// Throws BadInput, listing the names, when no experiment has this one.
+Experiment findExperiment(const QString& name);
+
+} // namespace understudy

@@ -1,0 +1,169 @@
+// Experiments that run a whole method.
+
+#include "core/base/phrase.h"
+#include "core/learn/lab.h"
+#include "core/workflow/rounds.h"
+#include "core/workflow/synthesize.h"
+
+#include <array>
+#include <cmath>
+
+namespace understudy::lab {
+namespace {
+
+using Style = Series::Style;
+
+constexpr int grey = -2;
+constexpr std::size_t mostDots = 1500;
+
+Run practise(const Source& source, const Request& request, const Progress& progress) {
+    const Prepared prepared = prepare(source, request);
+    return runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
+                      progress);
+}
+
+/// The practice set of four clusters, with a request that declares all of it.
+std::pair<Source, Request> fourClusters(std::size_t records, const char* method, double epsilon,
+                                        std::uint64_t seed) {
+    Source source = practiceSource(makePracticeData("clusters", records), {});
+    source.location = practiceLocation("clusters");
+    const Request request{.budget = Budget(epsilon, delta),
+                          .method = method,
+                          .schema = practiceSetOf(source)->schema,
+                          .seed = seed};
+    return {source, request};
+}
+
+Series dots(const QString& name, const Records& records, int colour) {
+    return {.name = name,
+            .style = Style::Points,
+            .x = records.columns[0],
+            .y = records.columns[1],
+            .colour = colour};
+}
+
+/// Real and synthetic points. The domain's corners hold the axes still.
+Chart plane(const QString& title, const Records& real, const Records& synthetic,
+            const Domain& domain) {
+    const Column& x = domain.columns[0];
+    const Column& y = domain.columns[1];
+    const Series corners{
+        .style = Style::Points, .x = {x.min, x.max}, .y = {y.min, y.max}, .colour = grey};
+    return {.title = title,
+            .xTitle = x.name,
+            .yTitle = y.name,
+            .series = {corners, dots(phrase("Real"), real, grey),
+                       dots(phrase("Synthetic"), synthetic, 0)}};
+}
+
+Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& progress) {
+    const auto records = static_cast<std::size_t>(valueOf(settings, "records"));
+    const double epsilon = valueOf(settings, "epsilon");
+    auto [source, request] = fourClusters(records, "mixture", epsilon, seed);
+    request.options = {{"clusters", "4"}};
+    const Run run = practise(source, request, progress);
+    const Domain& domain = run.model->domain();
+    Random random(seed);
+    const Records real = realRecords(*source.data, domain, mostDots).showToHolder();
+    const Records synthetic = run.model->sample(mostDots, {}, random);
+
+    // A synthetic point strays when no real one lies within this distance.
+    constexpr double near = 0.7;
+    double strays = 0;
+    for (std::size_t i = 0; i < synthetic.size; ++i) {
+        bool found = false;
+        for (std::size_t j = 0; j < real.size && !found; ++j) {
+            const double dx = synthetic.columns[0][i] - real.columns[0][j];
+            const double dy = synthetic.columns[1][i] - real.columns[1][j];
+            found = dx * dx + dy * dy < near * near;
+        }
+        strays += found ? 0 : 1.0 / mostDots;
+    }
+    Outcome outcome{
+        .charts = {plane(phrase("A private mixture of four clusters"), real, synthetic, domain)},
+        .finding = phrase("Records × ε is %1, and %2 of the synthetic points lie where no real "
+                          "ones are.",
+                          static_cast<double>(records) * epsilon, percent(strays)),
+        .figures = {{"strays", strays}}};
+    for (const View& view : run.model->views()) {
+        if (const auto* map = std::get_if<ClusterMap>(&view))
+            outcome.clusters = map->clusters;
+    }
+    return outcome;
+}
+
+Outcome smallGroups(const Options& settings, std::uint64_t seed, const Progress& progress) {
+    constexpr std::array<int, 7> sizes{10000, 3000, 1000, 300, 100, 30, 10};
+    constexpr std::array<double, 7> rates{0.2, 0.3, 0.25, 0.4, 0.15, 0.5, 0.3};
+    constexpr std::size_t drawn = 40000;
+    QStringList names;
+    std::vector<std::string> groups;
+    std::vector<std::string> outcomes;
+    for (std::size_t group = 0; group < sizes.size(); ++group) {
+        names << QString::number(sizes[group]);
+        for (int person = 0; person < sizes[group]; ++person) {
+            groups.push_back(std::to_string(sizes[group]));
+            outcomes.emplace_back(person + 0.5 < rates[group] * sizes[group] ? "yes" : "no");
+        }
+    }
+    const auto category = [](const char* name, const QStringList& values) {
+        return ColumnSpec{
+            .name = name, .type = ColumnType::Category, .values = values, .nullable = false};
+    };
+    const Source source = practiceSource({.size = groups.size(),
+                                          .columns = {TextColumn::fromCells("group", groups),
+                                                      TextColumn::fromCells("ill", outcomes)}},
+                                         {});
+    const Request request{.budget = Budget(valueOf(settings, "epsilon"), delta),
+                          .method = "mst",
+                          .schema = {{category("group", names), category("ill", {"no", "yes"})}},
+                          .seed = seed};
+    Random random(seed);
+    const Records synthetic = practise(source, request, progress).model->sample(drawn, {}, random);
+    std::array<double, sizes.size()> members{};
+    std::array<double, sizes.size()> ill{};
+    for (std::size_t row = 0; row < drawn; ++row) {
+        const auto group = static_cast<std::size_t>(synthetic.columns[0][row]);
+        members[group] += 1;
+        ill[group] += synthetic.columns[1][row];
+    }
+
+    Series real{.name = phrase("Real"), .style = Style::Bars};
+    Series made{.name = phrase("Synthetic"), .style = Style::Bars};
+    Series error{.style = Style::Bars, .colour = 4};
+    for (std::size_t group = 0; group < sizes.size(); ++group) {
+        const auto x = static_cast<double>(group);
+        add(real, x, 100 * rates[group]);
+        add(made, x, 100 * ill[group] / std::max(1.0, members[group]));
+        add(error, x, std::abs(made.y.back() - real.y.back()));
+    }
+    const QString xTitle = phrase("People in the group");
+    const double small = (error.y[4] + error.y[5] + error.y[6]) / 3;
+    const double large = (error.y[0] + error.y[1] + error.y[2]) / 3;
+    return {.charts = {{.title = phrase("The rate of an illness"),
+                        .xTitle = xTitle,
+                        .yTitle = phrase("Per cent ill"),
+                        .categories = names,
+                        .series = {real, made}},
+                       {.title = phrase("The error in that rate"),
+                        .xTitle = xTitle,
+                        .yTitle = phrase("Percentage points"),
+                        .categories = names,
+                        .series = {error}}},
+            .finding = phrase("The three largest groups are off by %1 points on average, and the "
+                              "three smallest by %2.",
+                              QString::number(large, 'f', 1), QString::number(small, 'f', 1)),
+            .figures = {{"large_error", large}, {"small_error", small}}};
+}
+
+} // namespace
+
+std::vector<Experiment> methodExperiments() {
+    return {{"clusters",
+             {epsilonParameter(1), parameter("records", phrase("Records"), 2000,
+                                             {100, 200, 500, 1000, 2000, 5000, 10000, 20000})},
+             clusters},
+            {"small-groups", {epsilonParameter(0.5)}, smallGroups}};
+}
+
+} // namespace understudy::lab

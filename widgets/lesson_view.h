@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/learn/lesson.h"
+
+#include <QWidget>
+
+class QGridLayout;
+class QHBoxLayout;
+class QLabel;
+class QPushButton;
+
+namespace understudy {
+
+class PlotView;
+
+/// One lesson: its words, its sliders and the outcome. It computes nothing itself.
+class LessonView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit LessonView(QWidget* parent = nullptr);
+
+    void setLesson(Lesson lesson);
+    /// With the sliders' values and the seed as they stand.
+    const Lesson& lesson() const { return m_lesson; }
+    void setOutcome(Outcome outcome);
+
+signals:
+    /// The settings or the seed changed, so the outcome is out of date.
+    void changed();
+
+private:
+    QWidget* makeWords();
+    QWidget* makeGame();
+    void addSlider(const OptionSpec& parameter);
+    void guess(bool yes);
+    void showGame(const QString& verdict = {});
+
+    Lesson m_lesson;
+    std::vector<Guess> m_guesses;
+    std::size_t m_played = 0;
+    std::size_t m_right = 0;
+    QLabel* m_title;
+    QLabel* m_text;
+    QLabel* m_question;
+    QLabel* m_finding;
+    QLabel* m_prompt;
+    QLabel* m_score;
+    QWidget* m_game = nullptr;
+    QPushButton* m_reseed;
+    QGridLayout* m_sliders;
+    QHBoxLayout* m_plotRow;
+    std::vector<PlotView*> m_plots;
+};
+
+/// Draws one of an outcome's charts.
+void plotOutcome(PlotView& view, const Outcome& outcome, std::size_t chart);
+
+} // namespace understudy
