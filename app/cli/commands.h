@@ -11,6 +11,8 @@ Command schemaCommand();
 Command evaluateCommand();
 Command sweepCommand();
 Command tuneCommand();
+Command trainCommand();
+Command applyCommand();
 Command auditCommand();
 Command accountCommand();
 Command ledgerCommand();

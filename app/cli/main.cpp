@@ -13,10 +13,10 @@ namespace understudy::cli {
 namespace {
 
 std::vector<Command> commands() {
-    return {synthesizeCommand(), sampleCommand(), inspectCommand(), schemaCommand(),
-            evaluateCommand(),   sweepCommand(),  tuneCommand(),    auditCommand(),
-            accountCommand(),    ledgerCommand(), methodsCommand(), lessonsCommand(),
-            learnCommand()};
+    return {synthesizeCommand(), sampleCommand(),  inspectCommand(), schemaCommand(),
+            evaluateCommand(),   sweepCommand(),   tuneCommand(),    trainCommand(),
+            applyCommand(),      auditCommand(),   accountCommand(), ledgerCommand(),
+            methodsCommand(),    lessonsCommand(), learnCommand()};
 }
 
 QString overview() {

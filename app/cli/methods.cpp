@@ -2,6 +2,7 @@
 #include "app/cli/console.h"
 #include "core/base/names.h"
 #include "core/methods/registry.h"
+#include "core/methods/train/train_method.h"
 
 #include <QJsonArray>
 
@@ -40,7 +41,9 @@ QString rangeText(const OptionSpec& spec) {
 Output listMethods(const Arguments& /*arguments*/) {
     QJsonArray methods;
     QStringList sections;
-    for (const Method* method : allMethods()) {
+    std::vector<const Method*> listed = allMethods();
+    listed.push_back(&trainMethod());
+    for (const Method* method : listed) {
         const MethodInfo info = method->info();
         QStringList kinds;
         QStringList recommended;
@@ -68,7 +71,9 @@ Output listMethods(const Arguments& /*arguments*/) {
         sections << QStringList{info.name + ": " + info.summary, "  " + takes, aligned(rows)}.join(
             '\n');
     }
-    return {{{"methods", methods}}, sections.join("\n\n")};
+    // It makes no synthetic data, so it stands apart from those that --method takes.
+    const QJsonValue training = methods.takeAt(methods.size() - 1);
+    return {{{"methods", methods}, {"training", training}}, sections.join("\n\n")};
 }
 
 } // namespace

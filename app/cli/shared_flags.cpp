@@ -4,6 +4,7 @@
 #include "core/federation/study.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
+#include "core/methods/train/train_method.h"
 #include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
 #include "core/workflow/run_json.h"
@@ -153,6 +154,9 @@ OptionValues optionsOf(const Arguments& arguments) {
 }
 
 Request requestOf(const Arguments& arguments) {
+    if (arguments.text("method") == trainMethodName)
+        throw badInput(phrase("Private training makes no synthetic data."),
+                       phrase("Use `understudy-cli train`, or `sweep --methods train`."));
     Request request{.budget = Budget(arguments.number("epsilon").value_or(1),
                                      arguments.number("delta").value_or(Budget::defaultDelta)),
                     .method = arguments.text("method"),

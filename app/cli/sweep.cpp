@@ -158,7 +158,8 @@ Output runSweep(const Arguments& arguments) {
     const auto keep = [&](const SweepResults& now) {
         if (folder.isEmpty() || now.points.empty())
             return;
-        if (const std::optional<Run>& run = now.points.back().run)
+        const SweepPoint& point = now.points.back();
+        if (const std::optional<Run>& run = point.run ? point.run : point.trained)
             saveRun(*run, modelFile(folder, now.points.size() - 1));
     };
     try {

@@ -1,4 +1,4 @@
-#include "core/workflow/tune.h"
+#include "app/cli/tune.h"
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
@@ -6,6 +6,7 @@
 #include "core/privacy/plan_json.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/run_json.h"
+#include "core/workflow/train.h"
 
 #include <QJsonArray>
 
@@ -13,14 +14,7 @@ namespace understudy::cli {
 namespace {
 
 TuneRequest tuneRequestOf(const Arguments& arguments) {
-    TuneRequest request{requestOf(arguments)};
-    for (const QString& axis : arguments.texts("grid")) {
-        const qsizetype cut = axis.indexOf('=');
-        if (cut < 1)
-            throw badInput(phrase("--grid cannot be \"%1\".", axis),
-                           phrase("Write OPTION=V1,V2,..."));
-        request.grid.push_back({axis.left(cut), splitNames(axis.mid(cut + 1))});
-    }
+    TuneRequest request{requestOf(arguments), gridOf(arguments)};
     if (arguments.has("trials"))
         request.law = trialLawFromName(arguments.text("trials"));
     return request;
@@ -60,8 +54,27 @@ Output runTune(const Arguments& arguments) {
     const Tuned tuned = tune(source, plan, Ledger(), progress.part(0, 0.95));
 
     Output output = describeExport(tuned.run, exportRun(tuned.run, files, progress.part(0.95, 1)));
+    addSearch(plan, tuned, output);
+    return output;
+}
+
+} // namespace
+
+std::vector<GridAxis> gridOf(const Arguments& arguments) {
+    std::vector<GridAxis> grid;
+    for (const QString& axis : arguments.texts("grid")) {
+        const qsizetype cut = axis.indexOf('=');
+        if (cut < 1)
+            throw badInput(phrase("--grid cannot be \"%1\".", axis),
+                           phrase("Write OPTION=V1,V2,..."));
+        grid.push_back({axis.left(cut), splitNames(axis.mid(cut + 1))});
+    }
+    return grid;
+}
+
+void addSearch(const TunePlan& plan, const Tuned& tuned, Output& output) {
     QJsonObject search = priceJson(plan);
-    search["measure"] = tuned.byAccuracy ? "accuracy" : "marginals";
+    search["measure"] = tuned.byAccuracy || isTrained(tuned.run) ? "accuracy" : "marginals";
     search["best"] = trialJson(tuned.best);
     std::vector<QStringList> rows;
     QJsonArray trials;
@@ -76,10 +89,7 @@ Output runTune(const Arguments& arguments) {
     output.json["search"] = search;
     output.text += '\n' + phrase("The best setting was %1, with a noisy score of %2.",
                                  describeSettings(tuned.best.settings), tuned.best.score);
-    return output;
 }
-
-} // namespace
 
 Command tuneCommand() {
     Flags own{

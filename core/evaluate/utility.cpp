@@ -55,6 +55,41 @@ public:
         return result;
     }
 
+    /// Sets `out` to a record's chances of this target's classes, or to its number.
+    void translate(const Predictions& given, std::span<const int> matches,
+                   std::span<const float> chances, std::span<float> out) const {
+        double mean = 0;
+        for (std::size_t k = 0; k < chances.size(); ++k) {
+            if (isRegression() && k < given.levels.size())
+                mean += chances[k] * given.levels[k];
+            else if (matches[k] >= 0)
+                out[matches[k]] += chances[k];
+        }
+        if (isRegression())
+            out[0] = static_cast<float>((m_extent.position(mean) - m_mean) / m_deviation);
+    }
+
+    /// The class that each of the model's stands for, or -1.
+    std::vector<int> match(const Predictions& given, const Domain& domain) const {
+        std::vector<int> matches;
+        for (qsizetype k = 0; k < given.classes.size(); ++k) {
+            const QString& name = given.classes[k];
+            auto found = static_cast<int>(m_classes.indexOf(name));
+            bool isNumber = false;
+            const double number = given.levels.empty() ? name.toDouble(&isNumber) : given.levels[k];
+            if (!m_levels.empty() && (isNumber || !given.levels.empty()))
+                found = level(number);
+            for (std::size_t c = 0; found < 0 && isNumber && c < domain.classes.size(); ++c)
+                found = domain.classes[c].value == std::llround(number) ? static_cast<int>(c) : -1;
+            matches.push_back(isRegression() ? -1 : found);
+        }
+        return matches;
+    }
+
+    bool isLabelled(const Records& records, std::size_t index) const {
+        return !m_column || !std::isnan(records.columns[*m_column][index]);
+    }
+
 private:
     void settleNumbers(const std::vector<double>& sorted) {
         std::ranges::unique_copy(sorted, std::back_inserter(m_levels));
@@ -284,6 +319,39 @@ Utility measureUtility(const Comparison& comparison, const EvaluationOptions& op
     result.confusion = confusion(target, test, predictions[0], phrase("Trained on synthetic"));
     result.realConfusion = confusion(target, test, predictions[1], phrase("Trained on real"));
     result.subgroups = subgroups(domain, target, test, predictions[0], predictions[1]);
+    return result;
+}
+
+Utility scorePredictions(const Comparison& comparison, const std::vector<Predictions>& models) {
+    const Domain& domain = comparison.domain;
+    Utility result{.reason = obstacle(comparison)};
+    if (!result.reason.isEmpty())
+        return result;
+    const Target target(comparison);
+    std::vector<std::size_t> labelled;
+    for (std::size_t i = 0; i < comparison.test.size; ++i) {
+        if (target.isLabelled(comparison.test, i))
+            labelled.push_back(i);
+    }
+    if (labelled.size() < fewestTestRecords)
+        return {.reason = phrase("Too few real records have a label to test a model on.")};
+    const Examples test = target.examples(comparison.test, labelled);
+    result.label = domain.label ? domain.columns[*domain.label].name : phrase("Class");
+    result.regression = target.isRegression();
+    result.testRecords = labelled.size();
+    for (const Predictions& model : models) {
+        const std::vector<int> matches = target.match(model, domain);
+        Matrix predictions(labelled.size(), std::max<std::size_t>(target.classes().size(), 1));
+        for (std::size_t i = 0; i < labelled.size(); ++i)
+            target.translate(model, matches, model.chances.row(labelled[i]), predictions.row(i));
+        if (result.models.empty())
+            result.confusion = confusion(target, test, predictions, model.title);
+        result.models.push_back({model.name, model.title, score(target, test, predictions), {}});
+    }
+    Random random(0);
+    const Examples some =
+        target.examples(comparison.real, sampleIndices(comparison.real.size, 5000, random));
+    result.guessing = score(target, test, blindGuesses(target, some, labelled.size()));
     return result;
 }
 

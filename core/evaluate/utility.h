@@ -51,4 +51,17 @@ struct Utility {
 Utility measureUtility(const Comparison& comparison, const EvaluationOptions& options,
                        Random& random, const Progress& progress = {});
 
+/// What a model that was trained elsewhere says of each of a comparison's test records.
+struct Predictions {
+    QString name;
+    QString title;
+    QStringList classes;
+    std::vector<double> levels; ///< For a numeric label, the number that each class stands for.
+    Matrix chances;             ///< Of each class.
+};
+
+/// Scores such models by the same measures, as `synthetic` scores. A test record of a class that a
+/// model lacks counts as wrong.
+Utility scorePredictions(const Comparison& comparison, const std::vector<Predictions>& models);
+
 } // namespace understudy

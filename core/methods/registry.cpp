@@ -5,6 +5,7 @@
 #include "core/methods/evolution/evolution.h"
 #include "core/methods/marginals/marginal_methods.h"
 #include "core/methods/mixture/mixture.h"
+#include "core/methods/train/train_method.h"
 
 #include <algorithm>
 
@@ -19,6 +20,8 @@ std::vector<const Method*> allMethods() {
 }
 
 const Method& findMethod(const QString& name) {
+    if (name == trainMethodName)
+        return trainMethod();
     QStringList names;
     for (const Method* method : allMethods()) {
         names << method->info().name;

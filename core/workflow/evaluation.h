@@ -24,6 +24,14 @@ public:
                                     const EvaluationOptions& options = {},
                                     const Progress& progress = {}) const;
 
+    /// Tests the classifier of a run of `train`; see train.h. Only the utility is filled in.
+    /// Without test records it is tested on the real ones.
+    HolderOnly<Evaluation> evaluateTrained(const Run& run, const Ledger& ledger,
+                                           const Progress& progress = {}) const;
+    /// Throws BadInput when the test records lack the label, or a column that a classifier may
+    /// read.
+    void requireTestFitForTraining(const Request& request) const;
+
     /// As many records from a run's model as an export would hold, within reason.
     Dataset sample(const Run& run, std::uint64_t seed, const Progress& progress = {}) const;
 

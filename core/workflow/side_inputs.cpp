@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/methods/registry.h"
+#include "core/methods/train/train_method.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/export.h"
 #include "core/workflow/model_file.h"
@@ -189,7 +190,9 @@ void stateSideInputs(Statement& statement, const std::vector<SideInput>& inputs)
 
 QStringList optionFiles(const OptionValues& options) {
     QStringList files;
-    for (const Method* method : allMethods()) {
+    std::vector<const Method*> methods = allMethods();
+    methods.push_back(&trainMethod());
+    for (const Method* method : methods) {
         for (const OptionSpec& spec : method->info().options) {
             const auto given = options.find(spec.name);
             if (spec.type == OptionSpec::Type::Path && given != options.end() &&

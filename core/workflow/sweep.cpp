@@ -1,8 +1,10 @@
 #include "core/workflow/sweep.h"
 
 #include "core/methods/registry.h"
+#include "core/methods/train/train_method.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/sampling.h"
+#include "core/workflow/train.h"
 
 #include <algorithm>
 #include <cmath>
@@ -99,6 +101,8 @@ std::vector<Request> Sweep::planCurves() {
     for (const MethodInfo& method : methodsOf(m_request, m_source.data->kind)) {
         Request request = m_request.base;
         request.method = method.name;
+        if (method.name == trainMethodName)
+            request = trainingRequest(request, request.options);
         std::erase_if(request.options, [&](const auto& o) { return !hasOption(method, o.first); });
         if (!hasOption(method, m_request.option)) {
             requests.push_back(request);
@@ -133,6 +137,8 @@ void Sweep::run(const Ledger& ledger, const Progress& progress,
             fit(index, stage(index + 1, 0, 0.7));
         if (point.run)
             score(point, ledger, stage(index + 1, 0.7, 1));
+        if (point.run && isTrained(*point.run))
+            point.trained = std::exchange(point.run, {});
         m_results.points.push_back(point);
         if (changed)
             changed(m_results);
@@ -149,6 +155,8 @@ void Sweep::start(const Ledger& ledger, const Progress& progress) {
     if (!m_source.practice && !ledger.account(m_source.identity).affords(m_results.cost))
         charge(ledger); // It throws, with the ledger's own words, unless the cap was just raised.
     m_evaluator = std::make_unique<Evaluator>(m_source, base, m_test, progress.part(0.1, 0.2));
+    if (m_request.methods.contains(trainMethodName))
+        m_evaluator->requireTestFitForTraining(base);
     auto reference = std::make_shared<const HolderOnly<Evaluation>>(m_evaluator->evaluate(
         m_evaluator->real(), ledger, m_request.evaluation, progress.part(0.2, 1)));
     progress.checkpoint();
@@ -198,6 +206,11 @@ void Sweep::fit(std::size_t index, const Progress& progress) {
 
 void Sweep::score(SweepPoint& point, const Ledger& ledger, const Progress& progress) const {
     try {
+        if (isTrained(point.run.value())) {
+            point.evaluation = std::make_shared<const HolderOnly<Evaluation>>(
+                m_evaluator->evaluateTrained(point.run.value(), ledger, progress));
+            return;
+        }
         const Dataset synthetic =
             m_evaluator->sample(point.run.value(), m_results.points.size(), progress.part(0, 0.2));
         // Repeats aim at other records, so that their mean is steadier than any one of them.

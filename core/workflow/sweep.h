@@ -32,6 +32,8 @@ struct SweepPoint {
     int repeat = 0;     ///< From 0.
     /// Its statement holds the whole sweep's guarantee. Empty when the run failed.
     std::optional<Run> run;
+    /// In place of `run` for the method "train", which has no records to show or export.
+    std::optional<Run> trained;
     /// Null when the run or its evaluation failed.
     std::shared_ptr<const HolderOnly<Evaluation>> evaluation;
     QString problem;

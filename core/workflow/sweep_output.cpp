@@ -83,7 +83,7 @@ void addReference(const SweepResults& results, SweepView view, SweepChart& out) 
 /// The title of the risk axis, which owns up when any run lacks an attack.
 QString riskTitle(const SweepResults& results) {
     for (const SweepPoint& point : results.points) {
-        if (point.evaluation && !point.evaluation->showToHolder().risk.allRan())
+        if (point.evaluation && !point.trained && !point.evaluation->showToHolder().risk.allRan())
             return phrase("Highest risk of the attacks that ran");
     }
     return phrase("Highest risk");

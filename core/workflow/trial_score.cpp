@@ -1,6 +1,7 @@
 #include "core/workflow/trial_score.h"
 
 #include "core/data/row_encoding.h"
+#include "core/methods/train/classifier.h"
 #include "core/numeric/predictor.h"
 #include "core/workflow/sampling.h"
 
@@ -244,6 +245,8 @@ bool scoresByAccuracy(const Domain& domain) {
 
 double scoreTrial(const Model& model, Curator& curator, Allowance allowance,
                   const PrivateRecords& real, double records, const Progress& progress) {
+    if (const auto* classifier = dynamic_cast<const training::Classifier*>(&model))
+        return classifier->countCorrect(curator, std::move(allowance), real) / records;
     const Domain& domain = model.domain();
     const std::size_t count = std::clamp<std::size_t>(
         mostSampleValues / (Vectors(domain, real).width() + 1), 200, mostSamples);

@@ -3,8 +3,9 @@
 
 #include "core/base/error.h"
 #include "core/data/dataset.h"
-#include "core/encoders/encoder.h"
+#include "core/data/side_data.h"
 #include "core/io/write.h"
+#include "core/methods/train/inputs.h"
 #include "core/numeric/linalg.h"
 #include "core/privacy/curator.h"
 #include "core/training/schedule.h"
@@ -89,6 +90,28 @@ void solve(std::size_t stepCount, std::size_t bands) {
     report("curvature", 1, [&] { mixing = solveMixing(problem); });
 }
 
+/// Writes the codes that `train` would compute, so that many runs need not compute them again.
+void encode(const QString& images, const QString& out) {
+    const Source source = openSource(images);
+    const Dataset& data = *source.data;
+    const TextColumn& labels = data.columns[data.outline().column(data.labelColumn)];
+    Domain domain{.kind = DataKind::Images, .shape = data.shape.value()};
+    for (std::size_t code = 0; code < labels.distinct(); ++code)
+        domain.classes.push_back(ClassLabel::fromKey(QString::fromUtf8(labels.text(code))));
+    Records all = SideData(source.data).recordsIn(domain);
+    all.features = training::Features(domain, "scattering").of(all);
+    all.pixels = {};
+    domain.kind = DataKind::Vectors;
+    domain.dimension = all.features.cols();
+    std::size_t done = 0;
+    writeSynthetic(out, {domain, all.size, [&](std::size_t count) {
+                             std::vector<std::size_t> indices(count);
+                             std::iota(indices.begin(), indices.end(), done);
+                             done += count;
+                             return all.select(indices);
+                         }});
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -99,8 +122,11 @@ int main(int argc, char** argv) {
             steps(words[1], words[2].toULong(), words[3].toULong(), words[4].toInt());
         else if (words.size() == 3 && words[0] == "solve")
             solve(words[1].toULong(), words[2].toULong());
+        else if (words.size() == 3 && words[0] == "encode")
+            encode(words[1], words[2]);
         else
-            throw badInput("Usage:", "steps WIDTHS BATCH BANDS COUNT | solve STEPS BANDS");
+            throw badInput(
+                "Usage:", "steps WIDTHS BATCH BANDS COUNT | solve STEPS BANDS | encode IMAGES OUT");
     } catch (const Error& error) {
         std::puts(error.what());
         return 2;

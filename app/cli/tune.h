@@ -1,0 +1,14 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/workflow/tune.h"
+
+namespace understudy::cli {
+
+/// What the --grid flags ask for.
+std::vector<GridAxis> gridOf(const Arguments& arguments);
+
+/// Adds a search's price, trials and winner to what a command prints.
+void addSearch(const TunePlan& plan, const Tuned& tuned, Output& output);
+
+} // namespace understudy::cli
