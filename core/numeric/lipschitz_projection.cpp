@@ -3,9 +3,9 @@
 #include "core/base/dispatch.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/numeric/growing_simplex.h"
 #include "core/numeric/linalg.h"
 #include "core/numeric/neighbours.h"
-#include "core/numeric/transport.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,6 +16,13 @@ namespace {
 
 constexpr std::size_t firstNeighbours = 6;
 constexpr std::size_t pricedInRow = 3;
+/// An arc that saves less than this share of the diameter is not worth adding.
+constexpr double tolerance = 1e-9;
+
+struct Masses {
+    Matrix points;
+    std::vector<double> sizes;
+};
 
 /// Sets each gain to potential[j] − own − distance(point, hole j), or to 0 if that is not above
 /// `least`. `holes` has a row for each axis. Returns how many are above.
@@ -51,47 +58,54 @@ UNDERSTUDY_VECTORISED int priceRow(std::span<const float> point, double own,
 /// few arcs, add those that the solution's potentials show to be cheaper, and repeat.
 ///
 /// The nodes are the heaps, the holes, a sink for what stays in the heaps, and a source for what
-/// the holes do not get. A dear arc from that sink to that source keeps every problem feasible.
+/// the holes do not get. At first the whole amount takes a dear arc from that sink to that source.
 class PartialTransport {
 public:
-    PartialTransport(Matrix heaps, Matrix holes, std::vector<double> supplies, double diameter)
-        : m_heaps(std::move(heaps)),
-          m_holes(std::move(holes)),
+    PartialTransport(Masses heaps, Masses holes, double moved, double diameter)
+        : m_heaps(std::move(heaps.points)),
+          m_holes(std::move(holes.points)),
           m_holeAxes(transposed(converted<double>(m_holes))),
-          m_supplies(std::move(supplies)),
           m_diameter(diameter),
-          m_holesOf(m_heaps.rows()) {}
+          m_simplex(firstTree(heaps.sizes, holes.sizes, moved)) {}
 
     /// Returns the cost, and sets what stays in each heap.
     double solve(std::span<double> left, const Progress& progress) {
         linkNeighbours(progress);
-        for (;;) {
-            progress.checkpoint();
-            const std::vector<Arc> arcs = listArcs();
-            const Flow flow = minimumCostFlow(m_supplies, arcs);
-            if (addCheaperArcs(flow.potentials, progress))
-                continue;
-            for (std::size_t i = 0; i < arcs.size(); ++i) {
-                if (arcs[i].to == sink())
-                    left[arcs[i].from] = flow.amounts[i];
-            }
-            return flow.cost;
-        }
+        do {
+            m_simplex.solve(tolerance / 10 * m_diameter, progress);
+        } while (addCheaperArcs(m_simplex.potentials(), progress));
+        const std::vector<GrowingSimplex::Link>& tree = m_simplex.tree();
+        for (int heap = 0; heap < heaps(); ++heap)
+            left[heap] = tree[heap].parent == sink() ? tree[heap].amount : 0;
+        double cost = 0;
+        for (const GrowingSimplex::Link& link : tree)
+            cost += link.cost * link.amount;
+        return cost;
     }
 
 private:
     int heaps() const { return static_cast<int>(m_heaps.rows()); }
     int sink() const { return heaps() + static_cast<int>(m_holes.rows()); }
 
-    bool link(std::size_t heap, int hole) {
-        std::vector<Arc>& arcs = m_holesOf[heap];
-        if (std::ranges::find(arcs, heaps() + hole, &Arc::to) != arcs.end())
-            return false;
+    std::vector<GrowingSimplex::Link> firstTree(const std::vector<double>& heights,
+                                                const std::vector<double>& depths,
+                                                double moved) const {
+        std::vector<GrowingSimplex::Link> tree;
+        tree.reserve(sink() + 2);
+        for (const double height : heights)
+            tree.push_back({sink(), true, 0, height});
+        for (const double depth : depths)
+            tree.push_back({sink() + 1, false, 0, depth});
+        tree.emplace_back();
+        tree.push_back({sink(), false, 1.01 * m_diameter, moved});
+        return tree;
+    }
+
+    void link(std::size_t heap, int hole) {
         double squares = 0;
         for (std::size_t axis = 0; axis < m_heaps.cols(); ++axis)
             squares += std::pow(static_cast<double>(m_heaps(heap, axis)) - m_holes(hole, axis), 2);
-        arcs.push_back({static_cast<int>(heap), heaps() + hole, std::sqrt(squares)});
-        return true;
+        m_simplex.add({static_cast<int>(heap), heaps() + hole, std::sqrt(squares)});
     }
 
     void linkNeighbours(const Progress& progress) {
@@ -109,18 +123,6 @@ private:
         }
     }
 
-    std::vector<Arc> listArcs() const {
-        std::vector<Arc> arcs;
-        for (int heap = 0; heap < heaps(); ++heap) {
-            arcs.insert(arcs.end(), m_holesOf[heap].begin(), m_holesOf[heap].end());
-            arcs.push_back({heap, sink(), 0});
-        }
-        arcs.push_back({sink(), sink() + 1, 1.01 * m_diameter});
-        for (int hole = heaps(); hole < sink(); ++hole)
-            arcs.push_back({sink() + 1, hole, 0});
-        return arcs;
-    }
-
     /// Adds the best few arcs of each heap, and the best of each hole. False when there is none.
     bool addCheaperArcs(const std::vector<double>& potentials, const Progress& progress) {
         using Offer = std::pair<double, int>;
@@ -132,7 +134,7 @@ private:
             std::vector<double> gains(holes);
             for (std::size_t heap = begin; heap < end; ++heap) {
                 if (priceRow(m_heaps.row(heap), potentials[heap], m_holeAxes, &potentials[heaps()],
-                             1e-8 * m_diameter, gains.data()) == 0)
+                             tolerance * m_diameter, gains.data()) == 0)
                     continue;
                 for (std::size_t hole = 0; hole < holes; ++hole) {
                     if (gains[hole] <= 0)
@@ -145,15 +147,20 @@ private:
             }
         });
         bool added = false;
+        const auto add = [&](double gain, std::size_t heap, int hole) {
+            if (gain > 0)
+                link(heap, hole);
+            added = added || gain > 0;
+        };
         for (std::size_t heap = 0; heap < bestOfHeap.rows(); ++heap) {
             for (const auto& [gain, hole] : bestOfHeap.row(heap))
-                added = (gain > 0 && link(heap, hole)) || added;
+                add(gain, heap, hole);
         }
         for (std::size_t hole = 0; hole < holes; ++hole) {
             Offer best;
             for (const std::vector<Offer>& offers : bestOfHole)
                 best = std::max(best, offers[hole]);
-            added = (best.first > 0 && link(best.second, static_cast<int>(hole))) || added;
+            add(best.first, best.second, static_cast<int>(hole));
         }
         return added;
     }
@@ -161,9 +168,8 @@ private:
     Matrix m_heaps;
     Matrix m_holes;
     MatrixD m_holeAxes;
-    std::vector<double> m_supplies;
     double m_diameter;
-    std::vector<std::vector<Arc>> m_holesOf;
+    GrowingSimplex m_simplex;
 };
 
 } // namespace
@@ -173,35 +179,27 @@ ProjectedMasses projectOntoSimplex(Rows<const float> points, std::span<const dou
     expect(points.rows() == masses.size() && !masses.empty() && diameter > 0,
            "a mass for each point");
     std::vector<std::size_t> heapIndices;
-    Matrix heaps(0, points.cols());
-    Matrix holes(0, points.cols());
-    std::vector<double> left;
-    std::vector<double> depths;
+    Masses heaps;
+    Masses holes;
     for (std::size_t i = 0; i < masses.size(); ++i) {
-        if (masses[i] > 0) {
+        if (masses[i] == 0)
+            continue;
+        Masses& side = masses[i] > 0 ? heaps : holes;
+        side.points.append(points.row(i));
+        side.sizes.push_back(std::abs(masses[i]));
+        if (masses[i] > 0)
             heapIndices.push_back(i);
-            heaps.append(points.row(i));
-            left.push_back(masses[i]);
-        } else if (masses[i] < 0) {
-            holes.append(points.row(i));
-            depths.push_back(masses[i]);
-        }
     }
+    std::vector<double> left = heaps.sizes;
     const double positive = std::reduce(left.begin(), left.end());
-    const double negative = -std::reduce(depths.begin(), depths.end());
+    const double negative = std::reduce(holes.sizes.begin(), holes.sizes.end());
     ProjectedMasses result{std::vector<double>(masses.size()),
                            diameter * std::abs(positive - negative - 1)};
 
     // Mass that has to be made anyway goes into holes, so only the rest is moved.
-    if (const double moved = std::min(negative, positive - 1); moved > 0) {
-        std::vector<double> supplies = left;
-        supplies.insert(supplies.end(), depths.begin(), depths.end());
-        supplies.push_back(moved - positive);
-        supplies.push_back(negative - moved);
-        result.distance +=
-            PartialTransport(std::move(heaps), std::move(holes), std::move(supplies), diameter)
-                .solve(left, progress);
-    }
+    if (const double moved = std::min(negative, positive - 1); moved > 0)
+        result.distance += PartialTransport(std::move(heaps), std::move(holes), moved, diameter)
+                               .solve(left, progress);
     const double total = std::reduce(left.begin(), left.end());
     if (total <= 0)
         std::ranges::fill(result.probabilities, 1.0 / static_cast<double>(masses.size()));

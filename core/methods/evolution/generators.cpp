@@ -134,7 +134,7 @@ public:
                     gene = anyCell(field, random);
                 else if (movable && m_asPoint)
                     gene = moved(gene, step, random);
-                else if (movable && luck < 2 * rate)
+                else if (movable && luck < 4 * rate)
                     gene = moved(gene, 0.4 * std::exp2(-4 * random.uniform()), random);
             }
         }

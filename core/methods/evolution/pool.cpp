@@ -106,9 +106,10 @@ private:
         Grid<int> indices;
     };
 
-    /// An image counts among its own neighbours.
-    static std::size_t neighboursAt(double degree) {
-        return 1 + static_cast<std::size_t>(std::ceil(mostNeighbours * degree * degree));
+    /// An image counts among its own neighbours. Those of a small pool soon lie far away.
+    std::size_t neighboursAt(double degree) const {
+        const double most = std::min(mostNeighbours, static_cast<double>(m_images.rows()) / 50);
+        return 1 + static_cast<std::size_t>(std::ceil(most * degree * degree));
     }
 
     Near neighboursOf(Rows<const float> genomes, std::size_t count) const {

@@ -13,8 +13,6 @@ namespace {
 using Type = OptionSpec::Type;
 
 constexpr int mostRounds = 200;
-/// The votes that the average candidate should get, in deviations of their noise.
-constexpr double votesInNoise = 1.5;
 
 OptionSpec number(const char* name, const QString& title, Type type, const char* usual, double min,
                   double max, const QString& help, std::vector<double> stops = {}) {
@@ -102,9 +100,8 @@ int usualRounds(const Choices& choices, const Scale& scale) {
     if (choices.convergent)
         return static_cast<int>(std::lround(std::min(2 * std::log(4 * signal), 40.0)));
     // One round covers few dimensions. Each further one narrows the search, while votes last.
-    const double wanted = 2 + std::min<double>(scale.genes, 22);
-    const double affordable = std::sqrt(signal) / 2;
-    const double rounds = std::min({wanted, affordable, scale.costly ? 6.0 : wanted});
+    const double wanted = scale.costly ? 4 : std::min(2.0 * scale.genes, 32.0);
+    const double rounds = std::min(wanted, std::sqrt(signal) / 2);
     return static_cast<int>(std::lround(std::max(1.0, choices.hasStart ? rounds / 2 : rounds)));
 }
 
@@ -143,6 +140,10 @@ Recipe convergentRecipe(const Choices& choices, const Scale& scale, const Design
 Recipe practicalRecipe(const Choices& choices, const Scale& scale, const Design& design,
                        double size, double& finest) {
     const int variations = choices.variations.value_or(3);
+    // The votes that the average candidate should get, in deviations of their noise. In many
+    // dimensions a few get most, so there can be more candidates.
+    const double votesInNoise =
+        scale.costly ? 1.5 : std::max(0.75, 4.0 / std::max<double>(2, scale.genes));
     const double wanted = design.rounds == 0 ? size : size / (votesInNoise * design.noise);
     const double usual =
         std::clamp(std::min(wanted, 2 * size), 16.0, affordableCandidates(scale, design.rounds));
@@ -151,7 +152,7 @@ Recipe practicalRecipe(const Choices& choices, const Scale& scale, const Design&
 
     // The last variations should reach about as far as the candidates lie apart.
     const double spacing = std::pow(static_cast<double>(recipe.start), -1.0 / scale.genes);
-    finest = choices.lastDegree.value_or(std::clamp(2 * spacing, 0.002, 0.25));
+    finest = choices.lastDegree.value_or(scale.costly ? 0.5 : std::clamp(2 * spacing, 0.002, 0.25));
     const double first =
         choices.firstDegree.value_or(std::min(1.0, (choices.hasStart ? 2 : 4) * finest));
     for (int round = 0; round < design.rounds; ++round) {
@@ -212,7 +213,7 @@ const Generator& chooseGenerator(const Options& options, DataKind kind, bool all
 Design::Design(const Choices& choices, const Scale& scale)
     : rounds(choices.rounds.value_or(usualRounds(choices, scale))),
       noise(scale.noise * std::sqrt(std::max(1, rounds))),
-      threshold(choices.convergent ? 0 : choices.threshold.value_or(1.5) * noise) {
+      threshold(choices.convergent ? 0 : choices.threshold.value_or(0.75) * noise) {
     double finest = 1;
     for (const double size : scale.sizes) {
         double own = 1;
