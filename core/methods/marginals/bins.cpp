@@ -338,18 +338,25 @@ std::vector<std::size_t> modelledColumns(const Domain& domain) {
     return columns;
 }
 
+std::vector<double> histogramFractions(const Domain& domain) {
+    std::vector<double> weights;
+    for (const std::size_t column : modelledColumns(domain))
+        weights.push_back(histogramWeight(domain.columns[column]));
+    for (std::size_t i = 0; i < weights.size(); ++i)
+        weights[i] /= sum(std::span(weights).subspan(i));
+    return weights;
+}
+
 std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain& domain,
                             const std::vector<PerRecord<double>>& cells, const BinLimits& limits,
                             const Progress& progress) {
     const std::vector<std::size_t> columns = modelledColumns(domain);
-    std::vector<double> weights(columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i)
-        weights[i] = histogramWeight(domain.columns[columns[i]]);
+    const std::vector<double> fractions = histogramFractions(domain);
     std::vector<Bins> result;
     for (std::size_t i = 0; i < columns.size(); ++i) {
         progress.report(phrase("Measuring each column"), static_cast<double>(i) / columns.size());
         const Column& column = domain.columns[columns[i]];
-        Allowance own = allowance.take(weights[i] / sum(std::span(weights).subspan(i)));
+        Allowance own = allowance.take(fractions[i]);
         result.emplace_back(
             column,
             measureHistogram(curator, std::move(own), column, cells[columns[i]], domain.records),

@@ -68,6 +68,9 @@ private:
 /// The indices of the columns that a method has to learn.
 std::vector<std::size_t> modelledColumns(const Domain& domain);
 
+/// For each modelled column in turn, its histogram's fraction of what is left of an allowance.
+std::vector<double> histogramFractions(const Domain& domain);
+
 /// Spends the allowance on the histograms of all modelled columns, and gives their bins in order.
 std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain& domain,
                             const std::vector<PerRecord<double>>& cells, const BinLimits& limits,

@@ -1,11 +1,13 @@
 #include "core/methods/marginals/histogram.h"
 
+#include "core/base/error.h"
 #include "core/methods/marginals/denoise.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace understudy::marginals {
 namespace {
@@ -24,6 +26,7 @@ constexpr double mostParts = 25;
 /// A piece with more than this share of the records may hide a spike, and earns another stage.
 constexpr double crowdedShare = 0.08;
 constexpr double roundnessShare = 0.1;
+constexpr double stageShare = 0.25;
 /// No value is quite impossible, so that any can be asked for.
 constexpr double leastCount = 1e-6;
 
@@ -92,18 +95,9 @@ public:
         cut(0, firstStarts(grid, staged));
     }
 
-    /// Counts the finest pieces. Those that were counted before get more exact.
-    void measure(Curator& curator, Allowance allowance, const PerRecord<double>& cells) {
-        const Histogram layout = histogram();
-        const std::size_t missing = layout.starts.size();
-        const NoisyCounts noisy = curator.counts(
-            std::move(allowance), missing + 1, [&](const Block& block, std::span<int> pieces) {
-                const std::span<const double> values = block[cells].values();
-                for (std::size_t i = 0; i < values.size(); ++i) {
-                    pieces[i] = static_cast<int>(
-                        std::isnan(values[i]) ? missing : layout.pieceOf(m_grid.point(values[i])));
-                }
-            });
+    /// Takes counts of the finest pieces. Those that were counted before get more exact.
+    void take(const NoisyCounts& noisy) {
+        const std::size_t missing = noisy.values.size() - 1;
         const auto record = [&](Estimate& known, double count) {
             const Estimate fresh{count, std::max(noisy.noise * noisy.noise, 1e-12)};
             known = known.variance > 0 ? known.combined(fresh) : fresh;
@@ -219,18 +213,8 @@ private:
 };
 
 /// Finds how strongly round values are preferred, as in prices, stated incomes or appointments.
-std::vector<double> measureFavour(Curator& curator, Allowance allowance, const ValueGrid& grid,
-                                  const PerRecord<double>& cells) {
+std::vector<double> favourOf(const NoisyCounts& noisy, const ValueGrid& grid) {
     const std::size_t levels = grid.roundSteps().size();
-    const NoisyCounts noisy =
-        curator.counts(std::move(allowance), levels, [&](const Block& block, std::span<int> found) {
-            const std::span<const double> values = block[cells].values();
-            for (std::size_t i = 0; i < values.size(); ++i) {
-                const double point = std::isnan(values[i]) ? 0 : grid.point(values[i]);
-                if (point != 0 && point != grid.first() && point != grid.last())
-                    found[i] = static_cast<int>(grid.roundness(point));
-            }
-        });
     const double clear = 3 * noisy.noise;
     double total = 0;
     for (const double count : noisy.values)
@@ -264,27 +248,104 @@ double histogramWeight(const Column& column) {
                                                       : std::sqrt(std::min(grid.size() + 1, 64.0));
 }
 
+std::size_t HistogramQuery::cells(const ValueGrid& grid) const {
+    return starts.empty() ? grid.roundSteps().size() : starts.size() + 1;
+}
+
+NoisyCounts HistogramQuery::answer(Curator& curator, Allowance& allowance, const ValueGrid& grid,
+                                   const PerRecord<double>& cells) const {
+    const Histogram layout{.starts = starts};
+    const auto byPiece = [&](const Block& block, std::span<int> pieces) {
+        const std::span<const double> values = block[cells].values();
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            pieces[i] = static_cast<int>(
+                std::isnan(values[i]) ? starts.size() : layout.pieceOf(grid.point(values[i])));
+        }
+    };
+    const auto byRoundness = [&](const Block& block, std::span<int> found) {
+        const std::span<const double> values = block[cells].values();
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            const double point = std::isnan(values[i]) ? 0 : grid.point(values[i]);
+            if (point != 0 && point != grid.first() && point != grid.last())
+                found[i] = static_cast<int>(grid.roundness(point));
+        }
+    };
+    return curator.counts(allowance.take(fraction), this->cells(grid),
+                          starts.empty() ? CellFunction(byRoundness) : byPiece);
+}
+
+struct HistogramSurvey::State {
+    enum class Next { Roundness, Stage, Last, Nothing };
+
+    State(const Column& column, double records, double wholeNoise)
+        : grid(column),
+          noise(wholeNoise),
+          tree(grid, records, isStaged(grid, records / noise)),
+          favour(grid.roundSteps().size(), 1) {
+        if (isStaged(grid, records / noise))
+            next = favour.size() > 1 ? Next::Roundness : Next::Stage;
+    }
+
+    double fraction() const {
+        return next == Next::Roundness ? roundnessShare : next == Next::Stage ? stageShare : 1;
+    }
+
+    ValueGrid grid;
+    double noise; ///< Of a count that takes all that is left.
+    PieceTree tree;
+    std::vector<double> favour;
+    Next next = Next::Last;
+    int stages = 1;
+};
+
+HistogramSurvey::HistogramSurvey(const Column& column, double records, double noise)
+    : m_state(std::make_unique<State>(column, records, noise)) {}
+HistogramSurvey::HistogramSurvey(HistogramSurvey&&) noexcept = default;
+HistogramSurvey::~HistogramSurvey() = default;
+
+std::optional<HistogramQuery> HistogramSurvey::query() const {
+    if (m_state->next == State::Next::Nothing)
+        return std::nullopt;
+    HistogramQuery query{.fraction = m_state->fraction()};
+    if (m_state->next != State::Next::Roundness)
+        query.starts = m_state->tree.histogram().starts;
+    return query;
+}
+
+void HistogramSurvey::take(const NoisyCounts& answer) {
+    using Next = State::Next;
+    State& state = *m_state;
+    const std::optional<HistogramQuery> asked = query();
+    expect(asked && answer.values.size() == asked->cells(state.grid), "the counts asked for");
+    if (state.next == Next::Roundness)
+        state.favour = favourOf(answer, state.grid);
+    else
+        state.tree.take(answer);
+    if (state.next == Next::Last) {
+        state.next = Next::Nothing;
+        return;
+    }
+    state.noise /= std::sqrt(1 - asked->fraction);
+    if (std::exchange(state.next, Next::Stage) == Next::Stage) {
+        const bool more = ++state.stages < mostStages && state.tree.crowded(state.noise);
+        state.tree.refine(state.noise * (more ? 2 : 1));
+        state.next = more ? Next::Stage : Next::Last;
+    }
+}
+
+Histogram HistogramSurvey::histogram() const {
+    Histogram result = m_state->tree.histogram();
+    result.favour = m_state->favour;
+    return result;
+}
+
 Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& column,
                            const PerRecord<double>& cells, double records) {
     const ValueGrid grid(column);
-    std::vector<double> favour(grid.roundSteps().size(), 1);
-    const bool staged = isStaged(grid, records / allowance.countNoise());
-    PieceTree tree(grid, records, staged);
-    if (staged) {
-        if (favour.size() > 1)
-            favour = measureFavour(curator, allowance.take(roundnessShare), grid, cells);
-        for (int stage = 1; stage < mostStages; ++stage) {
-            tree.measure(curator, allowance.take(0.25), cells);
-            const bool more = stage + 1 < mostStages && tree.crowded(allowance.countNoise());
-            tree.refine(allowance.countNoise() * (more ? 2 : 1));
-            if (!more)
-                break;
-        }
-    }
-    tree.measure(curator, std::move(allowance), cells);
-    Histogram result = tree.histogram();
-    result.favour = std::move(favour);
-    return result;
+    HistogramSurvey survey(column, records, allowance.countNoise());
+    while (const auto query = survey.query())
+        survey.take(query->answer(curator, allowance, grid, cells));
+    return survey.histogram();
 }
 
 } // namespace understudy::marginals

@@ -23,8 +23,37 @@ struct Histogram {
 /// How much of a shared allowance a column's histogram deserves, relative to other columns.
 double histogramWeight(const Column& column);
 
-/// Spends the allowance on counts of one modelled column: at once for few values, else in stages
-/// that each cut the crowded pieces finer. `records` is the noisy number of records.
+/// Counts of one column that a HistogramSurvey asks for.
+struct HistogramQuery {
+    /// The pieces to count, before the missing cells. With none, values are counted by roundness.
+    std::vector<double> starts;
+    double fraction = 1; ///< Of what is left of the column's allowance.
+
+    std::size_t cells(const ValueGrid& grid) const;
+    NoisyCounts answer(Curator& curator, Allowance& allowance, const ValueGrid& grid,
+                       const PerRecord<double>& cells) const;
+};
+
+/// Learns a modelled column's histogram: at once for few values, else in stages that each cut the
+/// crowded pieces finer. It sees only noisy counts, which may be the sums of several sites' counts.
+class HistogramSurvey {
+public:
+    /// `records` is their noisy number, and `noise` that of a count with the whole allowance.
+    HistogramSurvey(const Column& column, double records, double noise);
+    HistogramSurvey(HistogramSurvey&&) noexcept;
+    ~HistogramSurvey();
+
+    /// Empty once the allowance is spent.
+    std::optional<HistogramQuery> query() const;
+    void take(const NoisyCounts& answer);
+    Histogram histogram() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+/// Spends the allowance on a whole survey.
 Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& column,
                            const PerRecord<double>& cells, double records);
 
