@@ -34,6 +34,10 @@ struct Release {
 /// Sees each release of a practice run before the method does, and may replace its noisy part.
 using Tap = std::function<void(Release&)>;
 
+/// Told before a curator takes the `next`th round, from 1, of a sampled step that was calibrated to
+/// `rounds` at this rate. It throws to refuse. The parts of one clearance share it.
+using Meter = std::function<void(double rate, std::size_t rounds, std::size_t next)>;
+
 /// The right to run one plan once. For private data only the ledger grants it, after the charge.
 class Clearance {
 public:
@@ -61,6 +65,8 @@ private:
     bool m_practice = false;
     std::optional<std::uint64_t> m_seed;
     Tap m_tap;
+    Meter m_meter;
+    bool m_resumed = false; ///< An earlier sitting had the pool.
 };
 
 } // namespace understudy

@@ -82,7 +82,9 @@ Clearance::Clearance(Clearance&& other) noexcept
       m_valid(std::exchange(other.m_valid, false)),
       m_practice(other.m_practice),
       m_seed(other.m_seed),
-      m_tap(std::move(other.m_tap)) {}
+      m_tap(std::move(other.m_tap)),
+      m_meter(std::move(other.m_meter)),
+      m_resumed(other.m_resumed) {}
 
 Allowance::Allowance(Allowance&& other) noexcept {
     *this = std::move(other);
@@ -171,13 +173,16 @@ void Curator::State::adopt(Clearance& clearance) {
            "a clearance of the same kind");
     plan = clearance.plan();
     tap = clearance.m_tap;
+    meter = clearance.m_meter;
     ++clearances;
     const auto isThreshold = [](const PlanStep& s) { return s.kind == PlanStep::Kind::Threshold; };
     const auto thresholds = std::count_if(plan.steps().begin(), plan.steps().end(), isThreshold);
     steps.clear();
-    for (const PlanStep& step : plan.steps())
-        steps.push_back({.unclaimed = step.kind == PlanStep::Kind::Sampled ? 0 : step.share,
+    for (const PlanStep& step : plan.steps()) {
+        const bool open = step.kind != PlanStep::Kind::Sampled && !clearance.m_resumed;
+        steps.push_back({.unclaimed = open ? step.share : 0,
                          .delta = isThreshold(step) ? plan.thresholdDelta() / thresholds : 0});
+    }
 }
 
 void Curator::State::check(const Allowance& allowance) const {
@@ -205,8 +210,12 @@ Curator::State::SampledStage& Curator::State::takeRound(const QString& name) {
     const std::size_t index = stepIndex(name);
     expect(index < steps.size() && steps[index].stage && steps[index].stage->roundsLeft > 0,
            "a step within the plan");
-    --steps[index].stage->roundsLeft;
-    return *steps[index].stage;
+    SampledStage& stage = *steps[index].stage;
+    if (meter)
+        meter(stage.rate, stage.rounds, stage.taken + 1);
+    ++stage.taken;
+    --stage.roundsLeft;
+    return stage;
 }
 
 std::vector<std::uint64_t> Curator::State::unitTickets() {

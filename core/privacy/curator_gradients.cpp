@@ -265,6 +265,8 @@ private:
         if (!m_state.tap)
             return;
         Release answer{Release::Kind::SampledSum, m_step, 1, m_multiplier};
+        answer.rate = m_schedule.rate;
+        answer.group = m_taken % m_schedule.bands();
         answer.exact.reserve(exact.size());
         for (const T value : exact)
             answer.exact.push_back(value * toRadii);

@@ -40,6 +40,8 @@ struct Curator::State {
         double rate = 0;
         double multiplier = 0;
         std::size_t roundsLeft = 0;
+        std::size_t rounds = 0; ///< That the noise covers.
+        std::size_t taken = 0;
     };
     struct StepState {
         double unclaimed = 0;
@@ -115,6 +117,7 @@ struct Curator::State {
 
     Plan plan;
     Tap tap;
+    Meter meter;
     std::size_t clearances = 0;
     std::vector<StepState> steps;
 

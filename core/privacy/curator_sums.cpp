@@ -187,7 +187,7 @@ double Curator::beginSampling(const QString& step, double rate, std::size_t roun
     const double share = plan().steps()[index].share;
     const double multiplier = calibrateNoise(rate, rounds, share * plan().budget().epsilon(),
                                              share * plan().budget().delta());
-    m_state->steps[index].stage = {rate, multiplier, rounds};
+    m_state->steps[index].stage = {rate, multiplier, rounds, rounds};
     m_state->steps[index].spent = share;
     return multiplier;
 }

@@ -14,7 +14,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <mutex>
 #include <set>
+#include <utility>
 
 namespace understudy {
 namespace {
@@ -24,6 +26,10 @@ using Kind = LedgerEntry::Kind;
 const QStringList kinds{"charge", "cap", "practice", "private", "join", "looked"};
 /// A line that only records another name of known data, and is no entry of its history.
 const QString seenKind = "seen";
+/// Nor is a line that tells how far a resumable run has drawn on its charge.
+const QString roundsKind = "rounds";
+/// Such a run records this part of its rounds at a time, which an interruption may then lose.
+constexpr std::size_t reservations = 40;
 const QString pathPrefix = "path:";
 
 QString contentName(const DataIdentity& data) {
@@ -100,13 +106,22 @@ public:
         return paths;
     }
 
+    /// The latest line on a resumable run of these very records; empty when there is none.
+    QJsonObject roundsOf(const DataIdentity& data, const QByteArray& run) const {
+        const auto found = std::find_if(m_lines.rbegin(), m_lines.rend(), [&](const auto& one) {
+            return one.first == contentName(data) && one.second["kind"] == roundsKind &&
+                   one.second["run"] == QString::fromLatin1(run);
+        });
+        return found == m_lines.rend() ? QJsonObject() : found->second;
+    }
+
     /// The account as it stands, or as it would with one more entry.
     Account account(const DataIdentity& data, const LedgerEntry* next = nullptr) {
         const QString own = unite(namesOf(data));
         Account account{.paths = pathsWith(own), .cap = m_caps[own]};
         for (std::size_t i = 0; i < m_lines.size(); ++i) {
             const auto& [content, line] = m_lines[i];
-            if (root(content) != own || line["kind"] == seenKind)
+            if (root(content) != own || line["kind"] == seenKind || line["kind"] == roundsKind)
                 continue;
             const LedgerEntry& entry = account.entries.emplace_back(entryOf(line, i + 1));
             // Only the content counts here: another file at the same path may be private.
@@ -273,6 +288,81 @@ Receipt Ledger::charge(const DataIdentity& data, const QString& title, const Sea
     for (const std::size_t candidate : receipt.candidates)
         receipt.clearances.push_back(Clearance(search.candidates[candidate]));
     return receipt;
+}
+
+Receipt Ledger::chargeResumable(const DataIdentity& data, const QString& title, const Plan& plan,
+                                const QByteArray& run) const {
+    Clearance clearance = metered(data, run, plan, false);
+    Receipt receipt = charge(data, title, std::vector{plan}, plan.budget().delta());
+    Journal(m_file, Journal::Access::Append)
+        .commit(lineOf(namesOf(data), roundsKind,
+                       {{"run", QString::fromLatin1(run)}, {"entry", receipt.entry}}));
+    receipt.clearances.clear();
+    receipt.clearances.push_back(std::move(clearance));
+    return receipt;
+}
+
+Receipt Ledger::resume(const DataIdentity& data, const QByteArray& run, const Plan& plan) const {
+    Book book{Journal(m_file, Journal::Access::Read)};
+    const QJsonObject state = book.roundsOf(data, run);
+    Receipt receipt{.entry = state["entry"].toInteger(),
+                    .account = book.account(data),
+                    .usedRounds = static_cast<std::size_t>(state["taken"].toInteger())};
+    const auto isItsCharge = [&](const LedgerEntry& entry) {
+        return entry.id == receipt.entry && entry.plans.size() == 1 &&
+               entry.plans[0].budget() == plan.budget() && entry.plans[0].unit() == plan.unit() &&
+               entry.plans[0].sampledShare() == plan.sampledShare();
+    };
+    if (std::none_of(receipt.account.entries.begin(), receipt.account.entries.end(), isItsCharge))
+        throw badInput(phrase("The ledger has no charge for this run on these records."),
+                       phrase("Resume with the unchanged data and the ledger that the run began "
+                              "with, or start a new run."));
+    receipt.clearances.push_back(metered(data, run, plan, true));
+    return receipt;
+}
+
+Clearance Ledger::metered(const DataIdentity& data, const QByteArray& run, const Plan& plan,
+                          bool resumed) const {
+    const auto isSampled = [](const PlanStep& s) { return s.kind == PlanStep::Kind::Sampled; };
+    expect(std::count_if(plan.steps().begin(), plan.steps().end(), isSampled) == 1,
+           "one sampled step in a resumable plan");
+    struct Held {
+        std::mutex mutex;
+        QJsonObject state;
+        std::size_t rounds = 0; ///< That this clearance and its parts may each take.
+    };
+    Clearance clearance(plan);
+    clearance.m_resumed = resumed;
+    clearance.m_meter = [file = m_file, data, run, held = std::make_shared<Held>()](
+                            double rate, std::size_t rounds, std::size_t next) {
+        const std::lock_guard lock(held->mutex);
+        // Rounds add up to the charge only if they all have one rate, and so one noise.
+        const auto requireSame = [&](const QJsonObject& state) {
+            if (state.contains("rate") && (state["rate"].toDouble() != rate ||
+                                           std::cmp_not_equal(state["of"].toInteger(), rounds)))
+                throw badInput(phrase("The run's steps are not those that the ledger charged."),
+                               phrase("Resume from an unchanged checkpoint, or start a new run."));
+        };
+        requireSame(held->state);
+        if (next <= held->rounds)
+            return;
+        Journal journal(file, Journal::Access::Append);
+        QJsonObject state = Book(journal).roundsOf(data, run);
+        requireSame(state);
+        const auto taken = static_cast<std::size_t>(state["taken"].toInteger());
+        if (state.isEmpty() || taken >= rounds)
+            throw Error(Error::Kind::OverBudget,
+                        phrase("The run's paid steps were all taken, by another copy of it."),
+                        phrase("Use that copy's result, or start a new run."));
+        const std::size_t more = std::clamp<std::size_t>(rounds / reservations, 1, rounds - taken);
+        state["rate"] = rate;
+        state["of"] = static_cast<qint64>(rounds);
+        state["taken"] = static_cast<qint64>(taken + more);
+        journal.commit(lineOf(namesOf(data), roundsKind, state));
+        held->state = state;
+        held->rounds += more;
+    };
+    return clearance;
 }
 
 void Ledger::setCap(const DataIdentity& data, Budget cap) const {

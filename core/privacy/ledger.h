@@ -62,6 +62,8 @@ struct Receipt {
     /// For a search, the candidate of each trial. With a random law, they and their number are
     /// secret.
     std::vector<std::size_t> candidates;
+    /// For a resumed run, the rounds of its sampled step that are taken or lost.
+    std::size_t usedRounds = 0;
 };
 
 /// The persistent record of what each data set has spent: one SQLite file for each user.
@@ -94,6 +96,15 @@ public:
     Receipt charge(const DataIdentity& data, const QString& title, const SearchPlan& search,
                    Budget total) const;
 
+    /// Charges a plan with one sampled step, for a run that may be interrupted. The ledger records
+    /// that step's rounds under the name `run`, a few at a time and before the curator takes them.
+    Receipt chargeResumable(const DataIdentity& data, const QString& title, const Plan& plan,
+                            const QByteArray& run) const;
+    /// Clears such a plan again at no cost, for the rounds that are left and for nothing else. All
+    /// who resume one run draw on one count. Throws BadInput unless these very records were charged
+    /// for that run and plan.
+    Receipt resume(const DataIdentity& data, const QByteArray& run, const Plan& plan) const;
+
     void setCap(const DataIdentity& data, Budget cap) const;
     /// Records that the data is public. It erases nothing.
     void markPractice(const DataIdentity& data) const;
@@ -107,6 +118,8 @@ public:
 private:
     /// Appends a charge, unless it would pass the cap.
     Receipt record(const DataIdentity& data, const LedgerEntry& entry) const;
+    Clearance metered(const DataIdentity& data, const QByteArray& run, const Plan& plan,
+                      bool resumed) const;
 
     QString m_file;
 };

@@ -62,6 +62,8 @@ std::vector<Partition::Part> Partition::divide(const Dataset& data, Clearance cl
     for (std::size_t part = 0; part < parts; ++part) {
         Clearance own(clearance.plan());
         own.m_practice = clearance.m_practice;
+        own.m_meter = clearance.m_meter;
+        own.m_resumed = clearance.m_resumed;
         if (clearance.m_seed)
             own.m_seed = noise.stream().word();
         if (clearance.m_tap)
