@@ -47,6 +47,7 @@ private:
 struct Output {
     QJsonObject json;
     QString text;
+    int status = 0; ///< The exit status.
 };
 
 struct Command {

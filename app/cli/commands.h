@@ -5,6 +5,7 @@
 namespace understudy::cli {
 
 Command synthesizeCommand();
+Command resumeCommand();
 Command sampleCommand();
 Command inspectCommand();
 Command schemaCommand();

@@ -13,10 +13,10 @@ namespace understudy::cli {
 namespace {
 
 std::vector<Command> commands() {
-    return {synthesizeCommand(), sampleCommand(),  inspectCommand(), schemaCommand(),
-            evaluateCommand(),   sweepCommand(),   tuneCommand(),    trainCommand(),
-            applyCommand(),      auditCommand(),   accountCommand(), ledgerCommand(),
-            methodsCommand(),    lessonsCommand(), learnCommand()};
+    return {synthesizeCommand(), resumeCommand(),   sampleCommand(),  inspectCommand(),
+            schemaCommand(),     evaluateCommand(), sweepCommand(),   tuneCommand(),
+            trainCommand(),      applyCommand(),    auditCommand(),   accountCommand(),
+            ledgerCommand(),     methodsCommand(),  lessonsCommand(), learnCommand()};
 }
 
 QString overview() {
@@ -58,7 +58,7 @@ int run(const QStringList& words) {
         const Output output = dispatch(words);
         warn(pluginProblems());
         print(json ? jsonText(output.json) : output.text);
-        return 0;
+        return output.status;
     } catch (...) {
         const Error error = currentError();
         warn(pluginProblems());

@@ -1,8 +1,10 @@
-// The commands that write synthetic data: `synth` from private records, `sample` from a model.
+// The commands that write synthetic data: `synth` and `resume` from private records, `sample` from
+// a model.
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
+#include "core/workflow/checkpoint.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/synthesize.h"
@@ -10,11 +12,35 @@
 namespace understudy::cli {
 namespace {
 
+/// A stopped run is still written out, and ends with the status of a cancelled one.
+Output exportOutcome(const Outcome& outcome, const ExportRequest& request,
+                     const QString& checkpoint, Progress progress) {
+    if (outcome.stopped) {
+        tell(phrase("Stopped. Writing out the latest model; interrupt again to quit at once."));
+        progress.stopRequested = {};
+    }
+    Output output = describeExport(outcome.run, exportRun(outcome.run, request, progress));
+    if (!outcome.stopped)
+        return output;
+    output.status = static_cast<int>(Error::Kind::Cancelled);
+    output.json["stopped"] = true;
+    if (!checkpoint.isEmpty()) {
+        output.json["checkpoint"] = checkpoint;
+        output.text +=
+            '\n' +
+            phrase("To go on at no further cost, give %1 to `understudy-cli resume`.", checkpoint);
+    }
+    return output;
+}
+
 Output synth(const Arguments& arguments) {
     Request request = requestOf(arguments);
     ExportRequest output = exportOf(arguments);
     const Source source = openData(arguments, request);
     output.inputs << source.files() << optionFiles(request.options);
+    const QString checkpoint = arguments.text("checkpoint");
+    if (!checkpoint.isEmpty())
+        output.inputs << checkpoint;
     checkExport(output, source.data->kind);
     const Forecast expected = forecast(source, prepare(source, request)).showToHolder();
     tellHolder(preflight(source, request, consoleProgress()).showToHolder());
@@ -22,8 +48,21 @@ Output synth(const Arguments& arguments) {
         tellHolder({expected.summary});
 
     const Progress progress = consoleProgress();
-    const Run run = synthesize(source, request, Ledger(), progress.part(0, 0.8));
-    return describeExport(run, exportRun(run, output, progress.part(0.8, 1)));
+    const Outcome outcome =
+        synthesizeOrStop(source, request, Ledger(), checkpoint, progress.part(0, 0.8));
+    return exportOutcome(outcome, output, checkpoint, progress.part(0.8, 1));
+}
+
+Output resume(const Arguments& arguments) {
+    const QString& checkpoint = arguments.operand(1);
+    Request request = checkpointRequest(checkpoint);
+    ExportRequest output = exportOf(arguments);
+    const Source source = openData(arguments, request);
+    output.inputs << source.files() << request.sites.files << checkpoint;
+    checkExport(output, source.data->kind);
+    const Progress progress = consoleProgress();
+    return exportOutcome(resumeRun(source, checkpoint, Ledger(), progress.part(0, 0.8)), output,
+                         checkpoint, progress.part(0.8, 1));
 }
 
 Output sample(const Arguments& arguments) {
@@ -39,11 +78,21 @@ Output sample(const Arguments& arguments) {
 } // namespace
 
 Command synthesizeCommand() {
+    const Flags checkpoint{
+        {"checkpoint", "FILE", phrase("Keep a diffusion run's progress here, for `resume`.")}};
     return {"synth",
             phrase("Make differentially private synthetic data from a table or images."),
             {"DATA"},
-            singleRunFlags() + exportFlags() + requestFlags() + readFlags(),
+            singleRunFlags() + exportFlags() + requestFlags() + checkpoint + readFlags(),
             synth};
+}
+
+Command resumeCommand() {
+    return {"resume",
+            phrase("Go on with a run that was stopped or crashed, at no further cost."),
+            {"DATA", "CHECKPOINT"},
+            exportFlags() + readFlags(),
+            resume};
 }
 
 Command sampleCommand() {

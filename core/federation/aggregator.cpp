@@ -61,6 +61,7 @@ void Aggregator::meet() {
                 domains.push_back(
                     agreeOnDomain(m_study.outline, m_study.declarations, {own.domain}));
                 m_sites[site].plan = own.plan;
+                m_sites[site].domain = own.domain;
                 m_sites[site].records = own.domain.records;
                 hidden << own.hidden;
                 accepted = stored;

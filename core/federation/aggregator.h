@@ -20,6 +20,7 @@ struct SiteStatus {
     bool present = true;
     QString trouble;
     std::optional<Plan> plan;
+    Domain domain;             ///< As it found it by itself.
     std::vector<double> spent; ///< Curator::spent(), as of its latest reply.
 };
 

@@ -14,8 +14,8 @@ struct Continuation {
     /// When a run is resumed, what `save` was last given. Both come from a file.
     const Model* model = nullptr;
     QCborMap state;
-    /// The part of the plan's sampled steps that earlier sittings used or lost.
-    double used = 0;
+    /// The rounds of the plan's sampled step that earlier sittings used or lost, by the ledger.
+    std::size_t used = 0;
 
     /// Stores a checkpoint, and is empty when none is wanted. The state, like the model, holds only
     /// noisy and public values: never noise, its keys or its buffers.

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/plugins.h"
+#include "core/methods/diffusion/diffusion.h"
 #include "core/methods/evolution/evolution.h"
 #include "core/methods/marginals/marginal_methods.h"
 #include "core/methods/mixture/mixture.h"
@@ -13,7 +14,7 @@ namespace understudy {
 
 std::vector<const Method*> allMethods() {
     std::vector<const Method*> methods{&aimMethod(), &mstMethod(), &mixtureMethod(),
-                                       &evolutionMethod()};
+                                       &evolutionMethod(), &diffusionMethod()};
     for (const Method* method : loadPlugins<Method>())
         methods.push_back(method);
     return methods;

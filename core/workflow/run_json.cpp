@@ -72,6 +72,14 @@ QJsonArray stepsToJson(const std::vector<StepCost>& steps) {
     return json;
 }
 
+std::vector<StepCost> stepsFromJson(const QJsonArray& json) {
+    std::vector<StepCost> steps;
+    for (const QJsonValue step : json)
+        steps.push_back({step["name"].toString(), step["share"].toDouble(),
+                         step["epsilon"].toDouble(), step["delta"].toDouble()});
+    return steps;
+}
+
 QJsonArray sideInputsToJson(const std::vector<SideInput>& inputs) {
     QJsonArray json;
     for (const SideInput& input : inputs)
@@ -189,9 +197,7 @@ Statement statementFromJson(const QJsonObject& json) {
                         .onceMarkedPractice = json["once_marked_practice"].toBool()};
     if (json["cap"].isObject())
         statement.cap = budgetFromJson(json["cap"]);
-    for (const QJsonValue step : json["steps"].toArray())
-        statement.steps.push_back({step["name"].toString(), step["share"].toDouble(),
-                                   step["epsilon"].toDouble(), step["delta"].toDouble()});
+    statement.steps = stepsFromJson(json["steps"].toArray());
     for (const QJsonValue input : json["side_inputs"].toArray()) {
         statement.sideInputs.push_back({input["option"].toString(), input["location"].toString()});
         if (input["earlier"].isObject())

@@ -20,6 +20,7 @@ Statement statementFromJson(const QJsonObject& json);
 
 QJsonObject optionsToJson(const OptionValues& options);
 QJsonArray stepsToJson(const std::vector<StepCost>& steps);
+std::vector<StepCost> stepsFromJson(const QJsonArray& json);
 QJsonArray sideInputsToJson(const std::vector<SideInput>& inputs);
 QJsonObject spendingToJson(Spending spending);
 /// Null when there is no cap.

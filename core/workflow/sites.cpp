@@ -4,6 +4,7 @@
 #include "core/discovery/stages.h"
 #include "core/methods/registry.h"
 #include "core/privacy/partition.h"
+#include "core/workflow/checkpoint.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/test_share.h"
 
@@ -115,13 +116,17 @@ Source aligned(Source source, const Outline& study) {
 std::unique_ptr<Site> seat(const Study& study, const Identity& identity, const Prepared& prepared,
                            std::shared_ptr<const Dataset> data, Clearance clearance,
                            const Progress& progress) {
+    auto curator = std::make_shared<Curator>(std::move(data), std::move(clearance),
+                                             Progress{.stopRequested = progress.stopRequested});
+    std::optional<Discovered> known;
+    if (prepared.sitting != nullptr)
+        known = prepared.sitting->rediscover(*curator, study.placeOf(identity.publicKey()));
     return std::make_unique<Site>(
-        study, identity,
-        std::make_shared<Curator>(std::move(data), std::move(clearance),
-                                  Progress{.stopRequested = progress.stopRequested}),
+        study, identity, std::move(curator),
         [&method = federated(*prepared.method), setting = prepared.setting](const Seat& place) {
             return method.siteRole(setting, place);
-        });
+        },
+        std::move(known));
 }
 
 /// The steps of the site that spent most; those of the plan if none has said.
@@ -155,11 +160,20 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
 
     progress.report(phrase("Meeting the sites"), 0);
     Aggregator aggregator(study, identity, transport, progress);
+    Continuation* continuation = nullptr;
+    if (prepared.sitting != nullptr) {
+        std::vector<Domain> domains;
+        for (const SiteStatus& site : aggregator.sites())
+            domains.push_back(site.domain);
+        continuation = prepared.sitting->follow(std::move(domains), aggregator.warnings(), [&] {
+            return costliestSteps(aggregator, prepared.plan);
+        });
+    }
     std::shared_ptr<const Model> model = method.coordinate(
         {aggregator, aggregator.domain(), prepared.setting, prepared.plan, random,
          progress.part(meetingProgress, 1), show ? show : ViewCallback([](const View&) {}),
          [&](const QString& text) { statement.warnings << text; },
-         [&](const Observer& observer) { sites.observers.push_back(observer); }});
+         [&](const Observer& observer) { sites.observers.push_back(observer); }, continuation});
 
     statement.warnings = aggregator.warnings() + statement.warnings;
     statement.steps = costliestSteps(aggregator, prepared.plan);
@@ -340,7 +354,9 @@ Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance
     Partition::Chances chances;
     if (sites.split == Split::Skewed) {
         column = labelColumn(outline, request.label);
-        chances = skewedChances(sites.count, request.seed.value_or(Random::fresh().next()));
+        chances = skewedChances(sites.count, prepared.sitting != nullptr
+                                                 ? prepared.sitting->salt()
+                                                 : request.seed.value_or(Random::fresh().next()));
     } else if (sites.split == Split::Column) {
         const QStringList declared = declaredSites(outline, request);
         column = outline.column(sites.column);
@@ -374,7 +390,7 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
             SideReader reader(source, ledger);
             readSideInputs(own, reader, progress.part(0, 0));
         }
-        if (!first.practice &&
+        if (!first.practice && !(prepared.sitting != nullptr && prepared.sitting->resumes()) &&
             !ledger.account(source.identity).affords({each.epsilon(), each.delta()}))
             throw Error(Error::Kind::OverBudget,
                         phrase("The cap of %1 does not leave ε = %2 and δ = %3.", source.name,
@@ -394,8 +410,10 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
                 study.add(data, Clearance::forPractice(plans[i], seed), progress);
                 continue;
             }
-            Receipt receipt = ledger.charge(sources[i].identity, request.method,
-                                            std::vector{plans[i]}, each.delta());
+            Receipt receipt = prepared.sitting != nullptr
+                                  ? prepared.sitting->clear(sources[i], plans[i], ledger)
+                                  : ledger.charge(sources[i].identity, request.method,
+                                                  std::vector{plans[i]}, each.delta());
             if (!fullest || receipt.account.spent.epsilon > fullest->spent.epsilon)
                 fullest = receipt.account;
             study.add(data, std::move(receipt.clearances.front()), progress);

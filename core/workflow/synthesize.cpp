@@ -4,6 +4,7 @@
 #include "core/base/plugins.h"
 #include "core/base/version.h"
 #include "core/methods/registry.h"
+#include "core/workflow/checkpoint.h"
 #include "core/workflow/sites.h"
 #include "core/workflow/test_share.h"
 
@@ -112,8 +113,9 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
 }
 
 Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
-               const Progress& progress, const ViewCallback& show) {
+               const Progress& progress, const ViewCallback& show, Sitting* sitting) {
     Prepared prepared = prepare(source, request);
+    prepared.sitting = sitting;
     SideReader reader(source, ledger);
     readSideInputs(prepared, reader, progress.part(0, 0));
     progress.checkpoint();
@@ -123,8 +125,10 @@ Run synthesize(const Source& source, const Request& request, const Ledger& ledge
         return runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
                           progress, show);
 
-    Receipt receipt = ledger.charge(source.identity, prepared.request.method,
-                                    std::vector{prepared.plan}, request.budget.delta());
+    Receipt receipt = sitting != nullptr
+                          ? sitting->clear(source, prepared.plan, ledger)
+                          : ledger.charge(source.identity, prepared.request.method,
+                                          std::vector{prepared.plan}, request.budget.delta());
     try {
         Run run =
             runCleared(source, prepared, std::move(receipt.clearances.front()), progress, show);
@@ -152,8 +156,11 @@ Run runCleared(const Source& source, const Prepared& prepared, Clearance clearan
     if (prepared.setting.sites > 1)
         return runSplit(source, prepared, std::move(clearance), progress, show);
     Curator curator(keptData(source, prepared.request), std::move(clearance), progress);
-    const Discovered found =
-        discover(curator, prepared.setting.declarations, progress.part(0, discoveryProgress));
+    const auto known =
+        prepared.sitting != nullptr ? prepared.sitting->rediscover(curator, 0) : std::nullopt;
+    const Discovered found = known ? *known
+                                   : discover(curator, prepared.setting.declarations,
+                                              progress.part(0, discoveryProgress));
     return fitDiscovered(source, prepared, curator, found, progress.part(discoveryProgress, 1),
                          show);
 }
@@ -163,9 +170,14 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
     Run run{.statement = beginStatement(source, prepared, curator.plan())};
     Statement& statement = run.statement;
     statement.warnings = found.warnings;
+    Continuation* continuation = nullptr;
+    if (prepared.sitting != nullptr)
+        continuation = prepared.sitting->follow({found.domain}, found.warnings,
+                                                [&] { return stepCosts(curator); });
     run.model = prepared.method->fit({curator, found.domain, found.records, prepared.setting,
                                       progress, show ? show : ViewCallback([](const View&) {}),
-                                      [&](const QString& text) { statement.warnings << text; }});
+                                      [&](const QString& text) { statement.warnings << text; },
+                                      continuation});
     statement.steps = stepCosts(curator);
     return run;
 }

@@ -7,6 +7,8 @@
 
 namespace understudy {
 
+class Sitting;
+
 /// A request that was checked against the data's outline, with its plan. Making one is quick,
 /// spends nothing and reads no record.
 struct Prepared {
@@ -15,6 +17,7 @@ struct Prepared {
     Setting setting;
     Plan plan;
     std::vector<SideInput> sideInputs; ///< Not read until readSideInputs().
+    Sitting* sitting = nullptr;        ///< Set for a run that outlasts a stop; see checkpoint.h.
 };
 
 /// Throws BadInput for anything wrong with the request.
@@ -33,7 +36,8 @@ using ViewCallback = std::function<void(const View&)>;
 /// Charges the ledger, unless the source is practice data, and then fits a model. Cancelling or
 /// failing after the charge refunds nothing.
 Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
-               const Progress& progress = {}, const ViewCallback& show = {});
+               const Progress& progress = {}, const ViewCallback& show = {},
+               Sitting* sitting = nullptr);
 
 /// The part of synthesize() after the charge, for sweeps, searches and audits that get their
 /// clearance elsewhere. The statement's guarantee is the plan's plus what it inherits, and its
