@@ -131,7 +131,8 @@ void ExplorePage::showSummary(const Run& run) {
         tr("about %1 records").arg(countText(std::llround(run.model->domain().records))),
         guaranteeText(statement)};
     parts.removeAll(QString());
-    m_summary->setText(parts.join(QStringLiteral("  ·  ")));
+    m_summary->setText(
+        (parts.join(QStringLiteral("  ·  ")) + '\n' + observersText(statement)).trimmed());
 }
 
 void ExplorePage::offerOption(const Request& request) {

@@ -291,6 +291,9 @@ void ExportPage::write() {
         request.inputs = session().source()->files();
     if (QFileInfo::exists(entry.location))
         request.inputs << inputFiles(entry.location);
+    for (const QString& file :
+         entry.run.statement.request.sites.files + session().request().sites.files)
+        request.inputs << inputFiles(file);
     request.inputs << optionFiles(entry.run.statement.request.options);
     checkExport(request, entry.run.model->domain().kind);
     QStringList existing = filesOf(request);

@@ -3,6 +3,7 @@
 #include "app/gui/cap_dialog.h"
 #include "app/gui/run_command.h"
 #include "app/gui/search_dialog.h"
+#include "app/gui/sites_panel.h"
 #include "core/methods/registry.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/outlook.h"
@@ -120,6 +121,7 @@ QWidget* GeneratePage::makeChoices() {
     layout->setSpacing(10);
     layout->addWidget(privacy);
     layout->addWidget(makeMethodCard(), 1);
+    layout->addWidget(new SitesPanel(session()));
     layout->addWidget(testing);
     return scrolling(content);
 }
@@ -150,6 +152,8 @@ QWidget* GeneratePage::makeMethodCard() {
         const QString chosen = m_method->currentData().toString();
         if (std::exchange(request.method, chosen) != chosen)
             request.options.clear();
+        if (!SitesPanel::appliesTo(request))
+            request.sites = {};
         session().setRequest(request);
     });
     auto* card = new Card(tr("Method"));

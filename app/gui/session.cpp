@@ -29,6 +29,8 @@ void fitToColumns(Request& request, const QStringList& columns) {
         request.label.clear();
     if (unknown(request.unit.personColumn))
         request.unit = {};
+    if (request.sites.split == Sites::Split::Column && unknown(request.sites.column))
+        request.sites = {};
 }
 
 } // namespace
@@ -207,6 +209,17 @@ QString runTitle(const Run& run) {
     return own == whole || run.statement.practice
                ? Session::tr("%1, ε = %2").arg(method, own)
                : Session::tr("%1, ε = %2 (a sweep's point at %3)").arg(method, whole, own);
+}
+
+QString observersText(const Statement& statement) {
+    QStringList parts;
+    for (const Observer& observer : statement.sites.observers)
+        parts << QStringLiteral("%1: %2").arg(observer.name, readable(roundedUp(observer.epsilon)));
+    if (parts.isEmpty())
+        return {};
+    return Session::tr("ε by observer, with %1 sites and the trust model %2.  %3")
+        .arg(QString::number(statement.sites.names.size()), statement.sites.trust,
+             parts.join(QStringLiteral("  ·  ")));
 }
 
 QString guaranteeText(const Statement& statement) {

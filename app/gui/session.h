@@ -84,6 +84,8 @@ private:
 QString methodTitle(const QString& name);
 /// A run in a few words, such as "AIM, ε = 1".
 QString runTitle(const Run& run);
+/// The ε of each observer of a run across sites; empty for a run at one.
+QString observersText(const Statement& statement);
 /// What may be claimed for a run's output, in a line without a full stop.
 QString guaranteeText(const Statement& statement);
 

@@ -5,6 +5,7 @@
 #include "core/methods/diffusion/diffusion.h"
 #include "core/methods/evolution/evolution.h"
 #include "core/methods/marginals/marginal_methods.h"
+#include "core/methods/mixing/mixing.h"
 #include "core/methods/mixture/mixture.h"
 #include "core/methods/train/train_method.h"
 
@@ -13,8 +14,8 @@
 namespace understudy {
 
 std::vector<const Method*> allMethods() {
-    std::vector<const Method*> methods{&aimMethod(), &mstMethod(), &mixtureMethod(),
-                                       &evolutionMethod(), &diffusionMethod()};
+    std::vector<const Method*> methods{&aimMethod(),       &mstMethod(),    &mixtureMethod(),
+                                       &evolutionMethod(), &mixingMethod(), &diffusionMethod()};
     for (const Method* method : loadPlugins<Method>())
         methods.push_back(method);
     return methods;

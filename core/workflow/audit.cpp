@@ -222,7 +222,13 @@ Audit audit(const AuditRequest& request, const Progress& progress) {
             games[first + i] = play(without, with, request.fault, Random(seed + first + i));
         });
     }
-    return judge(games, request.budget);
+    Audit result = judge(games, request.budget);
+    if (const double sampled = with.prepared.plan.sampledShare(); sampled > 0)
+        result.verdict +=
+            ' ' + phrase("This attacker does not use the noise of sampled steps, which "
+                         "take %1% of ε.",
+                         std::round(100 * sampled));
+    return result;
 }
 
 } // namespace understudy

@@ -15,8 +15,8 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 bool sameQuestion(const Release& a, const Release& b) {
     return a.kind == b.kind && a.step == b.step && a.noise == b.noise &&
-           a.sensitivity == b.sensitivity &&
-           (a.kind == Release::Kind::Keys || a.exact.size() == b.exact.size());
+           a.sensitivity == b.sensitivity && a.rate == b.rate && a.group == b.group &&
+           a.site == b.site && (a.kind == Release::Kind::Keys || a.exact.size() == b.exact.size());
 }
 
 std::map<std::string, double> countsByKey(const Release& release) {
@@ -123,6 +123,8 @@ double distance(const Release& first, const Release& second) {
 }
 
 double logLikelihoodRatio(const Release& seen, const Release& other) {
+    if (seen.kind == Release::Kind::SampledSum)
+        return 0;
     return logLikelihood(seen, seen) - logLikelihood(seen, other);
 }
 

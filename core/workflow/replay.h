@@ -28,7 +28,7 @@ QString divergence(const Transcript& original, const Transcript& replay);
 double distance(const Release& first, const Release& second);
 
 /// The logarithm of how much likelier `seen`'s noisy answer is under its own exact values than
-/// under `other`'s.
+/// under `other`'s. It is 0 for a sampled sum, whose exact value holds coins that no attacker has.
 double logLikelihoodRatio(const Release& seen, const Release& other);
 
 } // namespace understudy

@@ -11,6 +11,8 @@
 
 #include <QJsonArray>
 
+#include <algorithm>
+
 namespace understudy {
 namespace {
 
@@ -57,6 +59,8 @@ QStringList publicFacts(const Run& run) {
                                "public. They were used without noise, and may be in the output.",
                                input.location, input.option));
     }
+    if (!statement.sites.names.isEmpty())
+        facts << phrase("The number of sites and their names, but not their sizes.");
     if (statement.request.testShare > 0)
         facts << phrase("That %1% of the data was set aside for testing, and not used.",
                         100 * statement.request.testShare);
@@ -65,13 +69,59 @@ QStringList publicFacts(const Run& run) {
     return facts;
 }
 
+bool hasSampledStep(const Statement& statement) {
+    return std::ranges::any_of(statement.steps, &StepCost::sampled);
+}
+
+QString sitesOrigin(const Sites& sites) {
+    if (sites.split != Sites::Split::Files)
+        return phrase("One data set was cut into these sites, with each unit of privacy at one of "
+                      "them by a draw of its own. They ran on the data holder's computer, which is "
+                      "trusted with all the records.");
+    return sites.differentPeople
+               ? phrase("The data holders declared that nobody has records at two sites. For "
+                        "someone who does, the guarantee is weaker than stated.")
+               : phrase("The sites were not declared to hold different people, so each spent only "
+                        "a part of the budget.");
+}
+
+QString actors(const Statement& statement) {
+    const SitesStatement& sites = statement.sites;
+    if (sites.names.isEmpty())
+        return phrase(
+            "The data holder and their computer are trusted with the real records. Nobody "
+            "who gets the synthetic data, the model or this report needs to be.");
+    const QString joint =
+        phrase("The guarantee holds against the aggregator together with up to %1 of the sites, "
+               "provided that the others add their share of the noise.",
+               sites.colluders);
+    const QString trust =
+        sites.trust == "independent"
+            ? phrase("Each message is private by itself, whoever colludes.")
+        : sites.trust == "cape"
+            ? phrase("Part of each message's noise cancels in their sum.") + ' ' + joint
+            : phrase("Masks hide everything but the sum of the messages.") + ' ' + joint;
+    return phrase("The records lay at %1 sites (%2), which sent an aggregator only noisy messages. "
+                  "The trust model is \"%3\". %4 %5",
+                  sites.names.size(), sites.names.join(", "), sites.trust, trust,
+                  sitesOrigin(statement.request.sites));
+}
+
 QString composition(const Statement& statement) {
     const QString rule =
         statement.accounting == Accounting::Gaussian
             ? phrase("The Gaussian steps compose exactly, as μ² = Σ μᵢ², and each share is of μ².")
             : phrase("The steps compose under zero-concentrated differential privacy, as ρ = Σ ρᵢ, "
                      "and each share is of ρ. Rényi accounting turns ρ into ε.");
-    return rule + ' ' +
+    const QString sampled =
+        hasSampledStep(statement)
+            ? phrase(
+                  "A sampled step is apart from that: its rounds of Poisson sampling compose by "
+                  "their privacy loss distribution, and its share is of ε and δ, which add to the "
+                  "rest.") +
+                  ' '
+            : QString();
+    return rule + ' ' + sampled +
            phrase(
                "A step's ε is what it would cost alone, so the steps' sum is more than the whole.");
 }
@@ -96,6 +146,9 @@ QString mechanisms(const Statement& statement) {
         phrase("Understudy %1, method %2. Each record's influence is clipped, statistics "
                "are summed in integers, and they get exact discrete Gaussian noise.",
                statement.version, statement.request.method);
+    if (hasSampledStep(statement))
+        text += ' ' + phrase("Sampled steps draw their noise in floating point instead, and round "
+                             "their result to a coarser grid.");
     if (statement.accounting == Accounting::Concentrated)
         text += ' ' + phrase("Choices use an exactly sampled exponential mechanism.");
     return text + ' ' +
@@ -149,17 +202,18 @@ QJsonObject deployment(const Run& run) {
                                      {"privacy_parameters", spendingToJson(cost)},
                                      {"privacy_parameters_description", attackerSentence(cost)}}},
         {"model",
-         QJsonObject{{"model_type", "Central"},
-                     {"actors", phrase("The data holder and their computer are trusted with "
-                                       "the real records. Nobody who gets the synthetic "
-                                       "data, the model or this report needs to be.")},
+         QJsonObject{{"model_type", statement.sites.names.isEmpty() ? "Central" : "Federated"},
+                     {"actors", actors(statement)},
                      {"release_type", "One-shot"},
                      {"interactivity", "Non-interactive"}}},
         {"additional_dp_information",
          QJsonObject{
              {"post_processing",
-              phrase("A model is fitted to the noisy statistics, and records are drawn from "
-                     "it. Any number of them cost nothing more.")},
+              run.model->distinctRecords()
+                  ? phrase("The model is a fixed set of records. Drawing more than it holds "
+                           "repeats them, and costs nothing.")
+                  : phrase("A model is fitted to the noisy statistics, and records are drawn from "
+                           "it. Any number of them cost nothing more.")},
              {"composition", composition(statement)}}},
         {"implementation",
          QJsonObject{{"pre_processing_eda_hyperparameter_tuning", tuning(statement)},
@@ -189,6 +243,8 @@ QJsonObject reportJson(const Run& run) {
             {"accounting", accountingName(statement.accounting)},
             {"steps", stepsToJson(statement.steps)},
             {"side_inputs", sideInputsToJson(statement.sideInputs)},
+            {"sites", sitesToJson(statement.sites)},
+            {"observers", observersToJson(statement.sites)},
             {"total", total},
             {"cap", capToJson(statement.cap)},
             {"holder_looked", statement.holderLooked},

@@ -93,6 +93,12 @@ void addGuarantee(Page& page, const QJsonObject& report) {
     page.paragraph(loss["privacy_unit_description"]);
     page.paragraph(loss["privacy_parameters_description"]);
     page.paragraph(report["deployment"]["model"]["actors"]);
+    std::vector<QStringList> rows;
+    for (const QJsonValue observer : report["observers"].toArray())
+        rows.push_back({observer["name"].toString(), observer["sees"].toString(),
+                        readable(roundedUp(observer["epsilon"].toDouble()))});
+    if (!rows.empty())
+        page.table({phrase("Observer"), phrase("Sees"), phrase("ε of this run")}, rows);
 }
 
 void addBudget(Page& page, const QJsonObject& report) {
@@ -104,6 +110,9 @@ void addBudget(Page& page, const QJsonObject& report) {
                         readable(step["epsilon"].toDouble()), readable(step["delta"].toDouble())});
     page.table({phrase("Step"), phrase("Share"), phrase("ε alone"), phrase("at δ")}, rows);
     page.paragraph(report["deployment"]["additional_dp_information"]["composition"]);
+    if (report["sites"].isObject())
+        page.paragraph(phrase("Each site runs these steps on its own records. Where sites have "
+                              "their own files, a total is that of the one that has spent most."));
     const QJsonValue total = report["total"];
     if (total.isNull())
         return;

@@ -15,6 +15,7 @@ struct StepCost {
     double share = 0;   ///< Of the pool; for a sampled step, of ε.
     double epsilon = 0; ///< Its own ε at `delta`. The steps compose to less than their sum.
     double delta = 0;
+    bool sampled = false; ///< See PlanStep::Kind::Sampled.
 };
 
 /// Records that a run read beside the private ones; see side_inputs.h.

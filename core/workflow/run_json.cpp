@@ -68,7 +68,8 @@ QJsonArray stepsToJson(const std::vector<StepCost>& steps) {
         json << QJsonObject{{"name", step.name},
                             {"share", step.share},
                             {"epsilon", step.epsilon},
-                            {"delta", step.delta}};
+                            {"delta", step.delta},
+                            {"sampled", step.sampled}};
     return json;
 }
 
@@ -76,7 +77,8 @@ std::vector<StepCost> stepsFromJson(const QJsonArray& json) {
     std::vector<StepCost> steps;
     for (const QJsonValue step : json)
         steps.push_back({step["name"].toString(), step["share"].toDouble(),
-                         step["epsilon"].toDouble(), step["delta"].toDouble()});
+                         step["epsilon"].toDouble(), step["delta"].toDouble(),
+                         step["sampled"].toBool()});
     return steps;
 }
 

@@ -14,19 +14,6 @@ namespace {
 
 using namespace mixture;
 
-/// As declared, or else a usual number.
-double likelyClasses(const Setting& setting) {
-    const QString& stated = setting.declarations.label;
-    const QString& label = stated.isEmpty() ? setting.outline.labelColumn : stated;
-    if (label.isEmpty())
-        return 1;
-    for (const ColumnSpec& column : setting.declarations.schema.columns) {
-        if (column.name == label && column.values)
-            return std::max<double>(1, column.values->size());
-    }
-    return setting.outline.kind == DataKind::Table ? 2 : 10;
-}
-
 /// The values in a record as it is held, and in its code.
 std::pair<double, double> likelyWidths(const Outline& outline) {
     if (outline.kind == DataKind::Vectors)
@@ -101,6 +88,18 @@ public:
 };
 
 } // namespace
+
+double mixture::likelyClasses(const Setting& setting) {
+    const QString& stated = setting.declarations.label;
+    const QString& label = stated.isEmpty() ? setting.outline.labelColumn : stated;
+    if (label.isEmpty())
+        return 1;
+    for (const ColumnSpec& column : setting.declarations.schema.columns) {
+        if (column.name == label && column.values)
+            return std::max<double>(1, column.values->size());
+    }
+    return setting.outline.kind == DataKind::Table ? 2 : 10;
+}
 
 const Method& mixtureMethod() {
     static const Mixture method;

@@ -2,7 +2,9 @@
 
 #include "core/data/cells.h"
 #include "core/io/files.h"
+#include "core/methods/federated.h"
 #include "core/methods/registry.h"
+#include "core/privacy/accounting/accountant.h"
 #include "core/workflow/export.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/replay.h"
@@ -14,6 +16,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 using namespace understudy;
 using namespace understudy::testing;
@@ -117,7 +120,14 @@ QString replayFault(const Source& first, const Prepared& firstRun, const Source&
     return {};
 }
 
-QString replayFault(const Source& first, const Source& second, const Request& request) {
+QString replayFault(const Source& first, Source second, const Request& request) {
+    // A record's draw of its site is numbered by its place, so there the extra one must come last.
+    if (request.sites.count > 1 && !request.unit.isPerson()) {
+        std::vector<std::size_t> order(second.data->size);
+        std::iota(order.begin(), order.end(), 1);
+        order.back() = 0;
+        second.data = std::make_shared<Dataset>(second.data->select(order));
+    }
     const QString forth =
         replayFault(first, prepare(first, request), second, prepare(second, request));
     return forth + replayFault(second, prepare(second, request), first, prepare(first, request));
@@ -169,12 +179,18 @@ class ContractTest : public QObject {
     static void addMethods(bool tables, bool others) {
         QTest::addColumn<QString>("method");
         QTest::addColumn<int>("kind");
+        QTest::addColumn<std::size_t>("sites");
         for (const Method* method : allMethods()) {
             const MethodInfo info = method->info();
             for (const DataKind kind : info.kinds) {
-                if (kind == DataKind::Table ? tables : others)
-                    QTest::addRow("%s on %s", qPrintable(info.name), qPrintable(kindName(kind)))
-                        << info.name << static_cast<int>(kind);
+                if (!(kind == DataKind::Table ? tables : others))
+                    continue;
+                const QByteArray name = (info.name + " on " + kindName(kind)).toUtf8();
+                QTest::newRow(name) << info.name << static_cast<int>(kind) << std::size_t{1};
+                if (kind != DataKind::Images &&
+                    dynamic_cast<const FederatedMethod*>(method) != nullptr)
+                    QTest::newRow(name + " at 3 sites")
+                        << info.name << static_cast<int>(kind) << std::size_t{3};
             }
         }
     }
@@ -183,7 +199,8 @@ class ContractTest : public QObject {
     static std::pair<Source, Request> setting(const Scratch& scratch, int size, double epsilon) {
         QFETCH(QString, method);
         QFETCH(int, kind);
-        Request request{.budget = Budget(epsilon), .method = method, .seed = 1};
+        QFETCH(std::size_t, sites);
+        Request request{.budget = Budget(epsilon), .method = method, .seed = 1, .sites = {sites}};
         if (kind != static_cast<int>(DataKind::Table)) {
             request.schema.columns = {
                 {.name = "label", .type = ColumnType::Category, .values = QStringList{"0", "1"}}};
@@ -260,6 +277,7 @@ private slots:
         const Scratch scratch;
         QFETCH(QString, method);
         QFETCH(int, kind);
+        QFETCH(std::size_t, sites);
         const QByteArray row = secretText + ',' + secretText + ',' + secretNumber + ",2021-03-11," +
                                secretNumber + '\n';
         Source source =
@@ -267,7 +285,8 @@ private slots:
                 ? publicFile(scratch, "visits.csv", visits() + row)
                 : arrays(static_cast<DataKind>(kind), 1200, secretNumber.toFloat(), secretText);
         source.practice = false;
-        QCOMPARE(leaks(scratch, source, {.budget = Budget(10), .method = method}), QStringList());
+        QCOMPARE(leaks(scratch, source, {.budget = Budget(10), .method = method, .sites = {sites}}),
+                 QStringList());
     }
 
     void canariesCatchPlantedFaults() {
@@ -288,11 +307,36 @@ private slots:
         const auto [source, request] = setting(scratch, 1200, 2);
         const Prepared prepared = prepare(source, request);
         // Worked out from the noise that was really added, not from the curator's own books.
-        double rho = 0;
-        for (const Release& release : recordRun(source, prepared, 1).releases)
-            rho += std::pow(release.sensitivity / release.noise, 2) / 2;
-        QVERIFY(rho <= prepared.plan.rho());
-        QVERIFY(rho > 0.9 * prepared.plan.rho());
+        std::vector<double> rho(request.sites.count);
+        // Sites and groups hold different units, so each has an account of its own.
+        std::map<std::tuple<QString, std::size_t, std::size_t>, std::vector<Event>> sampled;
+        for (const Release& release : recordRun(source, prepared, 1).releases) {
+            const double multiplier = release.noise / release.sensitivity;
+            if (release.kind != Release::Kind::SampledSum) {
+                rho.at(release.site) += 1 / (2 * multiplier * multiplier);
+                continue;
+            }
+            std::vector<Event>& events = sampled[{release.step, release.site, release.group}];
+            if (!events.empty() && events.back().noise == multiplier &&
+                events.back().rate == release.rate)
+                ++events.back().count;
+            else
+                events.push_back(Event::gaussian(multiplier, release.rate));
+        }
+        QVERIFY(std::ranges::max(rho) <= prepared.plan.rho());
+        QVERIFY(std::ranges::min(rho) > 0.9 * prepared.plan.rho());
+        for (const PlanStep& step : prepared.plan.steps()) {
+            if (step.kind != PlanStep::Kind::Sampled)
+                continue;
+            double epsilon = 0;
+            for (const auto& [account, events] : sampled) {
+                if (std::get<QString>(account) == step.name)
+                    epsilon = std::max(epsilon,
+                                       accountEpsilon(events, step.share * request.budget.delta()));
+            }
+            const double used = epsilon / (step.share * request.budget.epsilon());
+            QVERIFY2(used <= 1 + 1e-6 && used > 0.8, qPrintable(readable(used)));
+        }
     }
 
     void survivesTinyInputAndExtremeBudgets_data() { addMethods(true, true); }
