@@ -420,6 +420,9 @@ private slots:
         // The real rows have an error of 2.4, and rows whose columns are independent about 14.
         const Scratch scratch;
         auto [source, request] = setting(scratch, 1200, 100);
+        // Mixing averages the rows of a class, so only a label keeps the wards apart.
+        if (request.method == "mixing")
+            request.label = "ward";
         const double sharp = weightError(source, request);
         request.budget = Budget(0.02);
         QVERIFY2(sharp < 4, qPrintable(readable(sharp)));
