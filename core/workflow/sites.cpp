@@ -33,6 +33,10 @@ const FederatedMethod& federated(const Method& method) {
                    phrase("Use one site, or one of these methods: %1.", names.join(", ")));
 }
 
+Error noFiles() {
+    return badInput(phrase("The other sites have no files."), phrase("Name one for each."));
+}
+
 Declarations declarationsOf(const Request& request) {
     return {request.schema, request.label, request.unit.personColumn};
 }
@@ -304,6 +308,8 @@ Sites checkedSites(const Outline& outline, const Request& request, const Method&
     (void)federated(method);
     if (sites.split == Split::Files && !sites.files.isEmpty())
         sites.count = sites.files.size() + 1;
+    if (sites.split == Split::Files && sites.count == 1)
+        throw noFiles();
     if (sites.split == Split::Column && sites.count == 1) {
         sites.count = declaredSites(outline, request).size();
         if (sites.count < 2)
@@ -375,7 +381,7 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
                         const Progress& progress, const ViewCallback& show) {
     const Request& request = prepared.request;
     if (request.sites.files.isEmpty())
-        throw badInput(phrase("The other sites have no files."), phrase("Name one for each."));
+        throw noFiles();
     const std::vector<Source> sources = openSiteFiles(first, request, ledger, progress.part(0, 0));
     const Budget& each = prepared.plan.budget();
     QStringList names;

@@ -35,6 +35,28 @@ private slots:
         QCOMPARE(cli.run("ledger renamed.csv")["epsilon"], 3);
     }
 
+    void runsAcrossSites() {
+        const CliDriver cli;
+        const QString synth = "synth data.csv --epsilon 3 --method mixing --label outcome ";
+        cli.scratch.write("b.csv",
+                          "ward,age,outcome\n" + QByteArray("east,9,home\n").repeated(900));
+        for (const char* flags :
+             {"--split skewed", "--sites 2 --split odd", "--sites 0", "--sites 3 --site-file b.csv",
+              "--different-people", "--site-file none.csv", "--split-by ward"})
+            QCOMPARE(cli.run(synth + "--out out.csv " + flags).status, 2);
+        QCOMPARE(cli.run(synth + "--site-file b.csv --out b.csv").status, 2);
+        QCOMPARE(cli.spent(), 0);
+
+        const CliResult split = cli.run(synth + "--out out.csv --sites 3 --split skewed");
+        QVERIFY2(split.status == 0, qPrintable(split.messages));
+        QCOMPARE(split["sites"]["members"].toArray().size(), 3);
+        QVERIFY(split["observers"][0]["epsilon"].toDouble(9) < 3);
+        QCOMPARE(cli.run(synth + "--out out.csv --site-file b.csv --different-people")["epsilon"],
+                 3);
+        QCOMPARE(cli.spent(), 6);
+        QCOMPARE(cli.run("ledger b.csv")["epsilon"], 3);
+    }
+
     void refusesBeforeSpending_data() {
         QTest::addColumn<QString>("arguments");
         QTest::addColumn<QString>("cause");

@@ -148,7 +148,7 @@ private slots:
 
     void version1ModelsOpen_data() {
         QTest::addColumn<QString>("name");
-        for (const char* name : {"aim", "mst", "mixture-table", "mixture-images"})
+        for (const char* name : {"aim", "mst", "mixture-table", "mixture-images", "mixing"})
             QTest::newRow(name) << name;
     }
 
