@@ -137,6 +137,8 @@ Output runSweep(const Arguments& arguments) {
     const Source source = sourceOf(arguments, request.base);
     QStringList inputs = source.files() + arguments.texts("schema");
     inputs << arguments.operand(0) << Ledger().file() << optionFiles(request.base.options);
+    for (const QString& value : request.values)
+        inputs << optionFiles({{request.option, value}});
     if (arguments.has("test"))
         inputs << inputFiles(arguments.text("test"));
     for (const Target& target : targets)

@@ -37,12 +37,14 @@ Output runTune(const Arguments& arguments) {
     TuneRequest request = tuneRequestOf(arguments);
     ExportRequest files = exportOf(arguments);
     const Source source = openData(arguments, request.base);
-    files.inputs << source.files() << optionFiles(request.base.options);
-    checkExport(files, source.data->kind);
+    files.inputs << source.files();
     const TunePlan plan = planTuning(source, request);
+    for (const Prepared& candidate : plan.candidates)
+        files.inputs << optionFiles(candidate.request.options);
+    checkExport(files, source.data->kind);
     if (arguments.has("dry-run")) {
         const Budget& own = request.base.budget;
-        const Spending inherited = inheritedCost(plan.candidates.front().sideInputs);
+        const Spending inherited = inheritedCost(plan.sideInputs());
         QJsonObject json =
             spendingToJson({own.epsilon() + inherited.epsilon, own.delta() + inherited.delta});
         json["search"] = priceJson(plan);

@@ -6,6 +6,7 @@
 #include "core/workflow/model_file.h"
 #include "core/workflow/report.h"
 #include "core/workflow/sampling.h"
+#include "core/workflow/side_inputs.h"
 
 #include <QCryptographicHash>
 #include <QDir>
@@ -62,6 +63,7 @@ void writeData(const Run& run, const ExportRequest& request, const Selection& se
         return drawRecords(*run.model, count, selection, random, progress);
     };
     exported.warnings = writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
+    noteExport(request.dataFile);
     if (distinct && exported.rows > *distinct)
         exported.warnings << phrase("The model holds %1 records, so the other rows repeat them. "
                                     "More distinct records need another run.",

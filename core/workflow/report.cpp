@@ -8,6 +8,7 @@
 #include "core/privacy/plan_json.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/run_json.h"
+#include "core/workflow/side_inputs.h"
 
 #include <QJsonArray>
 
@@ -222,7 +223,8 @@ QJsonObject deployment(const Run& run) {
 
 } // namespace
 
-QJsonObject reportJson(const Run& run) {
+QJsonObject reportJson(const Run& whole) {
+    const Run run{whole.model, withoutFolders(whole.statement)};
     const Statement& statement = run.statement;
     QJsonValue total;
     if (!statement.practice) {

@@ -9,7 +9,7 @@ namespace understudy {
 // The privacy report. It is made from a Run alone, so it can hold no private figure.
 
 /// Its fields follow those of OpenDP's deployment registry.
-QJsonObject reportJson(const Run& run);
+QJsonObject reportJson(const Run& whole);
 
 /// One self-contained page, in HTML that QTextDocument can also lay out for a PDF.
 QString reportHtml(const Run& run);

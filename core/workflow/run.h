@@ -24,6 +24,7 @@ struct SideInput {
     QString location;
     /// The guarantee of the earlier result that they came from; empty for public data.
     std::optional<Spending> earlier;
+    Unit unit; ///< Of the run that reads them. It is not stored.
 
     bool operator==(const SideInput&) const = default;
 };

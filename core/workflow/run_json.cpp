@@ -3,6 +3,7 @@
 #include "core/base/names.h"
 #include "core/data/schema_json.h"
 #include "core/privacy/plan_json.h"
+#include "core/workflow/side_inputs.h"
 #include "core/workflow/sites.h"
 
 #include <QFileInfo>
@@ -36,13 +37,6 @@ SitesStatement sitesFromJson(const QJsonValue& json, const QJsonValue& observers
         sites.observers.push_back({one["name"].toString(), one["sees"].toString(),
                                    one["epsilon"].toDouble(), one["holds"].toBool()});
     return sites;
-}
-
-/// A statement is shared, so it names the sites' files without their folders.
-Request withoutFolders(Request request) {
-    for (QString& file : request.sites.files)
-        file = QFileInfo(file).fileName();
-    return request;
 }
 
 } // namespace
@@ -154,9 +148,10 @@ Request requestFromJson(const QJsonObject& json) {
     return request;
 }
 
-QJsonObject statementToJson(const Statement& statement) {
+QJsonObject statementToJson(const Statement& whole) {
+    const Statement statement = withoutFolders(whole);
     QJsonObject json{
-        {"request", requestToJson(withoutFolders(statement.request))},
+        {"request", requestToJson(statement.request)},
         {"guarantee", spendingToJson(statement.guarantee)},
         {"origin", statement.origin},
         {"accounting", accountingName(statement.accounting)},

@@ -15,7 +15,7 @@ QJsonValue observersToJson(const SitesStatement& sites);
 QJsonObject requestToJson(const Request& request);
 Request requestFromJson(const QJsonObject& json);
 
-QJsonObject statementToJson(const Statement& statement);
+QJsonObject statementToJson(const Statement& whole);
 Statement statementFromJson(const QJsonObject& json);
 
 QJsonObject optionsToJson(const OptionValues& options);

@@ -1,14 +1,15 @@
 #include "core/workflow/side_inputs.h"
 
 #include "core/base/error.h"
+#include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
 #include "core/workflow/evaluation.h"
-#include "core/workflow/export.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/sampling.h"
 
-#include <QFileInfo>
+#include <QCryptographicHash>
+#include <QDir>
 
 #include <algorithm>
 #include <cmath>
@@ -24,6 +25,35 @@ bool holds(const QString& outer, const QString& inner) {
     return inner == outer || inner.startsWith(outer.endsWith('/') ? outer : outer + '/');
 }
 
+/// The empty file that stands for an export. It is named after the start of the file's content, or
+/// of a folder's first image, so that a moved export is still known.
+QString exportMark(const QString& path) {
+    constexpr qint64 bytesRead = 1 << 18;
+    QString first = path;
+    qsizetype entries = 0;
+    for (int depth = 0; depth < 2 && QFileInfo(first).isDir(); ++depth) {
+        const QDir folder(first);
+        const QStringList names =
+            folder.entryList(QDir::AllEntries | QDir::NoDotAndDotDot, QDir::Name | QDir::DirsFirst);
+        entries += names.size();
+        first = folder.filePath(names.value(0));
+    }
+    QFile file(first);
+    if (!QFileInfo(first).isFile() || !file.open(QIODevice::ReadOnly))
+        return {};
+    const QByteArray start = QByteArray::number(file.size() + entries) + ' ' + file.read(bytesRead);
+    return homeFolder() + "/exports/" +
+           QCryptographicHash::hash(start, QCryptographicHash::Sha256).toHex().left(32);
+}
+
+/// A report beside a file tells of an export from another computer too.
+bool wasExported(const QString& path) {
+    return QFileInfo::exists(exportMark(path)) ||
+           std::ranges::any_of(QStringList{"html", "json", "pdf"}, [&](const QString& format) {
+               return QFileInfo::exists(path + ".privacy." + format);
+           });
+}
+
 Error privateDataRefusal(const SideInput& input) {
     return badInput(phrase("The option %1 names the private data itself, or a part of it: %2.",
                            input.option, input.location),
@@ -32,7 +62,7 @@ Error privateDataRefusal(const SideInput& input) {
 }
 
 /// The guarantee that a run on `source` takes over from an earlier one.
-Spending guaranteeToInherit(const Statement& earlier, const Source& source, const Unit& unit,
+Spending guaranteeToInherit(const Statement& earlier, const Source& source,
                             const SideInput& input) {
     // A model does not say whose records it was made of, so no practice model is safe.
     if (!source.practice && earlier.practice)
@@ -43,7 +73,7 @@ Spending guaranteeToInherit(const Statement& earlier, const Source& source, cons
                               "people, give %1 that data itself.",
                               input.option));
     const Unit& before = earlier.request.unit;
-    if (!source.practice && before.personColumn != unit.personColumn)
+    if (!source.practice && before.personColumn != input.unit.personColumn)
         throw badInput(phrase("%1 protects another unit than this run, so their ε cannot be added.",
                               input.location),
                        before.isPerson()
@@ -56,11 +86,12 @@ Spending guaranteeToInherit(const Statement& earlier, const Source& source, cons
     return cost;
 }
 
-std::shared_ptr<const Dataset> drawEarlier(const SideInput& input, const Progress& progress) {
+std::shared_ptr<const Dataset> drawEarlier(const Source& source, const SideInput& input,
+                                           const Progress& progress) {
     constexpr double mostRecords = 100'000;
     constexpr double mostValues = 1 << 27;
     const Run run = loadRun(input.location);
-    if (run.statement.guarantee != input.earlier)
+    if (guaranteeToInherit(run.statement, source, input) != input.earlier)
         throw badInput(phrase("%1 changed while the run was being planned.", input.location),
                        phrase("Start the run again."));
     const Domain& domain = run.model->domain();
@@ -106,11 +137,24 @@ void requireFit(const Dataset& side, const Outline& outline, const SideInput& in
                               input.option));
 }
 
+QStringList pathOptions() {
+    std::vector<const Method*> methods = allMethods();
+    methods.push_back(&trainMethod());
+    QStringList names;
+    for (const Method* method : methods) {
+        for (const OptionSpec& spec : method->info().options) {
+            if (spec.type == OptionSpec::Type::Path && !names.contains(spec.name))
+                names << spec.name;
+        }
+    }
+    return names;
+}
+
 } // namespace
 
 SideInput checkSideInput(const Source& source, const Unit& unit, const QString& option,
                          const QString& location) {
-    SideInput input{option, location};
+    SideInput input{.option = option, .location = location, .unit = unit};
     if (isPracticeLocation(location))
         return input;
     const QString path = QFileInfo(location).canonicalFilePath();
@@ -119,7 +163,7 @@ SideInput checkSideInput(const Source& source, const Unit& unit, const QString& 
                        phrase("Give it a file or folder of public data, practice:NAME, or the "
                               "model of an earlier run."));
     if (isModel(location)) {
-        input.earlier = guaranteeToInherit(loadRun(location).statement, source, unit, input);
+        input.earlier = guaranteeToInherit(loadRun(location).statement, source, input);
         return input;
     }
     if (source.practice)
@@ -129,11 +173,10 @@ SideInput checkSideInput(const Source& source, const Unit& unit, const QString& 
         if (!own.isEmpty() && (holds(own, path) || holds(path, own)))
             throw privateDataRefusal(input);
     }
-    if (QFileInfo::exists(defaultReportFile(path)))
-        throw badInput(phrase("%1 has a privacy report beside it, so it is a synthetic result and "
-                              "not public data.",
-                              location),
-                       phrase("Give %1 that run's model file, so that its ε is counted.", option));
+    if (wasExported(path))
+        throw badInput(
+            phrase("%1 is a synthetic result of Understudy, and not public data.", location),
+            phrase("Give %1 that run's model file, so that its ε is counted.", option));
     return input;
 }
 
@@ -142,7 +185,7 @@ SideData SideReader::read(const SideInput& input, const Progress& progress) {
         return known->second;
     std::shared_ptr<const Dataset> data;
     if (input.earlier) {
-        data = drawEarlier(input, progress);
+        data = drawEarlier(m_source, input, progress);
     } else {
         const Source side = openSource(input.location, {}, progress);
         requirePublic(side, m_source, m_ledger, input);
@@ -150,6 +193,31 @@ SideData SideReader::read(const SideInput& input, const Progress& progress) {
     }
     requireFit(*data, m_source.data->outline(), input);
     return m_known.emplace(input.location, SideData(std::move(data))).first->second;
+}
+
+void refuseTestAsSideInput(const Source& source, const std::vector<SideInput>& inputs,
+                           const Dataset* test, const Progress& progress) {
+    if (source.practice || test == nullptr)
+        return;
+    for (const SideInput& input : inputs) {
+        if (!input.earlier &&
+            openSource(input.location, {}, progress).identity.fingerprint == fingerprintOf(*test))
+            throw badInput(phrase("The option %1 names the test records, which are private: %2.",
+                                  input.option, input.location),
+                           phrase("Whatever it names is used without noise. Name public data."));
+    }
+}
+
+void noteExport(const QString& path) {
+    try {
+        if (const QString mark = exportMark(path); !mark.isEmpty()) {
+            QDir().mkpath(QFileInfo(mark).path());
+            writeFile(mark, {});
+        }
+    } catch (const Error&) {
+        // The export is paid for and whole, and a missing mark is no reason to fail it.
+        return;
+    }
 }
 
 void joinSideInputs(std::vector<SideInput>& inputs, const std::vector<SideInput>& more) {
@@ -190,17 +258,26 @@ void stateSideInputs(Statement& statement, const std::vector<SideInput>& inputs)
 
 QStringList optionFiles(const OptionValues& options) {
     QStringList files;
-    std::vector<const Method*> methods = allMethods();
-    methods.push_back(&trainMethod());
-    for (const Method* method : methods) {
-        for (const OptionSpec& spec : method->info().options) {
-            const auto given = options.find(spec.name);
-            if (spec.type == OptionSpec::Type::Path && given != options.end() &&
-                QFileInfo::exists(given->second))
-                files << inputFiles(given->second);
-        }
+    for (const QString& name : pathOptions()) {
+        if (const auto given = options.find(name);
+            given != options.end() && QFileInfo::exists(given->second))
+            files << inputFiles(given->second);
     }
     return files;
+}
+
+Statement withoutFolders(Statement statement) {
+    const auto shorten = [](QString& path) { path = QFileInfo(QDir::cleanPath(path)).fileName(); };
+    const QStringList names = pathOptions();
+    for (auto& [name, value] : statement.request.options) {
+        if (names.contains(name))
+            shorten(value);
+    }
+    for (SideInput& input : statement.sideInputs)
+        shorten(input.location);
+    for (QString& file : statement.request.sites.files)
+        shorten(file);
+    return statement;
 }
 
 } // namespace understudy

@@ -30,6 +30,13 @@ private:
     std::map<QString, SideData> m_known;
 };
 
+/// Throws BadInput when one of a private run's inputs holds its `test` records, which may be null.
+void refuseTestAsSideInput(const Source& source, const std::vector<SideInput>& inputs,
+                           const Dataset* test, const Progress& progress = {});
+
+/// Remembers a synthetic file or folder that was written, so that it never passes as public data.
+void noteExport(const QString& path);
+
 /// Adds those of `more` that `inputs` lacks.
 void joinSideInputs(std::vector<SideInput>& inputs, const std::vector<SideInput>& more);
 
@@ -44,5 +51,8 @@ void stateSideInputs(Statement& statement, const std::vector<SideInput>& inputs)
 
 /// The files that these options name, which no output may replace.
 QStringList optionFiles(const OptionValues& options);
+
+/// A statement as it is shared, in which files have their names but not their folders.
+Statement withoutFolders(Statement statement);
 
 } // namespace understudy

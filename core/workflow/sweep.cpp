@@ -149,6 +149,7 @@ void Sweep::run(const Ledger& ledger, const Progress& progress,
 void Sweep::start(const Ledger& ledger, const Progress& progress) {
     const Request& base = m_request.base;
     (void)preflight(m_source, m_planned.front().prepared.request, progress.part(0, 0.1));
+    refuseTestAsSideInput(m_source, m_sideInputs, m_test.get(), progress.part(0.1, 0.1));
     SideReader reader(m_source, ledger);
     for (Planned& planned : m_planned)
         readSideInputs(planned.prepared, reader, progress.part(0.1, 0.1));

@@ -141,7 +141,9 @@ Trained train(const Source& source, const Request& request, const Ledger& ledger
     expect(request.method == trainMethodName &&
                (search == nullptr || search->request.base == request),
            "a request for training");
-    (void)prepare(source, request);
+    const Prepared prepared = prepare(source, request);
+    refuseTestAsSideInput(source, search != nullptr ? search->sideInputs() : prepared.sideInputs,
+                          test.get(), progress.part(0, 0));
     const Evaluator evaluator(source, request, std::move(test), progress.part(0, 0.02));
     evaluator.requireTestFitForTraining(request);
     Trained trained;

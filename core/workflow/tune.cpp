@@ -46,14 +46,6 @@ QString originOf(const TunePlan& plan) {
         plan.settings.size(), how, plan.trialEpsilon);
 }
 
-/// The winner is chosen among all candidates, so it inherits from the inputs of all.
-std::vector<SideInput> sideInputsOf(const std::vector<Prepared>& candidates) {
-    std::vector<SideInput> inputs;
-    for (const Prepared& candidate : candidates)
-        joinSideInputs(inputs, candidate.sideInputs);
-    return inputs;
-}
-
 /// The preparation's steps and the winner's, with shares of what the two spent together.
 std::vector<StepCost> joinCosts(const std::vector<StepCost>& preparation,
                                 const std::vector<StepCost>& trial, const SearchPlan& search) {
@@ -130,7 +122,7 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
     const Budget& total = plan.request.base.budget;
     statement.guarantee = {total.epsilon(), total.delta()};
     statement.origin = originOf(plan);
-    stateSideInputs(statement, sideInputsOf(plan.candidates));
+    stateSideInputs(statement, plan.sideInputs());
     statement.time = plan.request.base.seed ? QString() : started;
     return tuned;
 }

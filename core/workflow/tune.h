@@ -32,6 +32,8 @@ struct TunePlan {
     /// What trying every candidate at the whole budget would really cost, composed tightly.
     double unpaidEpsilon = 0;
 
+    /// Those of all candidates. The winner is chosen among them, so it inherits from every one.
+    std::vector<SideInput> sideInputs() const;
     /// Those figures beside a single run's, in plain words.
     QString summary() const;
     /// The name of the step that ends each trial's plan.

@@ -148,6 +148,13 @@ TunePlan planTuning(const Source& source, const TuneRequest& request) {
             each,    ifAll,    ifBest,     unpaidEpsilon(candidates, total)};
 }
 
+std::vector<SideInput> TunePlan::sideInputs() const {
+    std::vector<SideInput> inputs;
+    for (const Prepared& candidate : candidates)
+        joinSideInputs(inputs, candidate.sideInputs);
+    return inputs;
+}
+
 QString TunePlan::summary() const {
     const double total = request.base.budget.epsilon();
     QStringList sentences;
@@ -167,7 +174,7 @@ QString TunePlan::summary() const {
     sentences << phrase("A single run would have all of ε = %1, and trying every setting at that ε "
                         "would really cost %2.",
                         total, unpaidEpsilon);
-    sentences << describeInherited(inheritedCost(candidates.front().sideInputs));
+    sentences << describeInherited(inheritedCost(sideInputs()));
     return sentences.join(' ').trimmed();
 }
 
