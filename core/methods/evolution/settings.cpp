@@ -154,7 +154,7 @@ Recipe practicalRecipe(const Choices& choices, const Scale& scale, const Design&
     const double spacing = std::pow(static_cast<double>(recipe.start), -1.0 / scale.genes);
     finest = choices.lastDegree.value_or(scale.costly ? 0.5 : std::clamp(2 * spacing, 0.002, 0.25));
     const double first =
-        choices.firstDegree.value_or(std::min(1.0, (choices.hasStart ? 2 : 4) * finest));
+        choices.firstDegree.value_or(std::min(1.0, (choices.hasStart ? 2 : 3) * finest));
     for (int round = 0; round < design.rounds; ++round) {
         const double done = design.rounds > 2 ? (round - 1.0) / (design.rounds - 2) : 1;
         const double degree = choices.schedule == "linear" ? std::lerp(first, finest, done)

@@ -148,7 +148,8 @@ private slots:
 
     void version1ModelsOpen_data() {
         QTest::addColumn<QString>("name");
-        for (const char* name : {"aim", "mst", "mixture-table", "mixture-images", "mixing"})
+        for (const char* name : {"aim", "mst", "mixture-table", "mixture-images", "evolution-table",
+                                 "evolution-glyphs", "evolution-pool", "mixing"})
             QTest::newRow(name) << name;
     }
 
