@@ -1,5 +1,6 @@
 #include "app/gui/evaluate_page.h"
 
+#include "app/gui/train_dialog.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/test_share.h"
 #include "widgets/notice.h"
@@ -38,14 +39,18 @@ Choice choiceOf(const QComboBox& box) {
     return static_cast<Choice>(box.currentData().toInt());
 }
 
+} // namespace
+
 /// Everything that one evaluation needs, as values that the background can own.
-struct Order {
+struct EvaluatePage::Order {
     Source real;
     Request request;
     std::optional<Run> run;
     QString syntheticFile;
     Choice test = Choice::None;
     QString testName; ///< A file, or a practice set.
+
+    bool hasSynthetic() const { return run || !syntheticFile.isEmpty(); }
 
     std::shared_ptr<const Dataset> testData(const Progress& progress) const {
         if (test == Choice::PracticeSample)
@@ -68,8 +73,6 @@ struct Order {
             evaluator.evaluate(*synthetic, Ledger(), {}, progress.part(0.2, 1)));
     }
 };
-
-} // namespace
 
 void offerLabels(QComboBox& box, const Source& source, const Request& request) {
     const QString before = box.currentData().toString();
@@ -100,7 +103,11 @@ EvaluatePage::EvaluatePage(Session& session)
       m_caption(new QLabel),
       m_tabs(new QTabWidget),
       m_sideBySide(new SideBySide) {
+    auto* train = new QPushButton(tr("Train on the &real data…"));
+    train->setObjectName("offerTraining");
+    connect(train, &QPushButton::clicked, this, &EvaluatePage::offerTraining);
     addToHeader(holderOnlyMark());
+    addToHeader(train);
     m_waiting->setAlignment(Qt::AlignCenter);
     m_caption->setTextFormat(Qt::PlainText);
     m_caption->setProperty("hint", true);
@@ -228,22 +235,40 @@ void EvaluatePage::chooseTestFile(const QString& path) {
     m_test->setCurrentIndex(m_test->findData(path, valueRole));
 }
 
-void EvaluatePage::evaluate() {
-    browse(m_synthetic);
+EvaluatePage::Order EvaluatePage::chosenOrder() const {
     Order order{*session().source(), session().request()};
     if (const RunEntry* entry = chosenRun()) {
         order.run = entry->run;
+        order.request.budget = entry->run.statement.request.budget;
         order.request.unit = entry->run.statement.request.unit;
         order.request.testShare = entry->run.statement.request.testShare;
     } else if (choiceOf(*m_synthetic) == Choice::File) {
         order.syntheticFile = m_synthetic->currentData(valueRole).toString();
         order.request.testShare = choiceOf(*m_test) == Choice::Share ? usualTestShare : 0;
-    } else {
-        return;
     }
     order.request.label = m_label->currentData().toString();
     order.test = choiceOf(*m_test);
     order.testName = m_test->currentData(valueRole).toString();
+    return order;
+}
+
+void EvaluatePage::offerTraining() {
+    const Order order = chosenOrder();
+    TrainDialog::Context context{
+        order.request, [order](const Progress& progress) { return order.testData(progress); },
+        m_synthetic->currentText()};
+    if (order.hasSynthetic())
+        context.evaluateSynthetic = order;
+    else if (order.test == Choice::None)
+        context.request.testShare = usualTestShare;
+    (new TrainDialog(session(), this))->offer(std::move(context));
+}
+
+void EvaluatePage::evaluate() {
+    browse(m_synthetic);
+    const Order order = chosenOrder();
+    if (!order.hasSynthetic())
+        return;
     notice()->clear();
     m_evaluating->start(tr("Evaluating"), order,
                         [this, title = m_synthetic->currentText()](const SharedEvaluation& result) {

@@ -26,12 +26,16 @@ protected:
     void refresh() override;
 
 private:
+    struct Order;
+
     QLayout* makeChoices();
     void offerSynthetic();
     void offerTests();
     const RunEntry* chosenRun() const;
     void browse(QComboBox* box);
+    Order chosenOrder() const;
     void evaluate();
+    void offerTraining();
     void showEvaluation(const QString& title, const SharedEvaluation& evaluation);
     void removePanels();
     void forget();

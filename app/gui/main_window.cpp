@@ -5,6 +5,7 @@
 #include "app/gui/project_keeper.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
+#include "app/gui/train_dialog.h"
 #include "core/base/plugins.h"
 #include "core/base/version.h"
 #include "core/io/files.h"
@@ -252,6 +253,8 @@ void MainWindow::openModel(const QString& path) {
     m_loading->start(
         tr("Reading the model"), [path](const JobContext&) { return loadRun(path); },
         [this, path](Run run) {
+            if (isTrained(run))
+                return (new TrainDialog(m_session, centralWidget()))->showSaved(run);
             m_session.addRun(
                 {.run = std::move(run), .note = QFileInfo(path).fileName(), .saved = true});
             showPage("explore");

@@ -2,6 +2,7 @@
 
 #include "app/gui/evaluate_page.h"
 #include "core/methods/registry.h"
+#include "core/methods/train/train_method.h"
 #include "core/workflow/test_share.h"
 
 #include <QBoxLayout>
@@ -109,7 +110,9 @@ void SweepForm::offerData() {
 void SweepForm::offerMethods() {
     const DataKind kind = m_session.source()->data->kind;
     const QString& current = m_session.request().method;
-    for (const Method* method : allMethods()) {
+    std::vector<const Method*> methods = allMethods();
+    methods.push_back(&trainMethod());
+    for (const Method* method : methods) {
         if (!supports(*method, kind))
             continue;
         const MethodInfo info = method->info();

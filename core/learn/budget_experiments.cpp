@@ -6,6 +6,7 @@
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/renyi.h"
+#include "core/privacy/pairwise.h"
 #include "core/workflow/outlook.h"
 
 #include <cmath>
@@ -14,10 +15,6 @@ namespace understudy::lab {
 namespace {
 
 using Style = Series::Style;
-
-Series yourChoice(double x, double y) {
-    return {.name = phrase("Your choice"), .style = Style::Points, .x = {x}, .y = {y}, .colour = 4};
-}
 
 Outcome composition(const Options& settings, std::uint64_t /*seed*/, const Progress& /*progress*/) {
     const int runs = static_cast<int>(valueOf(settings, "runs"));
@@ -67,6 +64,81 @@ Outcome tuning(const Options& settings, std::uint64_t /*seed*/, const Progress& 
             .figures = {{"composed", here.y[0]}, {"selected", here.y[1]}}};
 }
 
+/// Each site's message about one wave, under CAPE's noise, and their average.
+Chart messages(std::size_t sites, std::uint64_t seed) {
+    constexpr std::size_t width = 40;
+    constexpr std::size_t mostShown = 4;
+    constexpr double ownNoise = 0.3;
+    NoiseSource source(seed);
+    Matrix noise(sites, width);
+    source.fillNormal(noise.values());
+    std::vector<float> shared(width);
+    for (std::size_t first = 0; first < sites; ++first) {
+        for (std::size_t second = 0; second < first; ++second) {
+            source.fillNormal(shared);
+            for (std::size_t i = 0; i < width; ++i) {
+                noise(first, i) += shared[i];
+                noise(second, i) -= shared[i];
+            }
+        }
+    }
+    Chart chart{.title = phrase("Messages under CAPE, and their average"),
+                .xTitle = phrase("Position in the message"),
+                .yTitle = phrase("Value"),
+                .series = std::vector<Series>(std::min(sites, mostShown), {.colour = grey})};
+    chart.series.front().name = phrase("Some messages");
+    Series truth{.name = phrase("The truth"), .style = Style::DashedLine, .colour = 1};
+    Series average{.name = phrase("Average"), .colour = 0};
+    for (std::size_t i = 0; i < width; ++i) {
+        const auto x = static_cast<double>(i);
+        add(truth, x, std::sin(x / 4));
+        add(average, x, 0);
+        for (std::size_t site = 0; site < sites; ++site) {
+            const double message = truth.y[i] + ownNoise * noise(site, i);
+            average.y[i] += message / static_cast<double>(sites);
+            if (site < mostShown)
+                add(chart.series[site], x, message);
+        }
+    }
+    chart.series.insert(chart.series.end(), {truth, average});
+    return chart;
+}
+
+Outcome sites(const Options& settings, std::uint64_t seed, const Progress& /*progress*/) {
+    const auto count = static_cast<std::size_t>(valueOf(settings, "sites"));
+    const auto colluders =
+        std::min(static_cast<std::size_t>(valueOf(settings, "colluding")), count - 1);
+    // The noise in the average is what gives the public an ε of 1, under every trust model.
+    const auto epsilonAt = [&](double variance) {
+        return gaussianEpsilon(
+            gaussianMu(1, delta) * std::sqrt(static_cast<double>(count) / variance), delta);
+    };
+    Series outsider{.name = phrase("The public"), .style = Style::Bars};
+    Series aggregator{.name = phrase("Aggregator"), .style = Style::Bars};
+    Series ring{.name = phrase("With colluders"), .style = Style::Bars};
+    Outcome outcome;
+    for (const Trust trust : {Trust::Independent, Trust::Cape, Trust::Masked}) {
+        const TrustModel model{trust, count, colluders};
+        const int x = static_cast<int>(trust);
+        add(outsider, x, epsilonAt(model.againstSum(0)));
+        add(aggregator, x, epsilonAt(model.againstMessages(0)));
+        add(ring, x, epsilonAt(model.againstMessages(colluders)));
+        outcome.figures[trustNames()[x]] = epsilonAt(model.againstAll());
+    }
+    outcome.charts = {messages(count, seed),
+                      {.title = phrase("Each observer's ε, for the same average"),
+                       .xTitle = phrase("Trust model"),
+                       .yTitle = "ε",
+                       .categories = trustNames(),
+                       .series = {outsider, aggregator, ring}}};
+    outcome.finding =
+        phrase("With %1 sites, of which %2 collude, the true ε is %3 under independent "
+               "noise, %4 under CAPE and %5 under masks.",
+               count, colluders, outcome.figures["independent"], outcome.figures["cape"],
+               outcome.figures["masked"]);
+    return outcome;
+}
+
 Outcome federatedRounds(const Options& settings, std::uint64_t /*seed*/, const Progress& progress) {
     constexpr double rate = 0.0025;
     constexpr double stepsInRound = 100;
@@ -109,6 +181,10 @@ std::vector<Experiment> budgetExperiments() {
               parameter("epsilon", phrase("ε of each trial"), 8, {0.1, 0.2, 0.5, 1, 2, 4, 8})},
              tuning,
              false},
+            {"sites",
+             {parameter("sites", phrase("Sites"), 10, {2, 3, 4, 5, 7, 10, 15, 20}),
+              parameter("colluding", phrase("Colluding sites"), 0, {0, 1, 2, 3, 4, 6, 9, 14, 19})},
+             sites},
             {"rounds",
              {parameter("rounds", phrase("Rounds"), 600,
                         {2, 5, 10, 20, 50, 100, 200, 400, 600, 1000, 2000, 3000}),

@@ -57,6 +57,14 @@ void add(Series& series, double x, double y) {
     series.y.push_back(y);
 }
 
+Series yourChoice(double x, double y) {
+    return {.name = phrase("Your choice"),
+            .style = Series::Style::Points,
+            .x = {x},
+            .y = {y},
+            .colour = 4};
+}
+
 QString percent(double fraction) {
     return QString::number(100 * fraction, 'f', std::abs(fraction) < 0.1 ? 1 : 0) + '%';
 }

@@ -1,7 +1,9 @@
 // Experiments that run a whole method.
 
-#include "core/base/phrase.h"
+#include "core/base/parallel.h"
 #include "core/learn/lab.h"
+#include "core/numeric/transport.h"
+#include "core/training/illustrations.h"
 #include "core/workflow/rounds.h"
 #include "core/workflow/synthesize.h"
 
@@ -13,7 +15,6 @@ namespace {
 
 using Style = Series::Style;
 
-constexpr int grey = -2;
 constexpr std::size_t mostDots = 1500;
 
 Run practise(const Source& source, const Request& request, const Progress& progress) {
@@ -92,6 +93,79 @@ Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& pr
     return outcome;
 }
 
+Matrix pointsOf(const Records& records) {
+    Matrix points(records.size, 2);
+    for (std::size_t row = 0; row < records.size; ++row) {
+        points(row, 0) = static_cast<float>(records.columns[0][row]);
+        points(row, 1) = static_cast<float>(records.columns[1][row]);
+    }
+    return points;
+}
+
+Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& progress) {
+    constexpr std::size_t records = 500;
+    const double chosen = valueOf(settings, "rounds");
+    const auto [source, request] =
+        fourClusters(records, "evolution", valueOf(settings, "epsilon"), seed);
+    Series error{.style = Style::LineWithPoints, .x = {0, 1, 2, 4, 8, 16, 32, 64}};
+    const auto place = std::ranges::lower_bound(error.x, chosen);
+    const auto shown = static_cast<std::size_t>(place - error.x.begin());
+    if (place == error.x.end() || *place != chosen)
+        error.x.insert(place, chosen);
+    error.y.resize(error.x.size());
+
+    Outcome outcome;
+    parallelFor(error.x.size(), [&, &source = source, &request = request](std::size_t task, int) {
+        const std::size_t index = error.x.size() - 1 - task; // The longest runs start first.
+        Request own = request;
+        own.options = {{"rounds", QString::number(error.x[index])},
+                       {"population", "60"},
+                       {"first-degree", "0.05"},
+                       {"last-degree", "0.05"},
+                       {"variations", "2"},
+                       {"threshold", "0"}};
+        const Run run = practise(source, own, progress);
+        const Domain& domain = run.model->domain();
+        Random random(seed);
+        const Records real = realRecords(*source.data, domain, records).showToHolder();
+        const Records synthetic = run.model->sample(120, {}, random);
+        const Matrix realPoints = pointsOf(real);
+        const Matrix points = pointsOf(synthetic);
+        error.y[index] = wasserstein({realPoints.view().slice(0, 160)}, {points});
+        if (index == shown)
+            outcome.charts = {plane(phrase("After %1 rounds", chosen), real, synthetic, domain)};
+    });
+    const auto best = std::ranges::min_element(error.y) - error.y.begin();
+    outcome.finding = phrase("After %1 rounds the error is %2. It is least after %3, at %4.",
+                             chosen, error.y[shown], error.x[best], error.y[best]);
+    outcome.figures = {{"error", error.y[shown]}, {"best_rounds", error.x[best]}};
+    QStringList names;
+    for (double& x : error.x) {
+        names << readable(x);
+        x = static_cast<double>(names.size() - 1);
+    }
+    outcome.charts.push_back({.title = phrase("One budget, split over more rounds"),
+                              .xTitle = phrase("Rounds"),
+                              .yTitle = phrase("Wasserstein error"),
+                              .categories = names,
+                              .series = {error, yourChoice(error.x[shown], error.y[shown])}});
+    return outcome;
+}
+
+Outcome bowl(const Options& settings, std::uint64_t seed, const Progress& /*progress*/) {
+    const BowlPaths paths =
+        bowlPaths({.learningRate = valueOf(settings, "step"),
+                   .bands = static_cast<std::size_t>(valueOf(settings, "bands")),
+                   .seed = seed});
+    const std::vector<double>& excess = paths.finalExcess;
+    return {
+        .charts = {paths.paths, paths.excess},
+        .finding = phrase("At the end, banded noise has added %1 of the loss that independent "
+                          "noise adds, and curvature noise %2.",
+                          percent(excess[1] / excess[0]), percent(excess[2] / excess[0])),
+        .figures = {{"independent", excess[0]}, {"banded", excess[1]}, {"curvature", excess[2]}}};
+}
+
 Outcome smallGroups(const Options& settings, std::uint64_t seed, const Progress& progress) {
     constexpr std::array<int, 7> sizes{10000, 3000, 1000, 300, 100, 30, 10};
     constexpr std::array<double, 7> rates{0.2, 0.3, 0.25, 0.4, 0.15, 0.5, 0.3};
@@ -163,6 +237,14 @@ std::vector<Experiment> methodExperiments() {
              {epsilonParameter(1), parameter("records", phrase("Records"), 2000,
                                              {100, 200, 500, 1000, 2000, 5000, 10000, 20000})},
              clusters},
+            {"evolution",
+             {parameter("rounds", phrase("Rounds"), 8, {0, 1, 2, 4, 8, 16, 32, 64}),
+              epsilonParameter(1)},
+             evolution},
+            {"bowl",
+             {parameter("bands", phrase("Bands"), 8, {1, 2, 3, 4, 6, 8, 12, 16, 24}),
+              parameter("step", phrase("Step size"), 0.5, {0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.3, 1.5})},
+             bowl},
             {"small-groups", {epsilonParameter(0.5)}, smallGroups}};
 }
 

@@ -154,11 +154,7 @@ Outcome clipping(const Options& settings, std::uint64_t seed, const Progress& pr
         add(total, clip, errorAt(clip));
         best = errorAt(clip) < errorAt(best) ? clip : best;
     }
-    const Series here{.name = phrase("Your bound"),
-                      .style = Style::Points,
-                      .x = {chosen},
-                      .y = {errorAt(chosen)},
-                      .colour = 4};
+    const Series here = yourChoice(chosen, errorAt(chosen));
     return {
         .charts =
             {{.title = phrase("The same question, asked %1 times", repeats),

@@ -30,26 +30,6 @@ QByteArray reportBytes(const Run& run, const ExportRequest& request) {
     return extension == "pdf" ? request.renderPdf(reportHtml(run)) : reportHtml(run).toUtf8();
 }
 
-/// Saves the model where it is most likely to fit, and returns a sentence that says where.
-QString rescue(const Run& run) {
-    const QByteArray bytes = runToBytes(run);
-    const QString name =
-        QStringLiteral("/understudy-%1.%2")
-            .arg(QString::fromLatin1(
-                     QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex().left(12)),
-                 modelExtension);
-    for (const bool atHome : {true, false}) {
-        try {
-            const QString path = (atHome ? homeFolder() : QDir::tempPath()) + name;
-            writeFile(path, bytes);
-            return phrase("The model is kept as %1; sampling from it costs nothing.", path);
-        } catch (const Error&) {
-            continue;
-        }
-    }
-    return phrase("There was no room to keep the model either.");
-}
-
 void writeData(const Run& run, const ExportRequest& request, const Selection& selection,
                const Progress& progress, Exported& exported) {
     const Domain& domain = run.model->domain();
@@ -71,6 +51,25 @@ void writeData(const Run& run, const ExportRequest& request, const Selection& se
 }
 
 } // namespace
+
+QString keepModel(const Run& run) {
+    const QByteArray bytes = runToBytes(run);
+    const QString name =
+        QStringLiteral("/understudy-%1.%2")
+            .arg(QString::fromLatin1(
+                     QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex().left(12)),
+                 modelExtension);
+    for (const bool atHome : {true, false}) {
+        try {
+            const QString path = (atHome ? homeFolder() : QDir::tempPath()) + name;
+            writeFile(path, bytes);
+            return phrase("The model is kept as %1; using it again costs nothing.", path);
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return phrase("There was no room to keep the model either.");
+}
 
 QString defaultReportFile(const QString& dataFile) {
     return QDir::cleanPath(dataFile) + ".privacy.html";
@@ -128,7 +127,7 @@ Exported exportRun(const Run& run, const ExportRequest& request, const Progress&
             exported.files.contains(request.modelFile)
                 ? phrase("The model was saved as %1; sampling from it costs nothing.",
                          request.modelFile)
-                : rescue(run);
+                : keepModel(run);
         throw Error(error.kind(), error.cause(), (error.remedy() + ' ' + kept).trimmed());
     }
     return exported;

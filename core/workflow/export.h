@@ -27,6 +27,9 @@ struct Exported {
     QStringList warnings;
 };
 
+/// Saves the model where it is most likely to fit, and returns a sentence that says where.
+QString keepModel(const Run& run);
+
 /// Where the report of a data file goes unless the user names another place.
 QString defaultReportFile(const QString& dataFile);
 

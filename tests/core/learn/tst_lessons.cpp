@@ -1,0 +1,151 @@
+#include "core/base/resources.h"
+#include "core/io/files.h"
+#include "core/learn/lesson.h"
+#include "tests/support/support.h"
+
+#include <QTest>
+
+#include <cmath>
+
+using namespace understudy;
+using namespace understudy::testing;
+
+namespace {
+
+/// One figure of an experiment, as a mean over the first seeds.
+double figure(const QString& experiment, const OptionValues& settings, const QString& name,
+              int seeds = 1) {
+    double sum = 0;
+    for (int seed = 1; seed <= seeds; ++seed)
+        sum += runLesson({.experiment = experiment, .settings = settings, .seed = std::uint64_t(seed)})
+                   .figures.at(name);
+    return sum / seeds;
+}
+
+} // namespace
+
+class TestLessons : public QObject {
+    Q_OBJECT
+
+private slots:
+    void everyLessonRunsAtTheEndsOfItsSliders() {
+        const Scratch scratch;
+        const Syllabus syllabus = loadSyllabus();
+        QCOMPARE(syllabus.problems, QStringList());
+        QCOMPARE(syllabus.lessons.size(), std::size_t(11));
+        for (Lesson lesson : syllabus.lessons) {
+            const std::vector<OptionSpec> parameters = findExperiment(lesson.experiment).parameters;
+            QVERIFY(runLesson(lesson).figures == runLesson(lesson).figures);
+            for (unsigned corner = 0; corner < 1U << parameters.size(); ++corner) {
+                for (std::size_t i = 0; i < parameters.size(); ++i)
+                    lesson.settings[parameters[i].name] =
+                        QString::number((corner >> i & 1) != 0 ? parameters[i].max : parameters[i].min);
+                const Outcome outcome = runLesson(lesson);
+                QVERIFY2(!outcome.charts.empty() && !outcome.finding.isEmpty(), qPrintable(lesson.name));
+                for (const auto& [name, value] : outcome.figures)
+                    QVERIFY2(std::isfinite(value), qPrintable(lesson.name + ' ' + name));
+            }
+        }
+    }
+
+    // Each lesson's plot must show what its words say.
+
+    void theAttackerGainsWithEpsilon() {
+        // Φ(1 / 2σ), within 3 standard errors of 12,000 guesses.
+        const double noise = figure("attacker", {{"epsilon", "3"}}, "noise");
+        VERIFY_NEAR(figure("attacker", {{"epsilon", "3"}}, "attacker_right"),
+                    0.5 * std::erfc(-0.5 / noise / std::sqrt(2.0)), 0.014);
+        VERIFY_NEAR(figure("attacker", {{"epsilon", "0.01"}}, "attacker_right"), 0.5, 0.014);
+    }
+
+    void clustersReturnWithMoreRecords() {
+        QVERIFY(figure("clusters", {{"epsilon", "0.1"}, {"records", "200"}}, "strays", 3) > 0.3);
+        QVERIFY(figure("clusters", {{"epsilon", "0.1"}, {"records", "20000"}}, "strays", 3) < 0.05);
+    }
+
+    void costsMatchTheKnownFigures() {
+        VERIFY_NEAR(figure("tuning", {}, "composed"), 69.4, 0.1);
+        VERIFY_NEAR(figure("rounds", {{"rounds", "3000"}}, "all_rounds"), 23.7, 0.3);
+        VERIFY_NEAR(figure("rounds", {}, "one_round"), 1, 0.02);
+        const OptionValues many{{"runs", "100"}};
+        QVERIFY(figure("composition", many, "pld") < figure("composition", many, "renyi"));
+        QVERIFY(figure("composition", many, "advanced") < figure("composition", many, "basic"));
+    }
+
+    void theBestClipRisesWithEpsilon() {
+        QVERIFY(figure("clipping", {{"epsilon", "10"}}, "best_clip") >
+                2 * figure("clipping", {{"epsilon", "0.05"}}, "best_clip"));
+    }
+
+    void onlyBoundsFromTheDataShowTheOutlier() {
+        QCOMPARE(figure("bounds", {{"salary", "924"}}, "read_with"), 924.0);
+        const double found = figure("bounds", {{"salary", "924"}}, "private_with", 5);
+        QVERIFY(found > 80 && found < 300);
+    }
+
+    void evolutionIsBestAtSomeRounds() {
+        const auto error = [](const char* rounds) {
+            return figure("evolution", {{"rounds", rounds}}, "error", 3);
+        };
+        const double middle = error("8");
+        QVERIFY(middle < 0.8 * error("0"));
+        QVERIFY(middle < 0.8 * error("64"));
+    }
+
+    void collusionTakesAwayTheMasksLead() {
+        QVERIFY(figure("sites", {}, "masked") < figure("sites", {}, "cape"));
+        QVERIFY(figure("sites", {}, "cape") < figure("sites", {}, "independent"));
+        QCOMPARE(figure("sites", {{"colluding", "9"}}, "masked"), figure("sites", {}, "independent"));
+    }
+
+    void bandsLowerTheLoss() {
+        QVERIFY(figure("bowl", {}, "curvature") < 0.6 * figure("bowl", {}, "independent"));
+        VERIFY_NEAR(figure("bowl", {{"bands", "1"}}, "banded"), figure("bowl", {}, "independent"), 1e-9);
+    }
+
+    void smallGroupsAreFurthestOff() {
+        QVERIFY(figure("small-groups", {}, "small_error", 3) >
+                5 * figure("small-groups", {}, "large_error", 3));
+    }
+
+    void aStoredLessonOpensWholeAndTakesABuiltInOnesPlace() {
+        const Scratch scratch;
+        Lesson lesson = loadLesson(fixture("formats/1/village.uslesson"));
+        QVERIFY((lesson == Lesson{"village", "A village and a city",
+                                  {"A first paragraph.", "A <b>second</b> one."},
+                                  "How many people does it take?", "clusters",
+                                  {{"epsilon", "0.25"}, {"records", "200"}}, {"records"}, 7}));
+        lesson.name = "02-clusters";
+        saveLesson(lesson, ownLessonFile(lesson.name));
+        writeFile(ownLessonFile("broken"), "{\n\"title\"");
+        const Syllabus syllabus = loadSyllabus();
+        QCOMPARE(syllabus.lessons.size(), std::size_t(11));
+        QVERIFY(syllabus.lessons[1] == lesson);
+        VERIFY_CONTAINS(syllabus.problems.value(0), "broken.uslesson");
+    }
+
+    void aFaultyLessonIsRefusedByName() {
+        const Scratch scratch;
+        const auto refusal = [&](const char* from, const char* to) {
+            QByteArray text = readFile(fixture("formats/1/village.uslesson"), "lesson");
+            return refusalOf([&] { loadLesson(scratch.write("a.uslesson", text.replace(from, to))); });
+        };
+        VERIFY_CONTAINS(refusal("lesson/1", "lesson/2"), "newer version");
+        VERIFY_CONTAINS(refusal("\"clusters\"", "\"cluster\""), "small-groups");
+        VERIFY_CONTAINS(refusal("200", "2000000"), "from 100 to 20000");
+        VERIFY_CONTAINS(refusal("[\"records\"]", "[\"rows\"]"), "sliders");
+        VERIFY_CONTAINS(refusal("\"question\"", "\"questoin\""), "questoin");
+        VERIFY_CONTAINS(refusal(": 7", ": -1"), "seed");
+    }
+
+    void oneCatalogueTranslatesEngineAndWindow() {
+        QLocale::setDefault(QLocale(QLocale::German));
+        installTranslation(fixture("translations"));
+        QCOMPARE(findExperiment("composition").parameters[1].title, QString("ε je Lauf"));
+        QCOMPARE(tr("Learn"), QString("Lernen"));
+        QCOMPARE(tr("Export"), QString("Export"));
+    }
+};
+
+QTEST_GUILESS_MAIN(TestLessons)
+#include "tst_lessons.moc"
