@@ -67,6 +67,7 @@ PlotView::PlotView(QWidget* parent)
     setFocusPolicy(Qt::StrongFocus);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setMinimumSize(200, 140);
+    setAccessibleName(tr("Empty plot"));
     draw(false);
 }
 
@@ -105,6 +106,7 @@ void PlotView::setHeatMap(HeatMap map) {
 
 void PlotView::clear(const QString& message) {
     setChart({});
+    setAccessibleName(message.isEmpty() ? tr("Empty plot") : message);
     m_canvas->widget()->hide();
     m_message->setText(message);
     m_message->show();

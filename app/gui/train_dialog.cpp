@@ -77,7 +77,7 @@ TrainDialog::TrainDialog(Session& session, QWidget* parent)
       m_options(new OptionForm),
       m_notice(new Notice),
       m_tabs(new QTabWidget),
-      m_scores(holderPlot("scores")),
+      m_scores(holderPlot(tr("Scores"))),
       m_description(hintLabel()),
       m_spectrum(new PlotView),
       m_drift(new QPushButton(tr("Show how it &drifts during training"))),
@@ -126,6 +126,7 @@ QWidget* TrainDialog::makeForm() {
 }
 
 QWidget* TrainDialog::makeResults() {
+    m_scores->setObjectName("scores");
     m_spectrum->setObjectName("spectrum");
     m_drift->setObjectName("drift");
     m_mixing->setObjectName("mixing");

@@ -43,7 +43,7 @@ Outcome tuning(const Options& settings, std::uint64_t /*seed*/, const Progress& 
         return trial.bestOf(TrialLaw::Logarithmic, trials).epsilon(delta);
     };
     Series all{.name = phrase("Pay for every trial")};
-    Series best{.name = phrase("Release only the best of a secret number")};
+    Series best{.name = phrase("Release only the best")};
     for (const double trials : {2, 3, 4, 6, 9, 13, 18, 25, 35, 50, 70, 100}) {
         add(all, trials, composed(trials));
         add(best, trials, selected(trials));

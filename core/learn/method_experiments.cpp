@@ -2,13 +2,13 @@
 
 #include "core/base/parallel.h"
 #include "core/learn/lab.h"
-#include "core/numeric/transport.h"
 #include "core/training/illustrations.h"
 #include "core/workflow/rounds.h"
 #include "core/workflow/synthesize.h"
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 namespace understudy::lab {
 namespace {
@@ -57,6 +57,25 @@ Chart plane(const QString& title, const Records& real, const Records& synthetic,
                        dots(phrase("Synthetic"), synthetic, 0)}};
 }
 
+/// For each of the points `from`, the distance to the nearest of `to`.
+std::vector<double> gaps(const Records& from, const Records& to) {
+    std::vector<double> result;
+    for (std::size_t i = 0; i < from.size; ++i) {
+        double least = std::numeric_limits<double>::infinity();
+        for (std::size_t j = 0; j < to.size; ++j) {
+            const double dx = from.columns[0][i] - to.columns[0][j];
+            const double dy = from.columns[1][i] - to.columns[1][j];
+            least = std::min(least, dx * dx + dy * dy);
+        }
+        result.push_back(std::sqrt(least));
+    }
+    return result;
+}
+
+double meanOf(const std::vector<double>& values) {
+    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
 Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& progress) {
     const auto records = static_cast<std::size_t>(valueOf(settings, "records"));
     const double epsilon = valueOf(settings, "epsilon");
@@ -70,16 +89,9 @@ Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& pr
 
     // A synthetic point strays when no real one lies within this distance.
     constexpr double near = 0.7;
-    double strays = 0;
-    for (std::size_t i = 0; i < synthetic.size; ++i) {
-        bool found = false;
-        for (std::size_t j = 0; j < real.size && !found; ++j) {
-            const double dx = synthetic.columns[0][i] - real.columns[0][j];
-            const double dy = synthetic.columns[1][i] - real.columns[1][j];
-            found = dx * dx + dy * dy < near * near;
-        }
-        strays += found ? 0 : 1.0 / mostDots;
-    }
+    const auto far =
+        std::ranges::count_if(gaps(synthetic, real), [](double gap) { return gap > near; });
+    const double strays = static_cast<double>(far) / mostDots;
     Outcome outcome{
         .charts = {plane(phrase("A private mixture of four clusters"), real, synthetic, domain)},
         .finding = phrase("Records × ε is %1, and %2 of the synthetic points lie where no real "
@@ -93,17 +105,9 @@ Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& pr
     return outcome;
 }
 
-Matrix pointsOf(const Records& records) {
-    Matrix points(records.size, 2);
-    for (std::size_t row = 0; row < records.size; ++row) {
-        points(row, 0) = static_cast<float>(records.columns[0][row]);
-        points(row, 1) = static_cast<float>(records.columns[1][row]);
-    }
-    return points;
-}
-
 Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& progress) {
-    constexpr std::size_t records = 500;
+    constexpr std::size_t records = 300;
+    constexpr int repeats = 3;
     const double chosen = valueOf(settings, "rounds");
     const auto [source, request] =
         fourClusters(records, "evolution", valueOf(settings, "epsilon"), seed);
@@ -120,23 +124,27 @@ Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& p
         Request own = request;
         own.options = {{"rounds", QString::number(error.x[index])},
                        {"population", "60"},
-                       {"first-degree", "0.05"},
-                       {"last-degree", "0.05"},
+                       {"first-degree", "0.1"},
+                       {"last-degree", "0.1"},
                        {"variations", "2"},
                        {"threshold", "0"}};
-        const Run run = practise(source, own, progress);
-        const Domain& domain = run.model->domain();
-        Random random(seed);
-        const Records real = realRecords(*source.data, domain, records).showToHolder();
-        const Records synthetic = run.model->sample(120, {}, random);
-        const Matrix realPoints = pointsOf(real);
-        const Matrix points = pointsOf(synthetic);
-        error.y[index] = wasserstein({realPoints.view().slice(0, 160)}, {points});
-        if (index == shown)
-            outcome.charts = {plane(phrase("After %1 rounds", chosen), real, synthetic, domain)};
+        for (int repeat = 0; repeat < repeats; ++repeat) {
+            own.seed = seed * repeats + repeat;
+            const Run run = practise(source, own, progress);
+            const Domain& domain = run.model->domain();
+            Random random(seed);
+            const Records real = realRecords(*source.data, domain, records).showToHolder();
+            const Records synthetic = run.model->sample(120, {}, random);
+            error.y[index] +=
+                (meanOf(gaps(real, synthetic)) + meanOf(gaps(synthetic, real))) / (2 * repeats);
+            if (index == shown && repeat == 0)
+                outcome.charts = {
+                    plane(phrase("After %1 rounds", chosen), real, synthetic, domain)};
+        }
     });
     const auto best = std::ranges::min_element(error.y) - error.y.begin();
-    outcome.finding = phrase("After %1 rounds the error is %2. It is least after %3, at %4.",
+    outcome.finding = phrase("After %1 rounds the gap between real and synthetic points is %2. It "
+                             "is least after %3, at %4.",
                              chosen, error.y[shown], error.x[best], error.y[best]);
     outcome.figures = {{"error", error.y[shown]}, {"best_rounds", error.x[best]}};
     QStringList names;
@@ -144,11 +152,12 @@ Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& p
         names << readable(x);
         x = static_cast<double>(names.size() - 1);
     }
-    outcome.charts.push_back({.title = phrase("One budget, split over more rounds"),
-                              .xTitle = phrase("Rounds"),
-                              .yTitle = phrase("Wasserstein error"),
-                              .categories = names,
-                              .series = {error, yourChoice(error.x[shown], error.y[shown])}});
+    outcome.charts.push_back(
+        {.title = phrase("One budget, split over more rounds"),
+         .xTitle = phrase("Rounds"),
+         .yTitle = phrase("Gap to the nearest point, mean of %1 runs", repeats),
+         .categories = names,
+         .series = {error, yourChoice(error.x[shown], error.y[shown])}});
     return outcome;
 }
 
@@ -238,12 +247,12 @@ std::vector<Experiment> methodExperiments() {
                                              {100, 200, 500, 1000, 2000, 5000, 10000, 20000})},
              clusters},
             {"evolution",
-             {parameter("rounds", phrase("Rounds"), 8, {0, 1, 2, 4, 8, 16, 32, 64}),
-              epsilonParameter(1)},
+             {parameter("rounds", phrase("Rounds"), 4, {0, 1, 2, 4, 8, 16, 32, 64}),
+              epsilonParameter(0.2)},
              evolution},
             {"bowl",
              {parameter("bands", phrase("Bands"), 8, {1, 2, 3, 4, 6, 8, 12, 16, 24}),
-              parameter("step", phrase("Step size"), 0.5, {0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.3, 1.5})},
+              parameter("step", phrase("Step size"), 0.2, {0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.3, 1.5})},
              bowl},
             {"small-groups", {epsilonParameter(0.5)}, smallGroups}};
 }

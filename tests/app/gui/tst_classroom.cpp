@@ -102,8 +102,9 @@ private slots:
                 labelled << label->buddy();
             for (const QWidget* widget : page->findChildren<QWidget*>()) {
                 const auto* button = qobject_cast<const QAbstractButton*>(widget);
-                const bool isPart = widget->focusProxy() != nullptr || widget->inherits("QTabBar") ||
-                                    widget->inherits("QScrollArea") || widget->inherits("QTabWidget");
+                const bool isPart =
+                    widget->focusProxy() != nullptr || widget->inherits("QTabBar") ||
+                    widget->inherits("QScrollArea") || widget->inherits("QTabWidget");
                 if (widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 && !isPart &&
                     widget->accessibleName().isEmpty() && !labelled.contains(widget) &&
                     (button == nullptr || button->text().isEmpty()))
@@ -122,7 +123,8 @@ private slots:
             text += QByteArray::number(random.uniform(1, 2), 'f', 3) + ',' +
                     QByteArray::number(random.uniform(5, 9), 'f', 3) + '\n';
         driver.open(driver.scratch.write("points.csv", text));
-        const Request request{.budget = Budget(5), .method = "evolution", .options = {{"rounds", "4"}}};
+        const Request request{
+            .budget = Budget(5), .method = "evolution", .options = {{"rounds", "4"}}};
         driver.session().addRun({synthesize(*driver.session().source(), request, Ledger()),
                                  driver.session().state().location});
         driver.go("explore");
