@@ -248,7 +248,7 @@ std::vector<Experiment> methodExperiments() {
              clusters},
             {"evolution",
              {parameter("rounds", phrase("Rounds"), 4, {0, 1, 2, 4, 8, 16, 32, 64}),
-              epsilonParameter(0.2)},
+              epsilonParameter(0.5)},
              evolution},
             {"bowl",
              {parameter("bands", phrase("Bands"), 8, {1, 2, 3, 4, 6, 8, 12, 16, 24}),
