@@ -14,6 +14,7 @@ cli=moved/bin/understudy-cli
 ldd $cli | grep -F "$scratch/moved" >/dev/null
 $cli synth practice:clinic --epsilon 1 --out clinic.xlsx >/dev/null
 test -s clinic.xlsx
+test -s moved/share/understudy/flower/understudy_flower/__main__.py
 test -s moved/share/understudy/manual/guide.md
 grep -qF -- '\-\-epsilon' moved/share/man/man1/understudy-cli.1
 

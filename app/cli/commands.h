@@ -20,5 +20,6 @@ Command ledgerCommand();
 Command methodsCommand();
 Command lessonsCommand();
 Command learnCommand();
+std::vector<Command> studyCommands();
 
 } // namespace understudy::cli

@@ -13,10 +13,14 @@ namespace understudy::cli {
 namespace {
 
 std::vector<Command> commands() {
-    return {synthesizeCommand(), resumeCommand(),   sampleCommand(),  inspectCommand(),
-            schemaCommand(),     evaluateCommand(), sweepCommand(),   tuneCommand(),
-            trainCommand(),      applyCommand(),    auditCommand(),   accountCommand(),
-            ledgerCommand(),     methodsCommand(),  lessonsCommand(), learnCommand()};
+    std::vector<Command> all{
+        synthesizeCommand(), resumeCommand(),   sampleCommand(),  inspectCommand(),
+        schemaCommand(),     evaluateCommand(), sweepCommand(),   tuneCommand(),
+        trainCommand(),      applyCommand(),    auditCommand(),   accountCommand(),
+        ledgerCommand(),     methodsCommand(),  lessonsCommand(), learnCommand()};
+    for (const Command& command : studyCommands())
+        all.push_back(command);
+    return all;
 }
 
 QString overview() {

@@ -7,6 +7,7 @@
 #include "core/methods/train/train_method.h"
 #include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
+#include "core/workflow/report.h"
 #include "core/workflow/run_json.h"
 
 #include <QJsonArray>
@@ -61,7 +62,7 @@ Sites sitesOf(const Arguments& arguments) {
             phrase("Leave --sites out: DATA and each --site-file are one site each."));
     if (arguments.has("split") && !arguments.has("sites"))
         throw badInput(phrase("--split needs a number of sites."), phrase("Add --sites S."));
-    if (sites.differentPeople && !files)
+    if (sites.differentPeople && !files && !arguments.has("address"))
         throw badInput(phrase("--different-people is for sites that have their own files."),
                        phrase("Leave it out: a split puts each person at one site."));
     sites.split = files                                  ? Sites::Split::Files
@@ -248,6 +249,8 @@ Output describeExport(const Run& run, const Exported& exported) {
     }
     if (statement.practice) {
         lines << phrase("This is practice data, so the output is not a private release.");
+    } else if (ledgersAreAtSites(statement)) {
+        lines << phrase("Each site has charged its own ledger.");
     } else {
         json["total"] = spendingToJson(statement.total);
         lines << phrase("At the time of this run, the data had spent ε = %1 and δ = %2 in all.",

@@ -132,6 +132,11 @@ QString tuning(const Statement& statement) {
                                  "and paid for, the number of records included.")};
     if (!statement.origin.isEmpty())
         sentences << statement.origin;
+    if (ledgersAreAtSites(statement))
+        return sentences.join(' ') + ' ' +
+               phrase("Each site keeps its own ledger, so this report knows nothing of their other "
+                      "runs, whose ε add to this one. A setting that was chosen by a look at real "
+                      "records lies outside the guarantee.");
     sentences << (statement.holderLooked
                       ? phrase("By the time this run was saved or exported, the data holder had "
                                "looked at comparisons with the real records. A setting or a result "
@@ -223,11 +228,15 @@ QJsonObject deployment(const Run& run) {
 
 } // namespace
 
+bool ledgersAreAtSites(const Statement& statement) {
+    return !statement.practice && !statement.sites.names.isEmpty() && statement.total.epsilon == 0;
+}
+
 QJsonObject reportJson(const Run& whole) {
     const Run run{whole.model, withoutFolders(whole.statement)};
     const Statement& statement = run.statement;
     QJsonValue total;
-    if (!statement.practice) {
+    if (!statement.practice && !ledgersAreAtSites(statement)) {
         QJsonObject sum = spendingToJson(statement.total);
         sum["unit"] = statement.totalIsPerPerson ? "person" : "record";
         total = sum;

@@ -8,6 +8,9 @@ namespace understudy {
 
 // The privacy report. It is made from a Run alone, so it can hold no private figure.
 
+/// Whether a coordinator made the run, who knows no site's running total or cap.
+bool ledgersAreAtSites(const Statement& statement);
+
 /// Its fields follow those of OpenDP's deployment registry.
 QJsonObject reportJson(const Run& whole);
 

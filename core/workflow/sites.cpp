@@ -451,19 +451,39 @@ Study studyOf(const Prepared& prepared, const QByteArray& coordinatorKey,
     return study;
 }
 
+Prepared planStudy(const Study& study) {
+    return prepareStudy(study, study.outline);
+}
+
+HolderOnly<QStringList> checkSiteData(const Source& source, const Study& study,
+                                      const Progress& progress) {
+    const Source own = aligned(source, study.outline);
+    const Request request = prepareStudy(study, own.data->outline()).request;
+    try {
+        return preflight(own, request, {.stopRequested = progress.stopRequested});
+    } catch (const Error& error) {
+        // The coordinator sees whether a site comes, so no record may decide that.
+        if (error.kind() != Error::Kind::BadInput)
+            throw;
+        return HolderOnly(QStringList{error.message()});
+    }
+}
+
 std::unique_ptr<Site> joinStudy(const Source& source, const Study& study, const Identity& identity,
-                                const Ledger& ledger, const Progress& progress) {
+                                const Ledger& ledger, const Progress& progress,
+                                const std::function<void()>& onCharge) {
     (void)study.placeOf(identity.publicKey());
     const Prepared common = prepareStudy(study, study.outline);
     const Source own = aligned(source, study.outline);
     // The site's plan differs from the study's only if its images' size has to be found.
     const Prepared local = prepareStudy(study, own.data->outline());
-    (void)preflight(own, local.request, {.stopRequested = progress.stopRequested});
     if (own.practice)
         return seat(study, identity, common, own.data, Clearance::forPractice(local.plan),
                     progress);
     Receipt receipt =
         ledger.charge(own.identity, study.method, std::vector{local.plan}, study.budget.delta());
+    if (onCharge)
+        onCharge();
     return seat(study, identity, common, own.data, std::move(receipt.clearances.front()), progress);
 }
 

@@ -31,11 +31,20 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
 Study studyOf(const Prepared& prepared, const QByteArray& coordinatorKey,
               std::vector<Member> roster);
 
+/// What a study asks of a site. Throws BadInput for one that no site would join.
+Prepared planStudy(const Study& study);
+
+/// preflight() for a site's owner, with its refusals as warnings. It throws BadInput only when the
+/// data's outline, which is public, does not fit the study.
+HolderOnly<QStringList> checkSiteData(const Source& source, const Study& study,
+                                      const Progress& progress = {});
+
 /// Takes part in a study that the data's owner has approved. The site makes its own plan from the
 /// study, and charges `ledger` for it under its own cap. Throws BadInput before that charge when
 /// the data does not fit. Of `progress` it heeds only stop requests.
 std::unique_ptr<Site> joinStudy(const Source& source, const Study& study, const Identity& identity,
-                                const Ledger& ledger, const Progress& progress = {});
+                                const Ledger& ledger, const Progress& progress = {},
+                                const std::function<void()>& onCharge = {});
 
 /// Runs a study as its coordinator, which holds no data and spends nothing. The statement's account
 /// is left empty.
