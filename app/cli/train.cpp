@@ -40,7 +40,7 @@ void addScores(const Utility& utility, Output& output) {
     output.json["auc"] = scoreToJson(scores.auc);
     output.json["r2"] = scoreToJson(scores.r2);
     output.json["accuracy_last_step"] = scoreToJson(
-        utility.models.empty() ? std::nullopt : utility.models.back().synthetic.accuracy);
+        utility.models.size() < 2 ? std::nullopt : utility.models.back().synthetic.accuracy);
     output.json["test_records"] = static_cast<qint64>(utility.testRecords);
     output.json["held_out"] = utility.heldOut;
     output.json["holder_only"] =
@@ -151,7 +151,8 @@ Output runApply(const Arguments& arguments) {
 Command trainCommand() {
     const Flags own{
         singleRunFlags().front(),
-        {"noise", "KIND", phrase("independent, banded (the default) or curvature.")},
+        {"noise", "KIND",
+         phrase("independent, banded or curvature; by default, the better of the first two.")},
         {"network", "KIND", phrase("linear (the default), mlp or cnn.")},
         {"public", "DATA",
          phrase("Public data or an earlier result's model, for pretraining and the curvature.")},

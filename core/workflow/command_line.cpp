@@ -1,6 +1,7 @@
 #include "core/workflow/command_line.h"
 
 #include "core/methods/registry.h"
+#include "core/methods/train/train_method.h"
 
 #include <QLocale>
 
@@ -36,7 +37,8 @@ QString numberOrNothing(const std::optional<T>& value) {
 
 QString synthCommand(const Source& source, const Request& request, const ExportRequest& output,
                      const QString& schemaFile) {
-    QStringList words{"understudy-cli", "synth", quoted(source.location)};
+    const bool trains = request.method == trainMethodName;
+    QStringList words{"understudy-cli", trains ? "train" : "synth", quoted(source.location)};
     const auto add = [&](const char* flag, const QString& value) {
         if (!value.isEmpty())
             words << flag << quoted(value);
@@ -55,7 +57,7 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
         (request.method.isEmpty() ? recommendedMethod(kind) : findMethod(request.method)).info();
     add("--epsilon", exactly(request.budget.epsilon()));
     add("--delta", exactly(request.budget.delta()));
-    add("--method", method.name);
+    add("--method", trains ? QString() : method.name);
     for (const OptionSpec& spec : method.options) {
         const auto given = request.options.find(spec.name);
         if (given != request.options.end() && given->second != spec.defaultValue)
@@ -67,7 +69,7 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
         add("--person", request.unit.personColumn);
         add("--max-rows-per-person", QString::number(request.unit.maxRows));
     }
-    if (request.testShare > 0)
+    if (request.testShare > 0 || trains)
         add("--test-share", exactly(request.testShare));
     const Sites& sites = request.sites;
     if (sites.split != Sites::Split::Files && sites.count > 1)
@@ -84,7 +86,8 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
     add("--seed", numberOrNothing(request.seed));
 
     const QString usual = kind == DataKind::Table ? "synthetic.csv" : "synthetic.npz";
-    add("--out", output.dataFile.isEmpty() ? usual : output.dataFile);
+    if (!trains)
+        add("--out", output.dataFile.isEmpty() ? usual : output.dataFile);
     add("--rows", numberOrNothing(output.rows));
     add("--model", output.modelFile);
     add("--report", output.reportFile);

@@ -9,6 +9,7 @@
 #include "core/workflow/inspect.h"
 #include "core/workflow/run_json.h"
 #include "core/workflow/side_inputs.h"
+#include "core/workflow/train.h"
 
 #include <QJsonArray>
 
@@ -184,7 +185,14 @@ QStringList notCovered(const Statement& statement) {
     return limits;
 }
 
-QStringList unsuitableUses() {
+QStringList unsuitableUses(const Run& run) {
+    if (isTrained(run))
+        return {
+            phrase(
+                "Rare classes and small groups, on which clipping and noise cost most accuracy."),
+            phrase("Reading its probabilities as frequencies. Clipping makes them too extreme."),
+            phrase("Sharing its predictions for real people, which are as sensitive as their "
+                   "records.")};
     return {
         phrase("Ordinary significance tests and confidence intervals. They ignore the noise and "
                "the model, so on synthetic records they give false discoveries."),
@@ -194,11 +202,13 @@ QStringList unsuitableUses() {
 
 QJsonObject deployment(const Run& run) {
     const Statement& statement = run.statement;
+    const bool trained = isTrained(run);
     const Unit& unit = statement.request.unit;
     const Spending cost = statement.guarantee;
     return {
-        {"short_name", phrase("Synthetic version of %1", statement.dataName)},
-        {"data_product_type", "Synthetic data"},
+        {"short_name", trained ? phrase("Classifier trained on %1", statement.dataName)
+                               : phrase("Synthetic version of %1", statement.dataName)},
+        {"data_product_type", trained ? "Machine learning model" : "Synthetic data"},
         {"publication_date", statement.time.left(10)},
         {"dp_flavor", QJsonObject{{"name", "Approximate DP"},
                                   {"data_domain", kindName(run.model->domain().kind)},
@@ -215,7 +225,10 @@ QJsonObject deployment(const Run& run) {
         {"additional_dp_information",
          QJsonObject{
              {"post_processing",
-              run.model->distinctRecords()
+              trained
+                  ? phrase("The classifier follows from the noisy statistics and gradients alone. "
+                           "Using it costs nothing more.")
+              : run.model->distinctRecords()
                   ? phrase("The model is a fixed set of records. Drawing more than it holds "
                            "repeats them, and costs nothing.")
                   : phrase("A model is fitted to the noisy statistics, and records are drawn from "
@@ -223,7 +236,8 @@ QJsonObject deployment(const Run& run) {
              {"composition", composition(statement)}}},
         {"implementation",
          QJsonObject{{"pre_processing_eda_hyperparameter_tuning", tuning(statement)},
-                     {"mechanisms", mechanisms(statement)}}}};
+                     {"mechanisms", mechanisms(statement) +
+                                        (trained ? ' ' + describeTraining(run) : QString())}}}};
 }
 
 } // namespace
@@ -262,7 +276,7 @@ QJsonObject reportJson(const Run& whole) {
             {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
             {"public", QJsonArray::fromStringList(publicFacts(run))},
             {"not_covered", QJsonArray::fromStringList(notCovered(statement))},
-            {"unsuitable_uses", QJsonArray::fromStringList(unsuitableUses())},
+            {"unsuitable_uses", QJsonArray::fromStringList(unsuitableUses(run))},
             {"warnings", QJsonArray::fromStringList(statement.warnings)},
             {"deployment", deployment(run)}};
 }

@@ -79,7 +79,9 @@ void addGuarantee(Page& page, const QJsonObject& report) {
     const QJsonValue loss = report["deployment"]["privacy_loss"];
     if (report["private"].toBool()) {
         page.table({},
-                   {{phrase("This synthetic data is differentially private for each %1, with %2.",
+                   {{phrase("%1 is differentially private for each %2, with %3.",
+                            report["method"] == "train" ? phrase("This classifier")
+                                                        : phrase("This synthetic data"),
                             loss["privacy_unit"].toString(), pair(report))}},
                    "class=\"verdict\"");
     } else {

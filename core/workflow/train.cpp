@@ -9,6 +9,7 @@
 #include "core/methods/train/train_method.h"
 #include "core/training/illustrations.h"
 #include "core/workflow/evaluation_typing.h"
+#include "core/workflow/model_file.h"
 #include "core/workflow/test_share.h"
 
 #include <QJsonObject>
@@ -133,6 +134,13 @@ void Evaluator::requireTestFitForTraining(const Request& request) const {
     if (!missing.isEmpty())
         throw badInput(phrase("The test data lacks %1.", missing.join(", ")),
                        phrase("Give test records with the same columns as the data."));
+    const auto named = request.options.find("public");
+    if (m_account && named != request.options.end() && !named->second.isEmpty() &&
+        formatExtension(named->second) != modelExtension &&
+        openSource(named->second).identity.fingerprint == fingerprintOf(*m_test))
+        throw badInput(phrase("The public data is the test data, which is as private as the rest."),
+                       phrase("Public data is used without noise. Name records that really are "
+                              "public, or the model of an earlier run."));
 }
 
 Trained train(const Source& source, const Request& request, const Ledger& ledger,
@@ -155,6 +163,9 @@ Trained train(const Source& source, const Request& request, const Ledger& ledger
     }
     try {
         trained.evaluation = evaluator.evaluateTrained(trained.run, ledger, progress.part(0.95, 1));
+        trained.run.statement.holderLooked = !source.practice;
+        if (trained.search)
+            trained.search->run = trained.run;
     } catch (...) {
         // The model is paid for, so it is handed back even if it cannot be tested.
         trained.evaluation = HolderOnly(Evaluation{.utility{.reason = currentError().message()}});
@@ -173,13 +184,14 @@ QString describeTraining(const Run& run) {
     const QString noise = enumName(noiseNames(), descent.noise);
     return phrase(
         "%1 (%2 parameters) took %3 steps of about %4 records, with a learning rate of "
-        "%5 and gradients clipped to %6. The noise was %7, with a multiplier of %8.",
+        "%5 and gradients clipped to %6. The noise was %7, with a multiplier of %8 at a sampling "
+        "rate of %9.",
         design.encoder.isEmpty() ? network : phrase("%1 on %2 features", network, design.encoder),
         classifier.network().parameterCount(), descent.steps, std::round(descent.batch),
         descent.learningRate, descent.clip,
         descent.noise == NoiseKind::Independent ? noise
                                                 : phrase("%1 (bands: %2)", noise, descent.bands),
-        descent.multiplier);
+        descent.multiplier, descent.rate);
 }
 
 QJsonObject trainingToJson(const Run& run) {

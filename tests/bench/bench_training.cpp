@@ -94,10 +94,12 @@ void solve(std::size_t stepCount, std::size_t bands) {
 void encode(const QString& images, const QString& out) {
     const Source source = openSource(images);
     const Dataset& data = *source.data;
-    const TextColumn& labels = data.columns[data.outline().column(data.labelColumn)];
     Domain domain{.kind = DataKind::Images, .shape = data.shape.value()};
-    for (std::size_t code = 0; code < labels.distinct(); ++code)
-        domain.classes.push_back(ClassLabel::fromKey(QString::fromUtf8(labels.text(code))));
+    for (const TextColumn& column : data.columns) {
+        for (std::size_t code = 0; column.name == data.labelColumn && code < column.distinct();
+             ++code)
+            domain.classes.push_back(ClassLabel::fromKey(QString::fromUtf8(column.text(code))));
+    }
     Records all = SideData(source.data).recordsIn(domain);
     all.features = training::Features(domain, "scattering").of(all);
     all.pixels = {};

@@ -15,10 +15,21 @@ namespace {
 
 /// The usual length of a dense network's inputs. At 4, the bias takes little of a clipped gradient.
 constexpr double inputLength = 4;
+constexpr double manyInputs = 64;
 constexpr std::size_t mostPublicRecords = 8192;
 constexpr std::size_t curvatureRecords = 512;
 constexpr std::size_t projectionWidth = 32;
 constexpr std::size_t snapshotCount = 3;
+
+/// The defaults for a kind of network.
+struct Gait {
+    double radius;
+    double pace;  ///< The longest step: the learning rate times the radius.
+    double reach; ///< The length of all steps together, over the signal.
+    double epochs;
+};
+
+constexpr Gait gaits[] = {{2, 16, 0.4, 16}, {2, 8, 0.25, 16}, {1, 1.5, 0.05, 8}};
 
 double wantedLength(const Features& features) {
     return features.picture() ? std::sqrt(static_cast<double>(features.width())) : inputLength;
@@ -132,37 +143,41 @@ QString gradientStep() {
     return phrase("Gradients");
 }
 
-Descent settleDescent(const Choices& choices, const Plan& plan, double records) {
+Descent settleDescent(const Choices& choices, const Outline& outline, const Plan& plan,
+                      double records) {
     const double epsilon = plan.sampledShare() * plan.budget().epsilon();
     const double delta = plan.sampledShare() * plan.budget().delta();
     const double rows = std::sqrt(plan.unit().maxRows);
     // Over a whole run, the noise on the mean gradient is about the radius over this.
     const double signal = records * gaussianMu(epsilon, delta) / rows;
-    const bool convolves = choices.design.kind == NetworkKind::Cnn;
 
     // The weights can travel in proportion to the signal before the noise that they gather does
     // harm. The steps cover that distance at a pace that stays stable.
-    const double radius = convolves ? 1 : 2;
-    const double pace = convolves ? 0.7 : choices.design.kind == NetworkKind::Mlp ? 2 : 8;
-    const double distance = signal * (convolves                                 ? 0.02
-                                      : choices.design.kind == NetworkKind::Mlp ? 0.05
-                                                                                : 0.2);
-    Descent descent{.noise = choices.noise, .clip = choices.clip.value_or(radius * rows)};
+    const Gait& gait = gaits[static_cast<std::size_t>(choices.design.kind)];
+    const double distance = signal * gait.reach;
+    // With few inputs, each takes more of their length, so the loss is steeper along it.
+    const double inputs = outline.kind == DataKind::Images ? manyInputs
+                          : outline.kind == DataKind::Table
+                              ? static_cast<double>(outline.columns.size() - 1)
+                              : static_cast<double>(outline.dimension);
+    const double pace = gait.pace * std::sqrt(std::min(1.0, inputs / manyInputs));
+    Descent descent{.clip = choices.clip.value_or(gait.radius * rows)};
     descent.steps = choices.steps.value_or(
         static_cast<int>(std::clamp(std::round(distance / pace / 32), 2.0, 32.0)) * 32);
     const auto steps = static_cast<double>(descent.steps);
     descent.learningRate =
         choices.learningRate.value_or(std::min(distance / steps, pace) * rows / descent.clip);
 
-    const double epochs = convolves ? 8 : 16;
-    const RunSize size{records,
-                       choices.batch
-                           ? *choices.batch
-                           : std::clamp(std::round(records * epochs / steps), 16.0, 4096.0),
-                       descent.steps};
+    const double batch = std::clamp(std::round(records * gait.epochs / steps), 16.0, 4096.0);
+    const RunSize size{records, choices.batch ? *choices.batch : batch, descent.steps};
+    // Noise that was asked to be correlated has two bands even where one would be a little better.
     if (choices.noise != NoiseKind::Independent)
-        descent.bands = choices.bands ? std::min<std::size_t>(*choices.bands, descent.steps)
-                                      : chooseBands(size, epsilon, delta);
+        descent.bands = std::min(
+            descent.steps, choices.bands ? *choices.bands
+                                         : std::max<std::size_t>(chooseBands(size, epsilon, delta),
+                                                                 choices.noise ? 2 : 1));
+    descent.noise =
+        choices.noise.value_or(descent.bands > 1 ? NoiseKind::Banded : NoiseKind::Independent);
     descent.rate = samplingRate(size, descent.bands);
     descent.batch = expectedBatch(size, descent.bands);
     return descent;
@@ -192,9 +207,10 @@ std::unique_ptr<Classifier> fitClassifier(const Fitting& fitting) {
                        phrase("Declare the classes and columns in a schema, or give a larger ε."));
     const Network network = choices.design.network(features, target.outputs());
     Random& random = curator.random();
-    Classifier::Parts parts{.design = choices.design,
-                            .parameters = firstParameters(choices.design, network, random),
-                            .descent = settleDescent(choices, curator.plan(), domain.records)};
+    Classifier::Parts parts{
+        .design = choices.design,
+        .parameters = firstParameters(choices.design, network, random),
+        .descent = settleDescent(choices, curator.outline(), curator.plan(), domain.records)};
     Descent& descent = parts.descent;
 
     const bool pretrains = network.layers().size() > 1 && choices.pretraining > 0;

@@ -11,7 +11,7 @@ struct Choices {
     Choices(const Options& options, DataKind kind);
 
     Design design;
-    NoiseKind noise = NoiseKind::Banded;
+    std::optional<NoiseKind> noise;
     std::optional<int> steps;
     std::optional<int> batch;
     std::optional<int> bands;
@@ -29,7 +29,8 @@ QString scalingStep();
 QString gradientStep();
 
 /// Settles what `choices` leave open, apart from the multiplier.
-Descent settleDescent(const Choices& choices, const Plan& plan, double records);
+Descent settleDescent(const Choices& choices, const Outline& outline, const Plan& plan,
+                      double records);
 
 std::unique_ptr<Classifier> fitClassifier(const Fitting& fitting);
 

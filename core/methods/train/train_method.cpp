@@ -14,7 +14,6 @@ Choices::Choices(const Options& options, DataKind kind)
     : design{enumFromName<NetworkKind>(networkNames(), options.choice("network")),
              static_cast<std::size_t>(options.integer("hidden").value_or(1)),
              options.choice("encoder")},
-      noise(enumFromName<NoiseKind>(noiseNames(), options.choice("noise"))),
       steps(options.integer("steps")),
       batch(options.integer("batch")),
       bands(options.integer("bands")),
@@ -26,6 +25,8 @@ Choices::Choices(const Options& options, DataKind kind)
                                                         : SpectrumOptions::Method::Quadrature),
       regularisation(options.real("regularisation").value_or(0)),
       toeplitz(options.flag("toeplitz")) {
+    if (options.choice("noise") != "auto")
+        noise = enumFromName<NoiseKind>(noiseNames(), options.choice("noise"));
     const bool named = design.encoder != "auto";
     if (kind != DataKind::Images && (named || design.kind == NetworkKind::Cnn))
         throw badInput(named ? phrase("The encoder %1 is for images.", design.encoder)
@@ -57,9 +58,9 @@ std::vector<OptionSpec> optionSpecs() {
     for (const Encoder* encoder : allEncoders())
         encoders << encoder->info().name;
     return {
-        {"noise", phrase("Noise"), Choice, "banded", 0, 0, noiseNames(),
-         phrase("Banded noise partly cancels from step to step. Curvature noise is shaped to the "
-                "loss as well, and needs public data.")},
+        {"noise", phrase("Noise"), Choice, "auto", 0, 0, QStringList{"auto"} + noiseNames(),
+         phrase("Banded noise partly cancels from step to step, and auto takes it where that pays. "
+                "Curvature noise also fits the loss, and needs public data.")},
         {"network", phrase("Network"), Choice, "linear", 0, 0, networkNames(),
          phrase("A linear model, one hidden layer, or a small convolutional network on pixels.")},
         {"encoder", phrase("Encoder"), Choice, "auto", 0, 0, encoders,
@@ -202,7 +203,7 @@ public:
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
         const Outline& outline = setting.outline;
         const Choices choices(setting.options, outline.kind);
-        const Descent descent = settleDescent(choices, plan, records);
+        const Descent descent = settleDescent(choices, outline, plan, records);
         const bool images = outline.kind == DataKind::Images;
         const double width = images ? 1024
                              : outline.kind == DataKind::Table
