@@ -9,7 +9,8 @@
 namespace understudy {
 namespace {
 
-constexpr std::size_t largeNetwork = 1 << 18;
+constexpr std::size_t largeNetwork = 1 << 16;
+constexpr std::size_t valuesInCache = 1 << 13;
 /// With larger inputs, the rounding of a scaled delta that underflows could outgrow the margin.
 constexpr double largestSquare = 1e24;
 
@@ -129,7 +130,12 @@ std::span<const float> BucketClipper::sum(const GradientQuery& query, const Netw
     parallelRuns(units, grain, [&](std::size_t first, std::size_t last, int) {
         const std::size_t begin = starts[first];
         const std::size_t end = starts[last];
-        prepare(begin, end, cleared(m_inputs, begin, end), cleared(m_side, begin, end));
+        // A few records at a time are gathered, cleared and written without leaving the cache.
+        const std::size_t few = std::max<std::size_t>(6, valuesInCache / (network.inputs() + 1));
+        for (std::size_t from = begin; from < end; from += few) {
+            const std::size_t to = std::min(end, from + few);
+            prepare(from, to, cleared(m_inputs, from, to), cleared(m_side, from, to));
+        }
         network.forward(maps, m_inputs, m_pass, begin, end);
         query.loss(m_pass.outputs.back().view().slice(begin, end), m_side.view().slice(begin, end),
                    cleared(m_pass.deltas.back(), begin, end));

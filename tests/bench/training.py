@@ -33,7 +33,7 @@ def bench(args: Namespace, *words: object) -> dict[str, float]:
 
 
 def opacus_step(widths: list[int], batch: int, mode: str) -> Callable[[], None]:
-    """One private step on a batch that is already in memory, so Opacus pays for no sampling."""
+    """One private step. It samples by indexing a tensor, which is faster than Opacus's loader."""
     import torch
     from opacus import PrivacyEngine
 
@@ -41,7 +41,7 @@ def opacus_step(widths: list[int], batch: int, mode: str) -> Callable[[], None]:
     for inputs, outputs in zip(widths, widths[1:], strict=False):
         layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU()]
     network = torch.nn.Sequential(*layers[:-1])
-    rows, labels = torch.randn(batch, widths[0]), torch.zeros(batch, dtype=torch.long)
+    rows, labels = torch.randn(20_000, widths[0]), torch.zeros(20_000, dtype=torch.long)
     criterion = torch.nn.CrossEntropyLoss()
     made = PrivacyEngine().make_private(
         module=network,
@@ -60,7 +60,8 @@ def opacus_step(widths: list[int], batch: int, mode: str) -> Callable[[], None]:
 
     def step() -> None:
         optimiser.zero_grad()
-        loss(model(rows), labels).backward()
+        taken = (torch.rand(len(rows)) < batch / len(rows)).nonzero().flatten()
+        loss(model(rows.index_select(0, taken)), labels[taken]).backward()
         optimiser.step()
 
     return step
@@ -90,7 +91,7 @@ def speed(args: Namespace) -> None:
         name = ",".join(map(str, widths))
         ours = bench(args, "steps", name, batch, 1, count)
         peers = {mode: seconds_per_step(opacus_step(widths, batch, mode)) for mode in modes}
-        fastest = min(peers, key=lambda mode: peers[mode])  # noqa: B023
+        fastest = min(peers, key=peers.__getitem__)
         weights = [a * b for a, b in zip(widths, widths[1:], strict=False)]
         operations = batch * (6 * sum(weights) - 2 * weights[0])
         peak = 2 * 1024**3 / ours["product-1024"]
