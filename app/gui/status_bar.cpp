@@ -72,7 +72,8 @@ QString StatusBar::budgetText() const {
         return tr("The ledger cannot be read");
     if (!m_session.isPrivate())
         return tr("Practice data: nothing is charged");
-    const QString spent = readable(account.spent.epsilon);
+    const QString amount = readable(account.spent.epsilon);
+    const QString spent = account.personColumn.isEmpty() ? amount : tr("%1 per person").arg(amount);
     const auto left = account.left();
     if (!left || !account.cap)
         return tr("Private  ·  ε spent %1  ·  no cap").arg(spent);

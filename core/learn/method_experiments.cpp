@@ -123,10 +123,10 @@ Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& p
         const std::size_t index = error.x.size() - 1 - task; // The longest runs start first.
         Request own = request;
         own.options = {{"rounds", QString::number(error.x[index])},
-                       {"population", "60"},
-                       {"first-degree", "0.1"},
-                       {"last-degree", "0.1"},
-                       {"variations", "2"},
+                       {"population", "30"},
+                       {"first-degree", "0.25"},
+                       {"last-degree", "0.25"},
+                       {"variations", "4"},
                        {"threshold", "0"}};
         for (int repeat = 0; repeat < repeats; ++repeat) {
             own.seed = seed * repeats + repeat;
@@ -248,7 +248,7 @@ std::vector<Experiment> methodExperiments() {
              clusters},
             {"evolution",
              {parameter("rounds", phrase("Rounds"), 4, {0, 1, 2, 4, 8, 16, 32, 64}),
-              epsilonParameter(0.5)},
+              epsilonParameter(1)},
              evolution},
             {"bowl",
              {parameter("bands", phrase("Bands"), 8, {1, 2, 3, 4, 6, 8, 12, 16, 24}),

@@ -42,6 +42,23 @@ std::vector<PlanStep> joinSteps(std::vector<PlanStep> steps, const std::vector<P
     return steps;
 }
 
+/// `setting` with the classes and the image size that a run is likely to find. For forecasts only.
+Setting asHolderSees(const Dataset& data, Setting setting) {
+    if (!setting.outline.shape && !data.pictures.empty())
+        setting.outline.shape = data.pictures.front().shape;
+    const QString& stated = setting.declarations.label;
+    const QString label = stated.isEmpty() ? data.labelColumn : stated;
+    if (label.isEmpty() || data.kind == DataKind::Table)
+        return setting;
+    std::vector<ColumnSpec>& columns = setting.declarations.schema.columns;
+    auto spec = std::ranges::find(columns, label, &ColumnSpec::name);
+    if (spec == columns.end())
+        spec = columns.insert(spec, {label});
+    if (!spec->values)
+        spec->values = QStringList(data.columns[setting.outline.column(label)].distinct());
+    return setting;
+}
+
 } // namespace
 
 Prepared prepare(const Source& source, const Request& request) {
@@ -106,7 +123,7 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
     // The other sites' files are not open yet, and are taken to be as large.
     records *= prepared.request.sites.files.size() + 1;
     Forecast expected = prepared.method->forecast(
-        prepared.setting, prepared.plan, std::max(1.0, records * (1 - prepared.request.testShare)));
+        asHolderSees(*source.data, prepared.setting), prepared.plan, std::max(1.0, records * (1 - prepared.request.testShare)));
     expected.summary =
         (expected.summary + ' ' + describeInherited(inheritedCost(prepared.sideInputs))).trimmed();
     return HolderOnly(std::move(expected));

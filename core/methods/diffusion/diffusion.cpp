@@ -16,7 +16,7 @@ class DiffusionMethod final : public FederatedMethod {
 public:
     MethodInfo info() const override {
         return {.name = "diffusion",
-                .title = phrase("Diffusion, at one site or several"),
+                .title = phrase("Diffusion"),
                 .summary = phrase("For tables at sites that cannot pool their records; it trains a "
                                   "small network."),
                 .kinds = {DataKind::Table},
