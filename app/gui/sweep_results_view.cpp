@@ -78,8 +78,8 @@ QWidget* SweepResultsView::makeCurves() {
         draw();
     });
     connect(m_export, &QPushButton::clicked, this, [this] {
-        if (const SweepPoint* point = chosenPoint(); point != nullptr && point->run)
-            emit exportRequested(*point->run);
+        if (const SweepPoint* point = chosenPoint(); point != nullptr)
+            emit exportRequested(point->run ? *point->run : point->trained.value());
     });
     return curves;
 }
@@ -156,7 +156,7 @@ void SweepResultsView::showSamples() {
     const SweepPoint* point = chosenPoint();
     m_sampling->discard();
     m_samples->clear();
-    m_export->setEnabled(point != nullptr && point->run);
+    m_export->setEnabled(point != nullptr && (point->run || point->trained));
     if (point == nullptr || !point->run)
         return;
     const std::shared_ptr<const Model> model = point->run->model;

@@ -2,6 +2,7 @@
 
 #include "app/gui/sweep_form.h"
 #include "app/gui/sweep_results_view.h"
+#include "app/gui/train_dialog.h"
 #include "core/io/files.h"
 #include "widgets/notice.h"
 
@@ -188,6 +189,8 @@ void TradeoffPage::showEnd() {
 }
 
 void TradeoffPage::exportRun(const Run& run) {
+    if (isTrained(run))
+        return (new TrainDialog(session(), this))->showSaved(run);
     const std::vector<RunEntry>& runs = session().runs();
     const auto known =
         std::ranges::find(runs, run.model, [](const RunEntry& e) { return e.run.model; });

@@ -42,14 +42,15 @@ QWidget* stacked(std::initializer_list<QWidget*> parts, Qt::Orientation way = Qt
 
 /// One bar for each way to learn from the real data.
 Chart scoreChart(const Evaluation& trained, const Evaluation* synthetic, const QString& title) {
-    Chart chart{.yTitle = trained.utilityScore().title, .series = {{.style = Series::Style::Bars}}};
+    Chart chart{.yTitle = trained.utilityScore().title};
     const auto add = [&chart](const QString& name, const Headline& score) {
         if (!score.value)
             return;
-        chart.series[0].x.push_back(static_cast<double>(chart.categories.size()));
-        chart.series[0].y.push_back(*score.value);
-        chart.categories << QStringLiteral("%1\n%2").arg(name,
-                                                         QString::number(*score.value, 'f', 3));
+        chart.series.push_back({name,
+                                Series::Style::Bars,
+                                {static_cast<double>(chart.series.size())},
+                                {*score.value}});
+        chart.categories << QString::number(*score.value, 'f', 3);
     };
     add(TrainDialog::tr("Private training"), trained.utilityScore());
     if (synthetic != nullptr) {

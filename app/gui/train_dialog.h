@@ -39,7 +39,7 @@ public:
 
     /// Offers to train on the session's data.
     void offer(Context context);
-    /// Shows a classifier from a file, to apply it.
+    /// Shows a classifier from a file or a sweep, to save or apply it.
     void showSaved(const Run& run);
     void saveTo(const QString& path);
     void applyTo(const QString& dataPath, const QString& outPath);

@@ -122,8 +122,9 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
     }
     // The other sites' files are not open yet, and are taken to be as large.
     records *= prepared.request.sites.files.size() + 1;
-    Forecast expected = prepared.method->forecast(
-        asHolderSees(*source.data, prepared.setting), prepared.plan, std::max(1.0, records * (1 - prepared.request.testShare)));
+    Forecast expected =
+        prepared.method->forecast(asHolderSees(*source.data, prepared.setting), prepared.plan,
+                                  std::max(1.0, records * (1 - prepared.request.testShare)));
     expected.summary =
         (expected.summary + ' ' + describeInherited(inheritedCost(prepared.sideInputs))).trimmed();
     return HolderOnly(std::move(expected));

@@ -153,7 +153,7 @@ private slots:
         driver.click("offerTraining");
         driver.click("train");
         const Chart scores = driver.find<PlotView>("scores")->chart();
-        QCOMPARE(scores.categories.size(), 3);
+        QCOMPARE(scores.series.size(), std::size_t(3));
         QVERIFY(scores.series.at(0).y.at(0) > 0.7);
 
         const QString model = driver.scratch.path("readmission.usmodel");
