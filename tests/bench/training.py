@@ -165,7 +165,6 @@ def defaults(args: Namespace, folder: Path) -> None:
     )
     cases: list[tuple[Task, dict[str, object]]] = [(fashion(args), {"noise": n}) for n in NOISES]
     cases += [(cifar(args, folder), {}), (adult, {}), (adult, {"network": "mlp"})]
-    cases += [(task, {"network": "cnn"}) for task in (fashion(args), cifar(args, folder))]
     for task, options in cases:
         runs = [task.run(args, 1, seed, **options) for seed in range(3)]
         accuracy, auc = (statistics.mean(run[key] for run in runs) for key in ("accuracy", "auc"))
@@ -216,7 +215,7 @@ def compare(args: Namespace, task: Task, network: str, epsilon: float, centre: f
 
 
 def study(args: Namespace, folder: Path) -> None:
-    cells = []
+    cells: list[tuple[Task, str, float, float]] = []
     for task, rates in ((fashion(args), (3, 8, 0.4, 0.8)), (cifar(args, folder), (1, 3, 0.2, 0.4))):
         codes = encoded(args, task, folder)
         cells += [(codes, "linear", 1, rates[0]), (codes, "linear", 8, rates[1])]
