@@ -13,14 +13,14 @@
 
 namespace understudy {
 
-void plotOutcome(PlotView& view, const Outcome& outcome, std::size_t chart) {
+void plotObservation(PlotView& view, const Observation& observation, std::size_t chart) {
     PlotExtras extras;
-    for (const Series& series : outcome.charts[chart].series)
+    for (const Series& series : observation.charts[chart].series)
         extras.fineDots |= series.style == Series::Style::Points && series.x.size() > 60;
-    for (const Cluster& cluster : chart == 0 ? outcome.clusters : std::vector<Cluster>())
+    for (const Cluster& cluster : chart == 0 ? observation.clusters : std::vector<Cluster>())
         extras.marks.push_back({cluster.x, cluster.y, cluster.xx, cluster.xy, cluster.yy, 1,
                                 LessonView::tr("A fitted cluster")});
-    view.setChart(outcome.charts[chart], std::move(extras));
+    view.setChart(observation.charts[chart], std::move(extras));
 }
 
 LessonView::LessonView(QWidget* parent)
@@ -112,7 +112,7 @@ void LessonView::setLesson(Lesson lesson) {
     m_reseed->setVisible(experiment.random);
     for (PlotView* plot : m_plots)
         plot->clear();
-    setOutcome({});
+    setObservation({});
     emit changed();
 }
 
@@ -144,21 +144,21 @@ void LessonView::addSlider(const OptionSpec& parameter) {
             });
 }
 
-void LessonView::setOutcome(Outcome outcome) {
-    while (m_plots.size() < std::max<std::size_t>(1, outcome.charts.size())) {
+void LessonView::setObservation(Observation observation) {
+    while (m_plots.size() < std::max<std::size_t>(1, observation.charts.size())) {
         m_plots.push_back(new PlotView);
         m_plots.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         m_plotRow->addWidget(m_plots.back(), 1);
     }
     for (std::size_t index = 0; index < m_plots.size(); ++index) {
-        m_plots[index]->setVisible(index == 0 || index < outcome.charts.size());
-        if (index < outcome.charts.size())
-            plotOutcome(*m_plots[index], outcome, index);
+        m_plots[index]->setVisible(index == 0 || index < observation.charts.size());
+        if (index < observation.charts.size())
+            plotObservation(*m_plots[index], observation, index);
     }
     // Room for two lines, so that the plots hold still as the sentence changes.
     m_finding->setMinimumHeight(2 * m_finding->fontMetrics().lineSpacing());
-    m_finding->setText(outcome.finding);
-    m_guesses = std::move(outcome.guesses);
+    m_finding->setText(observation.finding);
+    m_guesses = std::move(observation.guesses);
     m_played = m_right = 0;
     showGame();
 }

@@ -13,7 +13,7 @@ namespace understudy {
 
 class PlotView;
 
-/// One lesson: its words, its sliders and the outcome. It computes nothing itself.
+/// One lesson: its words, its sliders and the observation. It computes nothing itself.
 class LessonView : public QWidget {
     Q_OBJECT
 
@@ -23,10 +23,10 @@ public:
     void setLesson(Lesson lesson);
     /// With the sliders' values and the seed as they stand.
     const Lesson& lesson() const { return m_lesson; }
-    void setOutcome(Outcome outcome);
+    void setObservation(Observation observation);
 
 signals:
-    /// The settings or the seed changed, so the outcome is out of date.
+    /// The settings or the seed changed, so the observation is out of date.
     void changed();
 
 private:
@@ -53,7 +53,7 @@ private:
     std::vector<PlotView*> m_plots;
 };
 
-/// Draws one of an outcome's charts.
-void plotOutcome(PlotView& view, const Outcome& outcome, std::size_t chart);
+/// Draws one of an observation's charts.
+void plotObservation(PlotView& view, const Observation& observation, std::size_t chart);
 
 } // namespace understudy

@@ -59,27 +59,27 @@ Output learn(const Arguments& arguments) {
     for (const QString& file : plots + arguments.texts("save"))
         checkWritable(file, {arguments.operand(0)});
 
-    const Outcome outcome = runLesson(lesson, consoleProgress());
-    if (plots.size() > std::ssize(outcome.charts))
-        throw badInput(phrase("This lesson has %1 plots.", outcome.charts.size()),
+    const Observation observation = runLesson(lesson, consoleProgress());
+    if (plots.size() > std::ssize(observation.charts))
+        throw badInput(phrase("This lesson has %1 plots.", observation.charts.size()),
                        phrase("Give --plot no more often than that."));
     for (qsizetype index = 0; index < plots.size(); ++index) {
         prepareToDraw();
         PlotView view;
-        plotOutcome(view, outcome, index);
+        plotObservation(view, observation, index);
         view.save(plots[index]);
     }
     if (arguments.has("save"))
         saveLesson(lesson, arguments.text("save"));
     QJsonObject figures;
-    for (const auto& [name, value] : outcome.figures)
+    for (const auto& [name, value] : observation.figures)
         figures[name] = value;
     QStringList text = QStringList{lesson.title} + lesson.paragraphs;
-    text << outcome.finding << lesson.question;
+    text << observation.finding << lesson.question;
     return {{{"title", lesson.title},
              {"settings", settingsJson(lesson)},
              {"seed", static_cast<qint64>(lesson.seed)},
-             {"finding", outcome.finding},
+             {"finding", observation.finding},
              {"figures", figures}},
             text.join("\n\n").trimmed()};
 }

@@ -49,7 +49,8 @@ ExplorePage::ExplorePage(Session& session)
 
     refreshOn({&Session::currentRunChanged, &Session::sourceChanged});
     connect(m_scene, &SceneView::failed, notice(), &Notice::setError);
-    connect(m_scene, &SceneView::holderLooked, &session, &Session::refreshAccount);
+    connect(m_scene, &SceneView::holderLooked, this,
+            [this] { attempt([this] { this->session().noteHolderLooked(); }); });
     connect(m_copy, &QPushButton::clicked, this, &ExplorePage::copyRunCommand);
     for (const auto change : {&Session::currentRunChanged, &Session::sourceChanged}) {
         connect(&session, change, this, [this] {

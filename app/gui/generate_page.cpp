@@ -1,6 +1,6 @@
 #include "app/gui/generate_page.h"
 
-#include "app/gui/cap_dialog.h"
+#include "app/gui/cost_notice.h"
 #include "app/gui/run_command.h"
 #include "app/gui/search_dialog.h"
 #include "app/gui/sites_panel.h"
@@ -292,6 +292,7 @@ void GeneratePage::lookAhead() {
 
 void GeneratePage::showForecast(const Plan& plan, const Forecast& forecast) {
     m_requestFits = true;
+    m_plan = plan;
     m_mostlyNoise = forecast.noise >= Forecast::mostlyNoise;
     m_verdict->setMessage(m_mostlyNoise ? Notice::Kind::Warning : Notice::Kind::Information,
                           forecast.summary);
@@ -308,7 +309,6 @@ void GeneratePage::showForecast(const Plan& plan, const Forecast& forecast) {
 
 void GeneratePage::showCost() {
     const auto budget = m_budget->budget();
-    const auto left = session().account().left();
     const bool charged = session().isPrivate();
     const QString epsilon = budget ? readable(budget->epsilon()) : QString();
     bool allowed = budget && m_requestFits && !m_running->isRunning();
@@ -317,30 +317,12 @@ void GeneratePage::showCost() {
                            tr("Cancelling does not give the budget back."));
     } else if (!budget) {
         m_cost->setMessage(Notice::Kind::Problem, tr("Give a valid ε and δ."));
-    } else if (!charged) {
-        m_cost->setMessage(
-            Notice::Kind::Information,
-            tr("Runs on practice data are free. Their output is not a private release."));
-    } else if (!session().ledgerProblem().isEmpty()) {
-        allowed = false;
-        m_cost->setMessage(Notice::Kind::Problem, session().ledgerProblem());
-    } else if (!left) {
-        m_cost->setMessage(
-            Notice::Kind::Warning,
-            tr("This data has no cap. This run brings its total to ε = %1.")
-                .arg(readable(session().account().spent.epsilon + budget->epsilon())));
-        m_cost->addButton(tr("Set a cap…"), [this] { CapDialog::ask(session(), this); });
-    } else if (!session().account().affords({budget->epsilon(), budget->delta()})) {
-        allowed = false;
-        m_cost->setMessage(Notice::Kind::Problem,
-                           tr("This run would pass the cap, which leaves ε = %1 and δ = %2.")
-                               .arg(readable(left->epsilon), readable(left->delta)));
-        m_cost->addButton(tr("Change the cap…"), [this] { CapDialog::ask(session(), this); });
     } else {
-        m_cost->setMessage(
-            Notice::Kind::Information,
-            tr("This run spends ε = %1 for good, and leaves %2 under the cap.")
-                .arg(epsilon, readable(std::max(0.0, left->epsilon - budget->epsilon()))));
+        // Until the request's own plan is known, its budget and unit tell nearly all.
+        const Plan plain(*budget, session().request().unit, Accounting::Gaussian, {{"Run", 1}});
+        const bool isCurrent =
+            m_plan && m_plan->budget() == *budget && m_plan->unit() == plain.unit();
+        allowed = stateCost(*m_cost, session(), isCurrent ? *m_plan : plain) && allowed;
     }
     m_generate->setText(charged && budget ? tr("Spend ε = %1 and &generate").arg(epsilon)
                                           : tr("&Generate"));

@@ -52,6 +52,7 @@ private:
     bool m_methodIsStale = true;
     bool m_storing = false;
     bool m_requestFits = true;
+    std::optional<Plan> m_plan; ///< That of the latest forecast.
     bool m_mostlyNoise = false;
 
     QWidget* m_choices = nullptr;

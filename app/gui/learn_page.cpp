@@ -158,7 +158,7 @@ void LearnPage::compute() {
         [lesson = m_view->lesson()](const JobContext& job) {
             return runLesson(lesson, job.progress);
         },
-        [this](Outcome outcome) { m_view->setOutcome(std::move(outcome)); });
+        [this](Observation observation) { m_view->setObservation(std::move(observation)); });
 }
 
 void LearnPage::edit(bool asNew) {

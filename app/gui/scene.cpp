@@ -51,6 +51,7 @@ Scene makeScene(const Run& run, const std::optional<Source>& source, const Progr
     const auto lost = lostValues(*source, model.domain(), run.statement.request.label);
     for (const RareValues& values : lost.showToHolder())
         scene.lost << describeRareValues(values);
+    scene.lostIsPrivate = !source->practice && !scene.lost.isEmpty();
     return scene;
 }
 

@@ -20,6 +20,7 @@ struct Scene {
     ClusterPoints points;
     /// Sentences on the categories and classes that were too rare to keep. For the holder only.
     QStringList lost;
+    bool lostIsPrivate = false;
 };
 
 /// `source` is the data that the run was fitted to, where it is open. Its records are projected

@@ -63,6 +63,7 @@ SceneView::SceneView(JobRunner& jobs)
     addTab(makeGallery(), tr("Gallery"));
     addTab(spaced(m_samples), tr("Samples"));
     addTab(spaced(makeNotes()), tr("Notes"));
+    connect(this, &QTabWidget::currentChanged, this, &SceneView::noteLook);
     for (const Job* job : {m_sampling, m_comparing})
         connect(job, &Job::failed, this, &SceneView::failed);
 }
@@ -165,6 +166,12 @@ void SceneView::setScene(Scene scene, bool keepView) {
     while (!isTabVisible(tab))
         ++tab;
     setCurrentIndex(tab);
+    noteLook();
+}
+
+void SceneView::noteLook() {
+    if (currentIndex() == indexOfTab(Notes) && m_scene.lostIsPrivate)
+        emit holderLooked();
 }
 
 void SceneView::drawClusters(bool keepAxes) {
@@ -263,7 +270,7 @@ void SceneView::showNotes() {
                                                      : statement.warnings.join("\n\n"));
     m_lost->setText(m_scene.lost.isEmpty() ? tr("Nothing is known to be lost.")
                                            : m_scene.lost.join("\n\n"));
-    m_mark->setVisible(!statement.practice);
+    m_mark->setVisible(m_scene.lostIsPrivate);
 }
 
 } // namespace understudy

@@ -28,7 +28,7 @@ public:
 
 signals:
     void failed(const understudy::Error& error);
-    /// The ledger now says that the holder saw a comparison.
+    /// The holder saw a comparison with the real records.
     void holderLooked();
 
 private:
@@ -47,6 +47,7 @@ private:
     void compareWithReal();
     void showCharts();
     void showNotes();
+    void noteLook();
 
     Scene m_scene;
     Job* m_sampling;

@@ -1,7 +1,9 @@
 #include "app/gui/train_dialog.h"
 
+#include "app/gui/cost_notice.h"
 #include "core/training/illustrations.h"
 #include "core/workflow/export.h"
+#include "core/workflow/inspect.h"
 #include "core/workflow/model_file.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
@@ -41,7 +43,8 @@ QWidget* stacked(std::initializer_list<QWidget*> parts, Qt::Orientation way = Qt
 }
 
 /// One bar for each way to learn from the real data.
-Chart scoreChart(const Evaluation& trained, const Evaluation* synthetic, const QString& title) {
+Chart scoreChart(const Evaluation& trained, double epsilon, const Evaluation* synthetic,
+                 const QString& title) {
     Chart chart{.yTitle = trained.utilityScore().title};
     const auto add = [&chart](const QString& name, const Headline& score) {
         if (!score.value)
@@ -52,7 +55,7 @@ Chart scoreChart(const Evaluation& trained, const Evaluation* synthetic, const Q
                                 {*score.value}});
         chart.categories << QString::number(*score.value, 'f', 3);
     };
-    add(TrainDialog::tr("Private training"), trained.utilityScore());
+    add(TrainDialog::tr("Private training, ε = %1").arg(readable(epsilon)), trained.utilityScore());
     if (synthetic != nullptr) {
         chart.title = TrainDialog::tr("Beside training on %1").arg(title);
         add(TrainDialog::tr("Synthetic data"), synthetic->utilityScore());
@@ -76,6 +79,8 @@ TrainDialog::TrainDialog(Session& session, QWidget* parent)
       m_job(new Job(session.jobs(), JobRunner::Lane::Long, this)),
       m_budget(new BudgetEditor),
       m_options(new OptionForm),
+      m_forecast(plainLabel()),
+      m_cost(new Notice),
       m_notice(new Notice),
       m_tabs(new QTabWidget),
       m_scores(holderPlot(tr("Scores"))),
@@ -98,6 +103,7 @@ TrainDialog::TrainDialog(Session& session, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(m_notice);
     layout->addLayout(columns, 1);
+    layout->addWidget(m_cost);
     layout->addLayout(makeButtons());
     resize(1100, 620);
     setAttribute(Qt::WA_DeleteOnClose);
@@ -112,14 +118,14 @@ TrainDialog::TrainDialog(Session& session, QWidget* parent)
 
 QWidget* TrainDialog::makeForm() {
     m_options->setOptions(trainingOptions(), {});
-    const auto edited = [this] {
-        m_notice->clear();
-        showState();
-    };
-    connect(m_budget, &BudgetEditor::edited, this, edited);
-    connect(m_options, &OptionForm::edited, this, edited);
+    connect(m_budget, &BudgetEditor::edited, this, &TrainDialog::showState);
+    connect(m_options, &OptionForm::edited, this, &TrainDialog::showState);
+    connect(&m_session, &Session::accountChanged, this, &TrainDialog::showState);
     auto* card = new Card;
     card->body()->addWidget(m_budget);
+    card->body()->addWidget(m_forecast);
+    if (m_session.isPrivate())
+        card->body()->addWidget(holderOnlyMark(), 0, Qt::AlignLeft);
     card->body()->addWidget(headingLabel(tr("Options")));
     card->body()->addWidget(m_options);
     card->body()->addStretch();
@@ -194,20 +200,15 @@ std::optional<Request> TrainDialog::checkedRequest() {
     Request request = trainingRequest(m_context->request, m_options->values());
     request.budget = *m_budget->budget();
     try {
-        (void)prepare(*m_session.source(), request);
+        const Prepared prepared = prepare(*m_session.source(), request);
+        const Forecast expected = forecast(*m_session.source(), prepared).showToHolder();
+        m_forecast->setText(expected.summary);
+        m_mostlyNoise = expected.noise >= Forecast::mostlyNoise;
+        return stateCost(*m_cost, m_session, prepared.plan) ? std::optional(request) : std::nullopt;
     } catch (const Error& error) {
-        m_notice->setError(error);
+        m_cost->setError(error);
         return {};
     }
-    if (m_session.isPrivate() &&
-        !m_session.account().affords({request.budget.epsilon(), request.budget.delta()})) {
-        if (m_notice->text().isEmpty())
-            m_notice->setMessage(Notice::Kind::Warning,
-                                 tr("This would pass the cap. Lower ε, or raise the cap on the "
-                                    "Budget page."));
-        return {};
-    }
-    return request;
 }
 
 void TrainDialog::showState() {
@@ -229,16 +230,19 @@ void TrainDialog::showState() {
 void TrainDialog::start() {
     m_notice->clear();
     const std::optional<Request> request = checkedRequest();
-    if (!request)
+    if (!request || (m_session.isPrivate() && m_mostlyNoise &&
+                     !confirm(this, tr("The model will be mostly noise. Spend the budget anyway?"),
+                              m_forecast->text(), tr("Spend it"))))
         return;
     m_job->start(
         tr("Training"),
         [source = *m_session.source(), request = *request,
          context = *m_context](const JobContext& job) {
+            preflight(source, request, job.progress.part(0, 0.02));
             // The comparison comes first, so that nothing can fail between paying and showing.
             SharedEvaluation synthetic;
             if (context.evaluateSynthetic)
-                synthetic = context.evaluateSynthetic({job.progress.part(0, 0.3), job.post});
+                synthetic = context.evaluateSynthetic({job.progress.part(0.02, 0.3), job.post});
             Result result{train(source, request, Ledger(),
                                 context.readTest(job.progress.part(0.3, 0.35)),
                                 job.progress.part(0.35, 1)),
@@ -258,7 +262,8 @@ void TrainDialog::start() {
 
 void TrainDialog::showTrained(const Trained& trained, const SharedEvaluation& synthetic) {
     const Evaluation& scores = trained.evaluation.showToHolder();
-    m_scores->setChart(scoreChart(scores, synthetic ? &synthetic->showToHolder() : nullptr,
+    m_scores->setChart(scoreChart(scores, trained.run.statement.guarantee.epsilon,
+                                  synthetic ? &synthetic->showToHolder() : nullptr,
                                   m_context->syntheticTitle));
     showRun(trained.run);
     if (!scores.utility.heldOut)

@@ -68,6 +68,9 @@ private:
     QWidget* m_form = nullptr;
     BudgetEditor* m_budget;
     OptionForm* m_options;
+    QLabel* m_forecast;
+    bool m_mostlyNoise = false;
+    Notice* m_cost;
     Notice* m_notice;
     QTabWidget* m_tabs;
     PlotView* m_scores;

@@ -8,51 +8,51 @@ namespace understudy {
 namespace {
 
 /// The training and the test records, in bins that come from the training records.
-std::pair<BinnedTable, BinnedTable> binnedInputs(const Lesson& lesson) {
-    std::vector<std::size_t> inputs = comparedColumns(lesson.domain);
-    std::erase(inputs, lesson.domain.label);
-    BinnedTable training{.codes = {lesson.training.records.size, inputs.size()}};
-    BinnedTable test{.codes = {lesson.test.size, inputs.size()}};
+std::pair<BinnedTable, BinnedTable> binnedInputs(const Exercise& exercise) {
+    std::vector<std::size_t> inputs = comparedColumns(exercise.domain);
+    std::erase(inputs, exercise.domain.label);
+    BinnedTable training{.codes = {exercise.training.records.size, inputs.size()}};
+    BinnedTable test{.codes = {exercise.test.size, inputs.size()}};
     for (std::size_t j = 0; j < inputs.size(); ++j) {
-        const Column& column = lesson.domain.columns[inputs[j]];
-        const std::vector<double>& cells = lesson.training.records.columns[inputs[j]];
+        const Column& column = exercise.domain.columns[inputs[j]];
+        const std::vector<double>& cells = exercise.training.records.columns[inputs[j]];
         const Binning binning(column, cells, 255, 100);
         const auto fill = [j](BinnedTable& table, const Binning::Codes& codes) {
             for (std::size_t i = 0; i < codes.size(); ++i)
                 table.codes(i, j) = codes[i];
         };
         fill(training, binning.codes(cells));
-        fill(test, binning.codes(lesson.test.columns[inputs[j]]));
+        fill(test, binning.codes(exercise.test.columns[inputs[j]]));
         training.features.push_back({binning.size(), column.isNumeric()});
     }
     return {std::move(training), std::move(test)};
 }
 
 auto trees(TreeModel model) {
-    return [model](const Lesson& lesson, Random& random, const Progress& progress) {
-        Matrix targets = Matrix::adopt(lesson.training.numbers, 1);
-        if (lesson.classes > 0) {
-            targets = Matrix(lesson.training.classes.size(), lesson.classes);
+    return [model](const Exercise& exercise, Random& random, const Progress& progress) {
+        Matrix targets = Matrix::adopt(exercise.training.numbers, 1);
+        if (exercise.classes > 0) {
+            targets = Matrix(exercise.training.classes.size(), exercise.classes);
             for (std::size_t i = 0; i < targets.rows(); ++i)
-                targets(i, lesson.training.classes[i]) = 1;
+                targets(i, exercise.training.classes[i]) = 1;
         }
-        const auto [training, test] = binnedInputs(lesson);
+        const auto [training, test] = binnedInputs(exercise);
         return predictWithTrees(model, training, targets, test, random, progress);
     };
 }
 
 auto network(const TrainingOptions& settings) {
-    return [settings](const Lesson& lesson, Random& random, const Progress& progress) {
+    return [settings](const Exercise& exercise, Random& random, const Progress& progress) {
         TrainingOptions options = settings;
         options.seed = random.next();
-        const Examples& training = lesson.training;
-        const Vectoriser vectorise(lesson.domain, training.records, true, lesson.domain.label);
+        const Examples& training = exercise.training;
+        const Vectoriser vectorise(exercise.domain, training.records, true, exercise.domain.label);
         const Matrix inputs = vectorise(training.records);
         const Predictor predictor =
-            lesson.classes > 0
-                ? trainClassifier(inputs, training.classes, lesson.classes, options, progress)
+            exercise.classes > 0
+                ? trainClassifier(inputs, training.classes, exercise.classes, options, progress)
                 : trainRegressor(inputs, training.numbers, options, progress);
-        return predictor.predict(vectorise(lesson.test));
+        return predictor.predict(vectorise(exercise.test));
     };
 }
 

@@ -13,7 +13,7 @@ struct Examples {
 };
 
 /// One thing to learn, and the records on which to show it.
-struct Lesson {
+struct Exercise {
     const Domain& domain;
     std::size_t classes = 0; ///< 0 for a regression.
     const Examples& training;
@@ -25,7 +25,7 @@ struct Learner {
     QString name;
     QString title;
     /// Trains, and returns for each test record the probability of each class, or one number.
-    std::function<Matrix(const Lesson&, Random&, const Progress&)> predict;
+    std::function<Matrix(const Exercise&, Random&, const Progress&)> predict;
 };
 
 /// Five for a table and one network for images or vectors. The main one comes first.

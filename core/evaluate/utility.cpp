@@ -306,9 +306,9 @@ Utility measureUtility(const Comparison& comparison, const EvaluationOptions& op
     const std::uint64_t seed = random.next();
     parallelFor(options.quick ? 1 : predictions.size(), [&](std::size_t k, int) {
         Random own(seed + k / 2);
-        const Lesson lesson{domain, static_cast<std::size_t>(target.classes().size()),
-                            k % 2 == 0 ? split.synthetic : split.real, test.records};
-        predictions[k] = learners[k / 2].predict(lesson, own, progress);
+        const Exercise exercise{domain, static_cast<std::size_t>(target.classes().size()),
+                                k % 2 == 0 ? split.synthetic : split.real, test.records};
+        predictions[k] = learners[k / 2].predict(exercise, own, progress);
     });
     for (std::size_t k = 0; k < learners.size(); ++k) {
         result.models.push_back({learners[k].name, learners[k].title,

@@ -16,7 +16,8 @@ namespace {
 
 using Style = Series::Style;
 
-Outcome composition(const Options& settings, std::uint64_t /*seed*/, const Progress& /*progress*/) {
+Observation composition(const Options& settings, std::uint64_t /*seed*/,
+                        const Progress& /*progress*/) {
     const int runs = static_cast<int>(valueOf(settings, "runs"));
     Outlook outlook = outlookOf({}, {{Budget(valueOf(settings, "epsilon"), 1e-8), runs}});
     const Totals& totals = outlook.totals;
@@ -31,7 +32,7 @@ Outcome composition(const Options& settings, std::uint64_t /*seed*/, const Progr
                         {"pld", totals.lossDistribution}}};
 }
 
-Outcome tuning(const Options& settings, std::uint64_t /*seed*/, const Progress& /*progress*/) {
+Observation tuning(const Options& settings, std::uint64_t /*seed*/, const Progress& /*progress*/) {
     const double each = valueOf(settings, "epsilon");
     const double chosen = valueOf(settings, "trials");
     const double mu = gaussianMu(each, delta);
@@ -104,7 +105,7 @@ Chart messages(std::size_t sites, std::uint64_t seed) {
     return chart;
 }
 
-Outcome sites(const Options& settings, std::uint64_t seed, const Progress& /*progress*/) {
+Observation sites(const Options& settings, std::uint64_t seed, const Progress& /*progress*/) {
     const auto count = static_cast<std::size_t>(valueOf(settings, "sites"));
     const auto colluders =
         std::min(static_cast<std::size_t>(valueOf(settings, "colluding")), count - 1);
@@ -116,30 +117,31 @@ Outcome sites(const Options& settings, std::uint64_t seed, const Progress& /*pro
     Series outsider{.name = phrase("The public"), .style = Style::Bars};
     Series aggregator{.name = phrase("Aggregator"), .style = Style::Bars};
     Series ring{.name = phrase("With colluders"), .style = Style::Bars};
-    Outcome outcome;
+    Observation observation;
     for (const Trust trust : {Trust::Independent, Trust::Cape, Trust::Masked}) {
         const TrustModel model{trust, count, colluders};
         const int x = static_cast<int>(trust);
         add(outsider, x, epsilonAt(model.againstSum(0)));
         add(aggregator, x, epsilonAt(model.againstMessages(0)));
         add(ring, x, epsilonAt(model.againstMessages(colluders)));
-        outcome.figures[trustNames()[x]] = epsilonAt(model.againstAll());
+        observation.figures[trustNames()[x]] = epsilonAt(model.againstAll());
     }
-    outcome.charts = {messages(count, seed),
-                      {.title = phrase("Each observer's ε, for the same average"),
-                       .xTitle = phrase("Trust model"),
-                       .yTitle = "ε",
-                       .categories = trustNames(),
-                       .series = {outsider, aggregator, ring}}};
-    outcome.finding =
+    observation.charts = {messages(count, seed),
+                          {.title = phrase("Each observer's ε, for the same average"),
+                           .xTitle = phrase("Trust model"),
+                           .yTitle = "ε",
+                           .categories = trustNames(),
+                           .series = {outsider, aggregator, ring}}};
+    observation.finding =
         phrase("With %1 sites, of which %2 collude, the true ε is %3 under independent "
                "noise, %4 under CAPE and %5 under masks.",
-               count, colluders, outcome.figures["independent"], outcome.figures["cape"],
-               outcome.figures["masked"]);
-    return outcome;
+               count, colluders, observation.figures["independent"], observation.figures["cape"],
+               observation.figures["masked"]);
+    return observation;
 }
 
-Outcome federatedRounds(const Options& settings, std::uint64_t /*seed*/, const Progress& progress) {
+Observation federatedRounds(const Options& settings, std::uint64_t /*seed*/,
+                            const Progress& progress) {
     constexpr double rate = 0.0025;
     constexpr double stepsInRound = 100;
     const double multiplier = valueOf(settings, "noise");

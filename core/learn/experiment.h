@@ -13,7 +13,7 @@ struct Guess {
 };
 
 /// What an experiment shows at one setting of its sliders.
-struct Outcome {
+struct Observation {
     std::vector<Chart> charts;
     std::vector<Cluster> clusters; ///< Drawn over the first chart.
     QString finding;               ///< The numbers that matter, in a sentence or two.
@@ -28,8 +28,9 @@ struct Experiment {
     QString name;
     /// Numbers, each with the stops of its slider.
     std::vector<OptionSpec> parameters;
-    /// The same settings and seed always give the same outcome.
-    Outcome (*run)(const Options& settings, std::uint64_t seed, const Progress& progress) = nullptr;
+    /// The same settings and seed always give the same observation.
+    Observation (*run)(const Options& settings, std::uint64_t seed,
+                       const Progress& progress) = nullptr;
     bool random = true; ///< Whether the seed matters.
 };
 

@@ -116,7 +116,7 @@ Syllabus loadSyllabus() {
     return syllabus;
 }
 
-Outcome runLesson(const Lesson& lesson, const Progress& progress) {
+Observation runLesson(const Lesson& lesson, const Progress& progress) {
     const Experiment experiment = findExperiment(lesson.experiment);
     return experiment.run(Options(experiment.parameters, lesson.settings), lesson.seed, progress);
 }

@@ -36,6 +36,6 @@ struct Syllabus {
 /// The built-in lessons and the user's own, by name.
 Syllabus loadSyllabus();
 
-Outcome runLesson(const Lesson& lesson, const Progress& progress = {});
+Observation runLesson(const Lesson& lesson, const Progress& progress = {});
 
 } // namespace understudy

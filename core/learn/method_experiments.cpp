@@ -76,7 +76,7 @@ double meanOf(const std::vector<double>& values) {
     return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& progress) {
+Observation clusters(const Options& settings, std::uint64_t seed, const Progress& progress) {
     const auto records = static_cast<std::size_t>(valueOf(settings, "records"));
     const double epsilon = valueOf(settings, "epsilon");
     auto [source, request] = fourClusters(records, "mixture", epsilon, seed);
@@ -92,7 +92,7 @@ Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& pr
     const auto far =
         std::ranges::count_if(gaps(synthetic, real), [](double gap) { return gap > near; });
     const double strays = static_cast<double>(far) / mostDots;
-    Outcome outcome{
+    Observation observation{
         .charts = {plane(phrase("A private mixture of four clusters"), real, synthetic, domain)},
         .finding = phrase("Records × ε is %1, and %2 of the synthetic points lie where no real "
                           "ones are.",
@@ -100,12 +100,12 @@ Outcome clusters(const Options& settings, std::uint64_t seed, const Progress& pr
         .figures = {{"strays", strays}}};
     for (const View& view : run.model->views()) {
         if (const auto* map = std::get_if<ClusterMap>(&view))
-            outcome.clusters = map->clusters;
+            observation.clusters = map->clusters;
     }
-    return outcome;
+    return observation;
 }
 
-Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& progress) {
+Observation evolution(const Options& settings, std::uint64_t seed, const Progress& progress) {
     constexpr std::size_t records = 300;
     constexpr int repeats = 3;
     const double chosen = valueOf(settings, "rounds");
@@ -118,7 +118,7 @@ Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& p
         error.x.insert(place, chosen);
     error.y.resize(error.x.size());
 
-    Outcome outcome;
+    Observation observation;
     parallelFor(error.x.size(), [&, &source = source, &request = request](std::size_t task, int) {
         const std::size_t index = error.x.size() - 1 - task; // The longest runs start first.
         Request own = request;
@@ -138,30 +138,31 @@ Outcome evolution(const Options& settings, std::uint64_t seed, const Progress& p
             error.y[index] +=
                 (meanOf(gaps(real, synthetic)) + meanOf(gaps(synthetic, real))) / (2 * repeats);
             if (index == shown && repeat == 0)
-                outcome.charts = {
+                observation.charts = {
                     plane(phrase("After %1 rounds", chosen), real, synthetic, domain)};
         }
     });
     const auto best = std::ranges::min_element(error.y) - error.y.begin();
-    outcome.finding = phrase("After %1 rounds the gap between real and synthetic points is %2. It "
-                             "is least after %3, at %4.",
-                             chosen, error.y[shown], error.x[best], error.y[best]);
-    outcome.figures = {{"error", error.y[shown]}, {"best_rounds", error.x[best]}};
+    observation.finding =
+        phrase("After %1 rounds the gap between real and synthetic points is %2. It "
+               "is least after %3, at %4.",
+               chosen, error.y[shown], error.x[best], error.y[best]);
+    observation.figures = {{"error", error.y[shown]}, {"best_rounds", error.x[best]}};
     QStringList names;
     for (double& x : error.x) {
         names << readable(x);
         x = static_cast<double>(names.size() - 1);
     }
-    outcome.charts.push_back(
+    observation.charts.push_back(
         {.title = phrase("One budget, split over more rounds"),
          .xTitle = phrase("Rounds"),
          .yTitle = phrase("Gap to the nearest point, mean of %1 runs", repeats),
          .categories = names,
          .series = {error, yourChoice(error.x[shown], error.y[shown])}});
-    return outcome;
+    return observation;
 }
 
-Outcome bowl(const Options& settings, std::uint64_t seed, const Progress& /*progress*/) {
+Observation bowl(const Options& settings, std::uint64_t seed, const Progress& /*progress*/) {
     const BowlPaths paths =
         bowlPaths({.learningRate = valueOf(settings, "step"),
                    .bands = static_cast<std::size_t>(valueOf(settings, "bands")),
@@ -175,7 +176,7 @@ Outcome bowl(const Options& settings, std::uint64_t seed, const Progress& /*prog
         .figures = {{"independent", excess[0]}, {"banded", excess[1]}, {"curvature", excess[2]}}};
 }
 
-Outcome smallGroups(const Options& settings, std::uint64_t seed, const Progress& progress) {
+Observation smallGroups(const Options& settings, std::uint64_t seed, const Progress& progress) {
     constexpr std::array<int, 7> sizes{10000, 3000, 1000, 300, 100, 30, 10};
     constexpr std::array<double, 7> rates{0.2, 0.3, 0.25, 0.4, 0.15, 0.5, 0.3};
     constexpr std::size_t drawn = 40000;

@@ -48,7 +48,7 @@ double shareAbove(std::span<const double> sorted, double threshold) {
 }
 
 /// Each cell is a clinic of its own, and the odd ones have one more patient.
-Outcome attacker(const Options& settings, std::uint64_t seed, const Progress& progress) {
+Observation attacker(const Options& settings, std::uint64_t seed, const Progress& progress) {
     constexpr int others = 10;
     constexpr std::size_t clinics = 12000;
     const Budget budget(valueOf(settings, "epsilon"), valueOf(settings, "delta"));
@@ -63,12 +63,13 @@ Outcome attacker(const Options& settings, std::uint64_t seed, const Progress& pr
             std::ranges::copy(block[clinic].values(), cells.begin());
         });
 
-    Outcome outcome;
+    Observation observation;
     for (int round = 0; round < 200; ++round) {
         const std::size_t chosen = curator.random().below(clinics);
-        outcome.guesses.push_back({phrase("The published count is %1. Is the patient in the data?",
-                                          QString::number(counts.values[chosen], 'f', 1)),
-                                   chosen % 2 == 1});
+        observation.guesses.push_back(
+            {phrase("The published count is %1. Is the patient in the data?",
+                    QString::number(counts.values[chosen], 'f', 1)),
+             chosen % 2 == 1});
     }
     std::vector<double> without;
     std::vector<double> with;
@@ -78,7 +79,7 @@ Outcome attacker(const Options& settings, std::uint64_t seed, const Progress& pr
     std::ranges::sort(with);
     const double middle = others + 0.5;
     const double reach = 0.5 + 3.5 * counts.noise;
-    outcome.charts.push_back(
+    observation.charts.push_back(
         {.title = phrase("What gets published"),
          .xTitle = phrase("Noisy count"),
          .yTitle = phrase("Share of releases"),
@@ -94,18 +95,19 @@ Outcome attacker(const Options& settings, std::uint64_t seed, const Progress& pr
         const double rate = std::pow(step / 80.0, 3);
         add(bound, rate, bestTruePositiveRate({budget.epsilon(), budget.delta()}, rate));
     }
-    outcome.charts.push_back(
+    observation.charts.push_back(
         {.title = phrase("How well an attacker can do"),
          .xTitle = phrase("Wrongly named when absent"),
          .yTitle = phrase("Spotted when present"),
          .series = {
              found, bound, {phrase("A coin"), Style::DashedLine, {0, 1}, {0, 1}, {}, {}, 0}}});
     const double right = (shareAbove(with, middle) + 1 - shareAbove(without, middle)) / 2;
-    outcome.figures = {{"noise", counts.noise}, {"attacker_right", right}};
-    outcome.finding = phrase("The noise is about ±%1. The best rule, \"yes above %2\", is right %3 "
-                             "of the time.",
-                             counts.noise, middle, percent(right));
-    return outcome;
+    observation.figures = {{"noise", counts.noise}, {"attacker_right", right}};
+    observation.finding =
+        phrase("The noise is about ±%1. The best rule, \"yes above %2\", is right %3 "
+               "of the time.",
+               counts.noise, middle, percent(right));
+    return observation;
 }
 
 /// In thousands, with a long tail.
@@ -117,7 +119,7 @@ std::vector<float> drawIncomes(std::size_t count) {
     return incomes;
 }
 
-Outcome clipping(const Options& settings, std::uint64_t seed, const Progress& progress) {
+Observation clipping(const Options& settings, std::uint64_t seed, const Progress& progress) {
     constexpr std::size_t people = 1000;
     constexpr int repeats = 40;
     const std::vector<float> incomes = drawIncomes(people);
@@ -198,7 +200,7 @@ std::optional<double> privateMaximum(const std::vector<double>& salaries, Budget
     }
 }
 
-Outcome bounds(const Options& settings, std::uint64_t seed, const Progress& progress) {
+Observation bounds(const Options& settings, std::uint64_t seed, const Progress& progress) {
     constexpr std::size_t staff = 3000;
     const double top = valueOf(settings, "salary");
     const Budget budget(valueOf(settings, "epsilon"), delta);
@@ -217,7 +219,7 @@ Outcome bounds(const Options& settings, std::uint64_t seed, const Progress& prog
     }
     Series spread = histogram(phrase("Staff"), salaries, 0, 160, 40);
     const double height = *std::ranges::max_element(spread.y);
-    Outcome outcome{
+    Observation observation{
         .charts = {{.title = phrase("The upper bound that gets published"),
                     .yTitle = phrase("Salary (thousands)"),
                     .categories = {phrase("Without the director"), phrase("With the director")},
@@ -233,12 +235,12 @@ Outcome bounds(const Options& settings, std::uint64_t seed, const Progress& prog
                     {"read_with", read.y[1]},
                     {"private_without", found.y[0]},
                     {"private_with", found.y[1]}}};
-    outcome.finding +=
+    observation.finding +=
         ' ' + (found.y[0] > 0 && found.y[1] > 0
                    ? phrase("Found privately, it is %1 and then %2.", found.y[0], found.y[1])
                    : phrase("At this ε no bound can be found privately, so a real "
                             "run would ask you to declare one."));
-    return outcome;
+    return observation;
 }
 
 } // namespace

@@ -56,6 +56,11 @@ bool coversOneRecord(const Plan& plan) {
     return !plan.unit().isPerson() || (plan.unit().maxRows >= 2 && plan.sampledShare() == 0);
 }
 
+/// Group privacy, for removing the person and adding them again.
+Spending raisedToRecord(Spending amount) {
+    return {2 * amount.epsilon, std::min(1.0, (1 + std::exp(amount.epsilon)) * amount.delta)};
+}
+
 /// Works out the account's unit and total from its entries as they were charged.
 void addUp(Account& account) {
     std::set<QString> units;
@@ -69,11 +74,8 @@ void addUp(Account& account) {
             continue;
         entry.raised = units.size() > 1 &&
                        !std::all_of(entry.plans.begin(), entry.plans.end(), coversOneRecord);
-        if (entry.raised) {
-            // Group privacy, for removing the person and adding them again.
-            const auto [epsilon, delta] = entry.amount;
-            entry.amount = {2 * epsilon, std::min(1.0, (1 + std::exp(epsilon)) * delta)};
-        }
+        if (entry.raised)
+            entry.amount = raisedToRecord(entry.amount);
         account.spent.epsilon += entry.amount.epsilon;
         account.spent.delta += entry.amount.delta;
     }
@@ -217,6 +219,27 @@ std::optional<Spending> Account::left() const {
         return std::nullopt;
     return Spending{std::max(0.0, cap->epsilon() - spent.epsilon),
                     std::max(0.0, cap->delta() - spent.delta)};
+}
+
+Spending Account::costOf(const Plan& plan) const {
+    Spending cost{plan.budget().epsilon(), plan.budget().delta()};
+    const auto hasOtherUnit = [&](const LedgerEntry& entry) {
+        return std::ranges::any_of(entry.plans, [&](const Plan& earlier) {
+            return earlier.unit().personColumn != plan.unit().personColumn;
+        });
+    };
+    if (std::ranges::none_of(entries, hasOtherUnit))
+        return cost;
+    if (!coversOneRecord(plan))
+        cost = raisedToRecord(cost);
+    for (const LedgerEntry& entry : entries) {
+        if (entry.raised || std::ranges::all_of(entry.plans, coversOneRecord))
+            continue;
+        const Spending raised = raisedToRecord(entry.amount);
+        cost.epsilon += raised.epsilon - entry.amount.epsilon;
+        cost.delta += raised.delta - entry.amount.delta;
+    }
+    return cost;
 }
 
 bool Account::affords(Spending cost) const {

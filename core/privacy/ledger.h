@@ -51,6 +51,9 @@ struct Account {
     /// What the cap leaves; empty without a cap.
     std::optional<Spending> left() const;
     bool affords(Spending cost) const;
+    /// What a run would add to `spent`. That is more than its budget when its unit is not that of
+    /// the other entries, and its own or earlier ones must be raised to hold for a record.
+    Spending costOf(const Plan& plan) const;
 };
 
 /// What the ledger grants for a charge.

@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
     view.resize(1180, 600);
     view.show();
     QObject::connect(&view, &LessonView::changed, [&] {
-        view.setOutcome(runLesson(view.lesson()));
+        view.setObservation(runLesson(view.lesson()));
         // Once for the plots' queued redraw, and once for the painting that it asks for.
         QApplication::processEvents();
         QApplication::processEvents();

@@ -36,11 +36,11 @@ private slots:
     void theAttackersGuessesAreScored() {
         WindowDriver driver;
         driver.go("learn");
-        const Outcome outcome = runLesson(loadSyllabus().lessons.front());
-        driver.click(outcome.guesses[0].truth ? "yes" : "no");
-        driver.click(outcome.guesses[1].truth ? "no" : "yes");
+        const Observation observation = runLesson(loadSyllabus().lessons.front());
+        driver.click(observation.guesses[0].truth ? "yes" : "no");
+        driver.click(observation.guesses[1].truth ? "no" : "yes");
         QCOMPARE(driver.find<QLabel>("score")->text(), QString("Wrong: 1 of 2 right so far."));
-        QCOMPARE(driver.find<QLabel>("prompt")->text(), outcome.guesses[2].prompt);
+        QCOMPARE(driver.find<QLabel>("prompt")->text(), observation.guesses[2].prompt);
     }
 
     void aClassFileShowsTheTeachersPlot() {

@@ -41,10 +41,10 @@ private slots:
                 for (std::size_t i = 0; i < parameters.size(); ++i)
                     lesson.settings[parameters[i].name] = QString::number(
                         (corner >> i & 1) != 0 ? parameters[i].max : parameters[i].min);
-                const Outcome outcome = runLesson(lesson);
-                QVERIFY2(!outcome.charts.empty() && !outcome.finding.isEmpty(),
+                const Observation observation = runLesson(lesson);
+                QVERIFY2(!observation.charts.empty() && !observation.finding.isEmpty(),
                          qPrintable(lesson.name));
-                for (const auto& [name, value] : outcome.figures)
+                for (const auto& [name, value] : observation.figures)
                     QVERIFY2(std::isfinite(value), qPrintable(lesson.name + ' ' + name));
             }
         }
