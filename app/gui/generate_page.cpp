@@ -5,6 +5,7 @@
 #include "app/gui/search_dialog.h"
 #include "app/gui/sites_panel.h"
 #include "core/methods/registry.h"
+#include "core/workflow/checkpoint.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/outlook.h"
 #include "widgets/budget_editor.h"
@@ -17,6 +18,8 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QDateTime>
+#include <QFileInfo>
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -66,6 +69,7 @@ GeneratePage::GeneratePage(Session& session)
       m_progress(new QProgressBar),
       m_livePlot(new PlotView),
       m_liveLinks(new LinkView),
+      m_unfinished(new Notice),
       m_cost(new Notice),
       m_generate(primaryButton({})),
       m_cancel(new QPushButton(tr("&Cancel"))) {
@@ -75,6 +79,8 @@ GeneratePage::GeneratePage(Session& session)
     auto* columns = new QHBoxLayout;
     columns->addWidget(m_choices, 1);
     columns->addWidget(m_right, 1);
+    m_unfinished->setObjectName("unfinished");
+    body()->addWidget(m_unfinished);
     body()->addLayout(columns, 1);
     body()->addLayout(makeFooter());
 
@@ -240,6 +246,7 @@ void GeneratePage::refresh() {
     m_testShare->setChecked(session().request().testShare > 0);
     m_mark->setVisible(session().isPrivate());
     showCost();
+    offerResuming();
     lookAhead();
 }
 
@@ -338,17 +345,61 @@ void GeneratePage::generate() {
     if (!session().source())
         return;
     notice()->clear();
+    const QString& method = session().request().method;
+    const bool resumable = !method.isEmpty() && findMethod(method).info().resumable;
     m_running->start(
         tr("Generating"),
-        [this, source = *session().source(), request = session().request()](const JobContext& job) {
+        [this, resumable, source = *session().source(),
+         request = session().request()](const JobContext& job) {
             preflight(source, request, job.progress.part(0, 0.05));
-            return synthesize(
-                source, request, Ledger(), job.progress.part(0.05, 1),
-                [&](const View& view) { job.post([this, view] { showView(view); }); });
+            return synthesizeOrStop(
+                       source, request, Ledger(), resumable ? newCheckpointFile(source) : QString(),
+                       job.progress.part(0.05, 1),
+                       [&](const View& view) { job.post([this, view] { showView(view); }); })
+                .run;
         },
         [this, location = session().source()->location](Run run) {
             adoptRun({std::move(run), location});
         });
+    if (resumable)
+        m_cancel->setText(tr("Stop, and &keep the latest model"));
+}
+
+void GeneratePage::offerResuming() {
+    const QStringList files = m_running->isRunning() || !session().source()
+                                  ? QStringList()
+                                  : checkpointFiles(*session().source());
+    if (files.isEmpty()) {
+        m_unfinished->clear();
+        return;
+    }
+    const QString& file = files.first();
+    m_unfinished->setMessage(
+        Notice::Kind::Information,
+        tr("A run on this data was interrupted (%1). It can go on at no further cost.")
+            .arg(locale().toString(QFileInfo(file).lastModified(), QLocale::ShortFormat)));
+    m_unfinished->addButton(tr("Resume"), [this, file] { resume(file); })->setObjectName("resume");
+    m_unfinished->addButton(tr("Discard…"), [this, file] {
+        if (confirm(this, tr("Discard the interrupted run?"),
+                    tr("It can then not be resumed, and its budget stays spent."), tr("Discard")))
+            QFile::remove(file);
+        offerResuming();
+    });
+}
+
+void GeneratePage::resume(const QString& checkpoint) {
+    notice()->clear();
+    m_running->start(
+        tr("Resuming"),
+        [this, checkpoint, source = *session().source()](const JobContext& job) {
+            return resumeRun(source, checkpoint, Ledger(), job.progress,
+                             [&](const View& view) { job.post([this, view] { showView(view); }); })
+                .run;
+        },
+        [this, location = session().source()->location](Run run) {
+            adoptRun({std::move(run), location});
+        });
+    m_cancel->setText(tr("Stop, and &keep the latest model"));
 }
 
 void GeneratePage::search(const TunePlan& plan) {
@@ -375,6 +426,8 @@ void GeneratePage::adoptRun(RunEntry entry) {
 void GeneratePage::showRunning(bool running) {
     m_choices->setEnabled(!running);
     m_cancel->setVisible(running);
+    m_cancel->setText(tr("&Cancel"));
+    offerResuming();
     m_right->setCurrentIndex(running ? 1 : 0);
     m_stage->setText(tr("Starting"));
     m_progress->setValue(0);

@@ -41,6 +41,8 @@ private:
     void showForecast(const Plan& plan, const Forecast& forecast);
     void showCost();
     void generate();
+    void offerResuming();
+    void resume(const QString& checkpoint);
     void search(const TunePlan& plan);
     void adoptRun(RunEntry entry);
     void showRunning(bool running);
@@ -74,6 +76,7 @@ private:
     PlotView* m_livePlot;
     LinkView* m_liveLinks;
 
+    Notice* m_unfinished;
     Notice* m_cost;
     QPushButton* m_generate;
     QPushButton* m_cancel;

@@ -129,7 +129,7 @@ def main() -> None:
     cells = {}
     for index, name in enumerate(table):
         order = np.argsort(codes[index])
-        place = np.searchsorted(codes[index][order], drawn[:, index] + np.array([[0], [1]]))
+        place = np.searchsorted(codes[index][order], drawn[:, index].numpy() + np.array([[0], [1]]))
         row = np.random.uniform(place[0], place[1]).astype(int).clip(0, len(order) - 1)
         cells[name] = table[name].to_numpy()[order[row]]
     pd.DataFrame(cells).to_csv(out, index=False)
