@@ -125,8 +125,8 @@ Continuation* Sitting::follow(std::vector<Domain> domains, QStringList warnings,
     if (!resumes()) {
         m_domains = std::move(domains);
         m_warnings = std::move(warnings);
-        m_stepsNow = std::move(steps);
     }
+    m_stepsNow = std::move(steps);
     if (!m_file.isEmpty())
         m_continuation.save = [this](const Model& model, const QCborMap& state) {
             save(model, state);
@@ -134,9 +134,15 @@ Continuation* Sitting::follow(std::vector<Domain> domains, QStringList warnings,
     return &m_continuation;
 }
 
+void Sitting::addSteps(const std::vector<StepCost>& steps) {
+    for (const StepCost& step : steps) {
+        if (std::ranges::find(m_steps, step.name, &StepCost::name) == m_steps.end())
+            m_steps.push_back(step);
+    }
+}
+
 void Sitting::save(const Model& model, const QCborMap& state) {
-    if (m_stepsNow)
-        m_steps = m_stepsNow();
+    addSteps(m_stepsNow());
     QCborArray sites;
     for (const Domain& domain : m_domains)
         sites << savedDomain(domain);
@@ -163,10 +169,7 @@ void Sitting::save(const Model& model, const QCborMap& state) {
 Outcome Sitting::finish(Run run) {
     Statement& statement = run.statement;
     if (resumes()) {
-        for (const StepCost& step : statement.steps) {
-            if (std::ranges::find(m_steps, step.name, &StepCost::name) == m_steps.end())
-                m_steps.push_back(step);
-        }
+        addSteps(statement.steps);
         statement.steps = m_steps;
         statement.warnings = m_warnings + statement.warnings;
     }

@@ -62,6 +62,7 @@ public:
     Outcome finish(Run run);
 
 private:
+    void addSteps(const std::vector<StepCost>& steps);
     void save(const Model& model, const QCborMap& state);
 
     QString m_file;

@@ -4,6 +4,7 @@
 
 #include "core/base/phrase.h"
 #include "core/data/schema_json.h"
+#include "core/methods/diffusion/diffusion_model.h"
 #include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
 #include "core/workflow/inspect.h"
@@ -148,6 +149,13 @@ QString tuning(const Statement& statement) {
     return sentences.join(' ');
 }
 
+/// The figures from which the ε of gradient descent can be worked out again, after a space.
+QString describeSteps(const Run& run) {
+    if (const auto* model = dynamic_cast<const diffusion::DiffusionModel*>(run.model.get()))
+        return ' ' + model->history().mechanism();
+    return isTrained(run) ? ' ' + describeTraining(run) : QString();
+}
+
 QString mechanisms(const Statement& statement) {
     QString text =
         phrase("Understudy %1, method %2. Each record's influence is clipped, statistics "
@@ -236,8 +244,7 @@ QJsonObject deployment(const Run& run) {
              {"composition", composition(statement)}}},
         {"implementation",
          QJsonObject{{"pre_processing_eda_hyperparameter_tuning", tuning(statement)},
-                     {"mechanisms", mechanisms(statement) +
-                                        (trained ? ' ' + describeTraining(run) : QString())}}}};
+                     {"mechanisms", mechanisms(statement) + describeSteps(run)}}}};
 }
 
 } // namespace

@@ -80,9 +80,10 @@ public:
                               "from then. The whole ε stays charged.",
                               m_round, m_recipe.rounds));
         } else if (std::cmp_less(m_round, m_recipe.rounds)) {
-            m_run.warn(phrase("Training ended after round %1 of %2, when no site had a paid step "
-                              "left. Steps that were lost to an interruption count as taken.",
-                              m_round, m_recipe.rounds));
+            m_run.warn(phrase(
+                "Training ended after round %1 of %2, when no site had a paid step "
+                "left or none answered. Steps that were lost to an interruption count as taken.",
+                m_round, m_recipe.rounds));
         }
         mark(false);
         return model();
@@ -196,6 +197,8 @@ private:
         m_recipe.architecture.seed = m_run.random.next() >> 1;
         m_blueprint = std::make_shared<Blueprint>(m_run.domain, m_recipe.architecture, survey());
         m_server.parameters = m_average = m_blueprint->form->firstParameters();
+        m_history.rate = m_recipe.paidRate();
+        m_history.paidRounds = static_cast<qint64>(m_recipe.paidRounds());
         m_history.budget = m_run.plan.budget().epsilon();
         for (const SiteStatus& site : m_run.sites.sites())
             m_history.sites << site.name;
@@ -229,10 +232,13 @@ private:
             request.insert(QStringLiteral("curvatures"), pack<double>(spectrum.values));
             request.insert(QStringLiteral("counts"), pack<double>(spectrum.counts));
         }
-        ask(request, usableSites(), [&](std::size_t, const QCborMap& answer) {
-            m_multiplier = std::clamp(positive(answer.value("multiplier")), 1e-3, 1e12);
-        });
+        ask(request, usableSites(), [](std::size_t, const QCborMap&) {});
         requireSites();
+        // As each site's curator does it, so that the figures rest on no site's word.
+        const Budget& budget = m_run.plan.budget();
+        const double share = m_run.plan.sampledShare();
+        m_history.multiplier = calibrateNoise(m_recipe.paidRate(), m_recipe.paidRounds(),
+                                              share * budget.epsilon(), share * budget.delta());
         m_history.singleRound = epsilonAfter(roundsOf(m_recipe.localSteps));
     }
 
@@ -325,14 +331,13 @@ private:
         const auto [known, isNew] = m_epsilons.try_emplace(rounds, (1 - share) * budget.epsilon());
         if (isNew && rounds > 0)
             known->second +=
-                accountEpsilon({Event::gaussian(m_multiplier, m_recipe.paidRate(), rounds)},
+                accountEpsilon({Event::gaussian(m_history.multiplier, m_recipe.paidRate(), rounds)},
                                share * budget.delta());
         return known->second;
     }
 
     void mark(bool keepModel) {
-        const bool marked = !m_history.marks.empty() && m_history.marks.back().round == m_round;
-        if (marked || (m_round > 0 && m_multiplier == 0))
+        if (!m_history.marks.empty() && m_history.marks.back().round == m_round)
             return;
         History::Mark added{m_round};
         for (const std::size_t steps : m_steps)
@@ -370,7 +375,6 @@ private:
     std::size_t m_used = 0;           ///< The paid rounds that earlier sittings took.
     std::vector<std::size_t> m_steps; ///< What each site was asked to take in this sitting.
     std::vector<bool> m_faulty;
-    double m_multiplier = 0;
     std::map<std::size_t, double> m_epsilons;
     QElapsedTimer m_sinceSave;
     qint64 m_saveInterval = 0; ///< In milliseconds.

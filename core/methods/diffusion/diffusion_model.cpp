@@ -56,16 +56,23 @@ QCborValue saved(const History& history) {
     return QCborMap{{"sites", QCborArray::fromStringList(history.sites)},
                     {"budget", history.budget},
                     {"singleRound", history.singleRound},
+                    {"rate", history.rate},
+                    {"multiplier", history.multiplier},
+                    {"paidRounds", history.paidRounds},
                     {"marks", marks}};
 }
 
 History loadedHistory(const QCborValue& stored, std::size_t parameters, int lastRound) {
     History history{.budget = stored["budget"].toDouble(-1),
-                    .singleRound = stored["singleRound"].toDouble(-1)};
+                    .singleRound = stored["singleRound"].toDouble(-1),
+                    .rate = stored["rate"].toDouble(),
+                    .multiplier = stored["multiplier"].toDouble(),
+                    .paidRounds = stored["paidRounds"].toInteger()};
     for (const QCborValue name : stored["sites"].toArray())
         history.sites << name.toString();
-    requireSound(history.budget >= 0 && history.singleRound >= 0 &&
-                 std::isfinite(history.budget + history.singleRound));
+    requireSound(
+        history.budget >= 0 && history.singleRound >= 0 &&
+        std::isfinite(history.budget + history.singleRound + history.rate + history.multiplier));
     for (const QCborValue mark : stored["marks"].toArray()) {
         const int least = history.marks.empty() ? 0 : history.marks.back().round + 1;
         history.marks.push_back({static_cast<int>(wholeWithin(mark["round"], least, lastRound)),
@@ -139,6 +146,12 @@ std::vector<std::uint16_t> History::halved(std::span<const float> parameters) {
         return static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000) >> 16);
     });
     return halves;
+}
+
+QString History::mechanism() const {
+    return phrase("Each site's training is accounted as %1 Gaussian steps, at a sampling rate of "
+                  "%2 and a noise multiplier of %3.",
+                  paidRounds, rate, multiplier);
 }
 
 Chart History::chart() const {

@@ -42,6 +42,13 @@ struct History {
     double singleRound = 0; ///< The ε of a run that ended after a site's first round.
     std::vector<Mark> marks;
 
+    // The Poisson-sampled Gaussian steps that each site paid for.
+    double rate = 0;
+    double multiplier = 0; ///< 0 until training has begun.
+    qint64 paidRounds = 0;
+
+    /// A sentence from which the ε of training can be worked out again.
+    QString mechanism() const;
     Chart chart() const;
     static std::vector<std::uint16_t> halved(std::span<const float> parameters);
 };

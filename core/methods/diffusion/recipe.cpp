@@ -16,6 +16,7 @@ const QStringList strategies{"fedavg", "fedprox", "fedadam", "fedyogi"};
 const QStringList noises{"independent", "banded", "curvature"};
 
 constexpr double mostSteps = 1e6;
+constexpr double mostGigabytes = 16;
 constexpr int usualLocalSteps = 10;
 /// How far noise alone moves each parameter over a whole run. The step size follows from it.
 constexpr double walk = 0.17;
@@ -91,6 +92,15 @@ double trainingShare(const Setting& setting) {
     if (whole(options, "rounds", 1) * whole(options, "local-steps", usualLocalSteps) > mostSteps)
         throw badInput(phrase("The rounds times the local steps are more than %1.", mostSteps),
                        phrase("Lower one of them."));
+    // Each site keeps about fourteen copies of the parameters, and one more for each band.
+    const double hidden =
+        std::pow(whole(options, "width", 64), 2) * (whole(options, "layers", 2) - 1.0);
+    const double gigabytes =
+        4e-9 * hidden * static_cast<double>(setting.sites * (14 + whole(options, "bands", 1)));
+    if (gigabytes > mostGigabytes)
+        throw badInput(
+            phrase("This network would need about %1 GB over all sites.", std::round(gigabytes)),
+            phrase("Use a smaller width, or fewer layers, bands or sites."));
     const auto needs = [&](const QString& name, const QString& other, const QStringList& values) {
         if (options.real(name) && !values.contains(options.choice(other)))
             throw badInput(phrase("The option %1 does nothing with %2=%3.", name, other,
@@ -124,7 +134,8 @@ Recipe::Recipe(const Setting& setting, const Plan& plan, double noisyRecords, st
     architecture = {form, whole(options, "layers", 2),
                     whole(options, "width", published ? 128 : 64),
                     whole(options, "sampling-steps", published ? 50 : 20)};
-    const double ranges = std::clamp(1.3 * std::pow(clarity, 0.25), 3.0, 32.0);
+    const double ranges = std::clamp(
+        5 * std::pow(clarity, 0.25) / std::sqrt(std::max<double>(10, columns)), 3.0, 32.0);
     const double least = records * std::min(binDeviations / clarity, 0.04);
     binLimits = {.ranges = static_cast<int>(whole(options, "bins", published ? 64 : ranges)),
                  .categories = 200,

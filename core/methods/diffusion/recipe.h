@@ -26,7 +26,13 @@ struct Recipe {
     std::size_t paidRounds() const { return (siteSteps + bands - 1) / bands; }
     /// The chance with which such a round takes each unit. It is the same at every site, so it does
     /// not matter where a person is when a run resumes.
-    double paidRate() const { return std::min(1.0, rate * static_cast<double>(bands)); }
+    ///
+    /// Another site could claim a huge size. Without a floor, so few units would then be sampled
+    /// that δ alone would cover them, and they would get next to no noise.
+    double paidRate() const {
+        return std::clamp(rate * static_cast<double>(bands),
+                          0.01 / static_cast<double>(paidRounds()), 1.0);
+    }
     /// The steps that a site may still take after `used` of those rounds.
     std::size_t stepsLeft(std::size_t used) const {
         return siteSteps - std::min(siteSteps, used * bands);

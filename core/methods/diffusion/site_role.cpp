@@ -7,9 +7,23 @@
 #include <QCborMap>
 
 #include <algorithm>
+#include <utility>
 
 namespace understudy::diffusion {
 namespace {
+
+/// A long run repeats the bands of a shorter one, which hardly differ and are solved at once.
+MatrixD mixingFor(MixingProblem problem) {
+    constexpr std::size_t mostSolved = 2000;
+    const std::size_t steps = std::exchange(problem.steps, std::min(problem.steps, mostSolved));
+    MatrixD solved = cachedMixing(problem);
+    if (solved.empty() || steps == problem.steps)
+        return solved;
+    std::vector<std::size_t> rows(steps);
+    for (std::size_t step = 0; step < steps; ++step)
+        rows[step] = std::min(step, mostSolved / 2);
+    return solved.select(rows);
+}
 
 class Trainer final : public SiteRole {
 public:
@@ -77,7 +91,7 @@ private:
                          std::ranges::all_of(counts, usable));
         }
         m_stream = m_curator.beginGradients(
-            trainingStep(), {m_recipe.paidRate(), m_steps, cachedMixing(problem), used});
+            trainingStep(), {m_recipe.paidRate(), m_steps, mixingFor(problem), used});
 
         m_bins = m_curator.derive<std::uint16_t>(
             m_blueprint->variables.size(), [&](const Block& block, Rows<std::uint16_t> bins) {
@@ -89,7 +103,7 @@ private:
             });
         if (m_recipe.architecture.form == FormKind::FinDiff)
             m_adam.emplace(m_blueprint->network.parameterCount());
-        return {{"multiplier", m_stream->multiplier()}};
+        return {};
     }
 
     QCborMap train(const std::vector<float>& common) {

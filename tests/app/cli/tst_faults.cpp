@@ -127,6 +127,30 @@ private slots:
         QCOMPARE(cli.files(), QStringList{"data.csv"});
         QCOMPARE(cli.spent(), 2);
     }
+
+    void diffusionOutlastsAKillAndASignal() {
+        const CliDriver cli;
+        const auto awaitProgress = [&] {
+            const QByteArray before = cli.scratch.read("run");
+            return QTest::qWaitFor([&] { return cli.scratch.read("run") != before; }, 60'000);
+        };
+        auto process = cli.start("synth data.csv --epsilon 20 --method diffusion --out out.csv "
+                                 "--set rounds=100000 --set width=4 --checkpoint run");
+        QTRY_VERIFY_WITH_TIMEOUT(cli.files().contains("run"), 60'000);
+        QVERIFY(awaitProgress());
+        process->kill();
+        QCOMPARE(CliDriver::finish(*process).status, -1);
+
+        process = cli.start("resume data.csv run --out out.csv --rows 50");
+        QVERIFY(awaitProgress());
+        process->terminate();
+        const CliResult stopped = CliDriver::finish(*process);
+        QCOMPARE(stopped.status, 130);
+        QVERIFY(stopped["stopped"].toBool() && cli.files().contains("run"));
+        QCOMPARE(cli.scratch.read("out.csv").count('\n'), 51);
+        QCOMPARE(cli.spent(), 20);
+        QCOMPARE(cli.run(synth("mst.csv --checkpoint other")).status, 2);
+    }
 };
 
 QTEST_GUILESS_MAIN(FaultsTest)

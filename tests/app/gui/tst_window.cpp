@@ -256,6 +256,33 @@ private slots:
             QVERIFY2(least.width() <= 1366 && least.height() <= 700, qPrintable(page->title()));
         }
     }
+
+    void aStoppedDiffusionKeepsItsModelAndResumes() {
+        WindowDriver user;
+        user.open(user.scratch.write("visits.csv", visits()));
+        Request request = user.session().request();
+        request.budget = Budget(20);
+        request.method = "diffusion";
+        request.options = {{"rounds", "400"}, {"width", "8"}};
+        user.session().setRequest(request);
+        user.go("generate");
+        QVERIFY(user.find("unfinished")->isHidden());
+        auto* stop = user.find<QAbstractButton>("cancel");
+        connect(&user.session().jobs(), &JobRunner::progressed, stop,
+                [stop, once = true](const QString& stage, double fraction) mutable {
+                    if (stage == "Training" && fraction > 0.22 && std::exchange(once, false))
+                        stop->click();
+                });
+        user.click("run");
+        QCOMPARE(user.pageId(), "explore");
+        VERIFY_CONTAINS(user.session().currentRun()->run.statement.warnings.join(' '), "stopped");
+        user.go("generate");
+        user.click("resume");
+        QCOMPARE(user.session().runs().size(), 2);
+        QCOMPARE(user.session().account().spent.epsilon, 20);
+        user.go("generate");
+        QVERIFY(user.find("unfinished")->isHidden());
+    }
 };
 
 QTEST_MAIN(TestWindow)

@@ -188,6 +188,7 @@ private slots:
         QTest::addRow("findiff") << "form=findiff width=48 rounds=40 learning-rate=0.01" << 1
                                  << 0.5;
         QTest::addRow("banded") << "noise=banded" << 1 << 0.8;
+        QTest::addRow("banded, long") << "noise=banded rounds=210 batch=30" << 1 << 0.8;
         QTest::addRow("curvature") << "noise=curvature" << 2 << 0.8;
         QTest::addRow("fedavg") << "sites-per-round=2" << 3 << 0.8;
         QTest::addRow("fedprox") << "strategy=fedprox" << 3 << 0.8;
@@ -243,6 +244,7 @@ private slots:
         }
         QCOMPARE(total, 10 * 2 * 10);
         QVERIFY(history.singleRound < 1.1);
+        VERIFY_CONTAINS(history.mechanism(), "70 Gaussian steps, at a sampling rate of 0.125");
     }
 
     void thePublishedRoundsAddUp() {
@@ -284,6 +286,13 @@ private slots:
         QVERIFY(!refuses(begin) && refuses(begin));
         QVERIFY(refuses({{"ask", "train"}, {"parameters", pack<float>(std::array{1.0F})}}));
         QVERIFY(!refuses(train) && !refuses(train) && refuses(train));
+    }
+
+    void aClaimedSizeCannotRemoveTheNoise() {
+        const Prepared prepared = prepare(opened(Scratch(), true), requestFor(1, {}, 2));
+        const Recipe recipe(prepared.setting, prepared.plan, 1e15, 3);
+        QVERIFY(calibrateNoise(recipe.rate, recipe.paidRounds(), 1, 1e-6) < 0.01);
+        QVERIFY(calibrateNoise(recipe.paidRate(), recipe.paidRounds(), 1, 1e-6) > 0.4);
     }
 
     void theRestGoOnWhenASiteIsLost() {
@@ -334,6 +343,9 @@ private slots:
         };
         VERIFY_CONTAINS(refusal({{"sites-per-round", "3"}}), "the run has 2");
         VERIFY_CONTAINS(refusal({{"rounds", "9000"}, {"local-steps", "9000"}}), "Lower one");
+        VERIFY_CONTAINS(
+            refusal({{"width", "2048"}, {"layers", "8"}, {"noise", "banded"}, {"bands", "64"}}),
+            "GB");
         VERIFY_CONTAINS(refusal({{"proximal", "0.1"}}), "strategy=fedprox");
         const Run run = loadRun(fixture("formats/1/diffusion.usmodel"));
         QVERIFY(consistency(run) > 0.7);
@@ -407,6 +419,21 @@ private slots:
         VERIFY_CONTAINS(third.statement.warnings.join(' '), "no site had a paid step left");
         QCOMPARE(modelOf(fromCopy({})).round(), 1);
         QCOMPARE(Ledger().account(source.identity).spent.epsilon, 5);
+    }
+
+    void aRunThatCrashedAtOnceStillReportsItsTraining() {
+        const Scratch scratch;
+        const Source source = opened(scratch, false);
+        const QString file = scratch.path("run.uscheckpoint");
+        QVERIFY(errorOf(
+            [&] { synthesizeOrStop(source, requestFor(5), Ledger(), file, stopAfter(0)); }));
+        QByteArray later;
+        resumeRun(source, file, Ledger(), eachRound([&](int) {
+                      later = scratch.read("run.uscheckpoint");
+                      return false;
+                  }));
+        const Run run = resumeRun(source, scratch.write("copy", later), Ledger()).run;
+        QCOMPARE(run.statement.steps.back().name, "Training");
     }
 
     void theLedgerMetersAResumedClearance() {
