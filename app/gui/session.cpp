@@ -125,7 +125,8 @@ void Session::readAccount() {
     for (RunEntry& entry : m_state.runs) {
         Statement& statement = entry.run.statement;
         if (isOfOpenData(entry) && !statement.practice &&
-            m_account.spent.epsilon >= statement.total.epsilon)
+            (m_account.spent.epsilon >= statement.total.epsilon ||
+             statement.request.sites.split == Sites::Split::Files))
             stateAccount(statement, m_account);
     }
     if (!m_source->practice)

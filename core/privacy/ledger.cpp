@@ -69,6 +69,7 @@ void addUp(Account& account) {
             units.insert(plan.unit().personColumn);
     }
     account.personColumn = units.size() == 1 ? *units.begin() : QString();
+    std::map<QString, std::set<int>> sitesOf;
     for (LedgerEntry& entry : account.entries) {
         if (entry.kind != Kind::Charge)
             continue;
@@ -76,6 +77,14 @@ void addUp(Account& account) {
                        !std::all_of(entry.plans.begin(), entry.plans.end(), coversOneRecord);
         if (entry.raised)
             entry.amount = raisedToRecord(entry.amount);
+        if (!entry.shared.study.isEmpty()) {
+            // For a person at n of the sites, δ grows to δ·(1 + e^ε + … + e^((n − 1)ε)).
+            std::set<int>& sites = sitesOf[entry.shared.study];
+            sites.insert(entry.shared.site);
+            const double others = static_cast<double>(sites.size() - 1);
+            entry.amount.delta =
+                std::min(1.0, entry.amount.delta * std::exp(others * entry.amount.epsilon));
+        }
         account.spent.epsilon += entry.amount.epsilon;
         account.spent.delta += entry.amount.delta;
     }
@@ -149,6 +158,7 @@ private:
                           .amount = {line["epsilon"].toDouble(), line["delta"].toDouble()}};
         for (const QJsonValue plan : line["plans"].toArray())
             entry.plans.push_back(planFromJson(plan.toObject()));
+        entry.shared = {line["study"].toString(), line["site"].toInt()};
         if (line.contains("trials"))
             entry.law = trialLawFromName(line["trials"].toString());
         return entry;
@@ -196,6 +206,10 @@ QByteArray lineOf(const QStringList& names, const LedgerEntry& entry) {
             plans << planToJson(plan);
         line["plans"] = plans;
         line["trials"] = trialLawName(entry.law);
+    }
+    if (!entry.shared.study.isEmpty()) {
+        line["study"] = entry.shared.study;
+        line["site"] = entry.shared.site;
     }
     return lineOf(names, enumName(kinds, entry.kind), line);
 }
@@ -287,9 +301,11 @@ Receipt Ledger::record(const DataIdentity& data, const LedgerEntry& entry) const
 }
 
 Receipt Ledger::charge(const DataIdentity& data, const QString& title,
-                       const std::vector<Plan>& plans, double delta) const {
-    Receipt receipt =
-        record(data, {.title = title, .amount = composedCost(plans, delta), .plans = plans});
+                       const std::vector<Plan>& plans, double delta,
+                       const SharedNoise& shared) const {
+    Receipt receipt = record(
+        data,
+        {.title = title, .amount = composedCost(plans, delta), .plans = plans, .shared = shared});
     for (const Plan& plan : plans)
         receipt.clearances.push_back(Clearance(plan));
     return receipt;

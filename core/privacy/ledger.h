@@ -8,6 +8,13 @@
 
 namespace understudy {
 
+/// Marks the charge of one site in a study whose sites share their noise. Such charges do not
+/// compose, so an account that comes to hold several of them pays the bound for a group.
+struct SharedNoise {
+    QString study; ///< Empty for any other charge.
+    int site = 0;
+};
+
 /// A line of a data set's history.
 struct LedgerEntry {
     enum class Kind {
@@ -30,6 +37,7 @@ struct LedgerEntry {
     /// The charge was for a person, the account's total is for a record, and `amount` was raised to
     /// hold for one.
     bool raised = false;
+    SharedNoise shared;
 };
 
 /// "charge", "cap" and so on, as the ledger and JSON output spell it.
@@ -93,7 +101,7 @@ public:
     /// composition at `delta`; a single plan costs its own budget. Throws OverBudget, and records
     /// nothing, when that would pass the cap.
     Receipt charge(const DataIdentity& data, const QString& title, const std::vector<Plan>& plans,
-                   double delta) const;
+                   double delta, const SharedNoise& shared = {}) const;
 
     /// Records a search at `total`, which must cover its searchCost(), and then draws its trials.
     Receipt charge(const DataIdentity& data, const QString& title, const SearchPlan& search,

@@ -21,6 +21,10 @@ constexpr double unit = 0x1p24;
 constexpr double bandWidth = 1.06;
 /// With less, a mix would not fit in a message's 32 bits.
 constexpr double leastNoise = 1e-4;
+/// The noise is set as if a unit were drawn at least this often in all. At a rate below δ no noise
+/// would be needed, and an aggregator that overstated the sizes would get a few records in the
+/// clear.
+constexpr double leastDraws = 0.01;
 constexpr std::size_t runValues = 8192;
 
 /// Sites in one process all ask the same.
@@ -104,13 +108,14 @@ MixNoise::MixNoise(const MixDesign& design, double epsilon, double delta)
     std::vector<std::size_t> bandOf(rates.size());
     for (const std::size_t cell : order) {
         const std::size_t mixes = design.mixes[cell % groups];
+        const double rate = std::max(rates[cell], leastDraws / static_cast<double>(mixes));
         auto band = std::ranges::find_if(m_bands, [&](const Band& b) {
-            return b.rate <= rates[cell] * width &&
+            return rate <= b.rate && b.rate <= rate * width &&
                    static_cast<double>(std::max(b.most, mixes)) <=
                        static_cast<double>(std::min(b.fewest, mixes)) * width * width;
         });
         if (band == m_bands.end())
-            band = m_bands.insert(band, {rates[cell], mixes, mixes});
+            band = m_bands.insert(band, {rate, mixes, mixes});
         band->fewest = std::min(band->fewest, mixes);
         band->most = std::max(band->most, mixes);
         bandOf[cell] = band - m_bands.begin();

@@ -113,8 +113,9 @@ void addBudget(Page& page, const QJsonObject& report) {
     page.table({phrase("Step"), phrase("Share"), phrase("ε alone"), phrase("at δ")}, rows);
     page.paragraph(report["deployment"]["additional_dp_information"]["composition"]);
     if (report["sites"].isObject())
-        page.paragraph(phrase("Each site runs these steps on its own records. Where sites have "
-                              "their own files, a total is that of the one that has spent most."));
+        page.paragraph(phrase("Each site runs these steps on its own records. Over several files, "
+                              "a total is the largest of theirs if they hold different people, and "
+                              "else their sum; a cap is that of one file."));
     const QJsonValue total = report["total"];
     if (total.isNull())
         return;

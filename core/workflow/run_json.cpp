@@ -4,7 +4,7 @@
 #include "core/data/schema_json.h"
 #include "core/privacy/plan_json.h"
 #include "core/workflow/side_inputs.h"
-#include "core/workflow/sites.h"
+#include "core/workflow/site_split.h"
 
 #include <QFileInfo>
 #include <QJsonArray>

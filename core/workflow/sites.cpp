@@ -1,14 +1,9 @@
 #include "core/workflow/sites.h"
 
-#include "core/data/spelling.h"
-#include "core/discovery/stages.h"
-#include "core/methods/registry.h"
-#include "core/privacy/partition.h"
 #include "core/workflow/checkpoint.h"
 #include "core/workflow/inspect.h"
+#include "core/workflow/site_split.h"
 #include "core/workflow/test_share.h"
-
-#include <QtEndian>
 
 #include <algorithm>
 #include <cmath>
@@ -20,47 +15,6 @@ namespace {
 using Split = Sites::Split;
 
 constexpr double meetingProgress = 0.1;
-
-const FederatedMethod& federated(const Method& method) {
-    if (const auto* found = dynamic_cast<const FederatedMethod*>(&method))
-        return *found;
-    QStringList names;
-    for (const Method* other : allMethods()) {
-        if (dynamic_cast<const FederatedMethod*>(other) != nullptr)
-            names << other->info().name;
-    }
-    throw badInput(phrase("The method %1 does not work across sites.", method.info().name),
-                   phrase("Use one site, or one of these methods: %1.", names.join(", ")));
-}
-
-Error noFiles() {
-    return badInput(phrase("The other sites have no files."), phrase("Name one for each."));
-}
-
-Declarations declarationsOf(const Request& request) {
-    return {request.schema, request.label, request.unit.personColumn};
-}
-
-std::optional<std::size_t> labelColumn(const Outline& outline, const QString& label) {
-    return outline.kind == DataKind::Table && !label.isEmpty() ? outline.column(label)
-                                                               : classColumn(outline, label);
-}
-
-/// The values that the schema declares for the column that sites are told by.
-QStringList declaredSites(const Outline& outline, const Request& request) {
-    const std::size_t column = outline.column(request.sites.column);
-    return questionsOf(outline, declarationsOf(request))[column].spec.values.value_or(
-        QStringList());
-}
-
-/// How many times one site's δ it costs to hide a person who is at every site. Independent sites
-/// compose. Sites that share their noise do not, and need the bound for a group.
-double deltaFactor(double siteEpsilon, const TrustModel& trust) {
-    const auto sites = static_cast<double>(trust.sites);
-    return trust.trust == Trust::Independent ? sites
-                                             : std::expm1(std::min(sites * siteEpsilon, 700.0)) /
-                                                   std::expm1(std::min(siteEpsilon, 350.0));
-}
 
 Request requestOf(const Study& study) {
     // The study's budget is each site's already, so it must not be divided again.
@@ -115,6 +69,12 @@ Source aligned(Source source, const Outline& study) {
         source.data = std::move(data);
     }
     return source;
+}
+
+SharedNoise sharedNoiseOf(const Study& study, const Prepared& prepared, std::size_t place) {
+    if (federated(*prepared.method).trust(prepared.setting).trust == Trust::Independent)
+        return {};
+    return {digestOf(study.toBytes()).toHex(), static_cast<int>(place)};
 }
 
 std::unique_ptr<Site> seat(const Study& study, const Identity& identity, const Prepared& prepared,
@@ -220,6 +180,8 @@ public:
         m_study = studyOf(prepared, m_coordinator.publicKey(), std::move(roster));
     }
 
+    const Study& study() const { return m_study; }
+
     void add(std::shared_ptr<const Dataset> data, Clearance clearance, const Progress& progress) {
         progress.checkpoint();
         m_sites.push_back(seat(m_study, m_identities[m_sites.size()], m_prepared, std::move(data),
@@ -239,36 +201,6 @@ private:
     Study m_study;
     std::vector<std::unique_ptr<Site>> m_sites;
 };
-
-Random randomFor(std::string_view text, std::uint64_t salt) {
-    const QByteArray digest =
-        digestOf(QByteArray::number(salt) + ' ' + QByteArrayView(trimmed(text)).toByteArray());
-    return Random(qFromLittleEndian<quint64>(digest.constData()));
-}
-
-/// Each class spreads over the sites by its own draw from a Dirichlet distribution with α = ½.
-Partition::Chances skewedChances(std::size_t sites, std::uint64_t salt) {
-    return [=](std::string_view label) {
-        Random random = randomFor(label, salt);
-        std::vector<double> chances(sites);
-        for (double& chance : chances)
-            chance = std::pow(random.normal(), 2);
-        return chances;
-    };
-}
-
-/// Declared values take the sites in turn. Any other value has its site by a hash.
-Partition::Chances columnChances(std::size_t sites, const QStringList& declared) {
-    std::vector<ClassLabel> values;
-    for (const QString& value : declared)
-        values.push_back(ClassLabel::fromKey(value));
-    return [=](std::string_view text) {
-        const int place = classIndex(text, values);
-        std::vector<double> chances(sites);
-        chances[place >= 0 ? place % sites : randomFor(text, 0).below(sites)] = 1;
-        return chances;
-    };
-}
 
 std::vector<Source> openSiteFiles(const Source& first, const Request& request, const Ledger& ledger,
                                   const Progress& progress) {
@@ -297,56 +229,6 @@ std::vector<Source> openSiteFiles(const Source& first, const Request& request, c
 
 } // namespace
 
-QStringList splitKindNames() {
-    return {"even", "skewed", "column", "files"};
-}
-
-Sites checkedSites(const Outline& outline, const Request& request, const Method& method) {
-    Sites sites = request.sites;
-    if (sites == Sites())
-        return sites;
-    (void)federated(method);
-    if (sites.split == Split::Files && !sites.files.isEmpty())
-        sites.count = sites.files.size() + 1;
-    if (sites.split == Split::Files && sites.count == 1)
-        throw noFiles();
-    if (sites.split == Split::Column && sites.count == 1) {
-        sites.count = declaredSites(outline, request).size();
-        if (sites.count < 2)
-            throw badInput(
-                phrase("The values of \"%1\" are private, so they cannot name the sites.",
-                       sites.column),
-                phrase("Declare two or more in a schema, or give the number of sites."));
-    }
-    if (sites.split == Split::Column)
-        (void)outline.column(sites.column);
-    if (sites.count < 2 || sites.count > Study::mostSites)
-        throw badInput(phrase("The data cannot be shared among %1 site(s) this way.", sites.count),
-                       phrase("Use 2 to %1 sites.", Study::mostSites));
-    if (sites.split == Split::Skewed && !labelColumn(outline, request.label))
-        throw badInput(phrase("Sites with skewed labels need a label."),
-                       phrase("Name the label column, or split the data evenly."));
-    return sites;
-}
-
-Budget siteBudget(const Request& request, const Method& method, const Setting& setting) {
-    if (setting.sites == 1 || request.sites.holdDifferentPeople())
-        return request.budget;
-    const double epsilon = request.budget.epsilon() / static_cast<double>(setting.sites);
-    const double delta =
-        request.budget.delta() / deltaFactor(epsilon, federated(method).trust(setting));
-    try {
-        return Budget(epsilon, delta);
-    } catch (const Error&) {
-        throw badInput(
-            phrase("ε = %1 and δ = %2 cannot be divided among %3 sites that may hold the "
-                   "same people.",
-                   request.budget.epsilon(), request.budget.delta(), setting.sites),
-            phrase("If nobody has records at two sites, declare that. Otherwise use "
-                   "fewer sites, or independent noise."));
-    }
-}
-
 Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance,
              const Progress& progress, const ViewCallback& show) {
     const Request& request = prepared.request;
@@ -354,25 +236,13 @@ Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance
     if (sites.split == Split::Files)
         throw badInput(phrase("A run with one file for each site cannot be repeated this way."),
                        phrase("Make single runs, or split one data set."));
-    const Outline& outline = prepared.setting.outline;
-    QStringList names(static_cast<qsizetype>(sites.count));
-    std::optional<std::size_t> column;
-    Partition::Chances chances;
-    if (sites.split == Split::Skewed) {
-        column = labelColumn(outline, request.label);
-        chances = skewedChances(sites.count, prepared.sitting != nullptr
-                                                 ? prepared.sitting->salt()
-                                                 : request.seed.value_or(Random::fresh().next()));
-    } else if (sites.split == Split::Column) {
-        const QStringList declared = declaredSites(outline, request);
-        column = outline.column(sites.column);
-        chances = columnChances(sites.count, declared);
-        if (declared.size() == names.size())
-            names = declared;
-    }
-    LocalStudy study(prepared, names);
-    for (Partition::Part& part : Partition::divide(*keptData(source, request), std::move(clearance),
-                                                   sites.count, column, chances))
+    const std::uint64_t salt = prepared.sitting != nullptr
+                                   ? prepared.sitting->salt()
+                                   : request.seed.value_or(Random::fresh().next());
+    SplitData split =
+        splitIntoSites(*keptData(source, request), request, std::move(clearance), salt);
+    LocalStudy study(prepared, split.names);
+    for (Partition::Part& part : split.parts)
         study.add(std::move(part.data), std::move(part.clearance), progress);
     return study.run(source, progress, show);
 }
@@ -380,8 +250,7 @@ Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance
 Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Ledger& ledger,
                         const Progress& progress, const ViewCallback& show) {
     const Request& request = prepared.request;
-    if (request.sites.files.isEmpty())
-        throw noFiles();
+    expect(!request.sites.files.isEmpty(), "a file for each site");
     const std::vector<Source> sources = openSiteFiles(first, request, ledger, progress.part(0, 0));
     const Budget& each = prepared.plan.budget();
     QStringList names;
@@ -406,7 +275,7 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
     progress.checkpoint();
 
     LocalStudy study(prepared, names);
-    std::optional<Account> fullest;
+    std::vector<Account> accounts;
     try {
         Random seeds(request.seed.value_or(0));
         for (std::size_t i = 0; i < sources.size(); ++i) {
@@ -416,21 +285,27 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
                 study.add(data, Clearance::forPractice(plans[i], seed), progress);
                 continue;
             }
-            Receipt receipt = prepared.sitting != nullptr
-                                  ? prepared.sitting->clear(sources[i], plans[i], ledger)
-                                  : ledger.charge(sources[i].identity, request.method,
-                                                  std::vector{plans[i]}, each.delta());
-            if (!fullest || receipt.account.spent.epsilon > fullest->spent.epsilon)
-                fullest = receipt.account;
+            Receipt receipt =
+                prepared.sitting != nullptr
+                    ? prepared.sitting->clear(sources[i], plans[i], ledger)
+                    : ledger.charge(sources[i].identity, request.method, std::vector{plans[i]},
+                                    each.delta(), sharedNoiseOf(study.study(), prepared, i));
+            accounts.push_back(receipt.account);
             study.add(data, std::move(receipt.clearances.front()), progress);
         }
         Run run = study.run(first, progress, show);
         run.statement.dataName = names.join(", ");
-        if (fullest)
-            stateAccount(run.statement, *fullest);
+        Spending sum{request.budget.epsilon(), request.budget.delta()};
+        for (const Account& account : accounts) {
+            stateAccount(run.statement, account);
+            sum.epsilon += account.spent.epsilon - each.epsilon();
+            sum.delta += account.spent.delta - each.delta();
+        }
+        if (!accounts.empty() && !request.sites.differentPeople)
+            run.statement.total = sum;
         return run;
     } catch (...) {
-        throw fullest ? afterCharge(currentError(), each.epsilon()) : currentError();
+        throw accounts.empty() ? currentError() : afterCharge(currentError(), each.epsilon());
     }
 }
 
@@ -441,7 +316,7 @@ Study studyOf(const Prepared& prepared, const QByteArray& coordinatorKey,
     Study study{.method = request.method,
                 .options = request.options,
                 .outline = prepared.setting.outline,
-                .declarations = declarationsOf(request),
+                .declarations = prepared.setting.declarations,
                 .budget = prepared.plan.budget(),
                 .unit = request.unit,
                 .differentPeople = request.sites.holdDifferentPeople(),
@@ -481,7 +356,8 @@ std::unique_ptr<Site> joinStudy(const Source& source, const Study& study, const 
         return seat(study, identity, common, own.data, Clearance::forPractice(local.plan),
                     progress);
     Receipt receipt =
-        ledger.charge(own.identity, study.method, std::vector{local.plan}, study.budget.delta());
+        ledger.charge(own.identity, study.method, std::vector{local.plan}, study.budget.delta(),
+                      sharedNoiseOf(study, common, study.placeOf(identity.publicKey())));
     if (onCharge)
         onCharge();
     return seat(study, identity, common, own.data, std::move(receipt.clearances.front()), progress);

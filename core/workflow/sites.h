@@ -7,16 +7,6 @@
 
 namespace understudy {
 
-/// "even", "skewed", "column" and "files", in Sites::Split's order.
-QStringList splitKindNames();
-
-/// The request's sites with their number filled in. Throws BadInput when they do not fit the data
-/// or the method.
-Sites checkedSites(const Outline& outline, const Request& request, const Method& method);
-
-/// What each site may spend of the request's budget: all of it if they hold different people.
-Budget siteBudget(const Request& request, const Method& method, const Setting& setting);
-
 /// runCleared() for a data set that is cut into sites.
 Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance,
              const Progress& progress, const ViewCallback& show);

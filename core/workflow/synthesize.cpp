@@ -5,6 +5,7 @@
 #include "core/base/version.h"
 #include "core/methods/registry.h"
 #include "core/workflow/checkpoint.h"
+#include "core/workflow/site_split.h"
 #include "core/workflow/sites.h"
 #include "core/workflow/test_share.h"
 
@@ -243,6 +244,17 @@ std::vector<StepCost> stepCosts(const Plan& plan, const std::vector<double>& spe
 }
 
 void stateAccount(Statement& statement, const Account& account) {
+    if (statement.request.sites.split == Sites::Split::Files && statement.total.epsilon > 0) {
+        // One more site's account: the statement keeps the worst of each fact.
+        if (account.spent.epsilon >= statement.total.epsilon)
+            statement.cap = account.cap;
+        statement.total = {std::max(statement.total.epsilon, account.spent.epsilon),
+                           std::max(statement.total.delta, account.spent.delta)};
+        statement.totalIsPerPerson &= !account.personColumn.isEmpty();
+        statement.holderLooked |= account.holderLooked;
+        statement.onceMarkedPractice |= account.everPractice;
+        return;
+    }
     statement.total = account.spent;
     statement.totalIsPerPerson = !account.personColumn.isEmpty();
     statement.cap = account.cap;

@@ -61,7 +61,8 @@ std::vector<StepCost> stepCosts(const Plan& plan, const std::vector<double>& spe
 /// `error`, saying that the charge stands.
 Error afterCharge(const Error& error, double epsilon);
 
-/// Copies the data set's running total and cap into a statement.
+/// Copies the data set's running total and cap into a statement. With a file for each site, call it
+/// for each of them.
 void stateAccount(Statement& statement, const Account& account);
 
 } // namespace understudy

@@ -20,7 +20,7 @@ namespace {
 
 constexpr int stateVersion = 1;
 constexpr double largestStored = 32'000;
-constexpr std::size_t examples = 10;
+constexpr std::size_t examples = 6;
 
 Space storedSpace(const Domain& domain, const QCborMap& state) {
     if (state["version"].toInteger() > stateVersion)

@@ -260,8 +260,9 @@ void stateObservers(const Coordinating& run, const TrustModel& trust, const MixN
     state(phrase("One site"), phrase("those, and its own noise"), trust.againstSum(1));
     state(phrase("The aggregator"), phrase("every site's messages"), trust.againstMessages(0));
     if (trust.colluders > 0)
-        state(phrase("The aggregator with %1 colluding site(s)", trust.colluders),
-              phrase("those, and the colluders' keys and noise"),
+        state(trust.colluders == 1 ? phrase("The aggregator with 1 site")
+                                   : phrase("The aggregator with %1 sites", trust.colluders),
+              phrase("those, and the colluding sites' keys and noise"),
               trust.againstMessages(trust.colluders));
     const double published = trust.trust == Trust::Independent ? 1 : trust.againstSum(0);
     run.observe({phrase("What the paper would claim"),

@@ -375,11 +375,15 @@ private slots:
         VERIFY_CONTAINS(shared.statement.warnings.join(' '),
                         "not declared to hold different people");
 
+        QCOMPARE(shared.statement.total.epsilon, 6);
+
         request.sites.differentPeople = true;
+        Ledger().noteHolderLooked(second.identity);
         const Run apart = synthesize(first, request, Ledger());
         QCOMPARE(spent(second).epsilon, 9);
         QCOMPARE(apart.model->domain().columns[0].values, (QStringList{"east", "north", "west"}));
         VERIFY_CONTAINS(reportHtml(apart), "declared that nobody has records at two sites");
+        QVERIFY(apart.statement.holderLooked && apart.statement.total.epsilon == 9);
         QVERIFY(!runToBytes(apart).contains("secret"));
 
         // One site's cap, or a file about the same people, stops the run before any charge.
@@ -395,6 +399,11 @@ private slots:
                             "cannot be two sites");
         }
         QCOMPARE(spent(first).epsilon, 9);
+
+        // Sites that shared their noise, and turn out to hold the same people, pay as a group.
+        Ledger().join(first.identity, second.identity);
+        QCOMPARE(spent(first).epsilon, 18);
+        VERIFY_NEAR(spent(first).delta, 1e-6 + 1e-6 * (1 + std::exp(6)), 1e-12);
     }
 
     void whatCannotRunAcrossSitesIsRefused() {

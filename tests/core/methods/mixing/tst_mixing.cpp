@@ -120,6 +120,11 @@ private slots:
         VERIFY_NEAR(noise.epsilon(cape.againstSum(0)) / 0.480, 1, 0.02);
     }
 
+    void overstatedSizesDoNotRemoveTheNoise() {
+        // At this rate, any noise at all would meet δ.
+        QVERIFY(MixNoise({{}, {50'000}, {1, 1, 4e-11}, {1, 1, 1.0}}, 10, 1e-5).own(0) > 0.15);
+    }
+
     void aLoneSiteIsAnObserverToo() {
         QCOMPARE((TrustModel{Trust::Masked, 10, 0}.againstAll()), 9);
         QCOMPARE((TrustModel{Trust::Masked, 10, 3}.againstAll()), 7);
