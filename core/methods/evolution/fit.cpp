@@ -128,6 +128,9 @@ public:
                                m_space.width(), m_domain.kind == DataKind::Images}) {}
 
     std::unique_ptr<Model> run() {
+        if (const Recipe& recipe = m_design.recipes.front(); recipe.wasCut)
+            m_fitting.warn(
+                phrase("The population was cut to %1, to fit in memory.", recipe.population));
         start();
         std::vector<Round> rounds;
         rounds.push_back(chronicle(0, {}));

@@ -119,6 +119,16 @@ std::size_t rounded(double value) {
     return static_cast<std::size_t>(std::max(1.0, std::round(value)));
 }
 
+/// A recipe without its degrees, for survivors that give `each` candidates. The number of classes
+/// is known only after the charge, so too large a population is cut and not refused.
+Recipe sized(const Choices& choices, const Scale& scale, double usual, double each) {
+    const double values = each * scale.sizes.size() * (scale.codeWidth + scale.genes + 16.0);
+    const double most = std::max(usual, 0x1p27 / values);
+    const std::size_t population =
+        rounded(choices.population ? std::min<double>(*choices.population, most) : usual);
+    return {choices.population.value_or(0) > most, population, population, {}};
+}
+
 /// Each survivor gets two variations at each of the scales α, 2α, 4α, ... below the diameter.
 Recipe convergentRecipe(const Choices& choices, const Scale& scale, const Design& design,
                         double size, double& finest) {
@@ -132,8 +142,9 @@ Recipe convergentRecipe(const Choices& choices, const Scale& scale, const Design
     const double each = 2 * scales + 1;
     const double most = std::min(affordableCandidates(scale, design.rounds), 12'000.0) / each;
     const double usual = std::min({std::pow(each, exponent - 1) / noise, size, most});
-    const std::size_t population = rounded(choices.population.value_or(std::max(usual, 4.0)));
-    return {population, population, std::vector(design.rounds, degrees)};
+    Recipe recipe = sized(choices, scale, std::max(usual, 4.0), each);
+    recipe.degrees.assign(design.rounds, degrees);
+    return recipe;
 }
 
 /// The first round chooses among fresh draws, and the others among survivors and their variations.
@@ -147,8 +158,8 @@ Recipe practicalRecipe(const Choices& choices, const Scale& scale, const Design&
     const double wanted = design.rounds == 0 ? size : size / (votesInNoise * design.noise);
     const double usual =
         std::clamp(std::min(wanted, 2 * size), 16.0, affordableCandidates(scale, design.rounds));
-    const std::size_t population = rounded(choices.population.value_or(usual / (1 + variations)));
-    Recipe recipe{population * (1 + variations), population, {}};
+    Recipe recipe = sized(choices, scale, usual / (1 + variations), 1 + variations);
+    recipe.start *= 1 + variations;
 
     // The last variations should reach about as far as the candidates lie apart.
     const double spacing = std::pow(static_cast<double>(recipe.start), -1.0 / scale.genes);

@@ -44,6 +44,7 @@ struct Scale {
 
 /// How one class evolves.
 struct Recipe {
+    bool wasCut = false;        ///< The population that was asked for does not fit in memory.
     std::size_t start = 0;      ///< The size of the first population.
     std::size_t population = 0; ///< The survivors of a round, counted with their repeats.
     /// For each round, the degree of each variation that a survivor gets.

@@ -176,7 +176,7 @@ Slide Round::slide(const Plane& plane) const {
     }
     slide.caption = phrase("Round %1: each record voted for the nearest of %2 candidates, and each "
                            "count got noise of about ±%3. %4 candidates survive.",
-                           number, candidates, noise, survivors);
+                           number, candidates, noise < 1 ? noise : std::round(noise), survivors);
     slide.charts.push_back(votesChart(*this));
     return slide;
 }

@@ -200,6 +200,15 @@ private slots:
         }
     }
 
+    void aPopulationBeyondMemoryIsCut() {
+        using namespace evolution;
+        const Choices choices(Options(optionSpecs(), {{"population", "20000"}}));
+        const Recipe points = Design(choices, {{1000}, 4, 2, 2}).recipes.front();
+        QVERIFY(!points.wasCut && points.population == 20'000);
+        const Recipe wide = Design(choices, {std::vector(100, 1e3), 4, 512, 512}).recipes.front();
+        QVERIFY(wide.wasCut && wide.start * 100 * 1024 <= 1 << 27);
+    }
+
     void findsFourClusters_data() {
         QTest::addColumn<QString>("option");
         for (const char* option : {"variant=practical", "variant=convergent", "selection=rank",
