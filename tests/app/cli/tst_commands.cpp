@@ -12,6 +12,19 @@ class CommandsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aLessonSavedForAClassRepeatsItself() {
+        const CliDriver cli;
+        QCOMPARE(cli.run("lessons")["lessons"].toArray().size(), 11);
+        const CliResult made = cli.run(
+            "learn 02-clusters --set records=200 --seed 5 --plot a.csv --save class.uslesson");
+        QVERIFY2(made.status == 0, qPrintable(made.messages));
+        QCOMPARE(made["settings"]["records"], 200);
+        QCOMPARE(cli.run("learn class.uslesson --plot b.csv").json, made.json);
+        QVERIFY(cli.scratch.read("a.csv").size() > 1000);
+        QCOMPARE(cli.scratch.read("b.csv"), cli.scratch.read("a.csv"));
+        QCOMPARE(cli.run("learn 02-clusters --set rows=3").status, 2);
+    }
+
     void synthesizesChargesAndSamplesAgain() {
         const CliDriver cli;
         const CliResult made =

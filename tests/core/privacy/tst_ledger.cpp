@@ -91,6 +91,13 @@ private slots:
         Ledger().setCap(original, Budget(2.5, 1e-5));
         QCOMPARE(spend(Ledger(), original, 1, {"patient", 1}).account.spent.epsilon, 1);
         QVERIFY(isOverBudget([&] { spend(Ledger(), original, 1); }));
+        const auto costOf = [&](const Unit& unit) {
+            const Plan plan(Budget(0.5), unit, Accounting::Gaussian, {{"Run", 1}});
+            return Ledger().account(original).costOf(plan).epsilon;
+        };
+        QCOMPARE(costOf({"patient", 1}), 0.5);
+        QCOMPARE(costOf({}), 1.5);
+        QCOMPARE(costOf({"household", 1}), 2);
         const Spending total = spend(Ledger(), original, 0.5).account.spent;
         QCOMPARE(total.epsilon, 2.5);
         VERIFY_NEAR(total.delta, 4.718e-6, 1e-9);
