@@ -131,8 +131,10 @@ class Study:
     def epsilons(self) -> None:
         for table in self.tables:
             for epsilon in (0.2, 1, 10, NO_PRIVACY):
-                for flags in ("--method aim", "", FIVE, f"{FIVE} --set form=findiff"):
+                for flags in ("--method aim", "", FIVE):
                     self.case(table, epsilon, flags, paper=True)
+                if table is self.adult:
+                    self.case(table, epsilon, f"{FIVE} --set form=findiff", paper=True)
 
     def sites(self) -> None:
         cases = [f"--sites {count}" for count in (2, 10, 20)]

@@ -1,4 +1,5 @@
 #include "core/base/packing.h"
+#include "core/base/parallel.h"
 #include "core/methods/diffusion/recipe.h"
 #include "core/methods/diffusion/roles.h"
 #include "core/training/mixing_matrix.h"
@@ -11,6 +12,9 @@
 
 namespace understudy::diffusion {
 namespace {
+
+/// Parameters are updated in parts that stay in the cache, on all cores.
+constexpr std::size_t partSize = 1 << 15;
 
 /// A long run repeats the bands of a shorter one, which hardly differ and are solved at once.
 MatrixD mixingFor(MixingProblem problem) {
@@ -101,8 +105,11 @@ private:
                         bins(i, j) = m_blueprint->bins[j].binOf(cells(i));
                 }
             });
-        if (m_recipe.architecture.form == FormKind::FinDiff)
-            m_adam.emplace(m_blueprint->network.parameterCount());
+        if (m_recipe.architecture.form == FormKind::FinDiff) {
+            const std::size_t count = m_blueprint->network.parameterCount();
+            for (std::size_t begin = 0; begin < count; begin += partSize)
+                m_adams.emplace_back(std::min(partSize, count - begin));
+        }
         return {};
     }
 
@@ -129,14 +136,20 @@ private:
         std::vector<float> gradient(parameters.size());
         for (std::size_t step = 0; step < steps; ++step) {
             m_stream->next(query, gradient);
-            for (std::size_t i = 0; i < gradient.size(); ++i)
-                gradient[i] = toMean * gradient[i] + pull * (parameters[i] - common[i]);
-            if (m_adam) {
-                m_adam->step(parameters, gradient, rate);
-                continue;
-            }
-            for (std::size_t i = 0; i < gradient.size(); ++i)
-                parameters[i] -= rate * gradient[i];
+            parallelRuns(gradient.size(), partSize, [&](std::size_t begin, std::size_t end, int) {
+                const std::span<float> own = std::span(parameters).subspan(begin, end - begin);
+                const std::span<float> slope = std::span(gradient).subspan(begin, end - begin);
+                for (std::size_t i = 0; i < own.size(); ++i)
+                    slope[i] *= toMean;
+                for (std::size_t i = 0; pull > 0 && i < own.size(); ++i)
+                    slope[i] += pull * (own[i] - common[begin + i]);
+                if (!m_adams.empty()) {
+                    m_adams[begin / partSize].step(own, slope, rate);
+                    return;
+                }
+                for (std::size_t i = 0; i < own.size(); ++i)
+                    own[i] -= rate * slope[i];
+            });
         }
         return {{"parameters", pack<float>(parameters)}};
     }
@@ -154,7 +167,7 @@ private:
     PerRecord<std::uint16_t> m_bins;
     std::unique_ptr<GradientStream> m_stream;
     std::size_t m_steps = 0;
-    std::optional<Adam> m_adam;
+    std::vector<Adam> m_adams; ///< One for each part of FinDiff's parameters.
 };
 
 } // namespace
