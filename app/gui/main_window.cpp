@@ -3,11 +3,13 @@
 #include "app/gui/help.h"
 #include "app/gui/learn_page.h"
 #include "app/gui/project_keeper.h"
+#include "app/gui/sites_page.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
 #include "app/gui/train_dialog.h"
 #include "core/base/plugins.h"
 #include "core/base/version.h"
+#include "core/federation/invitation.h"
 #include "core/io/files.h"
 #include "core/io/read.h"
 #include "core/workflow/model_file.h"
@@ -240,6 +242,8 @@ void MainWindow::openPath(const QString& path) {
         m_projects->open(path);
     else if (file.suffix().compare(lessonExtension, Qt::CaseInsensitive) == 0)
         openLesson(path);
+    else if (file.suffix().compare(studyExtension, Qt::CaseInsensitive) == 0)
+        findChild<SitesPage*>()->openStudy(path);
     else
         m_session.open(path);
 }

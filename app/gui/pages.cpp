@@ -5,6 +5,7 @@
 #include "app/gui/export_page.h"
 #include "app/gui/generate_page.h"
 #include "app/gui/learn_page.h"
+#include "app/gui/sites_page.h"
 #include "app/gui/start_page.h"
 #include "app/gui/tradeoff_page.h"
 
@@ -20,6 +21,7 @@ std::vector<Page*> makePages(Session& session) {
     pages.push_back(new TradeoffPage(session));
     pages.push_back(new BudgetPage(session));
     pages.push_back(new ExportPage(session));
+    pages.push_back(new SitesPage(session));
     pages.push_back(new LearnPage(session));
     return pages;
 }

@@ -18,4 +18,10 @@
     <glob pattern="*.uslesson"/>
     <sub-class-of type="application/json"/>
   </mime-type>
+  <mime-type type="application/x-understudy-study">
+    <comment>Understudy study</comment>
+    <icon name="understudy"/>
+    <glob pattern="*.usstudy"/>
+    <magic><match type="string" offset="0" value="understudy-invitation/"/></magic>
+  </mime-type>
 </mime-info>
