@@ -65,12 +65,13 @@ Output describe(const Invitation& invitation) {
     const auto isKnown = [&](const IdentityCard& card) {
         return Keyring::exists() && std::ranges::count(strangers, card) == 0;
     };
+    // An unconfirmed fingerprint is not shown, or it would be copied from here.
     const auto jsonOf = [&](const IdentityCard& card) {
-        return QJsonObject{
-            {"name", card.name}, {"fingerprint", card.fingerprint()}, {"confirmed", isKnown(card)}};
+        return QJsonObject{{"name", card.name},
+                           {"fingerprint", isKnown(card) ? card.fingerprint() : QJsonValue()},
+                           {"confirmed", isKnown(card)}};
     };
     const auto rowOf = [&](const QString& role, const IdentityCard& card) {
-        // An unconfirmed fingerprint is not shown, or it would be copied from here.
         return QStringList{role, card.name,
                            isKnown(card) ? card.fingerprint() : phrase("not confirmed")};
     };
@@ -121,8 +122,14 @@ Output study(const Arguments& arguments) {
 
 Output review(const Arguments& arguments) {
     const Invitation invitation = loadInvitation(arguments.operand(0));
-    for (const QString& fingerprint : arguments.texts("confirm"))
-        Keyring::open().confirm(invitation, fingerprint);
+    for (const QString& heard : arguments.texts("confirm")) {
+        const qsizetype cut = heard.lastIndexOf('=');
+        if (cut < 1)
+            throw badInput(
+                phrase("--confirm cannot be \"%1\".", heard),
+                phrase("Write NAME=FINGERPRINT, with the name of the party who told you it."));
+        Keyring::open().confirm(invitation, heard.left(cut).trimmed(), heard.mid(cut + 1));
+    }
     return describe(invitation);
 }
 
@@ -221,7 +228,7 @@ std::vector<Command> studyCommands() {
         {"review",
          phrase("Show what a study asks of a site, and who takes part."),
          {"STUDY"},
-         {{"confirm", "FINGERPRINT", phrase("Remember a fingerprint that its owner told you."),
+         {{"confirm", "NAME=FINGERPRINT", phrase("Remember a fingerprint that its owner told you."),
            Flag::Use::Repeatable}},
          review},
         {"join",

@@ -179,7 +179,8 @@ FlowerProcess::FlowerProcess(const QString& task, const QJsonObject& settings)
 
 FlowerProcess::~FlowerProcess() {
     m_process.closeWriteChannel();
-    if (!m_process.waitForFinished(leavingMs)) {
+    // One that is still starting has nothing to deliver.
+    if (!m_process.waitForFinished(m_hasSpoken ? leavingMs : momentMs)) {
         m_process.kill();
         m_process.waitForFinished();
     }
@@ -201,6 +202,7 @@ std::optional<FlowerProcess::Frame> FlowerProcess::takeFrame() {
         return std::nullopt;
     Frame frame{*m_header, m_process.read(size)};
     m_header.reset();
+    m_hasSpoken = true;
     if (frame.event() == "trouble")
         throw troubleOf(frame.fields, m_log);
     return frame;

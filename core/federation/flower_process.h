@@ -38,6 +38,7 @@ private:
     QProcess m_process;
     QString m_log;
     std::optional<QJsonObject> m_header;
+    bool m_hasSpoken = false;
 };
 
 } // namespace understudy

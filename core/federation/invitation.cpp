@@ -130,6 +130,14 @@ Invitation Invitation::fromBytes(const QByteArray& bytes) {
     };
     requireSound(invitation.study.coordinator == coordinator.coordinatorKey &&
                  std::ranges::equal(invitation.sites, invitation.study.roster, same));
+    for (const IdentityCard& card : invitation.sites) {
+        if (card.name == coordinator.name && card != coordinator)
+            throw badInput(
+                phrase(
+                    "A site and the coordinator are both called \"%1\", but have different keys.",
+                    card.name),
+                phrase("Give one of them an identity with another name."));
+    }
     return invitation;
 }
 

@@ -123,12 +123,19 @@ std::vector<IdentityCard> Keyring::strangersIn(const Invitation& invitation) con
     return cards;
 }
 
-void Keyring::confirm(const Invitation& invitation, const QString& fingerprint) const {
+void Keyring::confirm(const Invitation& invitation, const QString& name,
+                      const QString& fingerprint) const {
     const QString typed = parseFingerprint(fingerprint);
-    if (std::ranges::count(everyoneIn(invitation), typed, &IdentityCard::fingerprint) == 0)
-        throw badInput(phrase("Nobody in this study has the fingerprint %1.", typed),
-                       phrase("Check it with its owner. If it is right, the study holds another "
-                              "key in its place: do not join."));
+    const std::vector<IdentityCard> cards = everyoneIn(invitation);
+    const auto named = std::ranges::find(cards, name, &IdentityCard::name);
+    if (named == cards.end())
+        throw badInput(phrase("Nobody in this study is called \"%1\".", name),
+                       phrase("Write the name as the study has it."));
+    if (named->fingerprint() != typed)
+        throw badInput(
+            phrase("In this study, \"%1\" does not have the fingerprint %2.", name, typed),
+            phrase("Check it with them. If it is right, the study holds another key in their "
+                   "place: do not join."));
     QStringList known = confirmed();
     if (known.contains(typed))
         return;

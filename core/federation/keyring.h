@@ -32,8 +32,9 @@ public:
     /// The coordinator and the sites of a study whose fingerprints are not confirmed yet.
     std::vector<IdentityCard> strangersIn(const Invitation& invitation) const;
     /// Records a fingerprint that the user has from its owner, and not through the coordinator.
-    /// Throws BadInput unless someone in the study has it.
-    void confirm(const Invitation& invitation, const QString& fingerprint) const;
+    /// Throws BadInput unless the study's party of that name has it.
+    void confirm(const Invitation& invitation, const QString& name,
+                 const QString& fingerprint) const;
 
 private:
     Keyring(QString folder, QString name, Identity identity, TransportKeys keys);

@@ -34,6 +34,22 @@ private:
     MessageLog& m_log;
 };
 
+TrustModel trustOf(const Prepared& prepared) {
+    return dynamic_cast<const FederatedMethod&>(*prepared.method).trust(prepared.setting);
+}
+
+/// planStudy(), which also refuses a trust model that the list of parties shows to be false.
+Prepared planOf(const Invitation& invitation) {
+    Prepared prepared = planStudy(invitation.study);
+    const TrustModel trust = trustOf(prepared);
+    if (trust.trust == Trust::Cape && trust.colluders == 0 &&
+        std::ranges::count(invitation.sites, invitation.coordinator) > 0)
+        throw badInput(phrase("The study assumes that no site works with the coordinator, who is "
+                              "one of the sites."),
+                       phrase("The coordinator must set the option colluders to 1 or more."));
+    return prepared;
+}
+
 QString trustText(const TrustModel& trust) {
     if (trust.trust == Trust::Independent)
         return phrase("independent. Each message carries your full noise, so your ε holds whatever "
@@ -99,7 +115,7 @@ Invitation draftInvitation(const StudyDraft& draft, const IdentityCard& coordina
     if (static_cast<std::size_t>(nodeKeys.size()) != roster.size())
         throw badInput(phrase("Two sites' cards have the same key for Flower."),
                        phrase("Ask each site for a card of its own."));
-    (void)planStudy(invitation.study);
+    (void)planOf(invitation);
     return invitation;
 }
 
@@ -119,7 +135,7 @@ Run hostStudy(const Invitation& invitation, const Keyring& keyring, const HostOp
         throw badInput(phrase("The coordinator of this study is \"%1\", whose keys are not here.",
                               invitation.coordinator.name),
                        phrase("Join it as a site, or create a study of your own."));
-    (void)planStudy(invitation.study);
+    (void)planOf(invitation);
     MessageLog log(options.logFolder);
     FlowerLink link(invitation, keyring.transportKeys(), options.link, progress);
     link.awaitSites(options.waitSeconds);
@@ -139,9 +155,8 @@ Run hostStudy(const Invitation& invitation, const Keyring& keyring, const HostOp
 
 std::vector<Term> termsOf(const Invitation& invitation) {
     const Study& study = invitation.study;
-    const Prepared prepared = planStudy(study);
-    const auto& method = dynamic_cast<const FederatedMethod&>(*prepared.method);
-    const TrustModel trust = method.trust(prepared.setting);
+    const Prepared prepared = planOf(invitation);
+    const TrustModel trust = trustOf(prepared);
     const Spending cost{study.budget.epsilon(), study.budget.delta()};
     QStringList options;
     for (const auto& [name, value] : prepared.request.options)
@@ -159,6 +174,9 @@ std::vector<Term> termsOf(const Invitation& invitation) {
                       study.unit.personColumn, study.unit.maxRows)
              : phrase("Each record. A person with several records is protected less.")},
         {phrase("Trust model"), trustText(trust)},
+        {phrase("Not covered"),
+         phrase("The coordinator can time your answers. That can show how many records you hold, "
+                "and how many each step used, without noise.")},
         {phrase("People"),
          study.differentPeople
              ? phrase("By approving, you declare that nobody in your data is also at another of "
@@ -204,6 +222,7 @@ Participation::Participation(Source source, const Invitation& invitation, const 
             phrase("Ask each of them for it directly, not through the coordinator, and confirm "
                    "what they tell you."));
     m_study.budget.requireFitForPrivateData();
+    const Plan plan = planOf(invitation).plan;
     m_notes = checkSiteData(m_source, m_study, m_progress);
     const Spending cost{m_study.budget.epsilon(), m_study.budget.delta()};
     if (!m_source.practice && !m_ledger.account(m_source.identity).affords(cost))

@@ -182,6 +182,9 @@ QStringList notCovered(const Statement& statement) {
                "add to this one."),
         phrase("Whatever the data holder saw or did with the real records, and anyone who can read "
                "the holder's computer or time its work.")};
+    if (ledgersAreAtSites(statement))
+        limits << phrase("What the coordinator learned by timing the sites' answers, which can "
+                         "show how many records each holds and how many each step used.");
     if (!statement.request.unit.isPerson())
         limits << phrase("People or households with several records, beyond one record each.");
     if (statement.onceMarkedPractice)

@@ -55,7 +55,8 @@ class Party:
         self.card = self.folder / f"{name.lower()}.uscard"
         self.commands: list[Command] = []
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.fingerprint = self.run("identity", "--name", name, "--out", self.card)["fingerprint"]
+        identity = self.run("identity", "--name", name, "--out", self.card)
+        self.introduction = f"{name}={identity['fingerprint']}"
 
     def start(self, *arguments: object) -> Command:
         words = [
@@ -95,7 +96,7 @@ class Federation:
         self.coordinator.run("study", *arguments, "--different-people", *cards, *place)
         for site in self.sites:
             others = [party for party in (self.coordinator, *self.sites) if party is not site]
-            heard = [word for party in others for word in ("--confirm", party.fingerprint)]
+            heard = [word for party in others for word in ("--confirm", party.introduction)]
             self.approval = site.run("review", self.study, *heard)["fingerprint"]
 
     def join(self, site: Party, *arguments: object, data: object = "data.csv") -> Command:

@@ -33,7 +33,7 @@ public:
     void confirmEveryone() const {
         for (const Keyring& keyring : keyrings) {
             for (const IdentityCard& card : keyring.strangersIn(invitation))
-                keyring.confirm(invitation, card.fingerprint());
+                keyring.confirm(invitation, card.name, card.fingerprint());
         }
     }
     Participation approve(std::size_t site) const {
@@ -156,8 +156,14 @@ private slots:
         parties.draft.sites[1] = keyringOf("South", parties.scratch.path("Other")).card();
         parties.invitation = Invitation::fromBytes(signedStudy(parties.draft, parties.coordinator));
         VERIFY_CONTAINS(refusalOf([&] { parties.approve(0); }), "fingerprints of: South.");
-        VERIFY_CONTAINS(refusalOf([&] { parties.keyrings[0].confirm(parties.invitation, south); }),
-                        "do not join");
+        VERIFY_CONTAINS(
+            refusalOf([&] { parties.keyrings[0].confirm(parties.invitation, "South", south); }),
+            "do not join");
+        // The coordinator cannot pass the false card's fingerprint off as its own.
+        const QString forged = parties.draft.sites[1].fingerprint();
+        VERIFY_CONTAINS(
+            refusalOf([&] { parties.keyrings[0].confirm(parties.invitation, "Centre", forged); }),
+            "do not join");
         VERIFY_CONTAINS(refusalOf([&] { parties.approve(1); }), "not in the study");
 
         // Nor can true cards stand in front of other keys.
@@ -227,6 +233,10 @@ private slots:
         parties.confirmEveryone();
         parties.joinAll();
         QCOMPARE(parties.run().statement.sites.names.size(), 3);
+        parties.draft.request.method = "mixing";
+        parties.draft.request.options = {{"trust", "cape"}, {"colluders", "0"}};
+        VERIFY_CONTAINS(refusalOf([&] { signedStudy(parties.draft, parties.coordinator); }),
+                        "colluders to 1");
     }
 
     void keysAreTheirOwnersAlone() {

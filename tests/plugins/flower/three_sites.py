@@ -7,11 +7,14 @@ import random
 import signal
 import ssl
 import struct
+import subprocess
+import sys
 import tempfile
 import time
 import unittest
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import Any, ClassVar
 
 import httpx
@@ -41,6 +44,15 @@ def holds_canary(content: bytes) -> bool:
     forms = [CANARY_TEXT.encode(), CANARY_TEXT.encode("utf-16-le"), str(CANARY_NUMBER).encode()]
     forms += [struct.pack(order + kind, CANARY_NUMBER) for order in "<>" for kind in "dq"]
     return any(form in content for form in forms)
+
+
+def ask_app(task: str, **settings: str) -> Any:
+    """Starts a task of the Flower app as Understudy would, and returns its first event."""
+    command = [sys.executable, "-B", "-m", "understudy_flower", task]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True) as app:
+        assert app.stdin and app.stdout
+        print(json.dumps({"size": 0, **settings}), file=app.stdin, flush=True)
+        return json.loads(app.stdout.readline())
 
 
 def children_of(command: Command) -> list[int]:
@@ -162,7 +174,16 @@ class ThreeSites(unittest.TestCase):
         run = parties.coordinate("--out", "never.csv")
         run.wait_for("Waiting for")
 
-        # The coordinator once invited this site to a study at the same address, but not to this.
+        # A node that has the study's address and certificate, but a key that is on no card.
+        content = parties.study.read_bytes()
+        start, end = content.index(b"-----BEGIN CERT"), content.index(b"-----END CERTIFICATE-----")
+        certificate = content[start : end + 25].decode()
+        address = f"127.0.0.1:{parties.port}"
+        key = ask_app("keys")["node_key"]
+        answer = ask_app("node", address=address, certificate=certificate, node_key=key)
+        self.assertEqual((answer["event"], answer.get("kind")), ("trouble", "refused"))
+
+        # A site of another study at that address does not accept this one's certificate.
         stranger = Party(PROGRAM, self.folder, "Stranger")
         self.addCleanup(stranger.stop)
         write_patients(stranger.folder / "data.csv", 9)
@@ -170,20 +191,18 @@ class ThreeSites(unittest.TestCase):
         known = parties.sites[0]
         parties.coordinator.run(
             *("study", "form.csv", "--epsilon", 1, *DIFFUSION, "--out", study),
-            *("--address", f"127.0.0.1:{parties.port}"),
+            *("--address", address),
             *("--card", stranger.card, "--card", known.card),
         )
-        heard = ["--confirm", parties.coordinator.fingerprint, "--confirm", known.fingerprint]
+        heard = ["--confirm", parties.coordinator.introduction, "--confirm", known.introduction]
         approval = stranger.run("review", study, *heard)["fingerprint"]
         refused = stranger.start("join", "data.csv", study, "--approve", approval).result(status=1)
-        self.assertIn("refused this node", refused["error"])
+        self.assertIn("did not show the study's certificate", refused["error"])
         self.assertEqual(stranger.run("ledger", "data.csv")["epsilon"], 0)
 
         # The port speaks TLS with the study's certificate, and serves nothing but nodes.
-        content = parties.study.read_bytes()
-        start, end = content.index(b"-----BEGIN CERT"), content.index(b"-----END CERTIFICATE-----")
-        trusted = ssl.create_default_context(cadata=content[start : end + 25].decode())
-        url = f"https://127.0.0.1:{parties.port}"
+        trusted = ssl.create_default_context(cadata=certificate)
+        url = f"https://{address}"
         with httpx.Client(verify=trusted, trust_env=False) as client:
             form = {"content-type": "application/protobuf"}
             self.assertEqual(client.post(url + "/v1/control/list-nodes").status_code, 404)
