@@ -1,6 +1,6 @@
 #include "app/gui/owner_panel.h"
 
-#include "app/gui/cap_dialog.h"
+#include "app/gui/cost_notice.h"
 #include "core/privacy/interpretation.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
@@ -125,6 +125,7 @@ void OwnerPanel::setStudy(const Invitation& invitation) {
         m_terms->addRow(name, plainLabel(term.text));
     }
     m_invitation = invitation;
+    m_plan = planStudy(invitation.study).plan;
     m_empty->hide();
     m_content->show();
     checkData();
@@ -215,15 +216,10 @@ void OwnerPanel::refresh() {
 }
 
 bool OwnerPanel::showCost(bool hasStrangers) {
-    if (!m_invitation)
+    if (!m_plan)
         return false;
-    const Budget& budget = m_invitation->study.budget;
-    const Account& account = m_session.account();
     const auto say = [this](Notice::Kind kind, const QString& text) {
         m_cost->setMessage(kind, text);
-    };
-    const auto offerCap = [this](const QString& text) {
-        m_cost->addButton(text, [this] { CapDialog::ask(m_session, this); });
     };
     if (isBusy()) {
         say(Notice::Kind::Information, m_stage + ". " + tr("Leaving gives nothing back."));
@@ -241,19 +237,8 @@ bool OwnerPanel::showCost(bool hasStrangers) {
     } else if (!m_session.isPrivate()) {
         say(Notice::Kind::Information, tr("This is practice data, so nothing is charged."));
         return true;
-    } else if (!m_session.ledgerProblem().isEmpty()) {
-        say(Notice::Kind::Problem, m_session.ledgerProblem());
-    } else if (!account.affords({budget.epsilon(), budget.delta()})) {
-        say(Notice::Kind::Problem, tr("A run of this study would pass the cap."));
-        offerCap(tr("Change the cap…"));
     } else {
-        say(account.cap ? Notice::Kind::Information : Notice::Kind::Warning,
-            tr("%1 has spent ε = %2. Joining makes that %3.")
-                .arg(m_session.source()->name, readable(account.spent.epsilon),
-                     readable(account.spent.epsilon + budget.epsilon())));
-        if (!account.cap)
-            offerCap(tr("Set a cap…"));
-        return true;
+        return stateCost(*m_cost, m_session, *m_plan);
     }
     return false;
 }

@@ -45,6 +45,7 @@ private:
     Job* m_checking;
     Job* m_joining;
     std::optional<Invitation> m_invitation;
+    std::optional<Plan> m_plan;
     QString m_stage;
     bool m_fits = false;
     QWidget* m_empty;

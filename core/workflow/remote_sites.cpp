@@ -224,8 +224,16 @@ Participation::Participation(Source source, const Invitation& invitation, const 
     m_study.budget.requireFitForPrivateData();
     const Plan plan = planOf(invitation).plan;
     m_notes = checkSiteData(m_source, m_study, m_progress);
-    const Spending cost{m_study.budget.epsilon(), m_study.budget.delta()};
-    if (!m_source.practice && !m_ledger.account(m_source.identity).affords(cost))
+    if (m_source.practice)
+        return;
+    const Account account = m_ledger.account(m_source.identity);
+    const Spending cost = account.costOf(plan);
+    if (cost.epsilon > plan.budget().epsilon())
+        m_notes = HolderOnly(m_notes.showToHolder() +
+                             QStringList{phrase("This run adds ε = %1 to the data's total, because "
+                                                "earlier runs protected another unit.",
+                                                cost.epsilon)});
+    if (!account.affords(cost))
         throw Error(Error::Kind::OverBudget,
                     phrase("The cap of %1 does not leave ε = %2 and δ = %3.", m_source.name,
                            cost.epsilon, cost.delta),

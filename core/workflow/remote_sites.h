@@ -63,7 +63,7 @@ public:
     Participation(Source source, const Invitation& invitation, const QString& approval,
                   const Keyring& keyring, Ledger ledger, Progress progress = {});
 
-    /// What preflight() found.
+    /// What preflight() found, and whether the total will rise by more than the study's ε.
     const HolderOnly<QStringList>& notes() const { return m_notes; }
     /// After an error, it refuses every later message.
     QByteArray answer(const QByteArray& message);

@@ -55,7 +55,7 @@ private slots:
         VERIFY_CONTAINS(driver.noticeText(), "do not join");
         driver.type("heard", other.card().fingerprint());
         driver.click("confirm");
-        VERIFY_CONTAINS(driver.find<Notice>("siteCost")->text(), "Joining makes that 2.");
+        VERIFY_CONTAINS(driver.find<Notice>("siteCost")->text(), "its total to ε = 2.");
         QVERIFY(!driver.find("join")->isEnabled());
         driver.click("approve");
         driver.click("join");

@@ -121,6 +121,19 @@ private slots:
         QVERIFY(refusal && refusal->kind() == Error::Kind::OverBudget);
     }
 
+    void theCapIsHeldAgainstWhatARunReallyAdds() {
+        Parties parties;
+        parties.confirmEveryone();
+        const Plan earlier(Budget(1), {"ward", 2}, Accounting::Gaussian,
+                           {{"Training", 1, PlanStep::Kind::Sampled}});
+        parties.ledgers[0].charge(parties.sources[0].identity, "earlier", std::vector{earlier},
+                                  1e-6);
+        VERIFY_CONTAINS(parties.approve(0).notes().showToHolder().join(' '), "adds ε = 3");
+        parties.ledgers[0].setCap(parties.sources[0].identity, Budget(3.5, 1e-5));
+        const auto refusal = errorOf([&] { parties.approve(0); });
+        QVERIFY(refusal && refusal->kind() == Error::Kind::OverBudget);
+    }
+
     void theCapIsCheckedAgainAtTheCharge() {
         Parties parties;
         parties.confirmEveryone();
