@@ -28,6 +28,33 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# Puts ONNX Runtime where the onnx plugin looks for it. Debian 12 lacks the library, so it is taken
+# from its makers' Python wheel, by Debian's pip. Nothing of Python is used afterwards.
+fetch_onnx_runtime() (
+    local version=1.23.2 target=$root/build/lib/understudy/onnxruntime machine checksum
+    [[ ! -f $target/version-$version ]] || return 0
+    machine=$(uname -m)
+    case $(uname -s)-$machine in
+    Linux-x86_64) checksum=da44b99206e77734c5819aa2142c69e64f3b46edc3bd314f6a45a932defc0b3e ;;
+    Linux-aarch64) checksum=bbfd2fca76c855317568c1b36a885ddea2272c13cb0e395002c402f2360429a6 ;;
+    *) return 1 ;;
+    esac
+    python3 -m pip --version &>/dev/null || install_packages python3-pip ca-certificates || return
+    echo "Fetching ONNX Runtime $version" >&2
+    scratch=$(mktemp -d) || return
+    trap 'rm -rf "$scratch"' EXIT
+    local files=$scratch/onnxruntime
+    python3 -m pip download "onnxruntime==$version" --dest "$scratch" --no-deps --quiet \
+        --only-binary :all: --platform "manylinux_2_28_$machine" --python-version 3.11 \
+        --retries 1 --timeout 10 --disable-pip-version-check >&2 &&
+        echo "$checksum " "$scratch"/*.whl | sha256sum --check --quiet >&2 &&
+        python3 -m zipfile --extract "$scratch"/*.whl "$scratch" &&
+        rm -rf "$target" && mkdir -p "$target" &&
+        cp "$files/LICENSE" "$files/ThirdPartyNotices.txt" "$target" &&
+        cp "$files/capi/libonnxruntime.so.$version" "$target/libonnxruntime.so" &&
+        touch "$target/version-$version"
+)
+
 install_dependencies() {
     local packages
     mapfile -t packages < <(grep -vE '^(#|$)' "$root/installer/packages.txt")
@@ -37,6 +64,8 @@ install_dependencies() {
 # Builds the named targets in build/.
 build() {
     install_dependencies
+    [[ -n ${UNDERSTUDY_ONNXRUNTIME:-} ]] || fetch_onnx_runtime ||
+        echo "ONNX Runtime could not be fetched. Everything but pretrained encoders works." >&2
     [[ -f $root/build/build.ninja ]] || cmake -S "$root" --preset default >&2
     cmake --build "$root/build" --parallel "$(getconf _NPROCESSORS_ONLN)" --target "$@" >&2
 }

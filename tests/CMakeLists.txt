@@ -31,6 +31,10 @@ foreach(source IN LISTS tests)
         "QT_QPA_PLATFORM=offscreen;OMP_WAIT_POLICY=passive;UNDERSTUDY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}")
 endforeach()
 
+# It fetches from a mock server of its own.
+find_package(Qt6 REQUIRED COMPONENTS Network)
+target_link_libraries(tst_pretrained PRIVATE Qt6::Network)
+
 # A plugin that only tst_base loads, from a folder of its own.
 add_library(example_plugin MODULE plugins/example/example.cpp)
 target_link_libraries(example_plugin PRIVATE understudy_core)

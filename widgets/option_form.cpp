@@ -22,7 +22,7 @@ OptionForm::OptionForm(QWidget* parent) : QWidget(parent), m_form(new QFormLayou
 }
 
 void OptionForm::setOptions(const std::vector<OptionSpec>& specs, const OptionValues& values,
-                            const QStringList& columns) {
+                            const QStringList& columns, const std::vector<Preset>& presets) {
     while (m_form->rowCount() > 0)
         m_form->removeRow(0);
     m_values.clear();
@@ -43,6 +43,57 @@ void OptionForm::setOptions(const std::vector<OptionSpec>& specs, const OptionVa
         m_form->addRow(title, editor);
         m_form->addRow(help);
     }
+    if (!presets.empty())
+        addPresets(specs, columns, presets);
+}
+
+void OptionForm::addPresets(const std::vector<OptionSpec>& specs, const QStringList& columns,
+                            const std::vector<Preset>& presets) {
+    auto* box = new QComboBox;
+    box->setObjectName("preset");
+    box->setAccessibleName(tr("Preset"));
+    box->addItem(tr("None"));
+    for (const Preset& preset : presets)
+        box->addItem(preset.name);
+    QLabel* help = hintLabel();
+    help->setContentsMargins(0, 0, 0, 6);
+    m_form->insertRow(0, new QLabel(tr("Preset")), box);
+    m_form->insertRow(1, help);
+
+    const auto holds = [this, specs](const OptionValues::value_type& option) {
+        const auto given = m_values.find(option.first);
+        return given != m_values.end()
+                   ? given->second == option.second
+                   : std::ranges::any_of(specs, [&](const OptionSpec& spec) {
+                         return spec.name == option.first && spec.defaultValue == option.second;
+                     });
+    };
+    const auto showMatch = [box, help, presets, holds] {
+        const auto match = std::ranges::find_if(presets, [&](const Preset& preset) {
+            return std::ranges::all_of(preset.values, holds);
+        });
+        const bool found = match != presets.end();
+        box->setCurrentIndex(found ? static_cast<int>(match - presets.begin()) + 1 : 0);
+        help->setText(found ? match->help : tr("Sets several of the options below at once."));
+    };
+    showMatch();
+    connect(this, &OptionForm::edited, box, showMatch);
+    const auto choose = [this, specs, columns, presets](int index) {
+        OptionValues values = m_values;
+        for (const Preset& preset : presets)
+            std::erase_if(values,
+                          [&](const auto& one) { return preset.values.contains(one.first); });
+        if (index > 0)
+            values.insert(presets[index - 1].values.begin(), presets[index - 1].values.end());
+        setOptions(specs, values, columns, presets);
+        findChild<QComboBox*>("preset")->setFocus();
+        emit edited();
+    };
+    // Choosing replaces the box, so it waits until the box has sent its signal.
+    connect(box, &QComboBox::activated, this, [this, choose](int index) {
+        QMetaObject::invokeMethod(
+            this, [choose, index] { choose(index); }, Qt::QueuedConnection);
+    });
 }
 
 QWidget* OptionForm::makeEditor(const OptionSpec& spec, const QString& value,

@@ -17,7 +17,7 @@ public:
 
     /// `columns` are offered to options of type Columns. It does not emit edited().
     void setOptions(const std::vector<OptionSpec>& specs, const OptionValues& values,
-                    const QStringList& columns = {});
+                    const QStringList& columns = {}, const std::vector<Preset>& presets = {});
     /// Those that differ from their defaults.
     const OptionValues& values() const { return m_values; }
 
@@ -25,6 +25,8 @@ signals:
     void edited();
 
 private:
+    void addPresets(const std::vector<OptionSpec>& specs, const QStringList& columns,
+                    const std::vector<Preset>& presets);
     QWidget* makeEditor(const OptionSpec& spec, const QString& value, const QStringList& columns);
     QWidget* makeColumnList(const OptionSpec& spec, const QString& value,
                             const QStringList& columns);

@@ -21,5 +21,7 @@ Command methodsCommand();
 Command lessonsCommand();
 Command learnCommand();
 std::vector<Command> studyCommands();
+Command encodersCommand();
+Command embedCommand();
 
 } // namespace understudy::cli

@@ -3,6 +3,7 @@
 #include "core/base/names.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
+#include "core/workflow/run_json.h"
 
 #include <QJsonArray>
 
@@ -59,12 +60,20 @@ Output listMethods(const Arguments& /*arguments*/) {
             rows.push_back(
                 {"  " + spec.name + '=' + spec.defaultValue, rangeText(spec), spec.help});
         }
+        QJsonArray presets;
+        for (const Preset& preset : info.presets) {
+            presets << QJsonObject{{"name", preset.name},
+                                   {"help", preset.help},
+                                   {"options", optionsToJson(preset.values)}};
+            rows.push_back({"  --preset " + preset.name, {}, preset.help});
+        }
         methods << QJsonObject{{"name", info.name},
                                {"title", info.title},
                                {"summary", info.summary},
                                {"data", QJsonArray::fromStringList(kinds)},
                                {"recommended_for", QJsonArray::fromStringList(recommended)},
-                               {"options", options}};
+                               {"options", options},
+                               {"presets", presets}};
         QString takes = phrase("Takes: %1.", kinds.join(", "));
         if (!recommended.isEmpty())
             takes += ' ' + phrase("The default for: %1.", recommended.join(", "));

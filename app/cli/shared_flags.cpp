@@ -1,9 +1,11 @@
 #include "app/cli/shared_flags.h"
 
 #include "app/cli/console.h"
+#include "core/encoders/encoder.h"
 #include "core/federation/study.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
+#include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
 #include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
@@ -29,6 +31,24 @@ std::optional<char> characterOf(const Arguments& arguments, const QString& flag)
         throw badInput(phrase("--%1 cannot be \"%2\".", flag, text),
                        phrase("Give one character, or the word tab."));
     return text[0].toLatin1();
+}
+
+/// A preset names its method too, and gives way to options that are set.
+void applyPreset(const QString& name, Request& request) {
+    QStringList known;
+    for (const Method* method : allMethods()) {
+        const MethodInfo info = method->info();
+        for (const Preset& preset : info.presets) {
+            if (preset.name == name && (request.method.isEmpty() || request.method == info.name)) {
+                request.method = info.name;
+                request.options.insert(preset.values.begin(), preset.values.end());
+                return;
+            }
+            known << phrase("%1 (for %2)", preset.name, info.name);
+        }
+    }
+    throw badInput(phrase("There is no preset \"%1\" for this method.", name),
+                   phrase("The presets are: %1.", known.join(", ")));
 }
 
 Unit unitOf(const Arguments& arguments) {
@@ -119,6 +139,7 @@ Flags requestFlags() {
         {"schema", "FILE", phrase("Public facts about the columns. The rest costs budget.")},
         {"label", "COLUMN", phrase("The column that the data will be used to predict.")},
         {"set", "OPTION=VALUE", phrase("An option of the method."), Flag::Use::Repeatable},
+        {"preset", "NAME", phrase("A named set of options; `understudy-cli methods` lists them.")},
         {"encoder", "NAME", phrase("How images become vectors; short for --set encoder=NAME.")},
         {"person", "COLUMN", phrase("Protect each person with all their rows, not each row.")},
         {"max-rows-per-person", "K", phrase("Use at most this many rows of each person.")},
@@ -140,6 +161,10 @@ OptionValues optionsOf(const Arguments& arguments) {
     QStringList settings = arguments.texts("set");
     if (arguments.has("encoder"))
         settings << "encoder=" + arguments.text("encoder");
+    // For the remedy, which a list of choices lacks.
+    if (arguments.has("encoder") &&
+        !QStringList{"pca", "auto", "none"}.contains(arguments.text("encoder")))
+        (void)findEncoder(arguments.text("encoder"));
     OptionValues options;
     for (const QString& setting : settings) {
         const qsizetype cut = setting.indexOf('=');
@@ -169,6 +194,8 @@ Request requestOf(const Arguments& arguments) {
                     .sites = sitesOf(arguments)};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
+    if (arguments.has("preset"))
+        applyPreset(arguments.text("preset"), request);
     return request;
 }
 

@@ -41,8 +41,9 @@ Output synth(const Arguments& arguments) {
     const QString checkpoint = arguments.text("checkpoint");
     if (!checkpoint.isEmpty())
         output.inputs << checkpoint;
-    checkExport(output, source.data->kind);
-    const Forecast expected = forecast(source, prepare(source, request)).showToHolder();
+    const Prepared prepared = prepare(source, request);
+    checkExport(output, outputKind(prepared));
+    const Forecast expected = forecast(source, prepared).showToHolder();
     tellHolder(preflight(source, request, consoleProgress()).showToHolder());
     if (expected.noise >= Forecast::mostlyNoise)
         tellHolder({expected.summary});

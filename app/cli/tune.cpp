@@ -41,7 +41,8 @@ Output runTune(const Arguments& arguments) {
     const TunePlan plan = planTuning(source, request);
     for (const Prepared& candidate : plan.candidates)
         files.inputs << optionFiles(candidate.request.options);
-    checkExport(files, source.data->kind);
+    for (const Prepared& candidate : plan.candidates)
+        checkExport(files, outputKind(candidate));
     if (arguments.has("dry-run")) {
         const Budget& own = request.base.budget;
         const Spending inherited = inheritedCost(plan.sideInputs());

@@ -268,7 +268,8 @@ void GeneratePage::showMethod() {
             m_method->setCurrentIndex(m_method->count() - 1);
     }
     m_methodSummary->setText(chosen->info().summary);
-    m_options->setOptions(chosen->info().options, request.options, outline.columns);
+    m_options->setOptions(chosen->info().options, request.options, outline.columns,
+                          chosen->info().presets);
     m_seed->setText(request.seed ? QString::number(*request.seed) : QString());
     m_seedRow->setVisible(!session().isPrivate());
 }

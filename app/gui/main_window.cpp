@@ -1,5 +1,6 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/encoder_dialog.h"
 #include "app/gui/help.h"
 #include "app/gui/learn_page.h"
 #include "app/gui/project_keeper.h"
@@ -148,6 +149,8 @@ void MainWindow::addFileMenu() {
     menu->addSeparator();
     m_projects->addActions(menu);
     menu->addSeparator();
+    menu->addAction(tr("Image &encoders…"), this,
+                    [this] { (new EncoderDialog(m_session, this))->open(); });
     menu->addAction(tr("&Cancel the work in hand"), QKeySequence(tr("Ctrl+.")), &m_session.jobs(),
                     &JobRunner::cancelLongWork);
     menu->addSeparator();

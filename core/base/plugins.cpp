@@ -16,8 +16,9 @@ namespace {
 
 /// The interface versions that this build speaks. A released one is never removed.
 QStringList supportedInterfaces() {
-    return {"org.understudy.Method/1", "org.understudy.Encoder/1", "org.understudy.TableFormat/1",
-            "org.understudy.PictureFormat/1", "org.understudy.Generator/1"};
+    return {"org.understudy.Method/1",      "org.understudy.Encoder/1",
+            "org.understudy.TableFormat/1", "org.understudy.PictureFormat/1",
+            "org.understudy.Generator/1",   "org.understudy.ModelHost/1"};
 }
 
 PluginInfo describe(const QFileInfo& file, bool thirdParty) {

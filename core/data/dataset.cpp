@@ -35,7 +35,10 @@ Dataset Dataset::select(std::span<const std::size_t> records) const {
                    .size = records.size(),
                    .labelColumn = labelColumn,
                    .dialect = dialect,
-                   .shape = shape};
+                   .shape = shape,
+                   .encoder = encoder,
+                   .encoderFingerprint = encoderFingerprint,
+                   .encodedShape = encodedShape};
     for (const TextColumn& column : columns) {
         TextColumn& kept = result.columns.emplace_back(TextColumn{.name = column.name});
         constexpr std::uint32_t unused = ~std::uint32_t{0};

@@ -45,6 +45,10 @@ struct Dataset {
     std::vector<Picture> pictures;
 
     Matrix features;
+    /// For vectors that say whose codes they are; see Domain.
+    QString encoder;
+    QString encoderFingerprint;
+    ImageShape encodedShape;
 
     /// How the file was read, and what was skipped. For the data holder only.
     QStringList notes;

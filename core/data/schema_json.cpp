@@ -312,6 +312,10 @@ QJsonObject domainToJson(const Domain& domain) {
         json["shape"] = domain.shape.toText();
     else
         json["dimension"] = static_cast<qint64>(domain.dimension);
+    if (!domain.encoder.isEmpty())
+        json["encoder"] = QJsonObject{{"name", domain.encoder},
+                                      {"fingerprint", domain.encoderFingerprint},
+                                      {"shape", domain.shape.toText()}};
     return json;
 }
 
@@ -341,6 +345,13 @@ Domain domainFromJson(const QJsonObject& json) {
         domain.kind = DataKind::Vectors;
         domain.dimension = storedIndex(json["dimension"], mostDimensions + 1);
         requireSound(kind == kindName(DataKind::Vectors) && domain.dimension > 0);
+        if (const QJsonValue encoder = json["encoder"]; !encoder.isUndefined()) {
+            domain.encoder = storedText(encoder["name"]);
+            domain.encoderFingerprint = storedText(encoder["fingerprint"]);
+            domain.shape =
+                ImageShape::fromText(storedText(encoder["shape"])).value_or(ImageShape{});
+            requireSound(domain.shape.values() > 0);
+        }
     }
     return domain;
 }

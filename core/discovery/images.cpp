@@ -38,8 +38,7 @@ public:
                                "were brought to %1. Declare the size.",
                                shape.toText());
         } else if (longest > longestVotedSide) {
-            shape.height = std::max(1, shape.height * longestVotedSide / longest);
-            shape.width = std::max(1, shape.width * longestVotedSide / longest);
+            shape = withinVotedSize(shape);
             warnings << phrase("The images were scaled down to %1. Declare another size to change "
                                "that.",
                                shape.toText());
@@ -106,6 +105,12 @@ std::vector<ClassLabel> findClasses(Curator& curator, std::size_t column, const 
 }
 
 } // namespace
+
+ImageShape withinVotedSize(ImageShape shape) {
+    const int longest = std::max({shape.height, shape.width, longestVotedSide});
+    const auto scaled = [&](int side) { return std::max(1, side * longestVotedSide / longest); };
+    return {scaled(shape.height), scaled(shape.width), shape.channels};
+}
 
 int classIndex(std::string_view text, const std::vector<ClassLabel>& classes) {
     const ClassLabel own = ClassLabel::fromKey(fromUtf8(trimmed(text)));

@@ -17,6 +17,9 @@ void discoverTable(Curator& curator, const Declarations& declarations, Discovery
 void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
                              DiscoveryFunds& funds, Discovered& result);
 
+/// The size that images of this shape are brought to when none is declared.
+ImageShape withinVotedSize(ImageShape shape);
+
 /// The private records as cells of a domain.
 PrivateRecords encodeTable(Curator& curator, const Domain& domain, const Progress& progress);
 PrivateRecords encodeImagesOrVectors(Curator& curator, const Declarations& declarations,

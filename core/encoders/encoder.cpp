@@ -4,8 +4,10 @@
 #include "core/base/parallel.h"
 #include "core/base/plugins.h"
 #include "core/encoders/linear_encoders.h"
+#include "core/encoders/pretrained/catalogue.h"
 #include "core/encoders/scattering.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace understudy {
@@ -32,6 +34,8 @@ Matrix encodeAll(const ImageCodec& codec, Rows<const std::uint8_t> images,
 
 std::vector<const Encoder*> allEncoders() {
     std::vector<const Encoder*> encoders{&dctEncoder(), &pixelEncoder(), &scatteringEncoder()};
+    for (const Encoder* encoder : installedEncoders())
+        encoders.push_back(encoder);
     for (const Encoder* encoder : loadPlugins<Encoder>())
         encoders.push_back(encoder);
     return encoders;
@@ -44,8 +48,14 @@ const Encoder& findEncoder(const QString& name) {
         if (names.last() == name)
             return *encoder;
     }
+    if (std::ranges::count(encoderCatalogue(), name, &CatalogueEntry::name) > 0)
+        throw badInput(phrase("The encoder %1 has not been fetched.", name),
+                       phrase("Fetch it under File > Image encoders, or with: understudy-cli "
+                              "encoders --fetch %1",
+                              name));
     throw badInput(phrase("There is no encoder \"%1\".", name),
-                   phrase("Install its plugin, or choose one of: %1.", names.join(", ")));
+                   phrase("Choose one of: %1. `understudy-cli encoders` lists others to fetch.",
+                          names.join(", ")));
 }
 
 } // namespace understudy

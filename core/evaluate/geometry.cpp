@@ -27,15 +27,6 @@ struct Clouds {
     Matrix synthetic;
 };
 
-Matrix encodeImages(const ImageCodec& codec, const Records& records, const Progress& progress) {
-    Matrix codes(records.size, codec.width());
-    parallelRuns(records.size, 128, [&](std::size_t begin, std::size_t end, int) {
-        progress.checkpoint();
-        codec.encode(records.pixels.view().slice(begin, end), codes.view().slice(begin, end));
-    });
-    return codes;
-}
-
 /// Samples of both sides as vectors, each in random order.
 Clouds embed(const Comparison& comparison, const EvaluationOptions& options, Random& random,
              const Progress& progress) {
@@ -45,9 +36,11 @@ Clouds embed(const Comparison& comparison, const EvaluationOptions& options, Ran
     Clouds clouds;
     if (domain.kind == DataKind::Images) {
         const QString name = options.encoder.isEmpty() ? "dct" : options.encoder;
-        const auto codec = findEncoder(name).open(domain.shape);
-        clouds = {phrase("the codes of the encoder %1", name), encodeImages(*codec, real, progress),
-                  encodeImages(*codec, synthetic, progress)};
+        const auto codec =
+            findEncoder(name).open(domain.shape, name == "scattering" ? widestSpace : 0);
+        clouds = {phrase("the codes of the encoder %1", name),
+                  encodeAll(*codec, real.pixels, {{}, progress.stopRequested}),
+                  encodeAll(*codec, synthetic.pixels, {{}, progress.stopRequested})};
     } else {
         const Vectoriser vectorise(domain, comparison.real, false);
         clouds = {domain.kind == DataKind::Table

@@ -222,6 +222,20 @@ QHash<QString, QString> classKeys(NpzFile& file) {
     return keys;
 }
 
+void attachEncoder(Dataset& data, NpzFile& file) {
+    if (data.kind != DataKind::Vectors || file.find({"encoder_fingerprint"}).isEmpty())
+        return;
+    const auto text = [&](const QString& key) {
+        const std::optional<Array> array = file.takeAny({key});
+        return array ? array->text(0) : QString();
+    };
+    if (const auto shape = ImageShape::fromText(text("image_shape"))) {
+        data.encoder = text("encoder");
+        data.encoderFingerprint = text("encoder_fingerprint");
+        data.encodedShape = *shape;
+    }
+}
+
 } // namespace
 
 bool hasIdxName(const QString& path) {
@@ -281,6 +295,7 @@ Dataset readNpzFile(const QString& path, const ReadOptions& options, const Progr
         attachLabelsFile(data, options.labelsFile, options);
     else if (!labelKey.isEmpty())
         attachLabels(data, file.take(labelKey), classKeys(file), path);
+    attachEncoder(data, file);
     if (!file.unread().isEmpty())
         data.notes << phrase("The records come from \"%1\". These arrays were not used: %2.", key,
                              file.unread().join(", "));

@@ -111,6 +111,14 @@ void writeNpz(const QString& path, const SyntheticStream& stream, const Progress
             streamedEntry("labels.npy", "i8", {stream.size}, stream.batchSize(), labelRows));
         addClassEntries(stream.domain.classes, values, entries);
     }
+    if (const Domain& domain = stream.domain; !domain.encoder.isEmpty()) {
+        const auto add = [&](const QString& name, const QString& text) {
+            entries.push_back(wholeEntry(name, stringArray({text.toStdU32String()})));
+        };
+        add("encoder.npy", domain.encoder);
+        add("encoder_fingerprint.npy", domain.encoderFingerprint);
+        add("image_shape.npy", domain.shape.toText());
+    }
     writeArchive(path, entries);
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/data/cells.h"
 #include "core/io/write.h"
+#include "core/workflow/embedding.h"
 #include "core/workflow/evaluation_typing.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/sampling.h"
@@ -57,7 +58,16 @@ Evaluator::Evaluator(const Source& real, const Request& request,
 HolderOnly<Evaluation> Evaluator::evaluate(const Dataset& synthetic, const Ledger& ledger,
                                            const EvaluationOptions& options,
                                            const Progress& progress) const {
-    const Typed typed = typeAlike({*m_real, synthetic, *m_test}, m_columns, m_label);
+    Typed typed;
+    if (m_real->kind == DataKind::Images && !synthetic.encoder.isEmpty()) {
+        const Dataset real = encodedLike(*m_real, synthetic, progress.part(0, 0.1));
+        const Dataset test = encodedLike(*m_test, synthetic, progress.part(0.1, 0.1));
+        typed = typeAlike({real, synthetic, test}, m_columns, m_label);
+        typed.notes << phrase("The real images were encoded by %1, like the synthetic vectors.",
+                              synthetic.encoder);
+    } else {
+        typed = typeAlike({*m_real, synthetic, *m_test}, m_columns, m_label);
+    }
     Evaluation result = understudy::evaluate(typed.comparison, options, progress).showToHolder();
     result.notes = typed.notes;
     if (m_account)
@@ -91,6 +101,9 @@ Dataset datasetOf(const Domain& domain, Records records) {
         data.shape = domain.shape;
     data.pixels = std::move(records.pixels);
     data.features = std::move(records.features);
+    data.encoder = domain.encoder;
+    data.encoderFingerprint = domain.encoderFingerprint;
+    data.encodedShape = domain.shape;
     return data;
 }
 

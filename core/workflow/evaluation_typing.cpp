@@ -130,7 +130,47 @@ void typeTables(const Sides& sides, const QString& label, Typed& typed) {
         comparison.domain.label = sides.real.outline().column(label);
 }
 
-/// The stated size of the images, or the middling one, brought down to a size that stays quick.
+Matrix featuresOf(const Dataset& data, std::size_t dimension) {
+    constexpr float largest = 1e15F; // Squared distances must fit a float.
+    if (data.size > 0 && data.features.cols() != dimension)
+        throw badInput(phrase("The real vectors have %1 entries, and the others %2.", dimension,
+                              data.features.cols()),
+                       phrase("Compare vectors of one length."));
+    Matrix features = data.features;
+    for (float& value : features.values())
+        value = std::isfinite(value) ? std::clamp(value, -largest, largest) : 0;
+    return features;
+}
+
+void typeWholeRecords(const Sides& sides, const QString& label, Typed& typed) {
+    Domain& domain = typed.comparison.domain;
+    if (domain.kind == DataKind::Images) {
+        const ImageShape real = shapeOf(sides.real);
+        const ImageShape synthetic = shapeOf(sides.synthetic);
+        domain.shape = std::ranges::min(real, synthetic, {}, &ImageShape::values);
+        if (real != synthetic)
+            typed.notes << phrase("The images differ in size, and are compared at %1.",
+                                  domain.shape.toText());
+    }
+    domain.dimension = sides.real.features.cols();
+    const auto fill = [&](const Dataset& data, Records& records) {
+        if (domain.kind == DataKind::Images)
+            records.pixels = pixelsOf(data, domain.shape);
+        else
+            records.features = featuresOf(data, domain.dimension);
+        records.labels = labelsOf(data, label, domain.classes);
+    };
+    fill(sides.real, typed.comparison.real);
+    fill(sides.test, typed.comparison.test);
+    const std::size_t realClasses = domain.classes.size();
+    fill(sides.synthetic, typed.comparison.synthetic);
+    if (realClasses > 0 && domain.classes.size() > realClasses)
+        typed.notes << phrase("%1 synthetic classes match no real one.",
+                              domain.classes.size() - realClasses);
+}
+
+} // namespace
+
 ImageShape shapeOf(const Dataset& data) {
     constexpr double longestSide = 128;
     if (data.shape)
@@ -157,18 +197,6 @@ Grid<std::uint8_t> pixelsOf(const Dataset& data, ImageShape shape) {
         }
     });
     return pixels;
-}
-
-Matrix featuresOf(const Dataset& data, std::size_t dimension) {
-    constexpr float largest = 1e15F; // Squared distances must fit a float.
-    if (data.size > 0 && data.features.cols() != dimension)
-        throw badInput(phrase("The real vectors have %1 entries, and the others %2.", dimension,
-                              data.features.cols()),
-                       phrase("Compare vectors of one length."));
-    Matrix features = data.features;
-    for (float& value : features.values())
-        value = std::isfinite(value) ? std::clamp(value, -largest, largest) : 0;
-    return features;
 }
 
 std::vector<int> labelsOf(const Dataset& data, const QString& label,
@@ -200,35 +228,6 @@ std::vector<int> labelsOf(const Dataset& data, const QString& label,
     std::ranges::transform(column->codes, labels.begin(), [&](auto code) { return indices[code]; });
     return labels;
 }
-
-void typeWholeRecords(const Sides& sides, const QString& label, Typed& typed) {
-    Domain& domain = typed.comparison.domain;
-    if (domain.kind == DataKind::Images) {
-        const ImageShape real = shapeOf(sides.real);
-        const ImageShape synthetic = shapeOf(sides.synthetic);
-        domain.shape = std::ranges::min(real, synthetic, {}, &ImageShape::values);
-        if (real != synthetic)
-            typed.notes << phrase("The images differ in size, and are compared at %1.",
-                                  domain.shape.toText());
-    }
-    domain.dimension = sides.real.features.cols();
-    const auto fill = [&](const Dataset& data, Records& records) {
-        if (domain.kind == DataKind::Images)
-            records.pixels = pixelsOf(data, domain.shape);
-        else
-            records.features = featuresOf(data, domain.dimension);
-        records.labels = labelsOf(data, label, domain.classes);
-    };
-    fill(sides.real, typed.comparison.real);
-    fill(sides.test, typed.comparison.test);
-    const std::size_t realClasses = domain.classes.size();
-    fill(sides.synthetic, typed.comparison.synthetic);
-    if (realClasses > 0 && domain.classes.size() > realClasses)
-        typed.notes << phrase("%1 synthetic classes match no real one.",
-                              domain.classes.size() - realClasses);
-}
-
-} // namespace
 
 Typed typeAlike(const Sides& sides, std::vector<Column> columns, const QString& label) {
     const DataKind kind = sides.real.kind;

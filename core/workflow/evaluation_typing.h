@@ -16,6 +16,13 @@ struct Typed {
     QStringList notes;
 };
 
+/// The images' stated size, or else their median one, at most 128 pixels long.
+ImageShape shapeOf(const Dataset& data);
+Grid<std::uint8_t> pixelsOf(const Dataset& data, ImageShape shape);
+/// Each record's index among `classes`, which gains those that it lacks; empty without labels.
+std::vector<int> labelsOf(const Dataset& data, const QString& label,
+                          std::vector<ClassLabel>& classes);
+
 /// Brings three data sets into one domain. `columns` says how to read each column of a real table.
 /// Images are scaled to the smaller side's size, and classes are matched by name or else by number.
 Typed typeAlike(const Sides& sides, std::vector<Column> columns, const QString& label);

@@ -40,10 +40,16 @@ QStringList publicFacts(const Run& run) {
     if (domain.kind == DataKind::Table)
         facts << phrase("The column names and their order, and the file's dialect: its separator, "
                         "decimal mark, encoding and line ends.");
-    else if (domain.kind == DataKind::Vectors)
+    else if (domain.kind == DataKind::Vectors && domain.encoder.isEmpty())
         facts << phrase("The length of the vectors.");
     else if (statement.shapeDeclared)
         facts << phrase("The images' size and colours (%1).", domain.shape.toText());
+    if (const auto encoder = statement.request.options.find("encoder");
+        encoder != statement.request.options.end() && encoder->second != "pca" &&
+        domain.shape.values() > 0)
+        facts << phrase("The image encoder %1. If it was trained on any of these people's images, "
+                        "the guarantee does not cover what it learned of them.",
+                        encoder->second);
     for (const ColumnSpec& spec : statement.request.schema.columns) {
         const QStringList declared = factsOf(spec).declared;
         if (spec.takenFromData)

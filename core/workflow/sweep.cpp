@@ -2,6 +2,7 @@
 
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
+#include "core/workflow/embedding.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/sampling.h"
 #include "core/workflow/train.h"
@@ -155,6 +156,10 @@ void Sweep::start(const Ledger& ledger, const Progress& progress) {
         readSideInputs(planned.prepared, reader, progress.part(0.1, 0.1));
     if (!m_source.practice && !ledger.account(m_source.identity).affords(m_results.cost))
         charge(ledger); // It throws, with the ledger's own words, unless the cap was just raised.
+    QStringList encoders;
+    for (const Planned& planned : m_planned)
+        encoders << encoderOf(planned.prepared.setting.options);
+    encodeAhead(m_source, encoders, progress.part(0.1, 0.1));
     m_evaluator = std::make_unique<Evaluator>(m_source, base, m_test, progress.part(0.1, 0.2));
     if (m_request.methods.contains(trainMethodName))
         m_evaluator->requireTestFitForTraining(base);

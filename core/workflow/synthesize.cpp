@@ -5,6 +5,7 @@
 #include "core/base/version.h"
 #include "core/methods/registry.h"
 #include "core/workflow/checkpoint.h"
+#include "core/workflow/embedding.h"
 #include "core/workflow/site_split.h"
 #include "core/workflow/sites.h"
 #include "core/workflow/test_share.h"
@@ -102,6 +103,10 @@ Prepared prepare(const Outline& outline, const Request& request) {
                  joinSteps(std::move(discovery), own.steps))};
 }
 
+DataKind outputKind(const Prepared& prepared) {
+    return prepared.method->plan(prepared.setting).output.value_or(prepared.setting.outline.kind);
+}
+
 void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress) {
     if (prepared.sideInputs.empty())
         return;
@@ -137,6 +142,7 @@ Run synthesize(const Source& source, const Request& request, const Ledger& ledge
     prepared.sitting = sitting;
     SideReader reader(source, ledger);
     readSideInputs(prepared, reader, progress.part(0, 0));
+    encodeAhead(source, {encoderOf(prepared.setting.options)}, ledger, request.budget, progress);
     progress.checkpoint();
     if (request.sites.split == Sites::Split::Files)
         return synthesizeFromFiles(source, prepared, ledger, progress, show);

@@ -25,6 +25,9 @@ Prepared prepare(const Source& source, const Request& request);
 /// The part of that which needs no data, and so finds no side inputs.
 Prepared prepare(const Outline& outline, const Request& request);
 
+/// The kind of record that the run's model will draw.
+DataKind outputKind(const Prepared& prepared);
+
 /// Fills in Setting::side and lets the method check it. It comes before the charge, and throws
 /// BadInput for records that are private or unfit.
 void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress = {});

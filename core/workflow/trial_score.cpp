@@ -1,6 +1,7 @@
 #include "core/workflow/trial_score.h"
 
 #include "core/data/row_encoding.h"
+#include "core/encoders/codes.h"
 #include "core/methods/train/classifier.h"
 #include "core/numeric/predictor.h"
 #include "core/workflow/sampling.h"
@@ -248,14 +249,17 @@ double scoreTrial(const Model& model, Curator& curator, Allowance allowance,
     if (const auto* classifier = dynamic_cast<const training::Classifier*>(&model))
         return classifier->countCorrect(curator, std::move(allowance), real) / records;
     const Domain& domain = model.domain();
+    PrivateRecords coded = real;
+    if (!domain.encoder.isEmpty())
+        coded.features = encodePrivately(curator, *codecOf(domain), real.pixels, progress);
     const std::size_t count = std::clamp<std::size_t>(
-        mostSampleValues / (Vectors(domain, real).width() + 1), 200, mostSamples);
+        mostSampleValues / (Vectors(domain, coded).width() + 1), 200, mostSamples);
     const Records samples = drawRecords(model, count, {}, curator.random(), progress);
     if (scoresByAccuracy(domain))
-        return countCorrect(domain, samples, curator, std::move(allowance), real, progress) /
+        return countCorrect(domain, samples, curator, std::move(allowance), coded, progress) /
                records;
     return 1 -
-           countMisplaced(domain, samples, curator, std::move(allowance), real, records) / records;
+           countMisplaced(domain, samples, curator, std::move(allowance), coded, records) / records;
 }
 
 } // namespace understudy

@@ -1,6 +1,7 @@
 #include "core/workflow/tune.h"
 
 #include "core/privacy/noise.h"
+#include "core/workflow/embedding.h"
 #include "core/workflow/test_share.h"
 #include "core/workflow/trial_score.h"
 
@@ -136,6 +137,10 @@ Tuned tune(const Source& source, const TunePlan& priced, const Ledger& ledger,
     for (Prepared& candidate : plan.candidates)
         readSideInputs(candidate, reader, progress.part(0, 0));
     const Request& base = plan.request.base;
+    QStringList encoders;
+    for (const Prepared& candidate : plan.candidates)
+        encoders << encoderOf(candidate.setting.options);
+    encodeAhead(source, encoders, ledger, base.budget, progress);
     progress.checkpoint();
     if (source.practice) {
         Receipt receipt = practiceReceipt(plan.search, base.seed);

@@ -1,7 +1,8 @@
 #include "core/methods/mixture/fit.h"
 
-#include "core/encoders/encoder.h"
-#include "core/methods/mixture/mixture_model.h"
+#include "core/encoders/codes.h"
+#include "core/encoders/image_quality.h"
+#include "core/methods/mixture/image_set.h"
 #include "core/methods/mixture/settings.h"
 #include "core/methods/mixture/shapes.h"
 #include "core/methods/mixture/votes.h"
@@ -25,6 +26,7 @@ struct Allowances {
           centres(curator.claim(steps.centres)),
           shapes(curator.claim(steps.shapes)),
           votes(curator.claim(steps.votes)),
+          imageVotes(curator.claim(steps.imageVotes)),
           noise(classes.countNoise() *
                 std::sqrt(classes.share() / (values.share() + axes.share() + classes.share() +
                                              centres.share() + shapes.share()))) {}
@@ -35,6 +37,7 @@ struct Allowances {
     Allowance centres;
     Allowance shapes;
     Allowance votes;
+    Allowance imageVotes;
     double noise; ///< On a count that took all but the votes.
 };
 
@@ -68,8 +71,13 @@ public:
         report(phrase("Matching the histograms"), 0.95);
         calibrate();
         show(m_gaussians);
-        return std::make_unique<MixtureModel>(m_domain, std::move(m_encoded.space), m_subspace,
-                                              m_gaussians, m_plane);
+        const Space& space = *m_encoded.space;
+        auto model = std::make_unique<MixtureModel>(m_domain, std::move(m_encoded.space),
+                                                    m_subspace, m_gaussians, m_plane);
+        if (!m_choices.pooled && !m_choices.filtersImages())
+            return model;
+        ImageSet set = fixImages(*model, space);
+        return imageSetModel(m_fitting.domain, std::move(set), std::move(model));
     }
 
 private:
@@ -91,9 +99,10 @@ private:
                 encodeTable(m_curator, std::move(allowance), m_domain, records, m_points.groups);
         else if (m_domain.kind == DataKind::Vectors)
             m_encoded = encodeVectors(m_curator, std::move(allowance), records.features);
-        else if (findEncoder(m_choices.encoder).info().decodes)
+        else if (!m_choices.pooled && findEncoder(m_choices.encoder).info().decodes)
             m_encoded = encodeImages(m_curator, std::move(allowance), m_domain, records.pixels,
-                                     {m_choices.encoder, frequencies(), m_choices.warp});
+                                     {m_choices.encoder, frequencies(), m_choices.warp},
+                                     m_fitting.progress);
         else
             m_encoded = encodeVectors(m_curator, std::move(allowance), embedImages());
     }
@@ -112,16 +121,11 @@ private:
             m_choices.diagonal ? 0 : 3 * affordableDimension(m_signal) / 2);
     }
 
-    /// With an encoder that cannot decode, the model is one of vectors.
+    /// Without a decoder to use, the mixture is one of vectors.
     PerRecord<float> embedImages() {
-        const auto codec = findEncoder(m_choices.encoder).open(m_domain.shape, widestForPca / 2);
-        m_domain.kind = DataKind::Vectors;
-        m_domain.dimension = codec->width();
-        return m_curator.derive<float>(codec->width(), [&](const Block& block, Rows<float> out) {
-            codec->encode(block[m_fitting.records.pixels], out);
-            std::ranges::replace_if(
-                out.values(), [](float v) { return !std::isfinite(v); }, 0);
-        });
+        becomeCodes(m_domain, m_choices.encoder, widestForPca / 2);
+        m_codec = codecOf(m_domain);
+        return encodePrivately(m_curator, *m_codec, m_fitting.records.pixels, m_fitting.progress);
     }
 
     std::size_t chooseDimension(std::size_t width) {
@@ -236,17 +240,84 @@ private:
             m_gaussians = joinPieces(m_gaussians);
     }
 
-    void vote() {
-        // So that a candidate of average appeal just passes.
-        const double usual = std::clamp(m_domain.records / m_choices.voteThreshold, 100.0, 30000.0);
-        const std::size_t unfiltered =
-            filterByVotes(m_curator, std::move(m_budget.votes), m_points,
-                          m_choices.candidates.value_or(static_cast<int>(usual)),
-                          m_choices.voteThreshold, m_gaussians);
-        if (unfiltered > 0)
+    /// So many that a candidate of average appeal just passes.
+    double usualCandidates(double threshold) const {
+        return std::clamp(m_domain.records / threshold, 100.0, 30000.0);
+    }
+
+    void warnUnfiltered(std::size_t classes) const {
+        if (classes > 0)
             m_fitting.warn(phrase("No candidate reached the vote threshold in %1 of %2 classes, "
                                   "which are left unfiltered.",
-                                  unfiltered, m_classNames.size()));
+                                  classes, m_classNames.size()));
+    }
+
+    void vote() {
+        const double threshold = m_choices.voteThreshold;
+        const int candidates =
+            m_choices.candidates.value_or(static_cast<int>(usualCandidates(threshold)));
+        warnUnfiltered(filterByVotes(m_curator, std::move(m_budget.votes), m_points, candidates,
+                                     threshold, m_gaussians));
+    }
+
+    Grid<std::uint8_t> publicImages(const QString& option, std::size_t most) const {
+        const Domain images{.kind = DataKind::Images, .shape = m_domain.shape};
+        return m_fitting.setting.side.at(option)
+            .recordsIn(images, std::min(most, poolLimit(images.shape)))
+            .pixels;
+    }
+
+    ImageSet fixImages(const Model& mixture, const Space& space) {
+        constexpr std::size_t mostGoodImages = 2000;
+        const Progress quiet{{}, m_fitting.progress.stopRequested};
+        const ImageShape shape = m_domain.shape;
+        const double threshold = m_choices.imageVoteThreshold;
+        const double usual =
+            (threshold > 0 ? usualCandidates(threshold) : std::max(m_domain.records, 100.0)) /
+            m_choices.keptShare;
+        const auto count = static_cast<std::size_t>(std::min<double>(
+            m_choices.candidates ? *m_choices.candidates : usual, poolLimit(shape)));
+        report(phrase("Decoding images"), 0.96);
+        ImageSet set = ImageSet::draw(mixture, count, m_curator.random(), quiet);
+        if (m_choices.pooled) {
+            const Grid<std::uint8_t> pool = publicImages("pool", SIZE_MAX);
+            set.decodeThrough(pool, encodeAll(*m_codec, pool, m_fitting.progress.part(0.96, 0.98)),
+                              quiet);
+        }
+        report(phrase("Filtering images"), 0.98);
+        std::vector<ImageSet::Score> scores;
+        if (m_choices.niqe)
+            scores.emplace_back(
+                Niqe(publicImages(m_choices.reference, mostGoodImages), shape, quiet));
+        if (m_choices.piqe)
+            scores.emplace_back([shape](auto image) { return piqe(image, shape); });
+        set.keepBest(scores, m_choices.keptShare, m_classNames.size(), quiet);
+        if (threshold > 0) {
+            Records records = set.images;
+            if (m_codec)
+                records.features = encodeAll(*m_codec, records.pixels, quiet);
+            voteOnImages(set, m_subspace.project(space.encode(records)));
+        }
+        return set;
+    }
+
+    /// `places` has the images' codes, in the coordinates that the records are in.
+    void voteOnImages(ImageSet& set, const Matrix& places) {
+        auto members = set.byClass(m_classNames.size());
+        std::vector<Matrix> candidates(members.size());
+        std::ranges::transform(members, candidates.begin(),
+                               [&](const auto& some) { return places.select(some); });
+        const std::vector<double> votes =
+            countVotes(m_curator, std::move(m_budget.imageVotes), m_points, candidates);
+        auto vote = votes.begin();
+        for (std::vector<std::size_t>& some : members) {
+            for (const std::size_t image : std::exchange(some, {})) {
+                if (*vote++ >= m_choices.imageVoteThreshold)
+                    some.push_back(image);
+            }
+        }
+        warnUnfiltered(std::ranges::count(members, std::vector<std::size_t>()));
+        set.keep(std::move(members));
     }
 
     void calibrate() {
@@ -267,6 +338,7 @@ private:
     QStringList m_classNames;
     double m_signal;
 
+    std::unique_ptr<ImageCodec> m_codec; ///< Set when images are fitted as vectors.
     Encoded m_encoded;
     Group m_all;
     Subspace m_subspace;

@@ -1,6 +1,6 @@
 #include "core/base/dispatch.h"
 #include "core/base/packing.h"
-#include "core/encoders/encoder.h"
+#include "core/encoders/codes.h"
 #include "core/methods/mixture/space.h"
 
 #include <QCborMap>
@@ -168,6 +168,7 @@ public:
         : m_shape(shape),
           m_choices(choices),
           m_codec(findEncoder(choices.encoder).open(shape, choices.width)),
+          m_fingerprint(findEncoder(choices.encoder).fingerprint()),
           m_curve(toneSteps) {
         for (std::size_t step = 0; step < toneSteps; ++step)
             m_curve[step] = static_cast<std::uint8_t>(
@@ -181,10 +182,8 @@ public:
     std::size_t width() const override { return m_codec->width(); }
 
     Matrix encode(const Records& records) const override {
-        Matrix codes(records.pixels.cols() == m_shape.values() ? records.size : 0, width());
-        if (!codes.empty())
-            m_codec->encode(records.pixels, codes);
-        return codes;
+        return records.pixels.cols() == m_shape.values() ? encodeAll(*m_codec, records.pixels)
+                                                         : Matrix(0, width());
     }
 
     /// Averaging blurs, which turns black and white into greys. The curve undoes that. All classes
@@ -222,6 +221,7 @@ public:
 
     QCborMap save() const override {
         return {{"encoder", m_choices.encoder},
+                {"fingerprint", m_fingerprint},
                 {"width", static_cast<qint64>(width())},
                 {"warp", m_choices.warp.value_or(0)},
                 {"tones", pack<std::uint8_t>(m_curve)}};
@@ -246,6 +246,7 @@ private:
     ImageShape m_shape;
     ImageChoices m_choices;
     std::unique_ptr<ImageCodec> m_codec;
+    QString m_fingerprint;
     std::vector<double> m_tones;
     std::vector<std::uint8_t> m_curve;
 };
@@ -253,15 +254,16 @@ private:
 } // namespace
 
 Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain,
-                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices) {
+                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices,
+                     const Progress& progress) {
     std::vector<double> tones = measureTones(curator, std::move(allowance), pixels, domain.records);
-    auto space = std::make_unique<ImageSpace>(
-        domain.shape,
-        ImageChoices{choices.encoder, choices.width, choices.warp.value_or(warpFor(tones))});
+    // A trained decoder can move strokes by itself.
+    const double usualWarp = findEncoder(choices.encoder).info().pretrained ? 0 : warpFor(tones);
+    auto space =
+        std::make_unique<ImageSpace>(domain.shape, ImageChoices{choices.encoder, choices.width,
+                                                                choices.warp.value_or(usualWarp)});
     space->aimAt(std::move(tones));
-    auto codes = curator.derive<float>(space->width(), [&](const Block& block, Rows<float> out) {
-        space->codec().encode(block[pixels], out);
-    });
+    auto codes = encodePrivately(curator, space->codec(), pixels, progress);
     const double spread = space->codec().usualLength();
     return {std::move(space), std::move(codes), spread};
 }
@@ -272,7 +274,8 @@ std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& stat
                                state["warp"].toDouble(-1)};
     std::vector<std::uint8_t> curve = unpack<std::uint8_t>(state["tones"]);
     requireSound(width > 0 && choices.warp >= 0 && choices.warp <= 1 && curve.size() == toneSteps &&
-                 domain.shape.values() > 0 && findEncoder(choices.encoder).info().decodes);
+                 domain.shape.values() > 0 &&
+                 findSameEncoder(choices.encoder, state["fingerprint"].toString()).info().decodes);
     auto space = std::make_unique<ImageSpace>(domain.shape, choices);
     requireSound(space->width() == choices.width);
     space->setCurve(std::move(curve));

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/encoders/encoder.h"
 #include "core/methods/mixture/fit.h"
-#include "core/methods/mixture/mixture_model.h"
+#include "core/methods/mixture/image_set.h"
 #include "core/methods/mixture/settings.h"
 
 #include <algorithm>
@@ -27,27 +27,51 @@ std::pair<double, double> likelyWidths(const Outline& outline) {
     return {columns, columns <= 3 ? columns : 3 * columns};
 }
 
+/// What a run on images gives. Throws BadInput for choices that do not go together.
+DataKind checkedOutput(const Choices& choices) {
+    const Encoder& encoder = findEncoder(choices.encoder);
+    encoder.check();
+    const bool images = choices.pooled || encoder.info().decodes;
+    if (choices.filtersImages() && !images)
+        throw badInput(
+            phrase("The encoder %1 has no decoder, so there are no images to filter.",
+                   choices.encoder),
+            phrase("Set the option pool to some public images, or leave the filter out."));
+    if (choices.niqe && choices.reference.isEmpty())
+        throw badInput(
+            phrase("NIQE needs undistorted images to compare with."),
+            phrase("Set the option quality-reference to some public images, or use PIQE."));
+    return images ? DataKind::Images : DataKind::Vectors;
+}
+
 class Mixture final : public Method {
 public:
     MethodInfo info() const override {
-        return {"mixture",
-                phrase("Gaussian mixture"),
-                phrase("Finds clusters and draws from them. It is fast, and the first choice for "
-                       "images, vectors and points."),
-                {DataKind::Table, DataKind::Images, DataKind::Vectors},
-                optionSpecs()};
+        return {.name = "mixture",
+                .title = phrase("Gaussian mixture"),
+                .summary = phrase(
+                    "Finds clusters and draws from them. It is fast, and the first choice for "
+                    "images, vectors and points."),
+                .kinds = {DataKind::Table, DataKind::Images, DataKind::Vectors},
+                .options = optionSpecs(),
+                .presets = presets()};
     }
 
     MethodPlan plan(const Setting& setting) const override {
         const Choices choices(setting.options);
-        if (setting.outline.kind == DataKind::Images)
-            findEncoder(choices.encoder).check();
+        MethodPlan plan{Accounting::Gaussian, planSteps(setting.outline.kind, choices)};
+        if (setting.outline.kind == DataKind::Images) {
+            plan.output = checkedOutput(choices);
+            plan.sideOptions = {"pool", "quality-reference"};
+        } else if (choices.filtersImages() || !choices.reference.isEmpty())
+            throw badInput(phrase("A pool and the filters of images are for images."),
+                           phrase("Leave them out for tables and vectors."));
         else if (choices.namedCodes)
             throw badInput(phrase("The encoder %1 is for images.", choices.encoder),
                            phrase("Leave the encoder out for tables and vectors."));
         if (setting.outline.kind == DataKind::Vectors && setting.outline.dimension == 0)
             throw badInput(phrase("The vectors hold no values."), phrase("Check the file."));
-        return {Accounting::Gaussian, planSteps(setting.outline.kind, choices)};
+        return plan;
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
@@ -75,6 +99,12 @@ public:
             forecast.summary = phrase("Expect up to about %1 clusters for each class. Groups of "
                                       "fewer than about %2 records will be lost.",
                                       clusters, std::ceil(20 * plan.countNoise(0.9)));
+        if (images && !choices.pooled && !findEncoder(choices.encoder).info().decodes)
+            forecast.summary += ' ' + phrase("The output will be vectors, since %1 has no decoder.",
+                                             choices.encoder);
+        if (images && findEncoder(choices.encoder).info().pretrained)
+            forecast.summary += ' ' + phrase("Encoding new images adds minutes; it comes before "
+                                             "the charge, and resumes if you stop it.");
         return forecast;
     }
 
@@ -83,7 +113,7 @@ public:
     }
 
     std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const override {
-        return MixtureModel::load(domain, state);
+        return loadMixture(domain, state);
     }
 };
 

@@ -97,8 +97,41 @@ std::vector<OptionSpec> optionSpecs() {
          1,
          100000,
          {},
-         phrase("How many candidates the records vote on.")},
+         phrase("How many candidates the filters start from.")},
+        {.name = "pool",
+         .title = phrase("Public pool"),
+         .type = Type::Path,
+         .help =
+             phrase("Public images. Each synthetic code becomes the one that is nearest to it.")},
+        {.name = "quality",
+         .title = phrase("Quality filter"),
+         .type = Type::Choice,
+         .defaultValue = "none",
+         .choices = {"none", "niqe", "piqe", "both"},
+         .help = phrase("Drops the images that look most distorted, at no cost in privacy.")},
+        {.name = "quality-keep",
+         .title = phrase("Share kept"),
+         .defaultValue = "0.8",
+         .min = 0.1,
+         .max = 1,
+         .help = phrase("The share of each class that the quality filter keeps.")},
+        {.name = "quality-reference",
+         .title = phrase("Good images"),
+         .type = Type::Path,
+         .help = phrase("Public images that NIQE takes as undistorted; by default, the pool.")},
+        {.name = "image-vote-threshold",
+         .title = phrase("Image vote threshold"),
+         .defaultValue = "0",
+         .max = 1e6,
+         .help = phrase("The vote filter on decoded images; 0 turns it off.")},
     };
+}
+
+std::vector<Preset> presets() {
+    return {{"paper",
+             phrase("The published recipe: diagonal covariances, tree clustering and a vote "
+                    "threshold of 6."),
+             {{"covariance", "diagonal"}, {"clustering", "tree"}, {"vote-threshold", "6"}}}};
 }
 
 Choices::Choices(const Options& options)
@@ -113,7 +146,16 @@ Choices::Choices(const Options& options)
       namedCodes(options.choice("encoder") != "pca"),
       warp(options.real("warp")),
       voteThreshold(options.real("vote-threshold").value_or(0)),
-      candidates(options.integer("candidates")) {
+      candidates(options.integer("candidates")),
+      pooled(!options.path("pool").isEmpty()),
+      niqe(options.choice("quality") == "niqe" || options.choice("quality") == "both"),
+      piqe(options.choice("quality") == "piqe" || options.choice("quality") == "both"),
+      keptShare(niqe || piqe ? options.real("quality-keep").value_or(1) : 1),
+      imageVoteThreshold(options.real("image-vote-threshold").value_or(0)) {
+    if (!options.path("quality-reference").isEmpty())
+        reference = "quality-reference";
+    else if (pooled)
+        reference = "pool";
     if (warp)
         *warp /= 100;
 }
@@ -129,6 +171,8 @@ std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices) {
     }
     if (choices.voteThreshold > 0)
         plan.push_back({steps.votes, 0.25});
+    if (choices.imageVoteThreshold > 0)
+        plan.push_back({steps.imageVotes, 0.25});
     return plan;
 }
 

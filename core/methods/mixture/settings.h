@@ -7,6 +7,7 @@
 namespace understudy::mixture {
 
 std::vector<OptionSpec> optionSpecs();
+std::vector<Preset> presets();
 
 /// The options, with their meaning spelled out. What is empty is chosen during the fit.
 struct Choices {
@@ -23,6 +24,14 @@ struct Choices {
     std::optional<double> warp; ///< As a share of an image's side.
     double voteThreshold = 0;   ///< 0 when the filter is off.
     std::optional<int> candidates;
+    bool pooled = false; ///< Codes decode to the nearest images of a public pool.
+    bool niqe = false;
+    bool piqe = false;
+    QString reference;             ///< The option that names NIQE's good images; empty for none.
+    double keptShare = 1;          ///< By the quality filter.
+    double imageVoteThreshold = 0; ///< 0 when the filter is off.
+
+    bool filtersImages() const { return niqe || piqe || imageVoteThreshold > 0; }
 };
 
 /// The names of the plan's steps.
@@ -33,6 +42,7 @@ struct Steps {
     QString centres = phrase("Cluster centres");
     QString shapes = phrase("Cluster sizes, means and covariances");
     QString votes = phrase("Votes");
+    QString imageVotes = phrase("Votes on decoded images");
 };
 
 std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices);

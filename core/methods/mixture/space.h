@@ -72,7 +72,8 @@ struct ImageChoices {
 
 /// Spends `allowance` on a histogram of intensities. The encoder must be one that decodes.
 Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain,
-                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices);
+                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices,
+                     const Progress& progress);
 std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& state);
 
 /// Spends `allowance` on finding the vectors' scale.
