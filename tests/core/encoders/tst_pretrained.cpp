@@ -92,7 +92,7 @@ Source privateImages(const Scratch& scratch) {
     Source source = practiceSource(
         {.kind = DataKind::Images, .size = 600, .shape = small, .pixels = randomImages(600)}, "x");
     source.practice = false;
-    source.identity = {"fingerprint", scratch.path("images.npz")};
+    source.identity.path = scratch.path("images.npz");
     return source;
 }
 
