@@ -73,7 +73,7 @@ Output embedImages(const Arguments& arguments) {
              {"width", static_cast<qint64>(space.dimension)},
              {"encoder", space.encoder},
              {"fingerprint", space.encoderFingerprint},
-             {"private", false}},
+             {"holder_only", true}},
             written + '\n' +
                 phrase("No noise was added: the file is as sensitive as the images themselves.")};
 }

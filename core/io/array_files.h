@@ -10,6 +10,11 @@ inline QString labelColumnName() {
     return QStringLiteral("label");
 }
 
+/// The name of the array that marks an .npz file of real records without noise.
+inline QString holderOnlyKey() {
+    return QStringLiteral("holder_only");
+}
+
 Dataset readNpzFile(const QString& path, const ReadOptions& options, const Progress& progress);
 /// Reads an .npy or IDX file, with the labels of arrayLabelsFile().
 Dataset readArrayFile(const QString& path, const ReadOptions& options, const Progress& progress);
@@ -18,6 +23,7 @@ bool hasIdxName(const QString& path);
 /// The labels file that the options state, or else the one beside `path`; empty if there is none.
 QString arrayLabelsFile(const QString& path, const ReadOptions& options);
 
-void writeNpz(const QString& path, const SyntheticStream& stream, const Progress& progress);
+void writeNpz(const QString& path, const SyntheticStream& stream, const Progress& progress,
+              bool holderOnly = false);
 
 } // namespace understudy

@@ -296,6 +296,8 @@ Dataset readNpzFile(const QString& path, const ReadOptions& options, const Progr
     else if (!labelKey.isEmpty())
         attachLabels(data, file.take(labelKey), classKeys(file), path);
     attachEncoder(data, file);
+    if (file.takeAny({holderOnlyKey()}))
+        data.notes << phrase("This file was made from private images without noise.");
     if (!file.unread().isEmpty())
         data.notes << phrase("The records come from \"%1\". These arrays were not used: %2.", key,
                              file.unread().join(", "));

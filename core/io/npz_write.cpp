@@ -86,7 +86,8 @@ std::vector<std::size_t> arrayShape(const SyntheticStream& stream) {
 
 } // namespace
 
-void writeNpz(const QString& path, const SyntheticStream& stream, const Progress& progress) {
+void writeNpz(const QString& path, const SyntheticStream& stream, const Progress& progress,
+              bool holderOnly) {
     const bool areImages = stream.domain.kind == DataKind::Images;
     std::vector<int> labels;
     const auto drawRows = [&](std::size_t first, std::size_t count) {
@@ -119,6 +120,10 @@ void writeNpz(const QString& path, const SyntheticStream& stream, const Progress
         add("encoder_fingerprint.npy", domain.encoderFingerprint);
         add("image_shape.npy", domain.shape.toText());
     }
+    if (holderOnly)
+        entries.push_back(
+            wholeEntry(holderOnlyKey() + ".npy",
+                       stringArray({U"Real records without noise. Do not share this file."})));
     writeArchive(path, entries);
 }
 

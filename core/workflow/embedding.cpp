@@ -4,16 +4,17 @@
 #include "core/base/parallel.h"
 #include "core/discovery/stages.h"
 #include "core/encoders/codes.h"
+#include "core/io/array_files.h"
 #include "core/io/files.h"
-#include "core/io/write.h"
 #include "core/numeric/neighbours.h"
 #include "core/workflow/evaluation_typing.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/side_inputs.h"
 
-#include <QFileInfo>
+#include <QTemporaryDir>
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 namespace understudy {
@@ -91,6 +92,29 @@ Grid<std::uint8_t> decoded(const ImageCodec& codec, const Matrix& codes, ImageSh
         });
     });
     return pixels;
+}
+
+/// The file gets its name last, when only its owner can read it and the ledger knows it.
+void writeForOwner(const QString& path, const SyntheticStream& stream, const Source& source,
+                   const Ledger& ledger, const Progress& progress) {
+    const auto require = [&](bool done) {
+        if (!done)
+            throw failure(phrase("Cannot write %1 for its owner only.", path),
+                          phrase("Choose another folder."));
+    };
+    const QTemporaryDir staging(QFileInfo(path).absolutePath() + "/.embed-XXXXXX");
+    require(staging.isValid());
+    const QString file = staging.filePath("codes.npz");
+    const bool isPrivate = !source.practice && !ledger.account(source.identity).practice;
+    writeNpz(file, stream, progress, isPrivate);
+    require(QFile::setPermissions(file, QFile::ReadOwner | QFile::WriteOwner));
+    // By content alone, since the name may later be used for other people's codes.
+    if (isPrivate)
+        ledger.join(source.identity, {.fingerprint = fingerprintOf(readDataset(file))});
+    std::error_code error;
+    std::filesystem::rename(QFileInfo(file).filesystemFilePath(),
+                            QFileInfo(path).filesystemFilePath(), error);
+    require(!error);
 }
 
 } // namespace
@@ -172,11 +196,8 @@ Domain embed(const Source& source, const EmbedRequest& request, const Ledger& le
     const auto draw = [&](std::size_t count) {
         return records.select(indicesFrom(std::exchange(done, done + count), count));
     };
-    writeSynthetic(request.file, {output, records.size, draw}, progress.part(0.95, 1));
-    QFile::setPermissions(request.file, QFile::ReadOwner | QFile::WriteOwner);
-    // By content alone, since the name may later be used for other people's codes.
-    if (!source.practice && !ledger.account(source.identity).practice)
-        ledger.join(source.identity, {{}, fingerprintOf(readDataset(request.file))});
+    writeForOwner(request.file, {output, records.size, draw}, source, ledger,
+                  progress.part(0.95, 1));
     return space;
 }
 

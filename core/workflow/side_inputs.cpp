@@ -1,6 +1,8 @@
 #include "core/workflow/side_inputs.h"
 
 #include "core/base/error.h"
+#include "core/io/archive.h"
+#include "core/io/array_files.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
@@ -13,6 +15,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 namespace understudy {
 namespace {
@@ -118,6 +121,40 @@ void requirePublic(const Source& side, const Source& source, const Ledger& ledge
                               "public, open it and mark it as practice data."));
 }
 
+/// Calls `visit` with a hash of each image that is not of one flat colour, at `shape` if there is
+/// one.
+template <class Visit>
+void hashImages(const Dataset& data, std::optional<ImageShape> shape, Visit visit) {
+    for (std::size_t i = 0; i < data.size; ++i) {
+        Picture picture =
+            data.shape
+                ? Picture{*data.shape, {data.pixels.row(i).begin(), data.pixels.row(i).end()}}
+                : data.pictures[i];
+        if (shape && picture.shape != *shape) {
+            Picture fitted{*shape, std::vector<std::uint8_t>(shape->values())};
+            fitPicture(picture, *shape, fitted.pixels);
+            picture = std::move(fitted);
+        }
+        const std::vector<std::uint8_t>& pixels = picture.pixels;
+        if (!std::equal(pixels.begin() + picture.shape.channels, pixels.end(), pixels.begin()))
+            visit(qHashBits(pixels.data(), pixels.size()));
+    }
+}
+
+/// Public images may be exported as they are. Leaving the private ones out in silence would make
+/// the rest depend on the records, so they are refused.
+void requireOtherImages(const Dataset& side, const Source& source, const SideInput& input) {
+    const Dataset& own = *source.data;
+    if (source.practice || own.kind != DataKind::Images || side.kind != DataKind::Images)
+        return;
+    std::unordered_set<std::size_t> hashes;
+    hashImages(own, own.shape, [&](std::size_t hash) { hashes.insert(hash); });
+    hashImages(side, own.shape, [&](std::size_t hash) {
+        if (hashes.contains(hash))
+            throw privateDataRefusal(input);
+    });
+}
+
 void requireFit(const Dataset& side, const Outline& outline, const SideInput& input) {
     if (side.size == 0)
         throw badInput(phrase("%1 holds no records.", input.location),
@@ -173,6 +210,11 @@ SideInput checkSideInput(const Source& source, const Unit& unit, const QString& 
         if (!own.isEmpty() && (holds(own, path) || holds(path, own)))
             throw privateDataRefusal(input);
     }
+    if (path.endsWith(".npz", Qt::CaseInsensitive) && QFileInfo(path).isFile() &&
+        Archive(path).names().contains(holderOnlyKey() + ".npy"))
+        throw badInput(
+            phrase("%1 holds the exact codes of private images.", location),
+            phrase("If those images are public, mark them as practice data and embed them again."));
     if (wasExported(path))
         throw badInput(
             phrase("%1 is a synthetic result of Understudy, and not public data.", location),
@@ -189,6 +231,7 @@ SideData SideReader::read(const SideInput& input, const Progress& progress) {
     } else {
         const Source side = openSource(input.location, {}, progress);
         requirePublic(side, m_source, m_ledger, input);
+        requireOtherImages(*side.data, m_source, input);
         data = side.data;
     }
     requireFit(*data, m_source.data->outline(), input);

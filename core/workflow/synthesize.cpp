@@ -217,6 +217,11 @@ Statement beginStatement(const Source& source, const Prepared& prepared, const P
                         .dataName = source.name,
                         .shapeDeclared = prepared.setting.outline.shape.has_value(),
                         .version = version()};
+    if (!source.data->encoder.isEmpty())
+        statement.origin = phrase(
+            "The records are codes of images, by the encoder %1. If it was trained on any of these "
+            "people's images, the guarantee does not cover what it learned of them.",
+            source.data->encoder);
     stateSideInputs(statement, prepared.sideInputs);
     if (!prepared.request.seed)
         statement.time = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);

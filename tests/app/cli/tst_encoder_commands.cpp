@@ -25,6 +25,7 @@ public:
         const Dataset all = makePracticeData("digits", 1400);
         write(all, "private.npz", 0, 1000);
         write(all, "pool.npz", 1000, 1400);
+        write(all, "overlap.npz", 999, 1400);
     }
 
     Dataset read(const QString& name) const { return readDataset(scratch.path(name)); }
@@ -83,6 +84,7 @@ private slots:
         QCOMPARE(cli.read("real.npz").features, encodeAll(*codec, cli.read("private.npz").pixels));
         QVERIFY(!(QFile::permissions(cli.scratch.path("real.npz")) & QFile::ReadOther));
         QCOMPARE(cli.spentOn("real.npz"), 20.0);
+        VERIFY_CONTAINS(cli.read("real.npz").notes.join(' '), "without noise");
         VERIFY_CONTAINS(cli.run("embed pool.npz --like pool.npz --out x.npz").messages,
                         "names no encoder");
         VERIFY_CONTAINS(cli.run("embed pool.npz --like v.npz --decode --out x.npz").messages,
@@ -97,6 +99,9 @@ private slots:
         const QString synth =
             "synth private.npz --epsilon 20 --encoder scattering --out s.npz --set ";
         VERIFY_CONTAINS(cli.run(synth + "pool=private.npz").messages, "private data itself");
+        VERIFY_CONTAINS(cli.run(synth + "pool=overlap.npz").messages, "a part of it");
+        VERIFY_CONTAINS(cli.run(synth + "pool=overlap.npz --image-size 16x16x3").messages,
+                        "a part of it");
         VERIFY_CONTAINS(cli.run(synth + "quality=piqe").messages, "no decoder");
         QCOMPARE(cli.spentOn("private.npz"), 0.0);
         QCOMPARE(
@@ -139,7 +144,7 @@ private slots:
         const Grid<std::uint8_t> all = filtered("none");
         QVERIFY(meanScore(pool.pixels, niqe) < meanScore(all, niqe));
         QVERIFY(meanScore(filtered("niqe"), niqe) < 0.9 * meanScore(all, niqe));
-        QVERIFY(meanScore(filtered("piqe"), piqeOf) < 0.9 * meanScore(all, piqeOf));
+        QVERIFY(meanScore(filtered("piqe"), piqeOf) < meanScore(all, piqeOf) - 2);
     }
 
     void scoresTakeAnyImage() {

@@ -177,7 +177,7 @@ private slots:
         VERIFY_CONTAINS(answered(200, good.left(100), good.size()), "Cannot download");
         const MockHub hub(200, good, good.size());
         VERIFY_CONTAINS(complaint({{}, [] { return true; }}).toLower(), "cancel");
-        QVERIFY(QDir(scratch.path("encoders"))
+        QVERIFY(QDir(scratch.path("home/encoders"))
                     .isEmpty(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot));
         VERIFY_CONTAINS(refusalOf([] { findEncoder("dinov2-small"); }), "--fetch dinov2-small");
     }
@@ -260,7 +260,7 @@ private slots:
         Random random(1);
         QCOMPARE(runFromBytes(cold).model->sample(3, {}, random).pixels.rows(), 3U);
 
-        const QString manifest = "encoders/" + name + "/encoder.json";
+        const QString manifest = "home/encoders/" + name + "/encoder.json";
         scratch.write(manifest, scratch.read(manifest).replace("0.25", "0.125"));
         findEncoder(name).check();
         VERIFY_CONTAINS(refusalOf([&] { runFromBytes(cold); }), "not the one that was used");
@@ -276,7 +276,7 @@ private slots:
             synthesize(source, request, Ledger(), {{}, [] { return codeCacheBytes() > 0; }});
         });
         QVERIFY(stopped && stopped->kind() == Error::Kind::Cancelled && codeCacheBytes() > 0);
-        scratch.write("encoders/" + name + "/decoder.onnx", "damaged");
+        scratch.write("home/encoders/" + name + "/decoder.onnx", "damaged");
         VERIFY_CONTAINS(refusalOf([&] { synthesize(source, request, Ledger()); }), "checksum");
         QCOMPARE(Ledger().account(source.identity).spent.epsilon, 0.0);
     }
