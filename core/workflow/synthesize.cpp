@@ -195,6 +195,11 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
     Run run{.statement = beginStatement(source, prepared, curator.plan())};
     Statement& statement = run.statement;
     statement.warnings = found.warnings;
+    if (!source.data->encoder.isEmpty())
+        statement.warnings << phrase(
+            "The records are codes of images, by the encoder %1. If it was trained on any of these "
+            "people's images, the guarantee does not cover what it learned of them.",
+            source.data->encoder);
     Continuation* continuation = nullptr;
     if (prepared.sitting != nullptr)
         continuation = prepared.sitting->follow({found.domain}, found.warnings,
@@ -217,11 +222,6 @@ Statement beginStatement(const Source& source, const Prepared& prepared, const P
                         .dataName = source.name,
                         .shapeDeclared = prepared.setting.outline.shape.has_value(),
                         .version = version()};
-    if (!source.data->encoder.isEmpty())
-        statement.origin = phrase(
-            "The records are codes of images, by the encoder %1. If it was trained on any of these "
-            "people's images, the guarantee does not cover what it learned of them.",
-            source.data->encoder);
     stateSideInputs(statement, prepared.sideInputs);
     if (!prepared.request.seed)
         statement.time = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);
