@@ -1,6 +1,7 @@
 #include "widgets/parts.h"
 
 #include <QCoreApplication>
+#include <QFileDialog>
 #include <QHeaderView>
 #include <QLabel>
 #include <QMessageBox>
@@ -114,6 +115,14 @@ bool confirm(QWidget* parent, const QString& question, const QString& detail,
     box.setDefaultButton(QMessageBox::Cancel);
     box.exec();
     return box.clickedButton() == agree;
+}
+
+QString askWhereToSave(QWidget* parent, const QString& title, const QString& extension,
+                       const QString& start) {
+    QFileDialog dialog(parent, title, start, "*." + extension);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(extension);
+    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
 }
 
 Card::Card(const QString& title, QWidget* parent) : QFrame(parent), m_body(new QVBoxLayout(this)) {

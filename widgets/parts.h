@@ -40,6 +40,11 @@ QWidget* holderOnlyMark();
 bool confirm(QWidget* parent, const QString& question, const QString& detail,
              const QString& action);
 
+/// Asks for the name of a file to write, which gets `extension` if it has none. Empty if the user
+/// cancels.
+QString askWhereToSave(QWidget* parent, const QString& title, const QString& extension,
+                       const QString& start = {});
+
 /// A rounded panel with an optional heading.
 class Card : public QFrame {
 public:

@@ -180,13 +180,11 @@ void PlotView::save(const QString& path, QSize size) {
 }
 
 void PlotView::askAndSave(const QString& extension) {
-    QFileDialog dialog(this, tr("Save plot"), {}, "*." + extension);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(extension);
-    if (dialog.exec() != QDialog::Accepted)
+    const QString path = askWhereToSave(this, tr("Save plot"), extension);
+    if (path.isEmpty())
         return;
     try {
-        save(dialog.selectedFiles().value(0), size().expandedTo({640, 400}));
+        save(path, size().expandedTo({640, 400}));
     } catch (...) {
         QMessageBox box(QMessageBox::Warning, tr("Save plot"), currentError().message(), {}, this);
         box.setTextFormat(Qt::PlainText);

@@ -320,14 +320,11 @@ void ColumnsPanel::load() {
 }
 
 void ColumnsPanel::save() {
-    QFileDialog dialog(this, tr("Save the schema"), QFileInfo(m_session.state().location).path(),
-                       tr("Schemas (*.json)"));
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("json");
-    if (dialog.exec() != QDialog::Accepted || !m_session.source())
+    const QString path = askWhereToSave(this, tr("Save the schema"), "json",
+                                        QFileInfo(m_session.state().location).path());
+    if (path.isEmpty() || !m_session.source())
         return;
     try {
-        const QString path = dialog.selectedFiles().value(0);
         checkWritable(path, m_session.source()->files());
         saveSchema(m_session.request().schema, path);
     } catch (...) {

@@ -176,13 +176,10 @@ void LearnPage::edit(bool asNew) {
 }
 
 void LearnPage::saveForClass() {
-    QFileDialog dialog(this, tr("Save the lesson"), m_view->lesson().name,
-                       tr("Lessons (*.%1)").arg(lessonExtension));
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(lessonExtension);
-    if (dialog.exec() != QDialog::Accepted)
+    const QString path =
+        askWhereToSave(this, tr("Save the lesson"), lessonExtension, m_view->lesson().name);
+    if (path.isEmpty())
         return;
-    const QString path = dialog.selectedFiles().value(0);
     attempt([&] {
         saveLesson(m_view->lesson(), path);
         notice()->setMessage(Notice::Kind::Success,

@@ -118,11 +118,9 @@ void ProjectKeeper::askToOpen() {
 }
 
 void ProjectKeeper::askToSave() {
-    QFileDialog dialog(&m_window, tr("Save the project"), {}, fileFilter());
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(projectExtension);
-    if (dialog.exec() == QDialog::Accepted)
-        saveAs(dialog.selectedFiles().value(0));
+    const QString path = askWhereToSave(&m_window, tr("Save the project"), projectExtension);
+    if (!path.isEmpty())
+        saveAs(path);
 }
 
 void ProjectKeeper::open(const QString& path) {

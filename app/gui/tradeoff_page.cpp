@@ -7,7 +7,6 @@
 #include "widgets/notice.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QPushButton>
 
 #include <algorithm>
@@ -202,13 +201,11 @@ void TradeoffPage::exportRun(const Run& run) {
 }
 
 void TradeoffPage::saveTable() {
-    QFileDialog dialog(this, tr("Save the runs' scores, for the data holder only"), {}, "*.csv");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("csv");
-    if (dialog.exec() != QDialog::Accepted || session().source() == nullptr)
+    const QString path =
+        askWhereToSave(this, tr("Save the runs' scores, for the data holder only"), "csv");
+    if (path.isEmpty() || session().source() == nullptr)
         return;
     attempt([&] {
-        const QString path = dialog.selectedFiles().value(0);
         checkWritable(path, session().source()->files());
         writeFile(path, sweepCsv(m_view->results()));
     });

@@ -64,13 +64,6 @@ Chart scoreChart(const Evaluation& trained, double epsilon, const Evaluation* sy
     return chart;
 }
 
-QString askWhereToSave(QWidget* parent, const QString& title, const QString& extension) {
-    QFileDialog dialog(parent, title, {}, "*." + extension);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(extension);
-    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
-}
-
 } // namespace
 
 TrainDialog::TrainDialog(Session& session, QWidget* parent)

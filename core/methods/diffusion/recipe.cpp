@@ -1,6 +1,7 @@
 #include "core/methods/diffusion/recipe.h"
 
 #include "core/base/names.h"
+#include "core/base/option_specs.h"
 #include "core/privacy/accounting/closed_form.h"
 
 #include <algorithm>
@@ -23,14 +24,8 @@ constexpr double walk = 0.17;
 /// A value needs this many deviations of the noise behind `clarity` to get a bin.
 constexpr double binDeviations = 40;
 
-OptionSpec number(const char* name, QString title, Type type, double min, double max,
-                  QString help) {
-    return {name, std::move(title), type, "auto", min, max, {}, std::move(help)};
-}
-
-OptionSpec choice(const char* name, QString title, const QStringList& choices, QString help) {
-    return {name, std::move(title), Type::Choice, choices.first(), 0, 0, choices, std::move(help)};
-}
+using option::choice;
+using option::number;
 
 std::size_t whole(const Options& options, const QString& name, double usual) {
     return options.integer(name).value_or(static_cast<int>(std::max(1.0, std::round(usual))));
@@ -50,35 +45,36 @@ std::vector<OptionSpec> optionSpecs() {
     return {
         choice("form", phrase("Form"), forms,
                phrase("clean-row predicts the row itself; findiff is the published model.")),
-        number("rounds", phrase("Rounds"), Type::Integer, 1, 100'000,
+        number("rounds", phrase("Rounds"), Type::Integer, "auto", 1, 100'000,
                phrase("How often the sites' models are combined. More rounds are each noisier.")),
-        number("local-steps", phrase("Local steps"), Type::Integer, 1, 10'000,
+        number("local-steps", phrase("Local steps"), Type::Integer, "auto", 1, 10'000,
                phrase("The steps that a site takes in a round, Γ.")),
-        number("sites-per-round", phrase("Sites in a round"), Type::Integer, 1, 100,
+        number("sites-per-round", phrase("Sites in a round"), Type::Integer, "auto", 1, 100,
                phrase("Fewer than all sites take turns.")),
         choice("strategy", phrase("Strategy"), strategies,
                phrase("How the sites' models are combined.")),
         choice("noise", phrase("Noise"), noises,
                phrase("banded and curvature let later steps cancel some earlier noise.")),
-        number("bands", phrase("Bands"), Type::Integer, 1, 64,
+        number("bands", phrase("Bands"), Type::Integer, "auto", 1, 64,
                phrase("The steps that banded or curvature noise reaches over.")),
-        number("batch", phrase("Batch"), Type::Integer, 1, 65'536,
+        number("batch", phrase("Batch"), Type::Integer, "auto", 1, 65'536,
                phrase("The records in one step of a site of average size.")),
-        number("clip", phrase("Clipping norm"), Type::Real, 1e-3, 1e4,
+        number("clip", phrase("Clipping norm"), Type::Real, "auto", 1e-3, 1e4,
                phrase("The longest that one gradient may be.")),
-        number("learning-rate", phrase("Learning rate"), Type::Real, 1e-6, 10,
+        number("learning-rate", phrase("Learning rate"), Type::Real, "auto", 1e-6, 10,
                phrase("Of a site's gradient descent; with findiff, of its Adam.")),
-        number("server-rate", phrase("Server's rate"), Type::Real, 1e-6, 1,
+        number("server-rate", phrase("Server's rate"), Type::Real, "auto", 1e-6, 1,
                phrase("The aggregator's step with fedadam and fedyogi.")),
-        number("proximal", phrase("Proximal weight"), Type::Real, 0, 1,
+        number("proximal", phrase("Proximal weight"), Type::Real, "auto", 0, 1,
                phrase("How strongly fedprox pulls a site toward the common model.")),
-        number("layers", phrase("Hidden layers"), Type::Integer, 0, Architecture::mostLayers,
+        number("layers", phrase("Hidden layers"), Type::Integer, "auto", 0,
+               Architecture::mostLayers,
                phrase("The network's depth; with 0 it learns pairs of columns only.")),
-        number("width", phrase("Width"), Type::Integer, 1, Architecture::widest,
+        number("width", phrase("Width"), Type::Integer, "auto", 1, Architecture::widest,
                phrase("The units in each hidden layer.")),
-        number("bins", phrase("Bins for a number"), Type::Integer, 2, 128,
+        number("bins", phrase("Bins for a number"), Type::Integer, "auto", 2, 128,
                phrase("More bins show finer links between columns, with more noise.")),
-        number("sampling-steps", phrase("Sampling steps"), Type::Integer, 2,
+        number("sampling-steps", phrase("Sampling steps"), Type::Integer, "auto", 2,
                Architecture::mostSamplingSteps,
                phrase("The steps from noise to a row. They cost time, and no privacy."))};
 }

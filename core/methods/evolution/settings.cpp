@@ -1,6 +1,7 @@
 #include "core/methods/evolution/settings.h"
 
 #include "core/base/error.h"
+#include "core/base/option_specs.h"
 #include "core/encoders/encoder.h"
 
 #include <algorithm>
@@ -14,16 +15,8 @@ using Type = OptionSpec::Type;
 
 constexpr int mostRounds = 200;
 
-OptionSpec number(const char* name, const QString& title, Type type, const char* usual, double min,
-                  double max, const QString& help, std::vector<double> stops = {}) {
-    return {name, title, type, usual, min, max, {}, help, std::move(stops)};
-}
-
-/// The first of `choices` is the default.
-OptionSpec choice(const char* name, const QString& title, const QStringList& choices,
-                  const QString& help) {
-    return {name, title, Type::Choice, choices.front(), 0, 0, choices, help};
-}
+using option::choice;
+using option::number;
 
 std::vector<OptionSpec> ownSpecs() {
     QStringList generators{"auto"};
