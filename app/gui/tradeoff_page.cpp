@@ -5,6 +5,7 @@
 #include "app/gui/train_dialog.h"
 #include "core/io/files.h"
 #include "widgets/notice.h"
+#include "widgets/parts.h"
 
 #include <QBoxLayout>
 #include <QPushButton>
