@@ -421,7 +421,8 @@ private slots:
         const Scratch scratch;
         auto [source, request] = setting(scratch, 1200, 100);
         // Mixing averages the rows of a class, so only a label keeps the wards apart.
-        if (request.method == "mixing")
+        // Diffusion learns so strict a link slowly: without the label its error is 5 to 6.
+        if (request.method == "mixing" || request.method == "diffusion")
             request.label = "ward";
         const double sharp = weightError(source, request);
         request.budget = Budget(0.02);
