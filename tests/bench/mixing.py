@@ -2,18 +2,17 @@
 
 quality: accuracy of the judge's network on MNIST at ε = 10, as the mean of several default runs.
 plots:   accuracy against ε, l and the number of sites, on MNIST and Fashion-MNIST. Each point is
-         one run, scored on 15,000 of its images. It writes mixing.png and mixing.csv to --out.
+         one run, scored on 15,000 of its images. It writes mixing.png and mixing.csv to --out,
+         and reuses the points that the latter already holds.
 speed:   MNIST from file to file at one site, beside the same steps in numpy.
 """
 
-import csv
 import gzip
 import os
 import statistics
 import sys
 import tempfile
 from argparse import Namespace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -63,15 +62,20 @@ def plots(arguments: Namespace, scratch: Path) -> None:
     import matplotlib.pyplot as plt
 
     folders = {"MNIST": arguments.data / "mnist", "Fashion-MNIST": FASHION}
-    rows: list[tuple[object, ...]] = [("data", "trust", "epsilon", "l", "sites", "accuracy")]
+    table = arguments.out / "mixing.csv"
+    if not table.exists():
+        table.write_text("data,trust,epsilon,l,sites,accuracy\n")
 
-    @cache
     def point(data: str, trust: str, epsilon: int, order: int, sites: int) -> float:
+        key = f"{data},{trust},{epsilon},{order},{sites},"
+        for line in table.read_text().splitlines():
+            if line.startswith(key):
+                return 100 * float(line.removeprefix(key))
         flags = ["--epsilon", epsilon, "--rows", 15_000, "--sites", sites, *settings(l=order)]
         flags += settings(trust=trust) if sites > 1 else []
         score = accuracy(arguments, folders[data], scratch / "out.npz", *flags)
-        rows.append((data, trust, epsilon, order, sites, score))
-        print(*rows[-1], flush=True)
+        with table.open("a") as file:
+            print(f"{key}{score}", file=file)
         return 100 * score
 
     figure, panels = plt.subplots(2, 3, figsize=(9, 5), sharey="row", layout="constrained")
@@ -91,8 +95,6 @@ def plots(arguments: Namespace, scratch: Path) -> None:
             panel.minorticks_off()
     panels[0][2].legend(frameon=False, loc="lower left")
     figure.savefig(arguments.out / "mixing.png", dpi=90)
-    with (arguments.out / "mixing.csv").open("w") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 def secure_normal(rows: int, columns: int) -> Floats:
