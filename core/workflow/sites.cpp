@@ -1,6 +1,7 @@
 #include "core/workflow/sites.h"
 
 #include "core/workflow/checkpoint.h"
+#include "core/workflow/embedding.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/site_split.h"
 #include "core/workflow/test_share.h"
@@ -264,6 +265,7 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
             Prepared own = prepare(source, request);
             SideReader reader(source, ledger);
             readSideInputs(own, reader, progress.part(0, 0));
+            encodeAhead(source, {encoderOf(own.setting.options)}, ledger, each, progress);
         }
         if (!first.practice && !(prepared.sitting != nullptr && prepared.sitting->resumes()) &&
             !ledger.account(source.identity).affords({each.epsilon(), each.delta()}))
@@ -352,6 +354,8 @@ std::unique_ptr<Site> joinStudy(const Source& source, const Study& study, const 
     const Source own = aligned(source, study.outline);
     // The site's plan differs from the study's only if its images' size has to be found.
     const Prepared local = prepareStudy(study, own.data->outline());
+    encodeAhead(own, {encoderOf(common.setting.options)}, ledger, study.budget,
+                {.stopRequested = progress.stopRequested});
     if (own.practice)
         return seat(study, identity, common, own.data, Clearance::forPractice(local.plan),
                     progress);

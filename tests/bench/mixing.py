@@ -53,8 +53,10 @@ def quality(arguments: Namespace, scratch: Path) -> None:
         "one site, l=4, pixels, not restored": published,
     }
     for name, flags in cases.items():
-        words = (arguments.data / "mnist", scratch / "out.npz", "--epsilon", 10, *flags)
-        scores = [accuracy(arguments, *words) for _ in range(arguments.runs)]
+        folder, out = arguments.data / "mnist", scratch / "out.npz"
+        scores = [
+            accuracy(arguments, folder, out, "--epsilon", 10, *flags) for _ in range(arguments.runs)
+        ]
         print(f"{name}: {statistics.mean(scores):.4f} {scores}", flush=True)
 
 

@@ -20,9 +20,7 @@ double likelyWidth(const Outline& outline, const Choices& choices) {
     if (outline.kind == DataKind::Table)
         return 5 * static_cast<double>(outline.columns.size());
     const ImageShape shape = outline.shape.value_or(ImageShape{64, 64, 3});
-    const std::size_t usual = choices.encoder == "dct" ? usualCodeWidth(shape) : 4096;
-    return static_cast<double>(
-        std::min<std::size_t>(shape.values(), choices.dimensions.value_or(usual)));
+    return static_cast<double>(std::min(shape.values(), codeWidth(choices, shape)));
 }
 
 class Mixing final : public FederatedMethod {
@@ -48,7 +46,11 @@ public:
                            phrase("Leave them out for tables and vectors."));
         if (setting.outline.kind == DataKind::Vectors && setting.outline.dimension == 0)
             throw badInput(phrase("The vectors hold no values."), phrase("Check the file."));
-        return {Accounting::Gaussian, planSteps(setting)};
+        MethodPlan plan{Accounting::Gaussian, planSteps(setting)};
+        if (setting.outline.kind == DataKind::Images &&
+            !findEncoder(choices.encoder).info().decodes)
+            plan.output = DataKind::Vectors;
+        return plan;
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {

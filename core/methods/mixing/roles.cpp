@@ -318,7 +318,7 @@ std::unique_ptr<Model> coordinateMixing(const Coordinating& run) {
         restoreSpread(mixes, blur, variances, run.progress.part(0.85, 0.95));
         restoreCategories(mixes, frame, space.fields(), run.random, run.progress);
     }
-    return std::make_unique<MixingModel>(run.domain, space, frame, mixes, std::move(story));
+    return std::make_unique<MixingModel>(space.domain(), space, frame, mixes, std::move(story));
 }
 
 } // namespace understudy::mixing

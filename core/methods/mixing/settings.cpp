@@ -4,6 +4,7 @@
 #include "core/base/names.h"
 #include "core/base/packing.h"
 #include "core/base/parallel.h"
+#include "core/encoders/codes.h"
 #include "core/federation/study.h"
 #include "core/methods/mixture/space.h"
 #include "core/privacy/accounting/closed_form.h"
@@ -18,12 +19,10 @@ namespace {
 constexpr double mostMixes = 2'000'000;
 constexpr double mostValues = 0x1p27;
 
-QStringList decodingEncoders() {
+QStringList encoderNames() {
     QStringList names;
-    for (const Encoder* encoder : allEncoders()) {
-        if (encoder->info().decodes)
-            names << encoder->info().name;
-    }
+    for (const Encoder* encoder : allEncoders())
+        names << encoder->info().name;
     return names;
 }
 
@@ -112,7 +111,7 @@ std::vector<OptionSpec> optionSpecs() {
          .title = phrase("Image encoder"),
          .type = Type::Choice,
          .defaultValue = "dct",
-         .choices = decodingEncoders(),
+         .choices = encoderNames(),
          .help = phrase("How images become vectors.")},
         {.name = "dimensions",
          .title = phrase("Values in a code"),
@@ -177,8 +176,12 @@ double mixesShare(const Plan& plan) {
     return step->share;
 }
 
-std::size_t usualCodeWidth(ImageShape shape) {
-    return shape.channels == 1 ? 128 : 192;
+std::size_t codeWidth(const Choices& choices, ImageShape shape) {
+    if (choices.dimensions)
+        return *choices.dimensions;
+    if (choices.encoder == "dct")
+        return shape.channels == 1 ? 128 : 192;
+    return choices.encoder == "pixels" ? 4096 : 512;
 }
 
 Space::Space(const Domain& domain, const QString& encoder, std::size_t width)
@@ -186,6 +189,8 @@ Space::Space(const Domain& domain, const QString& encoder, std::size_t width)
     if (domain.kind == DataKind::Images) {
         m_codec = findEncoder(encoder).open(domain.shape, width);
         m_width = m_codec->width();
+        if (!findEncoder(encoder).info().decodes)
+            becomeCodes(m_domain, encoder, width);
     } else if (domain.kind == DataKind::Table) {
         m_rows = RowEncoding(domain, mixture::classColumn(domain));
         m_width = std::max<std::size_t>(1, m_rows.width());
@@ -195,10 +200,7 @@ Space::Space(const Domain& domain, const QString& encoder, std::size_t width)
 }
 
 Space::Space(const Domain& domain, const Choices& choices)
-    : Space(domain, choices.encoder,
-            choices.dimensions         ? *choices.dimensions
-            : choices.encoder == "dct" ? usualCodeWidth(domain.shape)
-                                       : 0) {}
+    : Space(domain, choices.encoder, codeWidth(choices, domain.shape)) {}
 
 std::vector<float> Space::centre() const {
     std::vector<float> centre = m_rows.centre();
@@ -213,13 +215,12 @@ double Space::spread() const {
 }
 
 PerRecord<float> Space::encode(Curator& curator, const PrivateRecords& records) const {
+    if (m_codec)
+        return encodePrivately(curator, *m_codec, records.pixels, {});
     if (m_domain.kind == DataKind::Vectors)
         return records.features;
     return curator.derive<float>(m_width, [&](const Block& block, Rows<float> out) {
-        if (m_codec)
-            m_codec->encode(block[records.pixels], out);
-        else
-            m_rows.encode(block, records.columns, out);
+        m_rows.encode(block, records.columns, out);
     });
 }
 
@@ -236,7 +237,7 @@ Records Space::decode(Matrix vectors, const std::vector<int>& classes) const {
     }
     if (!m_domain.classes.empty())
         records.labels = classes;
-    if (!m_codec) {
+    if (m_domain.kind == DataKind::Vectors) {
         records.features = std::move(vectors);
         return records;
     }
@@ -254,11 +255,13 @@ double usualOrder(const Choices& choices, const Plan& plan, double classSize) {
     if (choices.order || !choices.restore)
         return choices.order.value_or(published);
     // The signal in a mix grows against its noise until l is near μ√n, and then shrinks again.
+    // Beyond 16 it costs time and gains little, unless the trust model adds noise to make up for.
+    const double most = 16 * choices.trust.againstSum(0) / choices.trust.againstAll();
     const double share = mixesShare(plan);
     const double mu = gaussianMu(share * plan.budget().epsilon(), share * plan.budget().delta());
     const double sites = choices.orderAtEachSite ? static_cast<double>(choices.trust.sites) : 1;
     return std::max(
-        1.0, std::round(std::min({0.3 * mu * std::sqrt(classSize), classSize / 8, 16.0}) / sites));
+        1.0, std::round(std::min({0.3 * mu * std::sqrt(classSize), classSize / 8, most}) / sites));
 }
 
 Design designMixes(const Choices& choices, const Plan& plan, const MatrixD& sizes, double records,

@@ -41,6 +41,8 @@ public:
     Space(const Domain& domain, const QString& encoder, std::size_t width);
     Space(const Domain& domain, const Choices& choices);
 
+    /// That of the output. Images become vectors with an encoder that cannot decode.
+    const Domain& domain() const { return m_domain; }
     /// At least 1.
     std::size_t width() const { return m_width; }
     /// One empty name when there are no classes.
@@ -82,7 +84,8 @@ Design designMixes(const Choices& choices, const Plan& plan, const MatrixD& size
                    std::size_t width);
 /// The l that a class of this size gets by default.
 double usualOrder(const Choices& choices, const Plan& plan, double classSize);
-std::size_t usualCodeWidth(ImageShape shape);
+/// The most values that an image's code may have.
+std::size_t codeWidth(const Choices& choices, ImageShape shape);
 
 /// The most mixes that one message holds.
 std::size_t mixesPerMessage(std::size_t width);

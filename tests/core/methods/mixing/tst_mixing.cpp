@@ -308,6 +308,31 @@ private slots:
         VERIFY_NEAR(spread("25"), 20, 3);
     }
 
+    void anEncoderThatCannotDecodeGivesCodes() {
+        const Source source = practiceSource(makePracticeData("digits", 600), "digits");
+        QStringList digits;
+        for (int digit = 0; digit < 10; ++digit)
+            digits << QString::number(digit);
+        const Request request{.budget = Budget(50),
+                              .method = "mixing",
+                              .options = {{"encoder", "scattering"}, {"dimensions", "81"}},
+                              .schema = {{{.name = "label", .values = digits}}},
+                              .seed = 1,
+                              .sites = {2}};
+        const Prepared prepared = prepare(source, request);
+        QVERIFY(prepared.method->plan(prepared.setting).output == DataKind::Vectors);
+        const Run run = runFromBytes(runToBytes(synthesize(source, request, Ledger())));
+        const Domain& domain = run.model->domain();
+        QVERIFY(domain.kind == DataKind::Vectors);
+        QCOMPARE(domain.encoder, "scattering");
+        Random random(1);
+        const Records codes = drawRecords(*run.model, 50, {}, random);
+        QCOMPARE(codes.features.rows(), 50);
+        QCOMPARE(codes.features.cols(), domain.dimension);
+        QCOMPARE(codes.labels.size(), 50);
+        QVERIFY(codes.pixels.empty());
+    }
+
     void dealsItsRecordsAndShowsTheSites() {
         const Request request{.budget = Budget(5),
                               .method = "mixing",
