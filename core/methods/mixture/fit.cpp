@@ -156,6 +156,16 @@ private:
         const PerRecord<float> codes = std::move(m_encoded.codes);
         const std::size_t width = codes.width();
         const std::size_t dimension = chooseDimension(width);
+        if (m_domain.kind == DataKind::Vectors && m_classNames.size() > 1 &&
+            2 * dimension <= width) {
+            // The clusters get less of the budget than usual, so they get fewer axes too.
+            reduceWithinClasses(codes,
+                                m_choices.dimension
+                                    ? dimension
+                                    : std::min(dimension, std::max<std::size_t>(8, dimension / 3)));
+            m_points.vectors = m_subspace.project(m_curator, codes);
+            return;
+        }
         const double forMean = m_domain.kind == DataKind::Vectors ? 0.4 : 0.15;
         m_all = locate(m_curator, m_budget.axes.take(forMean), codes,
                        {std::vector<float>(width), m_domain.records, m_encoded.spread});
@@ -171,6 +181,44 @@ private:
             m_variances.assign(width, m_all.spread * m_all.spread / static_cast<double>(width));
         }
         m_points.vectors = m_subspace.project(m_curator, codes);
+    }
+
+    /// Much of what tells classes of wide vectors apart lies outside the leading axes. So the
+    /// classes' means and their common covariance are measured along all axes, with most of the
+    /// budget, and each class keeps the part of its mean that the subspace leaves out.
+    void reduceWithinClasses(const PerRecord<float>& codes, std::size_t dimension) {
+        const std::size_t width = codes.width();
+        for (Allowance* later : {&m_budget.classes, &m_budget.centres, &m_budget.shapes})
+            m_budget.axes.merge(later->take(0.7));
+        m_all = locate(m_curator, m_budget.axes.take(0.04), codes,
+                       {std::vector<float>(width), m_domain.records, m_encoded.spread});
+        std::vector<Group> classes(
+            m_classNames.size(),
+            {m_all.centre, m_domain.records / m_classNames.size(), m_all.spread});
+        recentre(m_curator, m_budget.axes.take(0.25), {codes, m_points.groups}, classes);
+        std::vector<Frame> frames;
+        Matrix means(0, width);
+        for (const Group& one : classes) {
+            frames.push_back({one});
+            means.append(one.centre);
+        }
+        const Points residuals = inFrames(m_curator, {codes, m_points.groups}, frames);
+        PrincipalAxes found =
+            privatePca(m_curator, std::move(m_budget.axes), residuals.vectors,
+                       {std::vector<float>(width), m_all.size, m_all.spread}, dimension);
+        m_subspace = std::move(found.subspace);
+        m_subspace.centre = m_all.centre;
+        m_variances = std::move(found.variances);
+        const Matrix inside = m_subspace.project(means);
+        multiply(inside, Transpose::No, m_subspace.axes, Transpose::No, means, -1, 1);
+        for (std::size_t c = 0; c < classes.size(); ++c) {
+            std::ranges::transform(means.row(c), m_all.centre, means.row(c).begin(),
+                                   std::minus<>());
+            const double share = classes[c].size / std::max(m_all.size, 1.0);
+            for (std::size_t j = 0; j < dimension; ++j)
+                m_variances[j] += std::min(share, 1.0) * std::pow(inside(c, j), 2);
+        }
+        m_encoded.space = offsetVectorSpace(m_encoded.unit, std::move(means));
     }
 
     /// The number of leading axes that clusters are found and shaped along.

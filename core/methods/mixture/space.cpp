@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace understudy::mixture {
 namespace {
@@ -16,7 +17,8 @@ constexpr double largestCode = 1e9;
 /// Vectors, divided by their usual length so that single precision can square them.
 class VectorSpace final : public Space {
 public:
-    VectorSpace(std::size_t width, double unit) : m_width(width), m_unit(unit) {}
+    VectorSpace(std::size_t width, double unit, Matrix offsets = {})
+        : m_width(width), m_unit(unit), m_offsets(std::move(offsets)) {}
 
     std::size_t width() const override { return m_width; }
 
@@ -43,21 +45,26 @@ public:
         records.features = Matrix(records.size, m_width);
     }
 
-    void decode(Rows<const float> codes, int, std::span<const std::size_t> places, Random&,
+    void decode(Rows<const float> codes, int group, std::span<const std::size_t> places, Random&,
                 Records& records) const override {
         constexpr double largest = std::numeric_limits<float>::max();
         for (std::size_t i = 0; i < places.size(); ++i) {
-            for (std::size_t j = 0; j < m_width; ++j)
+            for (std::size_t j = 0; j < m_width; ++j) {
+                const float code = codes(i, j) + (m_offsets.empty() ? 0 : m_offsets(group, j));
                 records.features(places[i], j) =
-                    static_cast<float>(std::clamp(codes(i, j) * m_unit, -largest, largest));
+                    static_cast<float>(std::clamp(code * m_unit, -largest, largest));
+            }
         }
     }
 
-    QCborMap save() const override { return {{"unit", m_unit}}; }
+    QCborMap save() const override {
+        return {{"unit", m_unit}, {"offsets", pack<float>(m_offsets.values())}};
+    }
 
 private:
     std::size_t m_width;
     double m_unit;
+    Matrix m_offsets;
 };
 
 } // namespace
@@ -113,10 +120,19 @@ Encoded encodeVectors(Curator& curator, Allowance allowance, const PerRecord<flo
     return {std::move(space), std::move(codes), 1, unit};
 }
 
+std::unique_ptr<Space> offsetVectorSpace(double unit, Matrix offsets) {
+    const std::size_t width = offsets.cols();
+    return std::make_unique<VectorSpace>(width, unit, std::move(offsets));
+}
+
 std::unique_ptr<Space> loadVectorSpace(const Domain& domain, const QCborMap& state) {
     const double unit = state["unit"].toDouble();
     requireSound(unit > 0 && std::isfinite(unit));
-    return std::make_unique<VectorSpace>(domain.dimension, unit);
+    Matrix offsets;
+    if (!state["offsets"].isUndefined())
+        offsets = unpackMatrix(state["offsets"], domain.dimension);
+    requireSound(offsets.empty() || std::cmp_equal(offsets.rows(), classNames(domain).size()));
+    return std::make_unique<VectorSpace>(domain.dimension, unit, std::move(offsets));
 }
 
 } // namespace understudy::mixture

@@ -78,6 +78,8 @@ std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& stat
 
 /// Spends `allowance` on finding the vectors' scale.
 Encoded encodeVectors(Curator& curator, Allowance allowance, const PerRecord<float>& vectors);
+/// The space of encodeVectors(), in which decoding first adds a class's row of `offsets`.
+std::unique_ptr<Space> offsetVectorSpace(double unit, Matrix offsets);
 std::unique_ptr<Space> loadVectorSpace(const Domain& domain, const QCborMap& state);
 
 } // namespace understudy::mixture

@@ -286,6 +286,28 @@ private slots:
         }
     }
 
+    void classesOfWideVectorsKeepTheirMeansOutsideTheAxes() {
+        // The classes differ by 0.5 along the last value, which varies least.
+        constexpr std::size_t width = 64;
+        Dataset data{.kind = DataKind::Vectors, .size = 4000, .labelColumn = "label"};
+        data.features = Matrix(data.size, width);
+        Random(3).fillNormal(data.features.values());
+        std::vector<std::string> labels;
+        for (std::size_t i = 0; i < data.size; ++i) {
+            data.features(i, width - 1) =
+                0.1F * data.features(i, width - 1) + (i % 2 == 0 ? 0 : 0.5F);
+            labels.emplace_back(i % 2 == 0 ? "a" : "b");
+        }
+        data.columns = {TextColumn::fromCells("label", labels)};
+        const Run run = fit(std::move(data), {Budget(10), {}, {{"dimension", "4"}}});
+        const auto loaded = mixtureMethod().load(run.model->domain(), run.model->save());
+        const auto last = [&](int label) {
+            const Records drawn = draw(*loaded, 1000, {.label = label});
+            return meanOver(drawn, [&](std::size_t i) { return drawn.features(i, width - 1); });
+        };
+        VERIFY_NEAR(std::abs(last(1) - last(0)), 0.5, 0.08);
+    }
+
     void anEncoderIsRefusedForATable() {
         VERIFY_CONTAINS(testing::refusalOf([] {
                             fitPractice("clusters", 1, {{"encoder", "dct"}});
