@@ -94,6 +94,7 @@ Sites sitesOf(const Arguments& arguments) {
 
 QString describeObservers(const SitesStatement& sites) {
     std::vector<QStringList> rows;
+    rows.reserve(sites.observers.size());
     for (const Observer& observer : sites.observers)
         rows.push_back({"  " + observer.name, phrase("ε = %1", roundedUp(observer.epsilon)),
                         observer.holds ? phrase("sees %1", observer.sees) : observer.sees});

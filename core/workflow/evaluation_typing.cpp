@@ -207,6 +207,7 @@ std::vector<int> labelsOf(const Dataset& data, const QString& label,
         return {};
     const auto isBareNumber = [](const ClassLabel& c) { return c.value && c.key() == c.name; };
     std::vector<ClassLabel> own;
+    own.reserve(column->distinct());
     for (std::size_t code = 0; code < column->distinct(); ++code)
         own.push_back(ClassLabel::fromKey(fromUtf8(column->text(code))));
     std::vector<std::size_t> order(own.size());

@@ -187,6 +187,7 @@ private:
                 surveys[asking[q]].take(totals[q]);
         }
         std::vector<marginals::Bins> bins;
+        bins.reserve(surveys.size());
         for (std::size_t j = 0; j < surveys.size(); ++j)
             bins.emplace_back(domain.columns[columns[j]], surveys[j].histogram(),
                               m_recipe.binLimits);

@@ -159,12 +159,14 @@ Chart History::chart() const {
                 .xTitle = phrase("Round"),
                 .yTitle = phrase("ε, with the columns' histograms")};
     std::vector<double> rounds;
+    rounds.reserve(marks.size());
     for (const Mark& mark : marks)
         rounds.push_back(mark.round);
     // Sites that took the same turns lie on one curve.
     std::map<std::vector<double>, QStringList, std::greater<>> curves;
     for (qsizetype site = 0; site < sites.size(); ++site) {
         std::vector<double> curve;
+        curve.reserve(marks.size());
         for (const Mark& mark : marks)
             curve.push_back(mark.epsilons[site]);
         curves[curve] << sites[site];

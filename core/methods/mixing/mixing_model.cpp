@@ -226,6 +226,7 @@ std::vector<View> MixingModel::views() const {
 Storyboard MixingModel::messages() const {
     const auto sites = static_cast<double>(m_story.sites.size());
     std::vector<std::size_t> shown;
+    shown.reserve(examples);
     for (std::size_t i = 0; i < examples; ++i)
         shown.push_back((2 * i + 1) * m_classes.size() / (2 * examples));
     const Matrix released = standardised(shown);

@@ -176,6 +176,7 @@ Decoding fitDecoding(const CodedColumn& column, const Histogram& histogram, std:
                      Random& random) {
     const double present = shares.front();
     std::vector<double> optionShares;
+    optionShares.reserve(column.indicated.size());
     for (const int outcome : column.indicated)
         optionShares.push_back(std::exchange(shares[outcome], 0));
     optionShares.push_back(totalOf(shares));

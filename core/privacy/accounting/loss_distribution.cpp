@@ -270,8 +270,8 @@ double LossDistribution::delta(double epsilon) const {
     double worst = 0;
     for (const Masses& masses : m_directions) {
         double sum = masses.infinite;
-        for (std::size_t i = masses.finite.size(); i-- > 0 && lossOf(masses, i) > epsilon;)
-            sum -= masses.finite[i] * std::expm1(epsilon - lossOf(masses, i));
+        for (std::size_t i = masses.finite.size(); i > 0 && lossOf(masses, i - 1) > epsilon; --i)
+            sum -= masses.finite[i - 1] * std::expm1(epsilon - lossOf(masses, i - 1));
         worst = std::max(worst, sum);
     }
     return std::min(1.0, worst);

@@ -287,7 +287,7 @@ private slots:
                  {good + "--noise curvature", "needs public data"},
                  {good + "--network cnn", "for images"},
                  {good + "--public data.csv", "private data itself"},
-                 {good + "--test test.csv --public test.csv", "is the test data"},
+                 {good + "--test test.csv --public test.csv", "names the test records"},
                  {good + "--test unlabelled.csv", "lacks the column"},
                  {good + "--test test.csv --model test.csv", "test.csv"},
                  {good + "--sites 3", "site"},
