@@ -129,7 +129,7 @@ int main(int argc, char** argv) {
         else
             throw badInput(
                 "Usage:", "steps WIDTHS BATCH BANDS COUNT | solve STEPS BANDS | encode IMAGES OUT");
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
         std::puts(error.what());
         return 2;
     }

@@ -220,11 +220,13 @@ public:
     }
 
     QCborMap save() const override {
-        return {{"encoder", m_choices.encoder},
-                {"fingerprint", m_fingerprint},
-                {"width", static_cast<qint64>(width())},
-                {"warp", m_choices.warp.value_or(0)},
-                {"tones", pack<std::uint8_t>(m_curve)}};
+        QCborMap state{{"encoder", m_choices.encoder},
+                       {"width", static_cast<qint64>(width())},
+                       {"warp", m_choices.warp.value_or(0)},
+                       {"tones", pack<std::uint8_t>(m_curve)}};
+        if (!m_fingerprint.isEmpty())
+            state.insert(QStringLiteral("fingerprint"), m_fingerprint);
+        return state;
     }
 
 private:

@@ -58,7 +58,10 @@ public:
     }
 
     QCborMap save() const override {
-        return {{"unit", m_unit}, {"offsets", pack<float>(m_offsets.values())}};
+        QCborMap state{{"unit", m_unit}};
+        if (!m_offsets.empty())
+            state.insert(QStringLiteral("offsets"), pack<float>(m_offsets.values()));
+        return state;
     }
 
 private:
