@@ -107,11 +107,11 @@ Observation clusters(const Options& settings, std::uint64_t seed, const Progress
 
 Observation evolution(const Options& settings, std::uint64_t seed, const Progress& progress) {
     constexpr std::size_t records = 300;
-    constexpr int repeats = 3;
+    constexpr int repeats = 2;
     const double chosen = valueOf(settings, "rounds");
     const auto [source, request] =
         fourClusters(records, "evolution", valueOf(settings, "epsilon"), seed);
-    Series error{.style = Style::LineWithPoints, .x = {0, 1, 2, 4, 8, 16, 32, 64}};
+    Series error{.style = Style::LineWithPoints, .x = {0, 1, 4, 16, 64}};
     const auto place = std::ranges::lower_bound(error.x, chosen);
     const auto shown = static_cast<std::size_t>(place - error.x.begin());
     if (place == error.x.end() || *place != chosen)
@@ -165,6 +165,7 @@ Observation evolution(const Options& settings, std::uint64_t seed, const Progres
 Observation bowl(const Options& settings, std::uint64_t seed, const Progress& /*progress*/) {
     const BowlPaths paths =
         bowlPaths({.learningRate = valueOf(settings, "step"),
+                   .steps = 24,
                    .bands = static_cast<std::size_t>(valueOf(settings, "bands")),
                    .seed = seed});
     const std::vector<double>& excess = paths.finalExcess;
@@ -248,11 +249,10 @@ std::vector<Experiment> methodExperiments() {
                                              {100, 200, 500, 1000, 2000, 5000, 10000, 20000})},
              clusters},
             {"evolution",
-             {parameter("rounds", phrase("Rounds"), 4, {0, 1, 2, 4, 8, 16, 32, 64}),
-              epsilonParameter(1)},
+             {parameter("rounds", phrase("Rounds"), 4, {0, 1, 4, 16, 64}), epsilonParameter(1)},
              evolution},
             {"bowl",
-             {parameter("bands", phrase("Bands"), 8, {1, 2, 3, 4, 6, 8, 12, 16, 24}),
+             {parameter("bands", phrase("Bands"), 6, {1, 2, 3, 4, 6, 8}),
               parameter("step", phrase("Step size"), 0.2, {0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.3, 1.5})},
              bowl},
             {"small-groups", {epsilonParameter(0.5)}, smallGroups}};

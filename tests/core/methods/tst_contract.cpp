@@ -424,6 +424,9 @@ private slots:
         // Diffusion learns so strict a link slowly: without the label its error is 5 to 6.
         if (request.method == "mixing" || request.method == "diffusion")
             request.label = "ward";
+        // The weights fill a small part of their bounds, for which evolution needs finer steps.
+        if (request.method == "evolution")
+            request.options = {{"rounds", "16"}, {"first-degree", "0.3"}, {"last-degree", "0.02"}};
         const double sharp = weightError(source, request);
         request.budget = Budget(0.02);
         QVERIFY2(sharp < 4, qPrintable(readable(sharp)));
