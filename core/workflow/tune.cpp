@@ -118,7 +118,9 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
                       phrase("Check the schema's rules, or make a single run."));
 
     // The export's default size is that of all the data, the people set aside included.
-    tuned.run.model = plan.candidates.front().method->load(whole.domain, tuned.run.model->save());
+    Domain domain = tuned.run.model->domain();
+    domain.records = whole.domain.records;
+    tuned.run.model = plan.candidates.front().method->load(domain, tuned.run.model->save());
     Statement& statement = tuned.run.statement;
     const Budget& total = plan.request.base.budget;
     statement.guarantee = {total.epsilon(), total.delta()};

@@ -94,6 +94,14 @@ private slots:
         QCOMPARE(cli.read("x.npz").pixels, cli.read("pool.npz").pixels);
     }
 
+    void aSearchOnImagesCanGiveVectors() {
+        const Digits cli;
+        const CliResult tuned = cli.run("tune private.npz --epsilon 20 --encoder scattering "
+                                        "--preset paper --grid clusters=1,2 --out v.npz");
+        QVERIFY2(tuned.status == 0, qPrintable(tuned.messages));
+        QCOMPARE(cli.read("v.npz").encoder, "scattering");
+    }
+
     void aPoolStandsInForADecoderButPrivateImagesNeverDo() {
         const Digits cli;
         const QString synth =
