@@ -47,5 +47,9 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
 # What is loaded at run time, and so escapes dpkg-shlibdeps.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "libopenblas0-openmp, libqt6sql6-sqlite, qt6-qpa-plugins, fonts-dejavu-core")
+# Glyphs are drawn in these fonts, and encoders are fetched over TLS.
+file(STRINGS installer/packages.txt fonts REGEX "^fonts-")
+list(JOIN fonts ", " fonts)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ${fonts}")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "dataset-fashion-mnist, python3-venv, qt6-base-dev")
 include(CPack)

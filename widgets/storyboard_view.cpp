@@ -156,7 +156,9 @@ void StoryboardView::arrange(int plots, bool hasRecords) {
     // The first part takes the left, and the others share the right.
     std::vector<QWidget*> parts(m_plots.begin(), m_plots.begin() + plots);
     if (hasRecords)
-        parts.insert(m_domain.kind == DataKind::Images ? parts.begin() : parts.end(), m_records);
+        parts.insert(m_board.inPlane && m_domain.kind != DataKind::Images ? parts.end()
+                                                                          : parts.begin(),
+                     m_records);
     const int others = std::max(0, static_cast<int>(parts.size()) - 1);
     if (!parts.empty())
         m_grid->addWidget(parts.front(), 0, 0, std::max(1, others), 1);

@@ -160,7 +160,7 @@ void MainWindow::addFileMenu() {
 void MainWindow::addViewMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&View"));
     for (int index = 0; index < m_list->count(); ++index) {
-        const QKeySequence key = index < 9 ? tr("Ctrl+%1").arg(index + 1) : QString();
+        const QKeySequence key = index < 10 ? tr("Ctrl+%1").arg((index + 1) % 10) : QString();
         menu->addAction(m_list->item(index)->text(), key, this,
                         [this, index] { m_list->setCurrentRow(index); });
     }
