@@ -158,6 +158,7 @@ QWidget* OptionForm::makePathEditor(const OptionSpec& spec, const QString& value
         keep();
     };
     auto* button = new QPushButton(tr("Choose  "));
+    button->setAutoDefault(false);
     auto* menu = new QMenu(button);
     menu->addAction(tr("A &file…"), this,
                     [this, spec, take] { take(QFileDialog::getOpenFileName(this, spec.title)); });
