@@ -239,7 +239,8 @@ EvaluatePage::Order EvaluatePage::chosenOrder() const {
     Order order{*session().source(), session().request()};
     if (const RunEntry* entry = chosenRun()) {
         order.run = entry->run;
-        order.request.budget = entry->run.statement.request.budget;
+        order.request.budget =
+            Budget(entry->run.statement.request.budget.epsilon(), order.request.budget.delta());
         order.request.unit = entry->run.statement.request.unit;
         order.request.testShare = entry->run.statement.request.testShare;
     } else if (choiceOf(*m_synthetic) == Choice::File) {
