@@ -14,7 +14,7 @@ import sys
 import tempfile
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import harness
 import numpy as np
@@ -28,7 +28,7 @@ TRUSTS = ("masked", "cape", "independent")
 USUAL = {"ε": 10, "l": 16, "sites": 10}
 AXES = {"ε": (1, 3, 10), "l": (2, 16), "sites": (3, 10)}
 
-Floats = NDArray[np.float32]
+Floats: TypeAlias = NDArray[np.float32]
 
 
 def synth(arguments: Namespace, folder: Path, out: Path, *more: object) -> harness.Timed:

@@ -1,4 +1,4 @@
-// Pretrained encoders, on tiny generated models; see tests/fixtures/encoders/make.py.
+// Pretrained encoders, on tiny generated models; see tests/fixtures/encoders/make_models.py.
 
 #include "core/encoders/pretrained/catalogue.h"
 #include "core/encoders/pretrained/code_cache.h"
