@@ -41,6 +41,13 @@ std::vector<const Encoder*> allEncoders() {
     return encoders;
 }
 
+QStringList encoderNames(QStringList first) {
+    for (const Encoder* encoder : allEncoders())
+        first << encoder->info().name;
+    first.removeDuplicates();
+    return first;
+}
+
 const Encoder& findEncoder(const QString& name) {
     QStringList names;
     for (const Encoder* encoder : allEncoders()) {

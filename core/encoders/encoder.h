@@ -4,6 +4,7 @@
 #include "core/data/picture.h"
 #include "core/numeric/matrix.h"
 
+#include <QStringList>
 #include <QtPlugin>
 
 #include <memory>
@@ -58,6 +59,9 @@ Matrix encodeAll(const ImageCodec& codec, Rows<const std::uint8_t> images,
 
 /// The built-in encoders, then the pretrained ones and those of plugins.
 std::vector<const Encoder*> allEncoders();
+
+/// `first`, and then the names of all other encoders.
+QStringList encoderNames(QStringList first = {});
 
 /// Throws BadInput, listing the names, when no encoder has this one.
 const Encoder& findEncoder(const QString& name);

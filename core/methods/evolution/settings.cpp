@@ -22,10 +22,7 @@ std::vector<OptionSpec> ownSpecs() {
     QStringList generators{"auto"};
     for (const Generator* generator : allGenerators())
         generators << generator->info().name;
-    QStringList encoders{"scattering"};
-    for (const Encoder* encoder : allEncoders())
-        encoders << encoder->info().name;
-    encoders.removeDuplicates();
+    const QStringList encoders = encoderNames({"scattering"});
     return {
         choice(
             "variant", phrase("Variant"), {"practical", "convergent"},

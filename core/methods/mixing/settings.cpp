@@ -19,13 +19,6 @@ namespace {
 constexpr double mostMixes = 2'000'000;
 constexpr double mostValues = 0x1p27;
 
-QStringList encoderNames() {
-    QStringList names;
-    for (const Encoder* encoder : allEncoders())
-        names << encoder->info().name;
-    return names;
-}
-
 UNDERSTUDY_VECTORISED void toBytes(std::span<const float> intensities, std::uint8_t* out) {
     for (std::size_t i = 0; i < intensities.size(); ++i)
         out[i] = static_cast<std::uint8_t>(

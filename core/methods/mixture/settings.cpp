@@ -12,13 +12,6 @@ std::size_t roundedWithin(double value, double low, double high) {
     return std::lround(std::clamp(value, low, high));
 }
 
-QStringList encoderNames() {
-    QStringList names{"pca"};
-    for (const Encoder* encoder : allEncoders())
-        names << encoder->info().name;
-    return names;
-}
-
 } // namespace
 
 std::vector<OptionSpec> optionSpecs() {
@@ -72,7 +65,7 @@ std::vector<OptionSpec> optionSpecs() {
          4096,
          {},
          phrase("How many principal axes or frequencies the clusters are fitted along.")},
-        {"encoder", phrase("Image encoder"), Type::Choice, "pca", 0, 0, encoderNames(),
+        {"encoder", phrase("Image encoder"), Type::Choice, "pca", 0, 0, encoderNames({"pca"}),
          phrase("How images become vectors; pca finds the principal axes of their frequencies.")},
         {"warp",
          phrase("Image warp"),

@@ -54,9 +54,7 @@ using namespace training;
 
 std::vector<OptionSpec> optionSpecs() {
     using enum OptionSpec::Type;
-    QStringList encoders{"auto"};
-    for (const Encoder* encoder : allEncoders())
-        encoders << encoder->info().name;
+    const QStringList encoders = encoderNames({"auto"});
     return {
         {"noise", phrase("Noise"), Choice, "auto", 0, 0, QStringList{"auto"} + noiseNames(),
          phrase("Banded noise partly cancels from step to step, and auto takes it where that pays. "
