@@ -28,7 +28,8 @@ QString clusterName(const ClusterMap& map, std::size_t index) {
 void addRealPoints(Chart& chart, const Matrix& points) {
     if (points.empty())
         return;
-    Series real{.name = PlotView::tr("Real"), .style = Series::Style::Points, .colour = greyColour};
+    Series real{
+        .name = PlotView::tr("Real"), .style = Series::Style::Points, .colour = Series::grey};
     for (std::size_t row = 0; row < points.rows(); ++row)
         addPoint(real, points, row);
     chart.series.insert(chart.series.begin(), std::move(real));

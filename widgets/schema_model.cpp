@@ -1,5 +1,6 @@
 #include "widgets/schema_model.h"
 
+#include "core/base/chart.h"
 #include "core/base/error.h"
 #include "core/data/schema_json.h"
 #include "widgets/parts.h"
@@ -333,7 +334,7 @@ void SchemaDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option
     const double width = std::min(area.width() / bars.size(), 14.0);
     const QColor colour = option.state.testFlag(QStyle::State_Selected)
                               ? option.palette.color(QPalette::HighlightedText)
-                              : seriesColour(greyColour, option.palette);
+                              : seriesColour(Series::grey, option.palette);
     for (qsizetype i = 0; i < bars.size(); ++i) {
         const double height = bars[i] > 0 ? std::max(1.0, area.height() * bars[i] / tallest) : 0;
         painter->fillRect(QRectF(area.left() + i * width, area.bottom() - height,

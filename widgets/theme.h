@@ -17,9 +17,6 @@ double textScale();
 
 bool isDark(const QPalette& palette);
 
-/// The Series::colour of marks that stay in the background, such as real records under samples.
-inline constexpr int greyColour = -2;
-
 /// Colours that stay apart under the common kinds of colour blindness. They repeat after ten.
 QColor seriesColour(int index, const QPalette& palette);
 

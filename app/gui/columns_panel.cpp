@@ -229,7 +229,7 @@ void ColumnsPanel::showHistogram() {
     if (!chart.categories.isEmpty())
         chart.xTitle.clear();
     chart.series.front().name.clear();
-    chart.series.front().colour = greyColour;
+    chart.series.front().colour = Series::grey;
     m_histogram->setChart(chart);
 }
 

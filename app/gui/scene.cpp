@@ -9,10 +9,13 @@ namespace {
 
 constexpr std::size_t mostPoints = 3000;
 
-std::size_t affordable(const Domain& domain, std::size_t most) {
+std::size_t affordable(const Model& model, std::size_t most) {
     constexpr std::size_t mostValues = 10'000'000;
+    constexpr std::size_t mostDecodedSlowly = 40;
+    const Domain& domain = model.domain();
     const std::size_t each = std::max({domain.shape.values(), domain.dimension, std::size_t(1)});
-    return std::clamp<std::size_t>(mostValues / each, 20, most);
+    return std::min(most, model.decodesSlowly() ? mostDecodedSlowly
+                                                : std::max<std::size_t>(mostValues / each, 20));
 }
 
 } // namespace
@@ -20,7 +23,7 @@ std::size_t affordable(const Domain& domain, std::size_t most) {
 Records drawGlimpse(const Model& model, std::size_t most, const Selection& selection,
                     const Progress& progress) {
     Random random(1);
-    return drawRecords(model, affordable(model.domain(), most), selection, random, progress);
+    return drawRecords(model, affordable(model, most), selection, random, progress);
 }
 
 Scene makeScene(const Run& run, const std::optional<Source>& source, const Progress& progress) {
@@ -42,9 +45,9 @@ Scene makeScene(const Run& run, const std::optional<Source>& source, const Progr
     if (!source || !fitsDomain(*source->data, model.domain()))
         return scene;
     if (scene.map && source->practice)
-        scene.points.real = model.project(
-            realRecords(*source->data, model.domain(), affordable(model.domain(), mostPoints))
-                .showToHolder());
+        scene.points.real =
+            model.project(realRecords(*source->data, model.domain(), affordable(model, mostPoints))
+                              .showToHolder());
     Random random(1);
     if (!scene.storyboards.empty() && !model.milestones(1, random).empty())
         scene.comparable = source;

@@ -1,7 +1,7 @@
 #include "app/gui/sweep_results_view.h"
 
 #include "app/gui/job_runner.h"
-#include "core/workflow/sampling.h"
+#include "app/gui/scene.h"
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"
 #include "widgets/records_view.h"
@@ -163,8 +163,7 @@ void SweepResultsView::showSamples() {
     m_sampling->start(
         tr("Drawing samples"),
         [model](const JobContext& job) {
-            Random random(0);
-            return drawRecords(*model, samplesShown, {}, random, job.progress);
+            return drawGlimpse(*model, samplesShown, {}, job.progress);
         },
         [this, model](Records records) {
             m_samples->setRecords(model->domain(), std::move(records));

@@ -112,18 +112,22 @@ void TradeoffPage::showState() {
     if (!m_planned)
         return;
     const SweepResults& next = m_planned->results();
-    const bool affordable = next.estimate || session().account().affords(next.cost);
+    const Spending added = next.estimate ? next.cost : m_planned->costTo(session().account());
+    const bool affordable = next.estimate || session().account().affords(added);
+    QString cost = describeCost(next);
+    if (added.epsilon > next.cost.epsilon)
+        cost += tr(" It adds ε = %1, because earlier runs protected another unit.")
+                    .arg(readable(added.epsilon));
     if (!affordable) {
         m_cost->setMessage(Notice::Kind::Problem,
                            tr("%1 That would pass this data's cap. Choose fewer or smaller values "
                               "of ε, or rehearse for free.")
-                               .arg(describeCost(next)));
+                               .arg(cost));
     } else if (next.estimate) {
-        m_cost->setMessage(Notice::Kind::Information, describeCost(next));
+        m_cost->setMessage(Notice::Kind::Information, cost);
     } else {
-        m_cost->setMessage(
-            Notice::Kind::Warning,
-            tr("%1 Whichever run you export states that ε.").arg(describeCost(next)));
+        m_cost->setMessage(Notice::Kind::Warning,
+                           tr("%1 Whichever run you export states that ε.").arg(cost));
     }
     m_start->setText(next.estimate ? tr("&Run for free")
                                    : tr("Spend ε = %1 and run").arg(readable(next.cost.epsilon)));

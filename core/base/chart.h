@@ -9,6 +9,8 @@ namespace understudy {
 /// One set of marks in a Chart.
 struct Series {
     enum class Style { Line, DashedLine, Steps, Points, LineWithPoints, Bars };
+    /// The colour of marks that stay in the background, such as real records under samples.
+    static constexpr int grey = -2;
 
     QString name;
     Style style = Style::Line;

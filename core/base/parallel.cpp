@@ -1,5 +1,7 @@
 #include "core/base/parallel.h"
 
+#include "core/base/progress.h"
+
 #include <omp.h>
 
 #include <algorithm>
@@ -39,6 +41,20 @@ void parallelRuns(std::size_t count, std::size_t grain,
                   const std::function<void(std::size_t, std::size_t, int)>& task) {
     parallelFor((count + grain - 1) / grain, [&](std::size_t run, int thread) {
         task(run * grain, std::min(count, (run + 1) * grain), thread);
+    });
+}
+
+void reportedRuns(std::size_t count, std::size_t grain, const QString& stage,
+                  const Progress& progress,
+                  const std::function<void(std::size_t, std::size_t)>& task) {
+    std::atomic<std::size_t> done = 0;
+    parallelRuns(count, grain, [&](std::size_t begin, std::size_t end, int thread) {
+        if (thread == 0)
+            progress.report(stage, static_cast<double>(done) / static_cast<double>(count));
+        else
+            progress.checkpoint();
+        task(begin, end);
+        done += end - begin;
     });
 }
 

@@ -3,7 +3,11 @@
 #include <cstddef>
 #include <functional>
 
+class QString;
+
 namespace understudy {
+
+struct Progress;
 
 /// The threads that parallel loops use. OMP_NUM_THREADS limits it, and OpenBLAS with it.
 int threadCount();
@@ -16,5 +20,10 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t, int)>&
 /// Cuts 0..count into runs of `grain` and calls `task(begin, end, thread)` on each, as above.
 void parallelRuns(std::size_t count, std::size_t grain,
                   const std::function<void(std::size_t, std::size_t, int)>& task);
+
+/// The same, with a checkpoint before each run. It reports from the calling thread.
+void reportedRuns(std::size_t count, std::size_t grain, const QString& stage,
+                  const Progress& progress,
+                  const std::function<void(std::size_t, std::size_t)>& task);
 
 } // namespace understudy

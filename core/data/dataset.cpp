@@ -30,6 +30,11 @@ Outline Dataset::outline() const {
     return result;
 }
 
+const TextColumn* Dataset::columnNamed(const QString& name) const {
+    const auto found = std::ranges::find(columns, name, &TextColumn::name);
+    return found == columns.end() ? nullptr : &*found;
+}
+
 Dataset Dataset::select(std::span<const std::size_t> records) const {
     Dataset result{.kind = kind,
                    .size = records.size(),

@@ -54,6 +54,8 @@ struct Dataset {
     QStringList notes;
 
     Outline outline() const;
+    /// Null when there is none.
+    const TextColumn* columnNamed(const QString& name) const;
     /// The records with these indices, in this order.
     Dataset select(std::span<const std::size_t> records) const;
 };

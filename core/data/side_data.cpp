@@ -15,11 +15,6 @@ namespace {
 
 using Indices = std::vector<std::size_t>;
 
-const TextColumn* columnNamed(const Dataset& data, const QString& name) {
-    const auto found = std::ranges::find(data.columns, name, &TextColumn::name);
-    return found == data.columns.end() ? nullptr : &*found;
-}
-
 /// Reads each distinct text once, and gives the chosen records their values.
 template <class T, class Read>
 std::vector<T> readColumn(const TextColumn* column, const Indices& chosen, T absent, Read read) {
@@ -36,14 +31,14 @@ std::vector<T> readColumn(const TextColumn* column, const Indices& chosen, T abs
 
 std::vector<double> cellsOf(const Dataset& data, const Column& column, const Indices& chosen) {
     const CellCodec codec(column, data.dialect);
-    return readColumn(columnNamed(data, column.name), chosen, std::nan(""), [&](auto text) {
+    return readColumn(data.columnNamed(column.name), chosen, std::nan(""), [&](auto text) {
         const double cell = codec.parse(text);
         return column.isNumeric() ? std::clamp(cell, column.min, column.max) : cell;
     });
 }
 
 std::vector<int> labelsOf(const Dataset& data, const Domain& domain, const Indices& chosen) {
-    return readColumn(columnNamed(data, data.labelColumn), chosen, -1, [&](std::string_view key) {
+    return readColumn(data.columnNamed(data.labelColumn), chosen, -1, [&](std::string_view key) {
         const QString name = ClassLabel::fromKey(QString::fromStdString(std::string(key))).name;
         const auto found = std::ranges::find(domain.classes, name, &ClassLabel::name);
         return found == domain.classes.end() ? -1

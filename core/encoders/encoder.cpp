@@ -8,7 +8,6 @@
 #include "core/encoders/scattering.h"
 
 #include <algorithm>
-#include <atomic>
 
 namespace understudy {
 
@@ -19,17 +18,26 @@ void ImageCodec::decode(Rows<const float>, Rows<float>) const {
 Matrix encodeAll(const ImageCodec& codec, Rows<const std::uint8_t> images,
                  const Progress& progress) {
     Matrix codes(images.rows(), codec.width());
-    std::atomic<std::size_t> done = 0;
     // Short runs let a slow network answer a stop request in time.
-    parallelRuns(images.rows(), 8, [&](std::size_t begin, std::size_t end, int thread) {
-        if (thread == 0)
-            progress.report(phrase("Encoding images"), static_cast<double>(done) / images.rows());
-        else
-            progress.checkpoint();
-        codec.encode(images.slice(begin, end), codes.view().slice(begin, end));
-        done += end - begin;
-    });
+    reportedRuns(images.rows(), codec.isSlow() ? 4 : 8, phrase("Encoding images"), progress,
+                 [&](std::size_t begin, std::size_t end) {
+                     codec.encode(images.slice(begin, end), codes.view().slice(begin, end));
+                 });
     return codes;
+}
+
+void decodeAll(const ImageCodec& codec, Rows<const float> codes, ImageShape shape,
+               const Progress& progress,
+               const std::function<void(std::size_t, std::span<const float>)>& use) {
+    const std::size_t run =
+        codec.isSlow() ? 1 : std::clamp<std::size_t>(1'000'000 / shape.values(), 1, 32);
+    reportedRuns(codes.rows(), run, phrase("Decoding images"), progress,
+                 [&](std::size_t begin, std::size_t end) {
+                     Matrix images(end - begin, shape.values());
+                     codec.decode(codes.slice(begin, end), images);
+                     for (std::size_t i = begin; i < end; ++i)
+                         use(i, images.row(i - begin));
+                 });
 }
 
 std::vector<const Encoder*> allEncoders() {

@@ -34,6 +34,8 @@ public:
     /// Gives intensities, with 0 for black and 1 for white, which may lie outside that range. It is
     /// called only when EncoderInfo::decodes is set.
     virtual void decode(Rows<const float> codes, Rows<float> images) const;
+    /// Whether an image may take a good part of a second.
+    virtual bool isSlow() const { return false; }
 };
 
 /// A way to turn images into vectors. It has no state, and is also the interface of a plugin.
@@ -56,6 +58,12 @@ public:
 /// Encodes on all cores, reporting as it goes. Private images go through Curator::derive() instead.
 Matrix encodeAll(const ImageCodec& codec, Rows<const std::uint8_t> images,
                  const Progress& progress = {});
+
+/// Decodes on all cores, reporting as it goes. It passes each image's index and intensities to
+/// `use`, on any thread.
+void decodeAll(const ImageCodec& codec, Rows<const float> codes, ImageShape shape,
+               const Progress& progress,
+               const std::function<void(std::size_t, std::span<const float>)>& use);
 
 /// The built-in encoders, then the pretrained ones and those of plugins.
 std::vector<const Encoder*> allEncoders();

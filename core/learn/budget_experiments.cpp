@@ -86,7 +86,8 @@ Chart messages(std::size_t sites, std::uint64_t seed) {
     Chart chart{.title = phrase("Messages under CAPE, and their average"),
                 .xTitle = phrase("Position in the message"),
                 .yTitle = phrase("Value"),
-                .series = std::vector<Series>(std::min(sites, mostShown), {.colour = grey})};
+                .series =
+                    std::vector<Series>(std::min(sites, mostShown), {.colour = Series::grey})};
     chart.series.front().name = phrase("Some messages");
     Series truth{.name = phrase("The truth"), .style = Style::DashedLine, .colour = 1};
     Series average{.name = phrase("Average"), .colour = 0};

@@ -10,9 +10,6 @@ namespace understudy::lab {
 /// The δ of every experiment that does not set its own.
 inline constexpr double delta = 1e-5;
 
-/// The Series::colour of marks that stay in the background.
-inline constexpr int grey = -2;
-
 /// A parameter that runs from the first of `stops` to the last. It is whole if they all are.
 OptionSpec parameter(const char* name, const QString& title, double usual,
                      const std::vector<double>& stops);

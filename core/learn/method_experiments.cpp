@@ -49,11 +49,11 @@ Chart plane(const QString& title, const Records& real, const Records& synthetic,
     const Column& x = domain.columns[0];
     const Column& y = domain.columns[1];
     const Series corners{
-        .style = Style::Points, .x = {x.min, x.max}, .y = {y.min, y.max}, .colour = grey};
+        .style = Style::Points, .x = {x.min, x.max}, .y = {y.min, y.max}, .colour = Series::grey};
     return {.title = title,
             .xTitle = x.name,
             .yTitle = y.name,
-            .series = {corners, dots(phrase("Real"), real, grey),
+            .series = {corners, dots(phrase("Real"), real, Series::grey),
                        dots(phrase("Synthetic"), synthetic, 0)}};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/data/domain.h"
 #include "core/data/records.h"
 #include "core/methods/views.h"
@@ -44,6 +45,11 @@ public:
     /// `selection` as it can; the caller discards the records that miss it or break a rule. Throws
     /// BadInput when the model gives the selection no chance.
     virtual Records sample(std::size_t count, const Selection& selection, Random& random) const = 0;
+    /// The same. A model that can take minutes over it reports as it goes, and can be stopped.
+    virtual Records sampleWith(const Progress& /*progress*/, std::size_t count,
+                               const Selection& selection, Random& random) const {
+        return sample(count, selection, random);
+    }
 
     virtual std::vector<View> views() const = 0;
 
@@ -62,6 +68,9 @@ public:
 
     /// Set for a model that is slow to sample: how many records it draws in a fraction of a second.
     virtual std::optional<std::size_t> largestDraw() const { return {}; }
+
+    /// Whether a pretrained network decodes each record, so that a preview can afford only a few.
+    virtual bool decodesSlowly() const { return false; }
 
     /// The state that Method::load() takes.
     virtual QCborMap save() const = 0;

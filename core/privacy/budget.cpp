@@ -2,16 +2,26 @@
 
 #include "core/base/error.h"
 
+#include <cmath>
+
 namespace understudy {
+namespace {
+
+QString complaint(const QString& name, double value) {
+    return std::isnan(value) ? phrase("%1 is not a number.", name)
+                             : phrase("%1 cannot be %2.", name, value);
+}
+
+} // namespace
 
 Budget::Budget(double epsilon, double delta) : m_epsilon(epsilon), m_delta(delta) {
     // Written so that NaN fails each test.
     if (!(epsilon >= smallestEpsilon && epsilon <= largestEpsilon))
-        throw badInput(phrase("ε (epsilon) cannot be %1.", epsilon),
+        throw badInput(complaint(phrase("ε (epsilon)"), epsilon),
                        phrase("Give a number from %1 to %2; 1 is a common choice.", smallestEpsilon,
                               largestEpsilon));
     if (!(delta >= 1e-15 && delta < 1))
-        throw badInput(phrase("δ (delta) cannot be %1.", delta),
+        throw badInput(complaint(phrase("δ (delta)"), delta),
                        phrase("Give a small positive number, at least 1e-15, such as 1e-6."));
 }
 

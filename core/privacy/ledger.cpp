@@ -236,15 +236,20 @@ std::optional<Spending> Account::left() const {
 }
 
 Spending Account::costOf(const Plan& plan) const {
-    Spending cost{plan.budget().epsilon(), plan.budget().delta()};
+    return costOf({&plan, 1}, {plan.budget().epsilon(), plan.budget().delta()});
+}
+
+Spending Account::costOf(std::span<const Plan> plans, Spending cost) const {
     const auto hasOtherUnit = [&](const LedgerEntry& entry) {
         return std::ranges::any_of(entry.plans, [&](const Plan& earlier) {
-            return earlier.unit().personColumn != plan.unit().personColumn;
+            return std::ranges::any_of(plans, [&](const Plan& plan) {
+                return earlier.unit().personColumn != plan.unit().personColumn;
+            });
         });
     };
     if (std::ranges::none_of(entries, hasOtherUnit))
         return cost;
-    if (!coversOneRecord(plan))
+    if (!std::ranges::all_of(plans, coversOneRecord))
         cost = raisedToRecord(cost);
     for (const LedgerEntry& entry : entries) {
         if (entry.raised || std::ranges::all_of(entry.plans, coversOneRecord))

@@ -6,6 +6,8 @@
 
 #include <QStringList>
 
+#include <span>
+
 namespace understudy {
 
 /// Marks the charge of one site in a study whose sites share their noise. Such charges do not
@@ -62,6 +64,8 @@ struct Account {
     /// What a run would add to `spent`. That is more than its budget when its unit is not that of
     /// the other entries, and its own or earlier ones must be raised to hold for a record.
     Spending costOf(const Plan& plan) const;
+    /// The same for plans that are charged as one entry of `cost`.
+    Spending costOf(std::span<const Plan> plans, Spending cost) const;
 };
 
 /// What the ledger grants for a charge.

@@ -1,7 +1,6 @@
 #include "core/workflow/embedding.h"
 
 #include "core/base/error.h"
-#include "core/base/parallel.h"
 #include "core/discovery/stages.h"
 #include "core/encoders/codes.h"
 #include "core/io/array_files.h"
@@ -19,18 +18,6 @@
 
 namespace understudy {
 namespace {
-
-/// The shape that a run is all but sure to bring the images to.
-std::optional<ImageShape> likelyShape(const Dataset& data) {
-    if (data.shape || data.pictures.empty())
-        return data.shape;
-    std::map<QString, std::size_t> counts;
-    for (const Picture& picture : data.pictures) {
-        if (2 * ++counts[picture.shape.toText()] > data.size)
-            return withinVotedSize(picture.shape);
-    }
-    return std::nullopt;
-}
 
 std::vector<std::size_t> indicesFrom(std::size_t first, std::size_t count) {
     std::vector<std::size_t> indices(count);
@@ -83,11 +70,8 @@ Domain spaceFor(const Dataset& images, const EmbedRequest& request) {
 Grid<std::uint8_t> decoded(const ImageCodec& codec, const Matrix& codes, ImageShape shape,
                            const Progress& progress) {
     Grid<std::uint8_t> pixels(codes.rows(), shape.values());
-    parallelFor(codes.rows(), [&](std::size_t i, int) {
-        progress.checkpoint();
-        Matrix image(1, shape.values());
-        codec.decode(codes.view().slice(i, i + 1), image);
-        std::ranges::transform(image.values(), pixels.row(i).begin(), [](float intensity) {
+    decodeAll(codec, codes, shape, progress, [&](std::size_t i, std::span<const float> image) {
+        std::ranges::transform(image, pixels.row(i).begin(), [](float intensity) {
             return static_cast<std::uint8_t>(std::lround(255 * std::clamp(intensity, 0.0F, 1.0F)));
         });
     });
@@ -118,6 +102,17 @@ void writeForOwner(const QString& path, const SyntheticStream& stream, const Sou
 }
 
 } // namespace
+
+std::optional<ImageShape> likelyShape(const Dataset& data) {
+    if (data.shape || data.pictures.empty())
+        return data.shape;
+    std::map<QString, std::size_t> counts;
+    for (const Picture& picture : data.pictures) {
+        if (2 * ++counts[picture.shape.toText()] > data.size)
+            return withinVotedSize(picture.shape);
+    }
+    return std::nullopt;
+}
 
 QString encoderOf(const Options& options) {
     return options.values().contains("encoder") ? options.choice("encoder") : QString();
@@ -179,8 +174,9 @@ Domain embed(const Source& source, const EmbedRequest& request, const Ledger& le
         throw badInput(phrase("The encoder %1 has no decoder.", space.encoder),
                        phrase("Give a pool of public images to decode to."));
 
+    const double encoded = request.decode ? 0.3 : 0.8;
     Records records{.size = images.size,
-                    .features = codesOf(images, space.shape, *codec, progress.part(0, 0.8))};
+                    .features = codesOf(images, space.shape, *codec, progress.part(0, encoded))};
     output.classes.clear();
     records.labels = labelsOf(images, {}, output.classes);
     if (pool.size > 0) {
@@ -190,7 +186,8 @@ Domain embed(const Source& source, const EmbedRequest& request, const Ledger& le
         const auto chosen = nearest.indices.values();
         records.pixels = pool.pixels.select(std::vector<std::size_t>(chosen.begin(), chosen.end()));
     } else if (request.decode) {
-        records.pixels = decoded(*codec, records.features, space.shape, progress);
+        records.pixels =
+            decoded(*codec, records.features, space.shape, progress.part(encoded, 0.95));
     }
     std::size_t done = 0;
     const auto draw = [&](std::size_t count) {

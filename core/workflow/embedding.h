@@ -8,6 +8,9 @@
 
 namespace understudy {
 
+/// The shape that a run is all but sure to bring the images to.
+std::optional<ImageShape> likelyShape(const Dataset& data);
+
 /// The encoder that a method's options name; empty when they have none.
 QString encoderOf(const Options& options);
 

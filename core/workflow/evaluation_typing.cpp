@@ -13,11 +13,6 @@
 namespace understudy {
 namespace {
 
-const TextColumn* columnNamed(const Dataset& data, const QString& name) {
-    const auto found = std::ranges::find(data.columns, name, &TextColumn::name);
-    return found == data.columns.end() ? nullptr : &*found;
-}
-
 bool meansMissing(const Column& column, std::string_view text) {
     const auto usual = usualMissingMarkers();
     if (column.isNumeric() && std::ranges::find(usual, trimmed(text)) != usual.end())
@@ -77,7 +72,7 @@ QString noteOnCopiedText(const Column& column, const TextColumn& real,
 QString typeColumn(const Sides& sides, std::size_t c, Comparison& comparison) {
     Column& column = comparison.domain.columns[c];
     const TextColumn& real = sides.real.columns[c];
-    const TextColumn* synthetic = columnNamed(sides.synthetic, column.name);
+    const TextColumn* synthetic = sides.synthetic.columnNamed(column.name);
     if (synthetic == nullptr) {
         const bool expected = std::exchange(column.type, ColumnType::Drop) == ColumnType::Drop;
         return expected ? QString()
@@ -90,7 +85,7 @@ QString typeColumn(const Sides& sides, std::size_t c, Comparison& comparison) {
 
     comparison.real.columns[c] = readCells(column, real, sides.real.dialect).values;
     if (sides.test.size > 0) {
-        const TextColumn* test = columnNamed(sides.test, column.name);
+        const TextColumn* test = sides.test.columnNamed(column.name);
         if (test == nullptr)
             throw badInput(phrase("The test data lacks the column \"%1\".", column.name),
                            phrase("Give test records with the real data's columns."));
@@ -118,7 +113,7 @@ void typeTables(const Sides& sides, const QString& label, Typed& typed) {
     typed.notes = QStringList(notes.begin(), notes.end());
     typed.notes.removeAll(QString());
     for (const TextColumn& column : sides.synthetic.columns) {
-        if (columnNamed(sides.real, column.name) == nullptr)
+        if (sides.real.columnNamed(column.name) == nullptr)
             typed.notes << phrase("The real data has no column \"%1\", so it is ignored.",
                                   column.name);
     }
@@ -201,8 +196,8 @@ Grid<std::uint8_t> pixelsOf(const Dataset& data, ImageShape shape) {
 
 std::vector<int> labelsOf(const Dataset& data, const QString& label,
                           std::vector<ClassLabel>& classes) {
-    const TextColumn* column = columnNamed(data, label);
-    column = column != nullptr ? column : columnNamed(data, data.labelColumn);
+    const TextColumn* column = data.columnNamed(label);
+    column = column != nullptr ? column : data.columnNamed(data.labelColumn);
     if (column == nullptr)
         return {};
     const auto isBareNumber = [](const ClassLabel& c) { return c.value && c.key() == c.name; };

@@ -39,8 +39,12 @@ void writeData(const Run& run, const ExportRequest& request, const Selection& se
     constexpr double mostDefaultRows = 1e8;
     const std::optional<std::size_t> distinct = run.model->distinctRecords();
     exported.rows = request.rows.value_or(std::llround(std::min(domain.records, mostDefaultRows)));
+    const auto total = static_cast<double>(exported.rows);
+    double drawn = 0;
     const auto draw = [&](std::size_t count) {
-        return drawRecords(*run.model, count, selection, random, progress);
+        const double before = std::exchange(drawn, drawn + static_cast<double>(count));
+        return drawRecords(*run.model, count, selection, random,
+                           progress.part(before / total, drawn / total));
     };
     exported.warnings = writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
     noteExport(request.dataFile);

@@ -135,7 +135,12 @@ Records drawRecords(const Model& model, std::size_t count, const Selection& sele
         const std::size_t wanted =
             drawn == result.size ? missing : std::min(expected, largestRetry);
         const std::size_t batch = std::min(wanted, model.largestDraw().value_or(wanted));
-        Records records = model.sample(batch, selection, random);
+        const auto share = [count](std::size_t done) {
+            return std::min(1.0, static_cast<double>(done) / static_cast<double>(count));
+        };
+        Records records =
+            model.sampleWith(progress.part(share(result.size), share(result.size + batch)), batch,
+                             selection, random);
         expect(records.size == batch, "as many records as the model was asked for");
         drawn += batch;
         if (!domain.rules.empty())

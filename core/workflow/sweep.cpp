@@ -70,7 +70,6 @@ Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset>
         throw badInput(
             phrase("The sweep has %1 runs.", runs),
             phrase("Choose values of ε, methods and repeats that make 1 to %1.", mostRuns));
-    std::vector<Plan> plans;
     for (int repeat = 0; repeat < repeats; ++repeat) {
         for (const double epsilon : epsilons) {
             for (std::size_t curve = 0; curve < requests.size(); ++curve) {
@@ -78,19 +77,19 @@ Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset>
                 Request one = requests[curve];
                 one.budget = Budget(epsilon, whole.delta() / runs);
                 if (one.seed)
-                    *one.seed += plans.size();
+                    *one.seed += m_plans.size();
                 m_planned.push_back({{curve, epsilon, repeat}, prepare(m_source, one)});
                 auto& [point, prepared] = m_planned.back();
                 point.epsilon += inheritedCost(prepared.sideInputs).epsilon;
                 joinSideInputs(m_sideInputs, prepared.sideInputs);
-                plans.push_back(prepared.plan);
+                m_plans.push_back(prepared.plan);
             }
         }
     }
     m_results.planned = runs;
     m_results.inherited = inheritedCost(m_sideInputs);
     m_results.estimate = m_source.practice;
-    m_results.cost = composedCost(plans, whole.delta());
+    m_results.cost = composedCost(m_plans, whole.delta());
 }
 
 std::vector<Request> Sweep::planCurves() {
@@ -154,8 +153,11 @@ void Sweep::start(const Ledger& ledger, const Progress& progress) {
     SideReader reader(m_source, ledger);
     for (Planned& planned : m_planned)
         readSideInputs(planned.prepared, reader, progress.part(0.1, 0.1));
-    if (!m_source.practice && !ledger.account(m_source.identity).affords(m_results.cost))
-        charge(ledger); // It throws, with the ledger's own words, unless the cap was just raised.
+    if (!m_source.practice) {
+        const Account account = ledger.account(m_source.identity);
+        if (!account.affords(costTo(account)))
+            charge(ledger); // It throws the ledger's refusal, unless the cap was just raised.
+    }
     QStringList encoders;
     for (const Planned& planned : m_planned)
         encoders << encoderOf(planned.prepared.setting.options);
@@ -174,13 +176,9 @@ void Sweep::start(const Ledger& ledger, const Progress& progress) {
 void Sweep::charge(const Ledger& ledger) {
     if (m_receipt)
         return;
-    std::vector<Plan> plans;
-    plans.reserve(m_planned.size());
-    for (const Planned& planned : m_planned)
-        plans.push_back(planned.prepared.plan);
     m_receipt = std::make_unique<Receipt>(ledger.charge(m_source.identity,
-                                                        phrase("Sweep of %1 runs", plans.size()),
-                                                        plans, m_request.base.budget.delta()));
+                                                        phrase("Sweep of %1 runs", m_plans.size()),
+                                                        m_plans, m_request.base.budget.delta()));
 }
 
 void Sweep::fit(std::size_t index, const Progress& progress) {

@@ -70,6 +70,10 @@ public:
     Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset> test = {});
 
     const SweepResults& results() const { return m_results; }
+    /// What it would add to this account's total.
+    Spending costTo(const Account& account) const {
+        return account.costOf(m_plans, m_results.cost);
+    }
     /// Whether the ledger was charged, so that run() costs nothing more.
     bool isPaid() const { return m_receipt != nullptr; }
 
@@ -95,6 +99,7 @@ private:
     SweepRequest m_request;
     std::shared_ptr<const Dataset> m_test;
     std::vector<Planned> m_planned;
+    std::vector<Plan> m_plans;           ///< Of each of those.
     std::vector<SideInput> m_sideInputs; ///< Those of all runs.
     std::unique_ptr<Evaluator> m_evaluator;
     std::unique_ptr<Receipt> m_receipt;

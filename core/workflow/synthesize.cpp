@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/plugins.h"
 #include "core/base/version.h"
+#include "core/discovery/stages.h"
 #include "core/methods/registry.h"
 #include "core/workflow/checkpoint.h"
 #include "core/workflow/embedding.h"
@@ -47,7 +48,8 @@ std::vector<PlanStep> joinSteps(std::vector<PlanStep> steps, const std::vector<P
 /// `setting` with the classes and the image size that a run is likely to find. For forecasts only.
 Setting asHolderSees(const Dataset& data, Setting setting) {
     if (!setting.outline.shape && !data.pictures.empty())
-        setting.outline.shape = data.pictures.front().shape;
+        setting.outline.shape =
+            likelyShape(data).value_or(withinVotedSize(data.pictures.front().shape));
     const QString& stated = setting.declarations.label;
     const QString label = stated.isEmpty() ? data.labelColumn : stated;
     if (label.isEmpty() || data.kind == DataKind::Table)

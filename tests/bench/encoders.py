@@ -55,7 +55,7 @@ def reference(arguments: Namespace, scratch: Path) -> None:
     images = some_images(arguments, arguments.images or 16, scratch / "in.npz")
     embed(arguments, scratch / "in.npz", scratch / "codes.npz")
     ours = np.load(scratch / "codes.npz")["features"]
-    name = arguments.original or "facebook/" + arguments.encoder.removesuffix("-112")
+    name = arguments.original or "facebook/" + arguments.encoder.removesuffix("-168")
     fields = manifest(arguments)
     whole = {"size": {"height": fields["size"], "width": fields["size"]}, "do_center_crop": False}
     processor = AutoImageProcessor.from_pretrained(name, **({} if "resize" in fields else whole))
@@ -180,7 +180,7 @@ def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("part", choices=list(parts))
     parser.add_argument("--home", type=Path, default=harness.BUILD / "bench" / "home")
-    parser.add_argument("--encoder", default="dinov2-small-112")
+    parser.add_argument("--encoder", default="dinov2-small-168")
     parser.add_argument("--original", help="the encoder's name for `transformers`")
     parser.add_argument("--sets", nargs="+", default=["cifar10", "pneumonia"])
     parser.add_argument("--images", type=int, help="how many to use for reference and speed")

@@ -1,6 +1,7 @@
 #include "core/encoders/pretrained/catalogue.h"
 
 #include "core/base/error.h"
+#include "core/encoders/pretrained/autoencoder.h"
 #include "core/encoders/pretrained/code_cache.h"
 #include "core/encoders/pretrained/dinov2.h"
 #include "core/encoders/pretrained/network_codec.h"
@@ -132,50 +133,74 @@ void install(const QString& name, const std::function<void(const QString&)>& fil
     require(QDir().rename(folder, encodersFolder() + '/' + name));
 }
 
-QByteArray dinov2Manifest(const CatalogueEntry& entry, const QByteArray& model) {
-    QJsonObject json{{"format", 1},
-                     {"description", entry.summary},
-                     {"model", "model.onnx"},
-                     {"sha256", sha256Of(model)},
-                     {"size", entry.side},
-                     {"mean", QJsonArray{0.485, 0.456, 0.406}},
-                     {"std", QJsonArray{0.229, 0.224, 0.225}},
-                     {"batch", entry.side < 200 ? 4 : 1}};
+/// Returns the manifest's fields for it.
+QJsonObject writeModel(const QString& folder, const QString& file, const QByteArray& model) {
+    writeFile(folder + '/' + file, model);
+    return {{"model", file}, {"sha256", sha256Of(model)}};
+}
+
+QJsonObject writeDinov2(const QString& folder, const CatalogueEntry& entry,
+                        const QByteArray& weights) {
+    QJsonObject json =
+        writeModel(folder, "model.onnx", dinov2ToOnnx(weights, entry.heads, entry.side));
+    json["mean"] = QJsonArray{0.485, 0.456, 0.406};
+    json["std"] = QJsonArray{0.229, 0.224, 0.225};
+    json["batch"] = entry.side < 200 ? 4 : 1;
     if (entry.resize > 0)
         json["resize"] = entry.resize;
-    return QJsonDocument(json).toJson();
+    return json;
+}
+
+QJsonObject writeAutoencoder(const QString& folder, const CatalogueEntry& entry,
+                             const QByteArray& weights) {
+    const AutoencoderModels models = autoencoderToOnnx(weights, entry.heads, entry.side);
+    QJsonObject json = writeModel(folder, "model.onnx", models.encoder);
+    json["decoder"] = writeModel(folder, "decoder.onnx", models.decoder);
+    json["mean"] = 0.5;
+    json["std"] = 0.5;
+    return json;
 }
 
 } // namespace
 
 std::vector<CatalogueEntry> encoderCatalogue() {
     const CatalogueEntry small{
-        "dinov2-small",
-        phrase("Meta's DINOv2 ViT-S/14 at 224 pixels, as published. Apache 2.0."),
-        "facebook/dinov2-small/resolve/ed25f3a31f01632728cabb09d1542f84ab7b0056/model.safetensors",
-        88'249'960,
-        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
-        6,
-        224,
-        256};
-    const CatalogueEntry quick{
-        "dinov2-small-112",
-        phrase("Meta's DINOv2 ViT-S/14 at 112 pixels: quick, and for small images. Apache 2.0."),
-        small.path,
-        small.bytes,
-        small.sha256,
-        small.heads,
-        112};
+        .path = "facebook/dinov2-small/resolve/ed25f3a31f01632728cabb09d1542f84ab7b0056/"
+                "model.safetensors",
+        .bytes = 88'249'960,
+        .sha256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        .heads = 6};
     const CatalogueEntry base{
-        "dinov2-base",
-        phrase("Meta's DINOv2 ViT-B/14 at 224 pixels: the largest and slowest. Apache 2.0."),
-        "facebook/dinov2-base/resolve/f9e44c814b77203eaa57a6bdbbd535f21ede1415/model.safetensors",
-        346'345'912,
-        "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
-        12,
-        224,
-        256};
-    return {quick, small, base};
+        .path = "facebook/dinov2-base/resolve/f9e44c814b77203eaa57a6bdbbd535f21ede1415/"
+                "model.safetensors",
+        .bytes = 346'345'912,
+        .sha256 = "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+        .heads = 12};
+    const CatalogueEntry autoencoder{
+        .path = "stabilityai/sd-vae-ft-mse/resolve/main/diffusion_pytorch_model.safetensors",
+        .bytes = 334'643'276,
+        .sha256 = "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815",
+        .heads = 32,
+        .family = CatalogueEntry::Family::Autoencoder};
+    const auto sized = [](CatalogueEntry entry, const char* name, int side, int resize,
+                          const QString& summary) {
+        entry.name = name;
+        entry.summary = summary;
+        entry.side = side;
+        entry.resize = resize;
+        return entry;
+    };
+    return {
+        sized(
+            small, "dinov2-small-168", 168, 0,
+            phrase(
+                "Meta's DINOv2 ViT-S/14 at 168 pixels: the choice for small images. Apache 2.0.")),
+        sized(small, "dinov2-small", 224, 256,
+              phrase("Meta's DINOv2 ViT-S/14 at 224 pixels, as published. Apache 2.0.")),
+        sized(base, "dinov2-base", 224, 256,
+              phrase("Meta's DINOv2 ViT-B/14 at 224 pixels: the largest and slowest. Apache 2.0.")),
+        sized(autoencoder, "sd-vae-64", 64, 0,
+              phrase("Stable Diffusion's autoencoder at 64 pixels, with its decoder. MIT."))};
 }
 
 CatalogueEntry catalogueEntry(const QString& name) {
@@ -207,10 +232,14 @@ void fetchEncoder(const CatalogueEntry& entry, const Progress& progress) {
                                  hubAddress()),
                           phrase("Try again. A proxy or a login page may be in the way."));
         progress.report(phrase("Preparing the model"), 0.9);
-        const QByteArray model = dinov2ToOnnx(weights, entry.heads, entry.side);
-        writeFile(folder + "/model.onnx", model);
+        QJsonObject manifest = entry.family == CatalogueEntry::Family::Dinov2
+                                   ? writeDinov2(folder, entry, weights)
+                                   : writeAutoencoder(folder, entry, weights);
         progress.checkpoint();
-        writeFile(folder + '/' + manifestName, dinov2Manifest(entry, model));
+        manifest["format"] = 1;
+        manifest["description"] = entry.summary;
+        manifest["size"] = entry.side;
+        writeFile(folder + '/' + manifestName, QJsonDocument(manifest).toJson());
         progress.report(phrase("Trying the model"), 0.95);
     });
 }

@@ -6,16 +6,19 @@
 
 namespace understudy {
 
-/// A DINOv2 model that can be fetched.
+/// A model that can be fetched.
 struct CatalogueEntry {
+    enum class Family { Dinov2, Autoencoder };
+
     QString name;
     QString summary;
-    QString path; ///< Of its weights on the hub, at a fixed revision.
+    QString path; ///< Of its weights on the hub.
     qint64 bytes = 0;
     QString sha256;
-    int heads = 0;
+    int heads = 0; ///< Of attention; for an autoencoder, the groups that it normalises.
     int side = 0;
     int resize = 0; ///< See Manifest.
+    Family family = Family::Dinov2;
 };
 
 std::vector<CatalogueEntry> encoderCatalogue();

@@ -85,6 +85,7 @@ public:
 
     std::size_t width() const override { return m_codec->width(); }
     double usualLength() const override { return m_codec->usualLength(); }
+    bool isSlow() const override { return m_codec->isSlow(); }
     void decode(Rows<const float> codes, Rows<float> images) const override {
         m_codec->decode(codes, images);
     }

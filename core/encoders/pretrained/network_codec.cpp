@@ -133,6 +133,7 @@ public:
 
     std::size_t width() const override { return m_networks->width; }
     double usualLength() const override { return m_networks->usualLength; }
+    bool isSlow() const override { return true; }
 
     void encode(Rows<const std::uint8_t> images, Rows<float> codes) const override {
         // Only these two sizes of batch were tried out.

@@ -163,7 +163,8 @@ Matrix MixingModel::standardised(std::span<const std::size_t> mixes) const {
     return rows;
 }
 
-Records MixingModel::decode(Matrix standardised, std::span<const std::size_t> mixes) const {
+Records MixingModel::decode(Matrix standardised, std::span<const std::size_t> mixes,
+                            const Progress& progress) const {
     // Far below the largest float, so that decoding an image cannot overflow.
     const double most =
         domain().kind == DataKind::Vectors ? std::numeric_limits<float>::max() : 1e20;
@@ -178,7 +179,8 @@ Records MixingModel::decode(Matrix standardised, std::span<const std::size_t> mi
                     std::min(most, std::max(-most, centre[j] + row[j] * m_frame.units[j])));
         }
     });
-    return m_space.decode(std::move(standardised), classes);
+    return m_space.decode(std::move(standardised), classes,
+                          decodesSlowly() ? progress : Progress());
 }
 
 std::vector<std::size_t> MixingModel::matching(const Selection& selection) const {
@@ -204,7 +206,8 @@ std::vector<std::size_t> MixingModel::matching(const Selection& selection) const
     return mixes;
 }
 
-Records MixingModel::sample(std::size_t count, const Selection& selection, Random& random) const {
+Records MixingModel::sampleWith(const Progress& progress, std::size_t count,
+                                const Selection& selection, Random& random) const {
     std::vector<std::size_t> deck = matching(selection);
     std::vector<std::size_t> dealt;
     while (dealt.size() < count) {
@@ -212,7 +215,7 @@ Records MixingModel::sample(std::size_t count, const Selection& selection, Rando
         const auto more = static_cast<std::ptrdiff_t>(std::min(deck.size(), count - dealt.size()));
         dealt.insert(dealt.end(), deck.begin(), deck.begin() + more);
     }
-    return decode(standardised(dealt), dealt);
+    return decode(standardised(dealt), dealt, progress);
 }
 
 std::vector<View> MixingModel::views() const {

@@ -25,7 +25,12 @@ public:
     /// Throws BadInput unless `state` is whole and fits the domain.
     MixingModel(Domain domain, const QCborMap& state);
 
-    Records sample(std::size_t count, const Selection& selection, Random& random) const override;
+    Records sample(std::size_t count, const Selection& selection, Random& random) const override {
+        return sampleWith({}, count, selection, random);
+    }
+    Records sampleWith(const Progress& progress, std::size_t count, const Selection& selection,
+                       Random& random) const override;
+    bool decodesSlowly() const override { return m_space.decodesSlowly(); }
     std::vector<View> views() const override;
     std::optional<std::size_t> distinctRecords() const override { return m_classes.size(); }
     QCborMap save() const override;
@@ -33,7 +38,8 @@ public:
 private:
     /// These mixes, standardised.
     Matrix standardised(std::span<const std::size_t> mixes) const;
-    Records decode(Matrix standardised, std::span<const std::size_t> mixes) const;
+    Records decode(Matrix standardised, std::span<const std::size_t> mixes,
+                   const Progress& progress = {}) const;
     std::vector<std::size_t> matching(const Selection& selection) const;
     Storyboard messages() const;
 

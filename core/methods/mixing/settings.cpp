@@ -3,7 +3,6 @@
 #include "core/base/dispatch.h"
 #include "core/base/names.h"
 #include "core/base/packing.h"
-#include "core/base/parallel.h"
 #include "core/encoders/codes.h"
 #include "core/federation/study.h"
 #include "core/methods/mixture/space.h"
@@ -217,7 +216,12 @@ PerRecord<float> Space::encode(Curator& curator, const PrivateRecords& records) 
     });
 }
 
-Records Space::decode(Matrix vectors, const std::vector<int>& classes) const {
+bool Space::decodesSlowly() const {
+    return m_domain.kind == DataKind::Images && m_codec->isSlow();
+}
+
+Records Space::decode(Matrix vectors, const std::vector<int>& classes,
+                      const Progress& progress) const {
     Records records{.size = vectors.rows()};
     if (m_domain.kind == DataKind::Table) {
         records = m_rows.decode(m_rows.width() > 0 ? vectors : Matrix(vectors.rows(), 0));
@@ -235,11 +239,10 @@ Records Space::decode(Matrix vectors, const std::vector<int>& classes) const {
         return records;
     }
     records.pixels = Grid<std::uint8_t>(records.size, m_domain.shape.values());
-    parallelRuns(records.size, 32, [&](std::size_t begin, std::size_t end, int) {
-        Matrix images(end - begin, records.pixels.cols());
-        m_codec->decode(vectors.view().slice(begin, end), images);
-        toBytes(images.values(), records.pixels.row(begin).data());
-    });
+    decodeAll(*m_codec, vectors, m_domain.shape, progress,
+              [&](std::size_t i, std::span<const float> image) {
+                  toBytes(image, records.pixels.row(i).data());
+              });
     return records;
 }
 

@@ -55,7 +55,9 @@ public:
     double spread() const;
 
     PerRecord<float> encode(Curator& curator, const PrivateRecords& records) const;
-    Records decode(Matrix vectors, const std::vector<int>& classes) const;
+    Records decode(Matrix vectors, const std::vector<int>& classes,
+                   const Progress& progress = {}) const;
+    bool decodesSlowly() const;
 
 private:
     Domain m_domain;

@@ -375,7 +375,7 @@ private:
                 m_fitting.progress.checkpoint();
                 return m_subspace.restore(sampleGroup(m_gaussians, group, count, random), random);
             },
-            random);
+            random, m_fitting.progress);
     }
 
     const Fitting& m_fitting;

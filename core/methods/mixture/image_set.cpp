@@ -104,7 +104,11 @@ ImageSet ImageSet::draw(const Model& mixture, std::size_t count, Random& random,
     ImageSet set;
     while (set.images.size < count) {
         progress.checkpoint();
-        set.images.append(mixture.sample(std::min(batch, count - set.images.size), {}, random));
+        const std::size_t size = std::min(batch, count - set.images.size);
+        const auto share = [count](std::size_t done) { return static_cast<double>(done) / count; };
+        set.images.append(
+            mixture.sampleWith(progress.part(share(set.images.size), share(set.images.size + size)),
+                               size, {}, random));
     }
     const std::size_t classes = mixture.domain().classes.size();
     const auto members = set.byClass(std::max<std::size_t>(classes, 1));

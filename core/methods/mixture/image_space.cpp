@@ -180,6 +180,7 @@ public:
     void setCurve(std::vector<std::uint8_t> curve) { m_curve = std::move(curve); }
 
     std::size_t width() const override { return m_codec->width(); }
+    bool decodesSlowly() const override { return m_codec->isSlow(); }
 
     Matrix encode(const Records& records) const override {
         return records.pixels.cols() == m_shape.values() ? encodeAll(*m_codec, records.pixels)
@@ -188,13 +189,14 @@ public:
 
     /// Averaging blurs, which turns black and white into greys. The curve undoes that. All classes
     /// share it, since a curve of their own would give each a mark that real images lack.
-    void calibrate(const CodeSource& source, Random& random) override {
+    void calibrate(const CodeSource& source, Random& random, const Progress& progress) override {
         if (m_tones.empty())
             return;
-        const std::size_t count = std::clamp<std::size_t>(4'000'000 / m_shape.values(), 30, 1000);
+        const std::size_t count =
+            decodesSlowly() ? 64 : std::clamp<std::size_t>(4'000'000 / m_shape.values(), 30, 1000);
         std::vector<double> shares(toneSteps);
         const double share = 1.0 / static_cast<double>(count * m_shape.values());
-        forEachImage(source(-1, count), random, [&](std::size_t, std::span<const float> image) {
+        forEachImage(source(-1, count), random, progress, [&](auto, std::span<const float> image) {
             for (const float intensity : image)
                 shares[toneStep(intensity)] += share;
         });
@@ -212,7 +214,7 @@ public:
 
     void decode(Rows<const float> codes, int, std::span<const std::size_t> places, Random& random,
                 Records& records) const override {
-        forEachImage(codes, random, [&](std::size_t i, std::span<const float> image) {
+        forEachImage(codes, random, {}, [&](std::size_t i, std::span<const float> image) {
             std::ranges::transform(
                 image, records.pixels.row(places[i]).begin(),
                 [curve = m_curve.data()](float intensity) { return curve[toneStep(intensity)]; });
@@ -231,12 +233,15 @@ public:
 
 private:
     template <class Visit>
-    void forEachImage(Rows<const float> codes, Random& random, Visit visit) const {
-        const std::size_t batch = std::clamp<std::size_t>(1'000'000 / m_shape.values(), 1, 16);
+    void forEachImage(Rows<const float> codes, Random& random, const Progress& progress,
+                      Visit visit) const {
+        const std::size_t batch =
+            decodesSlowly() ? 1 : std::clamp<std::size_t>(1'000'000 / m_shape.values(), 1, 16);
         Matrix images(batch, m_shape.values());
         Warp warp(m_shape, m_choices.warp.value_or(0));
         for (std::size_t begin = 0; begin < codes.rows(); begin += batch) {
             const std::size_t count = std::min(batch, codes.rows() - begin);
+            progress.checkpoint();
             m_codec->decode(codes.slice(begin, begin + count), images.view().slice(0, count));
             for (std::size_t i = 0; i < count; ++i) {
                 warp.apply(images.row(i), random);

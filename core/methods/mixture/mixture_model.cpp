@@ -12,7 +12,6 @@ namespace understudy::mixture {
 namespace {
 
 constexpr int stateVersion = 1;
-constexpr std::size_t drawsInBatch = 256;
 
 std::unique_ptr<Space> loadSpace(const Domain& domain, const QCborMap& state) {
     if (domain.kind == DataKind::Table)
@@ -113,7 +112,8 @@ std::vector<double> MixtureModel::weightsFor(const Selection& selection) const {
     return weights;
 }
 
-Records MixtureModel::sample(std::size_t count, const Selection& selection, Random& random) const {
+Records MixtureModel::sampleWith(const Progress& progress, std::size_t count,
+                                 const Selection& selection, Random& random) const {
     struct Batch {
         int cluster;
         std::span<const std::size_t> places;
@@ -122,6 +122,7 @@ Records MixtureModel::sample(std::size_t count, const Selection& selection, Rand
     const std::vector<std::size_t> counts = random.apportion(weightsFor(selection), count);
     const std::vector<std::size_t> order = random.permutation(count);
     std::span<const std::size_t> unused = order;
+    const std::size_t drawsInBatch = decodesSlowly() ? 1 : 256;
     std::vector<Batch> batches;
     for (std::size_t c = 0; c < counts.size(); ++c) {
         for (std::size_t done = 0; done < counts[c]; done += drawsInBatch) {
@@ -136,7 +137,8 @@ Records MixtureModel::sample(std::size_t count, const Selection& selection, Rand
     records.clusters.resize(count);
     records.labels.resize(domain().kind == DataKind::Table || domain().classes.empty() ? 0 : count);
     m_space->allocate(records);
-    parallelFor(batches.size(), [&](std::size_t index, int) {
+    const Progress shown = decodesSlowly() ? progress : Progress();
+    reportedRuns(batches.size(), 1, phrase("Decoding images"), shown, [&](std::size_t index, auto) {
         Batch& batch = batches[index];
         const Gaussian& gaussian = m_gaussians[batch.cluster];
         const Matrix points = gaussian.sample(batch.places.size(), batch.random);

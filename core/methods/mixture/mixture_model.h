@@ -13,7 +13,12 @@ public:
     static std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state);
 
     /// It meets a selection's class, cluster and conditions on a label that is a category.
-    Records sample(std::size_t count, const Selection& selection, Random& random) const override;
+    Records sample(std::size_t count, const Selection& selection, Random& random) const override {
+        return sampleWith({}, count, selection, random);
+    }
+    Records sampleWith(const Progress& progress, std::size_t count, const Selection& selection,
+                       Random& random) const override;
+    bool decodesSlowly() const override { return m_space->decodesSlowly(); }
     std::vector<View> views() const override;
     Matrix project(const Records& records) const override;
     QCborMap save() const override;

@@ -42,7 +42,9 @@ public:
     /// Empty when the records are of another kind.
     virtual Matrix encode(const Records& records) const = 0;
     /// Adjusts decoding, so that the mixture's draws come out with the noisy histograms' values.
-    virtual void calibrate(const CodeSource& /*source*/, Random& /*random*/) {}
+    virtual void calibrate(const CodeSource& /*source*/, Random& /*random*/,
+                           const Progress& /*progress*/) {}
+    virtual bool decodesSlowly() const { return false; }
     /// Makes room for `records.size` records.
     virtual void allocate(Records& records) const = 0;
     /// Writes codes of one class to these places. Threads may write to different places at once.

@@ -234,7 +234,7 @@ public:
         return codes;
     }
 
-    void calibrate(const CodeSource& source, Random& random) override {
+    void calibrate(const CodeSource& source, Random& random, const Progress&) override {
         const std::size_t strata = strataOf(m_domain);
         // A small table's histograms are too rough to reward many draws.
         const auto draws = static_cast<std::size_t>(
