@@ -2,8 +2,9 @@
 """Turns a pretrained image model into a folder for `understudy-cli encoders --add`.
 
 MODEL is a name on huggingface.co, or a local folder. It may be CLIP, another vision model of
-`transformers` with a pooled output (DINOv2, ResNet, ...), or with --autoencoder a TAESD model of
-`diffusers`, which also gets a decoder. Needs torch, onnx, onnxruntime and that library.
+`transformers` with a pooled output (DINOv2, ResNet, ...), or with --autoencoder a TAESD or KL
+autoencoder of `diffusers`, which also gets a decoder.
+Needs torch, onnx, onnxruntime and that library.
 """
 
 import argparse
@@ -85,12 +86,16 @@ def vision_model(name: str, size: int | None, folder: Path) -> dict[str, Any]:
 
 
 def autoencoder(name: str, size: int | None, folder: Path) -> dict[str, Any]:
-    from diffusers import AutoencoderTiny
+    from diffusers import AutoencoderKL, AutoencoderTiny
 
-    model = AutoencoderTiny.from_pretrained(name)
+    if AutoencoderKL.load_config(name)["_class_name"] == "AutoencoderTiny":
+        model = AutoencoderTiny.from_pretrained(name)
+        encoder = Part(model, lambda x: model.encode(x).latents)
+    else:
+        model = AutoencoderKL.from_pretrained(name)
+        encoder = Part(model, lambda x: model.encode(x).latent_dist.mode())
     size = size or 128
     image = torch.rand(1, 3, size, size)
-    encoder = Part(model, lambda x: model.encode(x).latents)
     decoder = Part(model, lambda z: model.decode(z).sample)
     return export(encoder, image, folder / "model.onnx") | {
         "size": size,

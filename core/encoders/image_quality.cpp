@@ -88,6 +88,7 @@ bool isNoisy(const cv::Mat1d& block, double deviation) {
 struct GeneralisedGaussian {
     double shape = 0;
     double ratio = 0; ///< E[|x|]² / E[x²], which rises with the shape.
+    double scale = 0; ///< The parameter β, over the standard deviation.
 };
 
 /// The member of the family with about this ratio.
@@ -96,8 +97,8 @@ GeneralisedGaussian matching(double ratio) {
         std::vector<GeneralisedGaussian> all;
         for (int step = 200; step <= 10'000; ++step) {
             const double a = step / 1000.0;
-            all.push_back(
-                {a, std::pow(std::tgamma(2 / a), 2) / (std::tgamma(1 / a) * std::tgamma(3 / a))});
+            const double scale = std::sqrt(std::tgamma(1 / a) / std::tgamma(3 / a));
+            all.push_back({a, std::pow(scale * std::tgamma(2 / a) / std::tgamma(1 / a), 2), scale});
         }
         return all;
     }();
@@ -113,8 +114,10 @@ void describe(const cv::Mat1d& patch, double* out) {
     Spread sizes;
     for (const double value : patch)
         sizes.add(std::abs(value));
-    *out++ = matching(sizes.sum * sizes.sum / (sizes.count * sizes.squares + tiny)).shape;
-    *out++ = sizes.squares / sizes.count;
+    const GeneralisedGaussian even =
+        matching(sizes.sum * sizes.sum / (sizes.count * sizes.squares + tiny));
+    *out++ = even.shape;
+    *out++ = even.scale * sizes.rootMeanSquare();
     for (const auto& [down, across] : {std::pair{0, 1}, {1, 0}, {1, 1}, {1, -1}}) {
         std::array<Spread, 2> sides;
         for (int y = 0; y + down < patch.rows; ++y) {
@@ -133,23 +136,35 @@ void describe(const cv::Mat1d& patch, double* out) {
             matching(ratio * (skew * skew * skew + 1) * (skew + 1) / std::pow(skew * skew + 1, 2));
         *out++ = fitted.shape;
         *out++ = (right - left) * std::sqrt(fitted.ratio);
-        *out++ = left * left;
-        *out++ = right * right;
+        *out++ = fitted.scale * left;
+        *out++ = fitted.scale * right;
     }
+}
+
+/// Every second pixel, after a cubic low-pass filter.
+cv::Mat1f halved(const cv::Mat1f& image) {
+    const cv::Mat1f taps = cv::Mat1f({1, 8}, {-3, -9, 29, 111, 111, 29, -9, -3}) / 256;
+    cv::Mat1f smooth;
+    cv::sepFilter2D(image, smooth, -1, taps, taps, {3, 3}, 0, cv::BORDER_REFLECT);
+    cv::Mat1f result(image.rows / 2, image.cols / 2);
+    for (int y = 0; y < result.rows; ++y) {
+        for (int x = 0; x < result.cols; ++x)
+            result(y, x) = smooth(2 * y, 2 * x);
+    }
+    return result;
 }
 
 /// A row of statistics for each patch that is at least this share as sharp as the sharpest.
 cv::Mat1d patchStatistics(const cv::Mat1f& image, double sharpShare) {
     constexpr int publishedSide = 96;
     const int side = std::min(publishedSide, std::min(image.rows, image.cols) / 8 * 4);
-    cv::Mat1f halved;
-    cv::resize(image, halved, {image.cols / 2, image.rows / 2}, 0, 0, cv::INTER_AREA);
+    const int step = side < publishedSide ? side / 2 : side;
     const Normalised fine(image);
-    const Normalised coarse(halved);
+    const Normalised coarse(halved(image));
     std::vector<std::pair<double, cv::Point>> patches;
     double sharpest = 0;
-    for (int y = 0; y + side <= image.rows; y += side / 2) {
-        for (int x = 0; x + side <= image.cols; x += side / 2) {
+    for (int y = 0; y + side <= image.rows; y += step) {
+        for (int x = 0; x + side <= image.cols; x += step) {
             patches.emplace_back(cv::sum(fine.contrast({x, y, side, side}))[0], cv::Point(x, y));
             sharpest = std::max(sharpest, patches.back().first);
         }

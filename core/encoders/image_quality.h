@@ -17,8 +17,8 @@ double piqe(std::span<const std::uint8_t> image, ImageShape shape);
 /// statistics of an image's patches, and of the sharp patches of good images.
 ///
 /// The published patches of 96 pixels do not fit small images. Here a patch is at most half of the
-/// shorter side, patches overlap by half, and the good images have the same size as the scored
-/// ones.
+/// shorter side, and such smaller ones overlap by half. The good images have the same size as the
+/// scored ones.
 class Niqe {
 public:
     Niqe(Rows<const std::uint8_t> goodImages, ImageShape shape, const Progress& progress = {});

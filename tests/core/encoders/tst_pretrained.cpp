@@ -5,6 +5,7 @@
 #include "core/encoders/pretrained/network_codec.h"
 #include "core/io/files.h"
 #include "core/workflow/model_file.h"
+#include "core/workflow/sampling.h"
 #include "core/workflow/synthesize.h"
 #include "tests/support/support.h"
 
@@ -15,6 +16,8 @@
 #include <QTcpServer>
 #include <QTcpSocket>
 #include <QTest>
+
+#include <atomic>
 
 using namespace understudy;
 using namespace understudy::testing;
@@ -70,6 +73,13 @@ CatalogueEntry tinyEntry() {
     const QByteArray weights = fixtureBytes("encoders/dinov2.safetensors");
     return {"tiny", "Tiny.", "tiny/model.safetensors", weights.size(), sha256Of(weights), 2,
             12,     14};
+}
+
+Grid<std::uint8_t> pattern(ImageShape shape) {
+    Grid<std::uint8_t> image(1, shape.values());
+    for (std::size_t i = 0; i < shape.values(); ++i)
+        image(0, i) = i * i % 251;
+    return image;
 }
 
 /// Sums each image, and counts how many it was given.
@@ -146,10 +156,7 @@ private slots:
         const MockHub hub(200, fixtureBytes("encoders/dinov2.safetensors"), entry.bytes);
         fetchEncoder(entry);
         const ImageShape shape{9, 14, 3};
-        Grid<std::uint8_t> image(1, shape.values());
-        for (std::size_t i = 0; i < shape.values(); ++i)
-            image(0, i) = i * i % 251;
-        const Matrix code = encodeAll(*findEncoder("tiny").open(shape), image);
+        const Matrix code = encodeAll(*findEncoder("tiny").open(shape), pattern(shape));
         const QJsonArray reference =
             QJsonDocument::fromJson(fixtureBytes("encoders/dinov2-code.json")).array();
         QCOMPARE(code.cols(), 8U);
@@ -157,6 +164,29 @@ private slots:
             VERIFY_NEAR(code(0, j), reference[j].toDouble(), 2e-4);
         removeEncoder("tiny");
         VERIFY_CONTAINS(refusalOf([] { findEncoder("tiny"); }), "no encoder");
+    }
+
+    void aFetchedAutoencoderAgreesWithItsReference() {
+        SKIP_WITHOUT_RUNTIME();
+        const Scratch scratch;
+        const QByteArray weights = fixtureBytes("encoders/autoencoder.safetensors");
+        const MockHub hub(200, weights, weights.size());
+        CatalogueEntry entry{"tiny", "Tiny.", "tiny", weights.size(), sha256Of(weights), 2, 6};
+        VERIFY_CONTAINS(refusalOf([&] { fetchEncoder(entry); }), "not those of the expected model");
+        entry.family = CatalogueEntry::Family::Autoencoder;
+        fetchEncoder(entry);
+        const ImageShape shape{6, 6, 3};
+        const auto codec = findEncoder("tiny").open(shape);
+        const Matrix code = encodeAll(*codec, pattern(shape));
+        Matrix decoded(1, shape.values());
+        codec->decode(code, decoded);
+        const auto reference = QJsonDocument::fromJson(fixtureBytes("encoders/autoencoder.json"));
+        for (const auto& [key, ours] : {std::pair{"code", code}, {"decoded", decoded}}) {
+            const QJsonArray theirs = reference[key].toArray();
+            QCOMPARE(theirs.size(), std::ssize(ours.values()));
+            for (int j = 0; j < theirs.size(); ++j)
+                VERIFY_NEAR(ours(0, j), theirs[j].toDouble(), 2e-4);
+        }
     }
 
     void aFailedFetchLeavesNothing() {
@@ -264,6 +294,28 @@ private slots:
         scratch.write(manifest, scratch.read(manifest).replace("0.25", "0.125"));
         findEncoder(name).check();
         VERIFY_CONTAINS(refusalOf([&] { runFromBytes(cold); }), "not the one that was used");
+    }
+
+    void decodingReportsAndStopsPartOfTheWay() {
+        SKIP_WITHOUT_RUNTIME();
+        const Scratch scratch;
+        const QString name = addEncoder(fixture("formats/1/tiny-autoencoder"));
+        const Source digits = practiceSource(makePracticeData("digits", 300), "digits");
+        for (const char* method : {"mixture", "mixing"}) {
+            const Request request{
+                .method = method, .budget = Budget(8), .options = {{"encoder", name}}, .seed = 1};
+            const Run run = synthesize(digits, request, Ledger());
+            QVERIFY(run.model->decodesSlowly());
+            std::atomic<int> checks = 0;
+            double reported = 0;
+            const Progress progress{[&](const QString&, double done) { reported = done; },
+                                    [&] { return ++checks > 100; }};
+            Random random(1);
+            const auto stopped =
+                errorOf([&] { drawRecords(*run.model, 200, {}, random, progress); });
+            QVERIFY(stopped && stopped->kind() == Error::Kind::Cancelled);
+            QVERIFY(reported < 0.5);
+        }
     }
 
     void nothingIsSpentOnADamagedModelOrAStoppedEncoding() {

@@ -87,6 +87,20 @@ private slots:
         QCOMPARE(charges(source), 0U);
     }
 
+    void itsCostAllowsForEarlierRunsOfAnotherUnit() {
+        const Scratch scratch;
+        const Source source = privateClinic(scratch);
+        const Plan forPeople(Budget(1), {"patient", 1}, Accounting::Gaussian, {{"Run", 1}});
+        (void)Ledger().charge(source.identity, "Earlier", {forPeople}, Budget::defaultDelta);
+        const Account before = Ledger().account(source.identity);
+        Sweep sweep(source, clinicSweep({1}));
+        const double added = sweep.costTo(before).epsilon;
+        VERIFY_NEAR(added, sweep.results().cost.epsilon + before.spent.epsilon, 1e-9);
+        sweep.run(Ledger());
+        VERIFY_NEAR(Ledger().account(source.identity).spent.epsilon, before.spent.epsilon + added,
+                    1e-9);
+    }
+
     void resumingChargesNothingTwice_data() {
         QTest::addColumn<bool>("whileFitting");
         QTest::newRow("while fitting") << true;
