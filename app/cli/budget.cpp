@@ -32,7 +32,7 @@ Output account(const Arguments& arguments) {
     const double renyi = renyiEpsilon(events, target.delta());
     const double epsilon = std::min(renyi, accountEpsilon(events, target.delta()));
     return {{{"epsilon", epsilon},
-             {"epsilon_rdp", renyi},
+             {"epsilon_renyi", renyi},
              {"delta", target.delta()},
              {"noise_multiplier", noise},
              {"sampling_rate", rate},
@@ -93,7 +93,7 @@ Output describe(const Account& account) {
         lines << phrase("These files share the budget: %1", account.paths.join(", "));
 
     QJsonObject json = spendingToJson(account.spent);
-    json["unit"] = perPerson ? "person" : "record";
+    json["unit"] = QJsonObject{{"kind", perPerson ? "person" : "record"}};
     json["cap"] = capToJson(account.cap);
     json["left"] = left ? QJsonValue(spendingToJson(*left)) : QJsonValue();
     json["practice"] = account.practice;

@@ -32,6 +32,11 @@ double numberOf(const QString& flag, const QString& text) {
     return value;
 }
 
+Flags without(Flags flags, const QStringList& names) {
+    std::erase_if(flags, [&](const Flag& flag) { return names.contains(flag.name); });
+    return flags;
+}
+
 QStringList Arguments::texts(const QString& flag) const {
     const auto found = m_values.find(flag);
     return found == m_values.end() ? QStringList() : found->second;

@@ -23,6 +23,8 @@ struct Flag {
 
 using Flags = std::vector<Flag>;
 Flags operator+(Flags first, const Flags& second);
+/// All but those with these names.
+Flags without(Flags flags, const QStringList& names);
 
 /// What the user typed. Accessors throw BadInput, naming the flag, for a value of the wrong form.
 class Arguments {

@@ -70,9 +70,10 @@ Output embedImages(const Arguments& arguments) {
                                 : phrase("Wrote %1 codes of %2 values, by the encoder %3, to %4.",
                                          rows, space.dimension, space.encoder, request.file);
     return {{{"rows", static_cast<qint64>(rows)},
-             {"width", static_cast<qint64>(space.dimension)},
+             {"dimension", static_cast<qint64>(space.dimension)},
              {"encoder", space.encoder},
              {"fingerprint", space.encoderFingerprint},
+             {"files", QJsonArray{request.file}},
              {"holder_only", true}},
             written + '\n' +
                 phrase("No noise was added: the file is as sensitive as the images themselves.")};

@@ -202,7 +202,7 @@ Output writeSchema(const Arguments& arguments) {
     }
     saveSchema(schema, path);
     tellHolder(inspection.warnings);
-    return {{{"file", path},
+    return {{{"files", QJsonArray{path}},
              {"columns", schemaToJson(schema)["columns"]},
              {"warnings", QJsonArray::fromStringList(inspection.warnings)}},
             phrase("Wrote %1. Its facts were guessed from the real records, and a run treats them "

@@ -146,6 +146,12 @@ Flags requestFlags() {
         {"max-rows-per-person", "K", phrase("Use at most this many rows of each person.")},
         {"test-share", "SHARE",
          phrase("Set this share of people aside to evaluate on, such as 0.2.")},
+        {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
+        {"seed", "N", phrase("Repeat a run on practice data exactly.")}};
+}
+
+Flags siteFlags() {
+    return {
         {"sites", "S", phrase("Split the data into this many sites, which share only messages.")},
         {"split", "HOW", phrase("even, the default, or skewed: each site has its own class mix.")},
         {"split-by", "COLUMN", phrase("A site for each declared value of this column.")},
@@ -153,9 +159,7 @@ Flags requestFlags() {
          Flag::Use::Repeatable},
         {"different-people",
          {},
-         phrase("Declare that nobody is in two sites' files, so that each may spend all of ε.")},
-        {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
-        {"seed", "N", phrase("Repeat a run on practice data exactly.")}};
+         phrase("Declare that nobody is in two sites' files, so that each may spend all of ε.")}};
 }
 
 OptionValues optionsOf(const Arguments& arguments) {

@@ -12,9 +12,10 @@ namespace understudy::cli {
 Flags readFlags();
 ReadOptions readOptionsOf(const Arguments& arguments);
 
-/// --delta, --schema, --label, --set, --encoder, --person, --test-share, --practice, --seed, and
-/// --sites with the flags that say how to split.
+/// --delta, --schema, --label, --set, --encoder, --person, --test-share, --practice and --seed.
 Flags requestFlags();
+/// --sites, and the flags that say how to split.
+Flags siteFlags();
 /// --epsilon, which is required, and --method.
 Flags singleRunFlags();
 /// What --set and --encoder give.

@@ -185,7 +185,7 @@ Command sweepCommand() {
          Flag::Use::Required},
         {"plot", "FILE", phrase("Also draw the curves, as .png or .pdf.")},
         {"methods", "LIST", phrase("The methods to compare; by default the recommended one.")},
-        {"vary", "OPTION=V1,V2...", phrase("Draw a curve for each value of an option.")},
+        {"vary", "OPTION=V1,V2", phrase("Draw a curve for each value of an option.")},
         {"repeats", "N", phrase("Runs for each point; by default 1, or 3 when they are free.")},
         {"models", "FOLDER", phrase("Keep each run's model, for `sample` to export.")},
         {"dry-run", {}, phrase("Show the total cost, and spend nothing.")},
@@ -194,7 +194,8 @@ Command sweepCommand() {
         "sweep",
         phrase("Plot utility, fidelity and risk against ε. A model as DATA rehearses for free."),
         {"DATA"},
-        flags + requestFlags() + readFlags(),
+        flags + requestFlags() + without(siteFlags(), {"site-file", "different-people"}) +
+            readFlags(),
         runSweep};
 }
 

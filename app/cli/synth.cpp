@@ -42,7 +42,7 @@ Output synth(const Arguments& arguments) {
     if (!checkpoint.isEmpty())
         output.inputs << checkpoint;
     const Prepared prepared = prepare(source, request);
-    checkExport(output, outputKind(prepared));
+    checkExport(output, prepared.output);
     const Forecast expected = forecast(source, prepared).showToHolder();
     tellHolder(preflight(source, request, consoleProgress()).showToHolder());
     if (expected.noise >= Forecast::mostlyNoise)
@@ -84,7 +84,8 @@ Command synthesizeCommand() {
     return {"synth",
             phrase("Make differentially private synthetic data from a table or images."),
             {"DATA"},
-            singleRunFlags() + exportFlags() + requestFlags() + checkpoint + readFlags(),
+            singleRunFlags() + exportFlags() + requestFlags() + siteFlags() + checkpoint +
+                readFlags(),
             synth};
 }
 

@@ -43,7 +43,7 @@ void addScores(const Utility& utility, Output& output) {
         utility.models.size() < 2 ? std::nullopt : utility.models.back().synthetic.accuracy);
     output.json["test_records"] = static_cast<qint64>(utility.testRecords);
     output.json["held_out"] = utility.heldOut;
-    output.json["holder_only"] =
+    output.json["holder_only_fields"] =
         QJsonArray{"accuracy", "auc", "r2", "accuracy_last_step", "test_records"};
     if (utility.models.empty()) {
         warn({phrase("The model was not tested. %1", utility.reason)});
@@ -165,7 +165,7 @@ Command trainCommand() {
     return {"train",
             phrase("Train a classifier privately on the real data, and test it."),
             {"DATA"},
-            own + requestFlags() + readFlags(),
+            own + without(requestFlags(), {"preset"}) + readFlags(),
             runTrain};
 }
 

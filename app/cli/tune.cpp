@@ -42,7 +42,7 @@ Output runTune(const Arguments& arguments) {
     for (const Prepared& candidate : plan.candidates)
         files.inputs << optionFiles(candidate.request.options);
     for (const Prepared& candidate : plan.candidates)
-        checkExport(files, outputKind(candidate));
+        checkExport(files, candidate.output);
     if (arguments.has("dry-run")) {
         const Budget& own = request.base.budget;
         const Spending inherited = inheritedCost(plan.sideInputs());

@@ -13,13 +13,19 @@ Want categoriesWant(double records, std::size_t columns) {
             records / 10 / thresholdInNoise};
 }
 
+Want classesWant(double records) {
+    Want want = categoriesWant(records, 1);
+    want.needed = records / 20 / thresholdInNoise;
+    return want;
+}
+
 double secondLook(const Want& want, double first, double left, double lost) {
     const double more = std::min(std::max(4 * first, 2 * want.usual), left);
     return lost > 0.1 && more > 1.5 * first ? more : 0;
 }
 
 FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
-                               const Want& want, bool persist, Purse& purse) {
+                               double countNoise, const Want& want, bool persist, Purse& purse) {
     const std::vector<std::string> markers = declaredMarkers(spec);
     std::set<std::string, std::less<>> known;
     const auto key = [&](std::string_view text) -> std::optional<std::string> {
@@ -30,7 +36,7 @@ FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double
     };
     FoundCategories found;
     double unexplained = records;
-    double variance = std::pow(purse.curator().plan().countNoise(0.005), 2);
+    double variance = countNoise * countNoise;
     const auto look = [&](double share) {
         const NoisyKeys keys = purse.curator().selectKeys(purse.draw(share), index, key);
         for (std::size_t i = 0; i < keys.keys.size(); ++i) {

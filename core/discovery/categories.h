@@ -14,6 +14,8 @@ struct FoundCategories {
 
 /// What the categories of each of `columns` columns are worth, as a rule.
 Want categoriesWant(double records, std::size_t columns);
+/// The same for the classes of images or vectors, of which none should be lost.
+Want classesWant(double records);
 /// The share to spend, of `left`, on looking again after `first` left the fraction `lost` of the
 /// records without a category; 0 when that is not worth it.
 double secondLook(const Want& want, double first, double left, double lost);
@@ -21,9 +23,10 @@ double secondLook(const Want& want, double first, double left, double lost);
 constexpr double thresholdInNoise = 5.5;
 
 /// Finds the values that many of a column's records share. With `persist`, it looks again, harder,
-/// when those leave many records out. The purse must come from a Threshold step.
+/// when those leave many records out. `countNoise` is that on `records`. The purse must come from a
+/// Threshold step.
 FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
-                               const Want& want, bool persist, Purse& purse);
+                               double countNoise, const Want& want, bool persist, Purse& purse);
 
 void sortCategories(QStringList& values);
 

@@ -54,14 +54,13 @@ Shares sharesOf(const Outline& outline, const Declarations& declarations) {
             .categories = classes && !questions[*classes].spec.values ? 0.12 : 0};
 }
 
-double countRecords(Curator& curator) {
+NoisyCounts countRecords(Curator& curator) {
     Allowance allowance = curator.claim(countStep());
     const auto everyone = [](const Block&, std::span<int> cells) { std::ranges::fill(cells, 0); };
     const auto sharp = [](const NoisyCounts& count) { return count.values[0] > 50 * count.noise; };
-    const double count =
-        Purse(curator, allowance, 1).count(1, everyone, countShare, 1, sharp).values[0];
+    NoisyCounts count = Purse(curator, allowance, 1).count(1, everyone, countShare, 1, sharp);
     curator.giveBack(std::move(allowance));
-    return std::max(1.0, std::round(count));
+    return count;
 }
 
 } // namespace
@@ -86,8 +85,11 @@ Discovered discover(Curator& curator, const Declarations& declarations, const Pr
     DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep()),
                          curator.claim(categoriesStep(outline.kind))};
     progress.report(phrase("Counting the records"), 0);
-    Discovered result{.domain{
-        .kind = outline.kind, .records = countRecords(curator), .dialect = outline.dialect}};
+    const NoisyCounts count = countRecords(curator);
+    funds.countNoise = count.noise;
+    Discovered result{.domain{.kind = outline.kind,
+                              .records = std::max(1.0, std::round(count.values[0])),
+                              .dialect = outline.dialect}};
     if (outline.kind == DataKind::Table)
         discoverTable(curator, declarations, funds, result, progress, hidden);
     else

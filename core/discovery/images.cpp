@@ -87,11 +87,11 @@ std::vector<ClassLabel> classesOf(const QStringList& keys) {
 }
 
 std::vector<ClassLabel> findClasses(Curator& curator, std::size_t column, const ColumnSpec& spec,
-                                    Allowance& allowance, Discovered& result) {
+                                    DiscoveryFunds& funds, Discovered& result) {
     const double records = result.domain.records;
-    Purse purse(curator, allowance, 1);
+    Purse purse(curator, funds.categories, 1);
     const FoundCategories found =
-        findCategories(column, spec, records, categoriesWant(records, 1), true, purse);
+        findCategories(column, spec, records, funds.countNoise, classesWant(records), true, purse);
     std::vector<ClassLabel> classes = classesOf(found.values);
     std::ranges::stable_sort(classes, {}, &ClassLabel::value);
     if (classes.empty())
@@ -137,9 +137,8 @@ void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
     const std::optional<std::size_t> column = classColumn(outline, declarations.label);
     if (column) {
         const ColumnSpec spec = questionsOf(outline, declarations)[*column].spec;
-        domain.classes = spec.values
-                             ? classesOf(*spec.values)
-                             : findClasses(curator, *column, spec, funds.categories, result);
+        domain.classes = spec.values ? classesOf(*spec.values)
+                                     : findClasses(curator, *column, spec, funds, result);
     }
     result.records = encodeImagesOrVectors(curator, declarations, domain);
 }

@@ -9,6 +9,7 @@ struct DiscoveryFunds {
     Allowance votes;
     Allowance bounds;
     Allowance categories;
+    double countNoise = 0; ///< On the number of records.
 };
 
 /// Each of these completes a result that has its kind and its noisy number of records.

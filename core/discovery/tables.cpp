@@ -143,8 +143,8 @@ private:
                                      (namedLikeIdentifier(question.spec.name) ||
                                       m_verdicts[index].shape == TextShape::Sentences);
             const Want want = categoriesWant(m_records, columns.size());
-            adopt(index,
-                  findCategories(index, question.spec, m_records, want, !unpromising, purse));
+            adopt(index, findCategories(index, question.spec, m_records, m_funds.countNoise, want,
+                                        !unpromising, purse));
         };
         forEach(columns, m_funds.categories, phrase("Finding categories"), 0.5, settle);
     }

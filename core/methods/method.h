@@ -41,6 +41,9 @@ struct MethodPlan {
     QStringList sideOptions;
     /// Set when the model draws another kind of record than it was given, such as images' codes.
     std::optional<DataKind> output;
+    /// How many times its usual share of the pool discovery may draw on. Raise it where sampled
+    /// steps leave the pool small. What discovery does not need still goes to the method.
+    double discoveryGain = 1;
 };
 
 /// What to expect of a run, before anything is spent. It rests on the true number of records, so it

@@ -144,7 +144,7 @@ QJsonObject evaluationToJson(const Evaluation& evaluation) {
             {"fidelity", fidelityToJson(evaluation)},
             {"utility", utilityToJson(evaluation)},
             {"risk", QJsonObject{{"score", scoreToJson(evaluation.riskScore().value)},
-                                 {"all_ran", risk.allRan()},
+                                 {"all_attacks_ran", risk.allRan()},
                                  {"copies", risk.copies},
                                  {"attacks", arrayOf(risk.attacks, attackToJson)}}},
             {"warnings", QJsonArray::fromStringList(evaluation.notes)}};

@@ -296,7 +296,9 @@ HolderOnly<std::vector<RareValues>> tooRareToKeep(const Source& source, const Re
             return valuesBelow(inspection.columns[index],
                                thresholdInNoise * prospect.plan.countNoise(share), keptShare);
         };
-        const Want want = categoriesWant(prospect.records, prospect.categories.size());
+        const Want want = source.data->kind == DataKind::Table
+                              ? categoriesWant(prospect.records, prospect.categories.size())
+                              : classesWant(prospect.records);
         const double first = std::min(want.share(prospect.plan), prospect.purse);
         RareValues rare = rareAt(first);
         const double second =

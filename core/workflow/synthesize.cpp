@@ -29,10 +29,18 @@ const Method& chooseMethod(const Request& request, DataKind kind) {
 }
 
 /// Discovery's steps, and then the method's with what discovery leaves.
-std::vector<PlanStep> joinSteps(std::vector<PlanStep> steps, const std::vector<PlanStep>& own) {
-    double left = 1;
+std::vector<PlanStep> joinSteps(std::vector<PlanStep> steps, const MethodPlan& method) {
+    constexpr double mostForDiscovery = 0.85;
+    const std::vector<PlanStep>& own = method.steps;
+    double usual = 0;
     for (const PlanStep& step : steps)
+        usual += step.share;
+    const double gain = std::max(1.0, std::min(method.discoveryGain, mostForDiscovery / usual));
+    double left = 1;
+    for (PlanStep& step : steps) {
+        step.share *= gain;
         left -= step.share;
+    }
     double pooled = 0;
     for (const PlanStep& step : own)
         pooled += step.kind == PlanStep::Kind::Sampled ? 0 : step.share;
@@ -100,13 +108,10 @@ Prepared prepare(const Outline& outline, const Request& request) {
 
     complete.method = info.name;
     complete.options = setting.options.values();
-    return {complete, &method, setting,
-            Plan(setting.budget, request.unit, own.accounting,
-                 joinSteps(std::move(discovery), own.steps))};
-}
-
-DataKind outputKind(const Prepared& prepared) {
-    return prepared.method->plan(prepared.setting).output.value_or(prepared.setting.outline.kind);
+    return {
+        complete, &method, setting,
+        Plan(setting.budget, request.unit, own.accounting, joinSteps(std::move(discovery), own)),
+        own.output.value_or(outline.kind)};
 }
 
 void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress) {

@@ -16,6 +16,7 @@ struct Prepared {
     const Method* method = nullptr;
     Setting setting;
     Plan plan;
+    DataKind output = DataKind::Table; ///< The kind of record that the model will draw.
     std::vector<SideInput> sideInputs; ///< Not read until readSideInputs().
     Sitting* sitting = nullptr;        ///< Set for a run that outlasts a stop; see checkpoint.h.
 };
@@ -24,9 +25,6 @@ struct Prepared {
 Prepared prepare(const Source& source, const Request& request);
 /// The part of that which needs no data, and so finds no side inputs.
 Prepared prepare(const Outline& outline, const Request& request);
-
-/// The kind of record that the run's model will draw.
-DataKind outputKind(const Prepared& prepared);
 
 /// Fills in Setting::side and lets the method check it. It comes before the charge, and throws
 /// BadInput for records that are private or unfit.

@@ -35,7 +35,7 @@ def main() -> None:
         rest = ["--sampling-rate", rate, "--steps", steps, "--delta", delta]
         return harness.cli(build, "account", flag, value, *rest)
 
-    gaps: dict[str, list[float]] = {"epsilon": [], "epsilon_rdp": []}
+    gaps: dict[str, list[float]] = {"epsilon": [], "epsilon_renyi": []}
     for noise, rate, steps, delta in CASES:
         ours = account("--noise-multiplier", noise, rate, steps, delta).json()
         for field, peer in zip(gaps, (dp.pld.PLDAccountant(), dp.rdp.RdpAccountant()), strict=True):

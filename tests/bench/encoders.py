@@ -1,6 +1,6 @@
 """Pretrained encoders: agreement, speed, and the mixture paper's pipeline.
 
-reference: cosine between our codes and those of `transformers`, for a DINOv2 of the catalogue.
+reference: cosine between our codes and those of `transformers` or `diffusers`.
 speed:     images encoded in a second, beside ONNX Runtime's Python interface on the same model.
 quality:   a two-layer network trained on synthetic codes, beside real codes and `train`.
 search:    the paper's recipe with its 5×5 search, paid for.
@@ -49,20 +49,49 @@ def some_images(arguments: Namespace, count: int, file: Path) -> NDArray[np.uint
     return images
 
 
+def least_cosine(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> float:
+    ours, theirs = (one.reshape(len(one), -1) for one in (ours, theirs))
+    lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
+    return float(((ours * theirs).sum(1) / lengths).min())
+
+
+def autoencoder_reference(arguments: Namespace, scratch: Path) -> None:
+    import torch
+    from diffusers import AutoencoderKL
+    from PIL import Image
+
+    side = manifest(arguments)["size"]
+    small = some_images(arguments, arguments.images or 16, scratch / "in.npz")
+    images = np.array([Image.fromarray(image).resize((side, side)) for image in small])
+    np.savez(scratch / "in.npz", images=images)
+    embed(arguments, scratch / "in.npz", scratch / "codes.npz")
+    back = ("--encoder", arguments.encoder, "--decode")
+    embed(arguments, scratch / "in.npz", scratch / "back.npz", *back)
+    name = arguments.original or "stabilityai/sd-vae-ft-mse"
+    model = AutoencoderKL.from_pretrained(name).requires_grad_(False)
+    codes = model.encode(torch.tensor(images).permute(0, 3, 1, 2) / 127.5 - 1).latent_dist.mode()
+    pixels = (model.decode(codes).sample.permute(0, 2, 3, 1) * 127.5 + 127.5).clamp(0, 255).numpy()
+    cosine = least_cosine(np.load(scratch / "codes.npz")["features"], codes.numpy())
+    gap = np.abs(np.load(scratch / "back.npz")["images"] - pixels).max()
+    print(f"{arguments.encoder}: least cosine {cosine:.6f}; pixels within {gap:.2f} of 255")
+
+
 def reference(arguments: Namespace, scratch: Path) -> None:
     from transformers import AutoImageProcessor, AutoModel
 
+    fields = manifest(arguments)
+    if "decoder" in fields:
+        autoencoder_reference(arguments, scratch)
+        return
     images = some_images(arguments, arguments.images or 16, scratch / "in.npz")
     embed(arguments, scratch / "in.npz", scratch / "codes.npz")
     ours = np.load(scratch / "codes.npz")["features"]
     name = arguments.original or "facebook/" + arguments.encoder.removesuffix("-168")
-    fields = manifest(arguments)
     whole = {"size": {"height": fields["size"], "width": fields["size"]}, "do_center_crop": False}
     processor = AutoImageProcessor.from_pretrained(name, **({} if "resize" in fields else whole))
     model = AutoModel.from_pretrained(name).requires_grad_(False)
     theirs = model(**processor(list(images), return_tensors="pt")).pooler_output.flatten(1).numpy()
-    lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
-    print(f"{arguments.encoder}: least cosine {((ours * theirs).sum(1) / lengths).min():.6f}")
+    print(f"{arguments.encoder}: least cosine {least_cosine(ours, theirs):.6f}")
 
 
 def speed(arguments: Namespace, scratch: Path) -> None:
@@ -95,14 +124,14 @@ def speed(arguments: Namespace, scratch: Path) -> None:
         show(name, time.perf_counter() - start, time.process_time() - cpu)
 
 
-def two_layer_accuracy(train: Path, test: Path) -> float:
+def two_layer_accuracy(train: Path, test: Path, seed: int) -> float:
     """The image judge's network, on codes that are scaled to a mean square of 1."""
     from sklearn.neural_network import MLPClassifier
 
     known, unknown = np.load(train), np.load(test)
     scale = np.sqrt(np.mean(known["features"] ** 2))
     warnings.simplefilter("ignore")
-    model = MLPClassifier((256,), max_iter=8, batch_size=256, alpha=1e-2, random_state=0)
+    model = MLPClassifier((256,), max_iter=8, batch_size=256, alpha=1e-2, random_state=seed)
     model.fit(known["features"] / scale, known["labels"])
     return float(model.score(unknown["features"] / scale, unknown["labels"]))
 
@@ -114,9 +143,9 @@ def report(name: str, scores: list[float]) -> None:
 
 def score_codes(arguments: Namespace, name: str, scratch: Path, *words: object) -> None:
     scores = []
-    for _ in range(arguments.runs):
+    for run in range(arguments.runs):
         cli(arguments, *words, "--out", scratch / "out.npz")
-        scores.append(two_layer_accuracy(scratch / "out.npz", scratch / "test.npz"))
+        scores.append(two_layer_accuracy(scratch / "out.npz", scratch / "test.npz", run))
     report(name, scores)
 
 
@@ -125,7 +154,8 @@ def quality(arguments: Namespace, scratch: Path) -> None:
         train, test = (arguments.data / f"{name}-{part}.npz" for part in ("train", "test"))
         embed(arguments, train, scratch / "real.npz")
         embed(arguments, test, scratch / "test.npz")
-        report(f"{name}, real", [two_layer_accuracy(scratch / "real.npz", scratch / "test.npz")])
+        real = (scratch / "real.npz", scratch / "test.npz")
+        report(f"{name}, real", [two_layer_accuracy(*real, run) for run in range(arguments.runs)])
         for epsilon in (8, 1):
             flags = (train, "--epsilon", epsilon, "--delta", 1e-5, "--encoder", arguments.encoder)
             title = f"{name}, ε={epsilon}"

@@ -41,12 +41,14 @@ public:
         const Choices choices(setting);
         if (setting.outline.kind == DataKind::Images)
             findEncoder(choices.encoder).check();
-        else if (choices.encoder != "dct" || choices.dimensions)
-            throw badInput(phrase("The options encoder and dimensions are for images."),
+        else if (choices.encoder != "dct" || choices.dimension)
+            throw badInput(phrase("The options encoder and dimension are for images."),
                            phrase("Leave them out for tables and vectors."));
         if (setting.outline.kind == DataKind::Vectors && setting.outline.dimension == 0)
             throw badInput(phrase("The vectors hold no values."), phrase("Check the file."));
         MethodPlan plan{Accounting::Gaussian, planSteps(setting)};
+        if (setting.outline.kind != DataKind::Table)
+            plan.discoveryGain = 3;
         if (setting.outline.kind == DataKind::Images &&
             !findEncoder(choices.encoder).info().decodes)
             plan.output = DataKind::Vectors;

@@ -105,7 +105,7 @@ std::vector<OptionSpec> optionSpecs() {
          .defaultValue = "dct",
          .choices = encoderNames(),
          .help = phrase("How images become vectors.")},
-        {.name = "dimensions",
+        {.name = "dimension",
          .title = phrase("Values in a code"),
          .type = Type::Integer,
          .defaultValue = "auto",
@@ -126,7 +126,7 @@ Choices::Choices(const Setting& setting)
                 : setting.options.choice("standardise") == "scale"),
       restore(setting.options.flag("restore")),
       encoder(setting.options.choice("encoder")),
-      dimensions(setting.options.integer("dimensions")) {
+      dimension(setting.options.integer("dimension")) {
     if (trust.sites > 1 && trust.colluders >= trust.sites)
         throw badInput(
             phrase("%1 of %2 sites cannot collude against another.", trust.colluders, trust.sites),
@@ -169,8 +169,8 @@ double mixesShare(const Plan& plan) {
 }
 
 std::size_t codeWidth(const Choices& choices, ImageShape shape) {
-    if (choices.dimensions)
-        return *choices.dimensions;
+    if (choices.dimension)
+        return *choices.dimension;
     if (choices.encoder == "dct")
         return shape.channels == 1 ? 128 : 192;
     return choices.encoder == "pixels" ? 4096 : 512;

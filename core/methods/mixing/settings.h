@@ -23,7 +23,7 @@ struct Choices {
     bool scale;
     bool restore;
     QString encoder;
-    std::optional<int> dimensions;
+    std::optional<int> dimension;
 };
 
 QString sizesStep();

@@ -158,11 +158,7 @@ private:
         const std::size_t dimension = chooseDimension(width);
         if (m_domain.kind == DataKind::Vectors && m_classNames.size() > 1 &&
             2 * dimension <= width) {
-            // The clusters get less of the budget than usual, so they get fewer axes too.
-            reduceWithinClasses(codes,
-                                m_choices.dimension
-                                    ? dimension
-                                    : std::min(dimension, std::max<std::size_t>(8, dimension / 3)));
+            reduceWithinClasses(codes, dimension);
             m_points.vectors = m_subspace.project(m_curator, codes);
             return;
         }
@@ -195,7 +191,12 @@ private:
         std::vector<Group> classes(
             m_classNames.size(),
             {m_all.centre, m_domain.records / m_classNames.size(), m_all.spread});
-        recentre(m_curator, m_budget.axes.take(0.25), {codes, m_points.groups}, classes);
+        // The means come first, until their noise is a twelfth of a class's spread. `blur` is what
+        // it would be if they took everything.
+        const double blur = m_budget.axes.countNoise() * std::sqrt(static_cast<double>(width)) /
+                            classes.front().size;
+        const double forMeans = std::clamp(std::pow(12 * blur, 2), 0.15, 0.8);
+        recentre(m_curator, m_budget.axes.take(forMeans), {codes, m_points.groups}, classes);
         std::vector<Frame> frames;
         Matrix means(0, width);
         for (const Group& one : classes) {
@@ -209,7 +210,8 @@ private:
         m_subspace = std::move(found.subspace);
         m_subspace.centre = m_all.centre;
         m_variances = std::move(found.variances);
-        const Matrix inside = m_subspace.project(means);
+        m_classMeans = m_subspace.project(means);
+        const Matrix& inside = m_classMeans;
         multiply(inside, Transpose::No, m_subspace.axes, Transpose::No, means, -1, 1);
         for (std::size_t c = 0; c < classes.size(); ++c) {
             std::ranges::transform(means.row(c), m_all.centre, means.row(c).begin(),
@@ -244,6 +246,8 @@ private:
         std::vector<Group> classes(m_classNames.size(),
                                    {std::vector<float>(m_subspace.dimension()),
                                     m_domain.records / m_classNames.size(), m_all.spread});
+        for (std::size_t c = 0; c < m_classMeans.rows(); ++c)
+            std::ranges::copy(m_classMeans.row(c), classes[c].centre.begin());
         recentre(m_curator, m_budget.classes.take(0.15), m_points, classes);
         m_clustered = clustersFor(std::ranges::max(classes, {}, &Group::size).size) > 1;
         if (!m_clustered) {
@@ -391,6 +395,7 @@ private:
     Group m_all;
     Subspace m_subspace;
     std::vector<double> m_variances;
+    Matrix m_classMeans; ///< In the subspace, when they were measured before it.
     Points m_points;
     bool m_clustered = false;
     std::vector<Frame> m_frames;

@@ -195,7 +195,8 @@ public:
             pooled += 0.7 * step.share;
         return {
             .steps = {{scalingStep(), 1}, {gradientStep(), 1 - pooled, PlanStep::Kind::Sampled}},
-            .sideOptions = {"public"}};
+            .sideOptions = {"public"},
+            .discoveryGain = 6};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {

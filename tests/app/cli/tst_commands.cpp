@@ -165,7 +165,7 @@ private slots:
         const CliResult cost = cli.run(
             "account --noise-multiplier 0.8 --sampling-rate 0.01 --steps 1000 --delta 1e-5");
         VERIFY_NEAR(cost["epsilon"].toDouble(), 3.141, 0.03);
-        VERIFY_NEAR(cost["epsilon_rdp"].toDouble(), 3.696, 0.03);
+        VERIFY_NEAR(cost["epsilon_renyi"].toDouble(), 3.696, 0.03);
         VERIFY_NEAR(cli.run("account --epsilon 1 --delta 1e-5")["noise_multiplier"].toDouble(),
                     3.7306, 1e-3);
         QCOMPARE(cli.run("methods")["methods"][0]["recommended_for"][0], "table");

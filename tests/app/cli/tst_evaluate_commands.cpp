@@ -51,7 +51,7 @@ private slots:
             run("evaluate real.csv s.csv --test-share 0.3 --label readmitted --json");
         QVERIFY2(file["holder_only"].toBool(), qPrintable(m_messages));
         VERIFY_NEAR(file["records"]["test"].toInt(), 450, 60);
-        QVERIFY(file["risk"]["all_ran"].toBool() && file["utility"]["held_out"].toBool());
+        QVERIFY(file["risk"]["all_attacks_ran"].toBool() && file["utility"]["held_out"].toBool());
         QVERIFY(file["fidelity"]["column_score"].toDouble() > 0.85);
         const QJsonObject model = run("evaluate real.csv s.usmodel --json");
         QCOMPARE(model["records"]["test"], file["records"]["test"]);

@@ -101,6 +101,20 @@ private slots:
         VERIFY_CONTAINS(refusalOf([&] { spectrumDrift(source, trained.run); }), "is private");
     }
 
+    void namesSmallClassesFromItsSmallPool() {
+        // Each of the ten has about 400 records, and no schema declares them.
+        const Scratch scratch;
+        const Source digits = practice("digits", 4000);
+        for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+            const Prepared prepared =
+                prepare(digits, trainingRequest({.budget = Budget(1), .seed = seed},
+                                                {{"encoder", "dct"}, {"steps", "2"}}));
+            const Run run =
+                runCleared(digits, prepared, Clearance::forPractice(prepared.plan, seed), {});
+            QCOMPARE(run.model->domain().classes.size(), 10U);
+        }
+    }
+
     void contrastiveLossFallsAndHasTheRightSlope() {
         Matrix outputs(6, 4);
         Random random(1);

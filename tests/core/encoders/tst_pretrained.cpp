@@ -303,7 +303,7 @@ private slots:
         const Source digits = practiceSource(makePracticeData("digits", 300), "digits");
         for (const char* method : {"mixture", "mixing"}) {
             const Request request{
-                .method = method, .budget = Budget(8), .options = {{"encoder", name}}, .seed = 1};
+                .budget = Budget(8), .method = method, .options = {{"encoder", name}}, .seed = 1};
             const Run run = synthesize(digits, request, Ledger());
             QVERIFY(run.model->decodesSlowly());
             std::atomic<int> checks = 0;

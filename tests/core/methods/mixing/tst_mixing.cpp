@@ -315,7 +315,7 @@ private slots:
             digits << QString::number(digit);
         const Request request{.budget = Budget(50),
                               .method = "mixing",
-                              .options = {{"encoder", "scattering"}, {"dimensions", "81"}},
+                              .options = {{"encoder", "scattering"}, {"dimension", "81"}},
                               .schema = {{{.name = "label", .values = digits}}},
                               .seed = 1,
                               .sites = {2}};

@@ -308,6 +308,27 @@ private slots:
         VERIFY_NEAR(std::abs(last(1) - last(0)), 0.5, 0.08);
     }
 
+    void fewWideVectorsSpendMostOnTheirMeans() {
+        // Two classes of 400 lie at ±1 in each of 256 values, 23 from their middle. Noise would
+        // move a mean by 3.8 with the whole budget, and by 8.5 with a fifth of it.
+        constexpr std::size_t width = 256;
+        Dataset data{.kind = DataKind::Vectors, .size = 800, .labelColumn = "label"};
+        data.features = Matrix(data.size, width);
+        Random(3).fillNormal(data.features.values());
+        std::vector<std::string> labels;
+        for (std::size_t i = 0; i < data.size; ++i) {
+            for (float& value : data.features.row(i))
+                value += i % 2 == 0 ? 1 : -1;
+            labels.emplace_back(i % 2 == 0 ? "a" : "b");
+        }
+        data.columns = {TextColumn::fromCells("label", labels)};
+        const Records drawn = draw(*fit(std::move(data), {Budget(1)}).model, 2000, {.label = 0});
+        double error = 0;
+        for (std::size_t j = 0; j < width; ++j)
+            error += std::pow(meanOver(drawn, [&](auto i) { return drawn.features(i, j); }) - 1, 2);
+        QVERIFY2(std::sqrt(error) < 7, qPrintable(QString::number(std::sqrt(error))));
+    }
+
     void anEncoderIsRefusedForATable() {
         VERIFY_CONTAINS(testing::refusalOf([] {
                             fitPractice("clusters", 1, {{"encoder", "dct"}});
