@@ -75,10 +75,11 @@ Output evaluateFiles(const Arguments& arguments) {
     }
     const Evaluator evaluator(real, request, testOf(arguments), progress.part(0, 0.05));
     const auto synthetic =
-        run ? std::make_shared<const Dataset>(evaluator.sample(*run, options.seed))
+        run ? std::make_shared<const Dataset>(
+                  evaluator.sample(*run, options.seed, progress.part(0.05, 0.2)))
             : openSource(location, {.imageShape = real.readOptions.imageShape}).data;
     const HolderOnly<Evaluation> scores =
-        evaluator.evaluate(*synthetic, Ledger(), options, progress.part(0.05, 1));
+        evaluator.evaluate(*synthetic, Ledger(), options, progress.part(0.2, 1));
     const Evaluation& evaluation = scores.showToHolder();
     tellHolder(evaluation.notes);
     return {evaluationToJson(evaluation), describe(evaluation, arguments.text("subgroup"))};

@@ -146,9 +146,11 @@ Output runSweep(const Arguments& arguments) {
 
     Sweep sweep(source, request, testOf(arguments));
     const SweepResults& results = sweep.results();
+    const QString cost = describeCost(
+        results, results.estimate ? results.cost : sweep.costTo(Ledger().account(source.identity)));
     if (arguments.has("dry-run"))
-        return {sweepToJson(results), describeCost(results) + ' ' + phrase("Nothing was spent.")};
-    tell(describeCost(results));
+        return {sweepToJson(results), cost + ' ' + phrase("Nothing was spent.")};
+    tell(cost);
     const QString folder = arguments.text("models");
     if (!folder.isEmpty())
         prepareModelFolder(folder, results.planned, inputs);

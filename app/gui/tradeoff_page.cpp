@@ -114,10 +114,7 @@ void TradeoffPage::showState() {
     const SweepResults& next = m_planned->results();
     const Spending added = next.estimate ? next.cost : m_planned->costTo(session().account());
     const bool affordable = next.estimate || session().account().affords(added);
-    QString cost = describeCost(next);
-    if (added.epsilon > next.cost.epsilon)
-        cost += tr(" It adds ε = %1, because earlier runs protected another unit.")
-                    .arg(readable(added.epsilon));
+    const QString cost = describeCost(next, added);
     if (!affordable) {
         m_cost->setMessage(Notice::Kind::Problem,
                            tr("%1 That would pass this data's cap. Choose fewer or smaller values "
@@ -130,7 +127,7 @@ void TradeoffPage::showState() {
                            tr("%1 Whichever run you export states that ε.").arg(cost));
     }
     m_start->setText(next.estimate ? tr("&Run for free")
-                                   : tr("Spend ε = %1 and run").arg(readable(next.cost.epsilon)));
+                                   : tr("Spend ε = %1 and run").arg(readable(added.epsilon)));
     m_start->setEnabled(affordable && !running);
 }
 

@@ -9,6 +9,7 @@ namespace understudy {
 /// How long work reports to its caller and learns that it should stop. The default does neither.
 ///
 /// What a private run reports must be public or noisy, like everything else that it shows.
+/// Reading and encoding come before the charge, and report only to the holder's screen.
 struct Progress {
     /// Gets the stage's name and the fraction of the work done, on the thread that works.
     std::function<void(const QString& stage, double fraction)> onReport;

@@ -37,12 +37,12 @@ std::unique_ptr<ImageCodec> codecOf(const Domain& codes) {
 }
 
 PerRecord<float> encodePrivately(Curator& curator, const ImageCodec& codec,
-                                 const PerRecord<std::uint8_t>& pixels, const Progress& progress) {
-    constexpr std::size_t run = 8;
+                                 const PerRecord<std::uint8_t>& pixels) {
+    const std::size_t run = codec.isSlow() ? 4 : 8;
     return curator.derive<float>(codec.width(), [&](const Block& block, Rows<float> out) {
         const Rows<const std::uint8_t> images = block[pixels];
         for (std::size_t begin = 0; begin < block.size(); begin += run) {
-            progress.checkpoint();
+            curator.checkpoint();
             const std::size_t end = std::min(block.size(), begin + run);
             codec.encode(images.slice(begin, end), out.slice(begin, end));
         }

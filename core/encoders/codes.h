@@ -20,7 +20,7 @@ std::unique_ptr<ImageCodec> codecOf(const Domain& codes);
 /// Each private image's code, with 0 for each value that is not finite. It answers a stop request
 /// in time even with a slow network.
 PerRecord<float> encodePrivately(Curator& curator, const ImageCodec& codec,
-                                 const PerRecord<std::uint8_t>& pixels, const Progress& progress);
+                                 const PerRecord<std::uint8_t>& pixels);
 
 /// The most images of this shape that are taken from a public pool, or kept in a model.
 std::size_t poolLimit(ImageShape shape);

@@ -48,13 +48,14 @@ Matrix Subspace::restore(Rows<const float> coordinates, Random& random) const {
 }
 
 PrincipalAxes privatePca(Curator& curator, Allowance allowance, const PerRecord<float>& vectors,
-                         const Group& all, std::size_t dimension) {
+                         const Group& all, std::size_t dimension, bool frequencies) {
     const std::size_t width = vectors.width();
     expect(dimension > 0 && dimension <= width && width <= widestForPca, "a size that PCA takes");
     std::vector<Group> groups{all};
     const NoisyCovariance measured =
         measureCovariances(curator, std::move(allowance), {vectors}, groups).front();
-    const Eigensystem system = cleanedEigen(measured.values, measured.noise);
+    const Eigensystem system =
+        (frequencies ? taperedEigen : cleanedEigen)(measured.values, measured.noise);
 
     // Cleaning leaves some noise in the eigenvalues, and dropping the negative ones turns that into
     // variance. The spread says how much there can be in all.

@@ -28,8 +28,9 @@ struct PrincipalAxes {
 constexpr std::size_t widestForPca = 2048;
 
 /// Private principal component analysis, from one noisy second moment about `all`, which is the
-/// result of locate().
+/// result of locate(). Set `frequencies` when the values are rising frequencies; see
+/// taperedEigen().
 PrincipalAxes privatePca(Curator& curator, Allowance allowance, const PerRecord<float>& vectors,
-                         const Group& all, std::size_t dimension);
+                         const Group& all, std::size_t dimension, bool frequencies = false);
 
 } // namespace understudy

@@ -12,6 +12,36 @@ void addScaled(MatrixD& total, const MatrixD& part, double factor) {
         total.values()[i] += factor * part.values()[i];
 }
 
+MatrixD matrixOf(const Eigensystem& system) {
+    MatrixD scaled = system.vectors;
+    for (std::size_t i = 0; i < scaled.rows(); ++i) {
+        for (double& entry : scaled.row(i))
+            entry *= system.values[i];
+    }
+    return product(system.vectors, scaled, Transpose::Yes);
+}
+
+/// The falling sequence that is nearest to a matrix's diagonal.
+std::vector<double> fallingDiagonal(Rows<const double> matrix) {
+    struct Stretch {
+        double sum = 0;
+        std::size_t length = 0;
+
+        double mean() const { return sum / static_cast<double>(length); }
+    };
+    std::vector<Stretch> stretches;
+    for (std::size_t j = 0; j < matrix.rows(); ++j) {
+        Stretch last{matrix(j, j), 1};
+        for (; !stretches.empty() && stretches.back().mean() < last.mean(); stretches.pop_back())
+            last = {last.sum + stretches.back().sum, last.length + stretches.back().length};
+        stretches.push_back(last);
+    }
+    std::vector<double> values;
+    for (const Stretch& stretch : stretches)
+        values.insert(values.end(), stretch.length, stretch.mean());
+    return values;
+}
+
 } // namespace
 
 Eigensystem cleanedEigen(Rows<const double> symmetric, double noise) {
@@ -36,19 +66,34 @@ Eigensystem cleanedEigen(Rows<const double> symmetric, double noise) {
     return system;
 }
 
+Eigensystem taperedEigen(Rows<const double> symmetric, double noise) {
+    // The square of the correlation that two values are taken to be able to have.
+    constexpr double related = 0.3;
+    const auto trusted = [noise](double signal, double times) {
+        return signal > 0 ? signal / (signal + times * noise * noise) : 0;
+    };
+    std::vector<double> variances = fallingDiagonal(symmetric);
+    for (std::size_t j = 0; j < variances.size(); ++j) {
+        const double usual = std::max(variances[j], noise / 10);
+        variances[j] =
+            std::max(usual / 4, std::lerp(usual, symmetric(j, j), trusted(usual * usual, 2)));
+    }
+    MatrixD tapered = matrixOf(cleanedEigen(symmetric, noise));
+    for (std::size_t i = 0; i < variances.size(); ++i) {
+        for (std::size_t j = 0; j < variances.size(); ++j)
+            tapered(i, j) *= trusted(related * variances[i] * variances[j], 1);
+        tapered(i, i) = variances[i];
+    }
+    return symmetricEigen(tapered);
+}
+
 MatrixD shrinkToward(const NoisyCovariance& measured, const MatrixD& prior) {
     MatrixD difference = measured.values;
     addScaled(difference, prior, -1);
     if (difference.rows() == 1) {
         shrinkToZero(difference.values(), measured.noise);
     } else {
-        const Eigensystem system = cleanedEigen(difference, measured.noise);
-        MatrixD scaled = system.vectors;
-        for (std::size_t i = 0; i < scaled.rows(); ++i) {
-            for (double& entry : scaled.row(i))
-                entry *= system.values[i];
-        }
-        difference = product(system.vectors, scaled, Transpose::Yes);
+        difference = matrixOf(cleanedEigen(difference, measured.noise));
     }
     addScaled(difference, prior, 1);
     return difference;

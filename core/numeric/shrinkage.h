@@ -15,6 +15,11 @@ struct NoisyCovariance {
 /// They keep the order of the noisy eigenvalues, and may be negative.
 Eigensystem cleanedEigen(Rows<const double> symmetric, double noise);
 
+/// Like cleanedEigen(), for values whose variances tend to fall with their place, as those of
+/// rising frequencies do. Noise would lend the weak values variance from the strong ones, so it
+/// fades each covariance that is too small to stand out.
+Eigensystem taperedEigen(Rows<const double> symmetric, double noise);
+
 /// `prior`, plus as much of the difference from it as stands out from the noise.
 MatrixD shrinkToward(const NoisyCovariance& measured, const MatrixD& prior);
 

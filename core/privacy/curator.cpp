@@ -305,6 +305,10 @@ const Plan& Curator::plan() const {
     return m_state->plan;
 }
 
+void Curator::checkpoint() const {
+    m_state->progress.checkpoint();
+}
+
 Random& Curator::random() {
     return m_state->random;
 }

@@ -88,6 +88,8 @@ public:
     /// For choices that need not be secret. It is independent of the noise, and repeats with a
     /// seed.
     Random& random();
+    /// Throws after a stop request. A slow function of records may call it, from any thread.
+    void checkpoint() const;
 
     // The budget
 

@@ -267,11 +267,13 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
             readSideInputs(own, reader, progress.part(0, 0));
             encodeAhead(source, {encoderOf(own.setting.options)}, ledger, each, progress);
         }
-        if (!first.practice && !(prepared.sitting != nullptr && prepared.sitting->resumes()) &&
-            !ledger.account(source.identity).affords({each.epsilon(), each.delta()}))
+        if (first.practice || (prepared.sitting != nullptr && prepared.sitting->resumes()))
+            continue;
+        const Account account = ledger.account(source.identity);
+        if (const Spending cost = account.costOf(plans.back()); !account.affords(cost))
             throw Error(Error::Kind::OverBudget,
                         phrase("The cap of %1 does not leave ε = %2 and δ = %3.", source.name,
-                               each.epsilon(), each.delta()),
+                               cost.epsilon, cost.delta),
                         phrase("Ask for less, or raise that cap. Nothing was spent."));
     }
     progress.checkpoint();

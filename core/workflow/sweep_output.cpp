@@ -223,6 +223,13 @@ QString describeCost(const SweepResults& results) {
     return (cost + ' ' + describeInherited(results.inherited)).trimmed();
 }
 
+QString describeCost(const SweepResults& results, Spending added) {
+    if (added.epsilon <= results.cost.epsilon)
+        return describeCost(results);
+    return describeCost(results) + ' ' +
+           phrase("It adds ε = %1, because earlier runs protected another unit.", added.epsilon);
+}
+
 QString pointTitle(const SweepResults& results, const SweepPoint& point) {
     const QString title = phrase("%1, ε = %2", results.curves[point.curve].title(), point.epsilon);
     return point.repeat == 0 ? title : phrase("%1, run %2", title, point.repeat + 1);

@@ -251,9 +251,10 @@ double scoreTrial(const Model& model, Curator& curator, Allowance allowance,
     const Domain& domain = model.domain();
     PrivateRecords coded = real;
     if (!domain.encoder.isEmpty())
-        coded.features = encodePrivately(curator, *codecOf(domain), real.pixels, progress);
-    const std::size_t count = std::clamp<std::size_t>(
-        mostSampleValues / (Vectors(domain, coded).width() + 1), 200, mostSamples);
+        coded.features = encodePrivately(curator, *codecOf(domain), real.pixels);
+    const std::size_t count =
+        std::clamp<std::size_t>(mostSampleValues / (Vectors(domain, coded).width() + 1), 200,
+                                model.decodesSlowly() ? 500 : mostSamples);
     const Records samples = drawRecords(model, count, {}, curator.random(), progress);
     if (scoresByAccuracy(domain))
         return countCorrect(domain, samples, curator, std::move(allowance), coded, progress) /

@@ -89,7 +89,7 @@ private:
             planDiscovery(setting.outline, setting.declarations, setting.budget);
         double share = 0;
         for (const PlanStep& step : steps)
-            share += step.share;
+            share += std::ranges::find(single.plan.steps(), step.name, &PlanStep::name)->share;
         const double epsilon =
             std::max(Budget::smallestEpsilon, single.plan.epsilonOf(std::min(share, 0.3)));
         return {Budget(epsilon, setting.budget.delta()), single.plan.unit(),

@@ -4,7 +4,8 @@ reference: cosine between our codes and those of `transformers` or `diffusers`.
 speed:     images encoded in a second, beside ONNX Runtime's Python interface on the same model.
 quality:   a two-layer network trained on synthetic codes, beside real codes and `train`.
 search:    the paper's recipe with its 5×5 search, paid for.
-decoded:   decoded and filtered images, scored on raw test images and on decoded ones.
+pooled:    the nearest images of a pool, with filters, scored on raw and on decoded test images.
+decoded:   the images of a pretrained decoder, scored in the same two ways.
 
 The encoder is fetched into --home, which also keeps the codes: the first run takes longest.
 """
@@ -178,46 +179,62 @@ def search(arguments: Namespace, scratch: Path) -> None:
         score_codes(arguments, name, scratch, "tune", data / "cifar10-train.npz", *flags)
 
 
-def decoded(arguments: Namespace, scratch: Path) -> None:
+def score_images(
+    arguments: Namespace, name: str, scratch: Path, test: Path, *words: object
+) -> None:
+    """Scores runs at ε=8 on the test images, and on their decoded copies in back.npz."""
+    out = scratch / "out.npz"
+    scores: dict[Path, list[float]] = {test: [], scratch / "back.npz": []}
+    for _ in range(arguments.runs):
+        cli(arguments, "synth", *words, "--out", out, "--epsilon", 8, "--delta", 1e-5)
+        for file, found in scores.items():
+            found += [harness.judge(arguments.judge, "score_images.py", out, file)["accuracy"]]
+    for side, found in zip(("raw", "decoded"), scores.values(), strict=True):
+        report(f"{name} on {side} test images", found)
+
+
+def pooled(arguments: Namespace, scratch: Path) -> None:
     """Half of the CIFAR-10 training images play the private set, and the others the public pool."""
     whole, test = np.load(arguments.data / "cifar10-train.npz"), arguments.data / "cifar10-test.npz"
-    private, pool, out = scratch / "private.npz", scratch / "pool.npz", scratch / "out.npz"
+    private, pool = scratch / "private.npz", scratch / "pool.npz"
     np.savez(private, images=whole["images"][::2], labels=whole["labels"][::2])
     np.savez(pool, images=whole["images"][1::2])
     print("real:", harness.judge(arguments.judge, "score_images.py", private, test))
-    pooled = (arguments.encoder, f"pool={pool}")
-    for encoder, *options in (
-        pooled,
-        (*pooled, "quality=both"),
-        (*pooled, "image-vote-threshold=6"),
-        ("dct",),
-    ):
-        back = ("--pool", pool) if options else ("--decode",)
-        embed(arguments, test, scratch / "back.npz", "--encoder", encoder, *back)
-        flags = [word for option in options for word in ("--set", option)]
-        flags += ["--encoder", encoder, "--epsilon", "8", "--delta", "1e-5"]
-        scores: dict[Path, list[float]] = {test: [], scratch / "back.npz": []}
-        for _ in range(arguments.runs):
-            cli(arguments, "synth", private, "--out", out, *flags)
-            for file, found in scores.items():
-                found += [harness.judge(arguments.judge, "score_images.py", out, file)["accuracy"]]
-        for side, found in zip(("raw", "decoded"), scores.values(), strict=True):
-            report(f"{encoder} {' '.join(options[1:])} on {side} test images", found)
+    embed(arguments, test, scratch / "back.npz", "--encoder", arguments.encoder, "--pool", pool)
+    flags = ("--encoder", arguments.encoder, "--set", f"pool={pool}")
+    for option in ("quality=none", "quality=both", "image-vote-threshold=6"):
+        score_images(arguments, option, scratch, test, private, *flags, "--set", option)
+    embed(arguments, test, scratch / "back.npz", "--encoder", "dct", "--decode")
+    score_images(arguments, "dct", scratch, test, private, "--encoder", "dct")
+
+
+def decoded(arguments: Namespace, scratch: Path) -> None:
+    """Every network learns from as many images, since decoding more would take long."""
+    train, test = (arguments.data / f"pneumonia-{part}.npz" for part in ("train", "test"))
+    rows, whole = arguments.images or 1200, np.load(train)
+    chosen = np.random.default_rng(0).permutation(len(whole["labels"]))[:rows]
+    np.savez(scratch / "real.npz", images=whole["images"][chosen], labels=whole["labels"][chosen])
+    print("real:", harness.judge(arguments.judge, "score_images.py", scratch / "real.npz", test))
+    for encoder in ("dct", arguments.encoder):
+        embed(arguments, test, scratch / "back.npz", "--encoder", encoder, "--decode")
+        score_images(arguments, encoder, scratch, test, train, "--encoder", encoder, "--rows", rows)
 
 
 def main() -> None:
-    parts = {f.__name__: f for f in (reference, speed, quality, search, decoded)}
+    parts = {f.__name__: f for f in (reference, speed, quality, search, pooled, decoded)}
     parser = harness.parser(__doc__)
     parser.add_argument("part", choices=list(parts))
     parser.add_argument("--home", type=Path, default=harness.BUILD / "bench" / "home")
-    parser.add_argument("--encoder", default="dinov2-small-168")
+    parser.add_argument("--encoder", help="by default dinov2-small-168, or sd-vae-64 for decoded")
     parser.add_argument("--original", help="the encoder's name for `transformers`")
     parser.add_argument("--sets", nargs="+", default=["cifar10", "pneumonia"])
-    parser.add_argument("--images", type=int, help="how many to use for reference and speed")
+    parser.add_argument("--images", type=int, help="how many for reference, speed and decoded")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    if not arguments.data or (arguments.part == "decoded" and not arguments.judge):
-        parser.error("it needs --data, and for `decoded` also --judge")
+    if not arguments.data or (arguments.part in ("pooled", "decoded") and not arguments.judge):
+        parser.error("it needs --data, and for `pooled` and `decoded` also --judge")
+    if not arguments.encoder:
+        arguments.encoder = "sd-vae-64" if arguments.part == "decoded" else "dinov2-small-168"
     arguments.home = arguments.home.resolve()
     for name in ("encoders", "code-cache"):
         (arguments.home / name).mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@
 #include <QDir>
 #include <QHash>
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 
@@ -116,7 +117,9 @@ public:
         m_codec->encode(missing, fresh);
         for (std::size_t i = 0; i < places.size(); ++i) {
             std::ranges::copy(fresh.row(i), codes.row(places[i].first).begin());
-            m_file->keep(places[i].second, fresh.row(i));
+            // Zeros stand for a failure, which may not happen again.
+            if (std::ranges::any_of(fresh.row(i), [](float value) { return value != 0; }))
+                m_file->keep(places[i].second, fresh.row(i));
         }
     }
 

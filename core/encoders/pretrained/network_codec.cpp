@@ -150,13 +150,8 @@ public:
     }
 
     void decode(Rows<const float> codes, Rows<float> images) const override {
-        for (std::size_t i = 0; i < codes.rows(); ++i) {
-            try {
-                std::ranges::copy(imageOf(codes.row(i)), images.row(i).begin());
-            } catch (const Error&) {
-                std::ranges::fill(images.row(i), 0.0F);
-            }
-        }
+        for (std::size_t i = 0; i < codes.rows(); ++i)
+            std::ranges::copy(imageOf(codes.row(i)), images.row(i).begin());
     }
 
     Tensor inputOf(Rows<const std::uint8_t> images) const {
@@ -208,7 +203,6 @@ public:
         }
     }
 
-    /// Like decode() on one code, but it throws.
     std::vector<float> imageOf(std::span<const float> code) const {
         expect(m_networks->decoder != nullptr, "an encoder that decodes");
         const Tensor output =

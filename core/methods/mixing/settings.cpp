@@ -149,9 +149,11 @@ QString mixesStep() {
 }
 
 std::vector<PlanStep> planSteps(const Setting& setting) {
+    // All sites must give the mixes one share, whether or not their images' size has to be found.
+    Outline outline = setting.outline;
+    outline.shape = ImageShape{1, 1, 1};
     double open = 0;
-    for (const PlanStep& step :
-         planDiscovery(setting.outline, setting.declarations, setting.budget))
+    for (const PlanStep& step : planDiscovery(outline, setting.declarations, setting.budget))
         open += step.share;
     // What comes before the mixes needs a certain sharpness, and each site pays for it alone.
     const double before = (0.17 + 0.5 * open) * std::pow(static_cast<double>(setting.sites), 0.3) /
@@ -208,7 +210,7 @@ double Space::spread() const {
 
 PerRecord<float> Space::encode(Curator& curator, const PrivateRecords& records) const {
     if (m_codec)
-        return encodePrivately(curator, *m_codec, records.pixels, {});
+        return encodePrivately(curator, *m_codec, records.pixels);
     if (m_domain.kind == DataKind::Vectors)
         return records.features;
     return curator.derive<float>(m_width, [&](const Block& block, Rows<float> out) {

@@ -101,8 +101,7 @@ private:
             m_encoded = encodeVectors(m_curator, std::move(allowance), records.features);
         else if (!m_choices.pooled && findEncoder(m_choices.encoder).info().decodes)
             m_encoded = encodeImages(m_curator, std::move(allowance), m_domain, records.pixels,
-                                     {m_choices.encoder, frequencies(), m_choices.warp},
-                                     m_fitting.progress);
+                                     {m_choices.encoder, frequencies(), m_choices.warp});
         else
             m_encoded = encodeVectors(m_curator, std::move(allowance), embedImages());
     }
@@ -125,7 +124,7 @@ private:
     PerRecord<float> embedImages() {
         becomeCodes(m_domain, m_choices.encoder, widestForPca / 2);
         m_codec = codecOf(m_domain);
-        return encodePrivately(m_curator, *m_codec, m_fitting.records.pixels, m_fitting.progress);
+        return encodePrivately(m_curator, *m_codec, m_fitting.records.pixels);
     }
 
     std::size_t chooseDimension(std::size_t width) {
@@ -167,7 +166,8 @@ private:
                        {std::vector<float>(width), m_domain.records, m_encoded.spread});
         if (dimension < width) {
             PrincipalAxes found =
-                privatePca(m_curator, std::move(m_budget.axes), codes, m_all, dimension);
+                privatePca(m_curator, std::move(m_budget.axes), codes, m_all, dimension,
+                           m_domain.kind == DataKind::Images && m_choices.encoder == "dct");
             m_subspace = std::move(found.subspace);
             m_variances = std::move(found.variances);
         } else {
@@ -322,6 +322,9 @@ private:
     ImageSet fixImages(const Model& mixture, const Space& space) {
         constexpr std::size_t mostGoodImages = 2000;
         const Progress quiet{{}, m_fitting.progress.stopRequested};
+        const auto part = [this](double from, double to) {
+            return m_fitting.progress.part(from, to);
+        };
         const ImageShape shape = m_domain.shape;
         const double threshold = m_choices.imageVoteThreshold;
         const double usual =
@@ -330,11 +333,10 @@ private:
         const auto count = static_cast<std::size_t>(std::min<double>(
             m_choices.candidates ? *m_choices.candidates : usual, poolLimit(shape)));
         report(phrase("Decoding images"), 0.96);
-        ImageSet set = ImageSet::draw(mixture, count, m_curator.random(), quiet);
+        ImageSet set = ImageSet::draw(mixture, count, m_curator.random(), part(0.96, 0.98));
         if (m_choices.pooled) {
             const Grid<std::uint8_t> pool = publicImages("pool", SIZE_MAX);
-            set.decodeThrough(pool, encodeAll(*m_codec, pool, m_fitting.progress.part(0.96, 0.98)),
-                              quiet);
+            set.decodeThrough(pool, encodeAll(*m_codec, pool, part(0.96, 0.98)), quiet);
         }
         report(phrase("Filtering images"), 0.98);
         std::vector<ImageSet::Score> scores;
@@ -345,10 +347,11 @@ private:
             scores.emplace_back([shape](auto image) { return piqe(image, shape); });
         set.keepBest(scores, m_choices.keptShare, m_classNames.size(), quiet);
         if (threshold > 0) {
-            Records records = set.images;
+            Matrix codes =
+                encodeAll(m_codec ? *m_codec : *space.codec(), set.images.pixels, part(0.99, 1));
             if (m_codec)
-                records.features = encodeAll(*m_codec, records.pixels, quiet);
-            voteOnImages(set, m_subspace.project(space.encode(records)));
+                codes = space.encode({.size = set.images.size, .features = std::move(codes)});
+            voteOnImages(set, m_subspace.project(codes));
         }
         return set;
     }

@@ -175,12 +175,11 @@ public:
                 std::lround(255 * std::clamp((step + 0.5) * 2 / toneSteps - 0.5, 0.0, 1.0)));
     }
 
-    const ImageCodec& codec() const { return *m_codec; }
+    const ImageCodec* codec() const override { return m_codec.get(); }
     void aimAt(std::vector<double> tones) { m_tones = std::move(tones); }
     void setCurve(std::vector<std::uint8_t> curve) { m_curve = std::move(curve); }
 
     std::size_t width() const override { return m_codec->width(); }
-    bool decodesSlowly() const override { return m_codec->isSlow(); }
 
     Matrix encode(const Records& records) const override {
         return records.pixels.cols() == m_shape.values() ? encodeAll(*m_codec, records.pixels)
@@ -193,7 +192,8 @@ public:
         if (m_tones.empty())
             return;
         const std::size_t count =
-            decodesSlowly() ? 64 : std::clamp<std::size_t>(4'000'000 / m_shape.values(), 30, 1000);
+            m_codec->isSlow() ? 64
+                              : std::clamp<std::size_t>(4'000'000 / m_shape.values(), 30, 1000);
         std::vector<double> shares(toneSteps);
         const double share = 1.0 / static_cast<double>(count * m_shape.values());
         forEachImage(source(-1, count), random, progress, [&](auto, std::span<const float> image) {
@@ -236,7 +236,7 @@ private:
     void forEachImage(Rows<const float> codes, Random& random, const Progress& progress,
                       Visit visit) const {
         const std::size_t batch =
-            decodesSlowly() ? 1 : std::clamp<std::size_t>(1'000'000 / m_shape.values(), 1, 16);
+            m_codec->isSlow() ? 1 : std::clamp<std::size_t>(1'000'000 / m_shape.values(), 1, 16);
         Matrix images(batch, m_shape.values());
         Warp warp(m_shape, m_choices.warp.value_or(0));
         for (std::size_t begin = 0; begin < codes.rows(); begin += batch) {
@@ -261,8 +261,7 @@ private:
 } // namespace
 
 Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain,
-                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices,
-                     const Progress& progress) {
+                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices) {
     std::vector<double> tones = measureTones(curator, std::move(allowance), pixels, domain.records);
     // A trained decoder can move strokes by itself.
     const double usualWarp = findEncoder(choices.encoder).info().pretrained ? 0 : warpFor(tones);
@@ -270,8 +269,8 @@ Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain
         std::make_unique<ImageSpace>(domain.shape, ImageChoices{choices.encoder, choices.width,
                                                                 choices.warp.value_or(usualWarp)});
     space->aimAt(std::move(tones));
-    auto codes = encodePrivately(curator, space->codec(), pixels, progress);
-    const double spread = space->codec().usualLength();
+    auto codes = encodePrivately(curator, *space->codec(), pixels);
+    const double spread = space->codec()->usualLength();
     return {std::move(space), std::move(codes), spread};
 }
 

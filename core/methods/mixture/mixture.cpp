@@ -105,6 +105,9 @@ public:
         if (images && findEncoder(choices.encoder).info().pretrained)
             forecast.summary += ' ' + phrase("Encoding new images adds minutes; it comes before "
                                              "the charge, and resumes if you stop it.");
+        if (images && !choices.pooled && findEncoder(choices.encoder).info().pretrained &&
+            findEncoder(choices.encoder).info().decodes)
+            forecast.summary += ' ' + phrase("Decoding the output can take longer still.");
         return forecast;
     }
 

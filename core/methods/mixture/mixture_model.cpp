@@ -2,6 +2,7 @@
 
 #include "core/base/packing.h"
 #include "core/base/parallel.h"
+#include "core/encoders/encoder.h"
 
 #include <QCborArray>
 #include <QCborMap>
@@ -151,6 +152,10 @@ Records MixtureModel::sampleWith(const Progress& progress, std::size_t count,
         }
     });
     return records;
+}
+
+bool MixtureModel::decodesSlowly() const {
+    return m_space->codec() != nullptr && m_space->codec()->isSlow();
 }
 
 std::vector<View> MixtureModel::views() const {

@@ -18,7 +18,7 @@ public:
     }
     Records sampleWith(const Progress& progress, std::size_t count, const Selection& selection,
                        Random& random) const override;
-    bool decodesSlowly() const override { return m_space->decodesSlowly(); }
+    bool decodesSlowly() const override;
     std::vector<View> views() const override;
     Matrix project(const Records& records) const override;
     QCborMap save() const override;

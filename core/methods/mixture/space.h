@@ -6,6 +6,10 @@
 class QCborMap;
 class QCborValue;
 
+namespace understudy {
+class ImageCodec;
+}
+
 namespace understudy::mixture {
 
 /// The table column whose values are the classes, if there is one.
@@ -44,7 +48,8 @@ public:
     /// Adjusts decoding, so that the mixture's draws come out with the noisy histograms' values.
     virtual void calibrate(const CodeSource& /*source*/, Random& /*random*/,
                            const Progress& /*progress*/) {}
-    virtual bool decodesSlowly() const { return false; }
+    /// Null unless the records are images.
+    virtual const ImageCodec* codec() const { return nullptr; }
     /// Makes room for `records.size` records.
     virtual void allocate(Records& records) const = 0;
     /// Writes codes of one class to these places. Threads may write to different places at once.
@@ -74,8 +79,7 @@ struct ImageChoices {
 
 /// Spends `allowance` on a histogram of intensities. The encoder must be one that decodes.
 Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain,
-                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices,
-                     const Progress& progress);
+                     const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices);
 std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& state);
 
 /// Spends `allowance` on finding the vectors' scale.

@@ -3,6 +3,7 @@
 #include "core/base/dispatch.h"
 #include "core/base/phrase.h"
 #include "core/data/cells.h"
+#include "core/encoders/codes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -75,11 +76,8 @@ void Features::expand(Rows<const float> rows, Rows<float> out) const {
 }
 
 void Features::encode(Rows<const std::uint8_t> images, Rows<float> out) const {
-    if (!m_picture) {
-        m_codec->encode(images, out);
-        return;
-    }
-    const ImageShape small{static_cast<int>(m_picture->height), static_cast<int>(m_picture->width),
+    const Volume picture = m_picture.value_or(Volume{});
+    const ImageShape small{static_cast<int>(picture.height), static_cast<int>(picture.width),
                            m_shape.channels};
     std::vector<std::uint8_t> pixels(m_width);
     for (std::size_t i = 0; i < images.rows(); ++i) {
@@ -107,6 +105,8 @@ Matrix Features::of(const Records& records, const Progress& progress) const {
 PerRecord<float> Features::of(Curator& curator, const PrivateRecords& records) const {
     if (m_kind == DataKind::Vectors)
         return records.features;
+    if (m_codec)
+        return encodePrivately(curator, *m_codec, records.pixels);
     return curator.derive<float>(m_width, [&](const Block& block, Rows<float> out) {
         if (m_kind == DataKind::Images) {
             encode(block[records.pixels], out);

@@ -118,7 +118,7 @@ class TestPretrained : public QObject {
 private slots:
     void theCacheResumesAndSurvivesDamage() {
         const Scratch scratch;
-        const Grid<std::uint8_t> images = randomImages(10);
+        Grid<std::uint8_t> images = randomImages(10);
         Matrix codes(10, 1);
         const auto encoded = [&](std::size_t count, const QByteArray& identity = "a") {
             std::size_t work = 0;
@@ -147,6 +147,10 @@ private slots:
         clearCodeCache();
         QCOMPARE(codeCacheBytes(), 0);
         QCOMPARE(encoded(10), 10U);
+        // A code of zeros may stand for a passing failure.
+        std::ranges::fill(images.row(0), 0);
+        QCOMPARE(encoded(10), 1U);
+        QCOMPARE(encoded(10), 1U);
     }
 
     void aFetchedDinov2AgreesWithItsReference() {

@@ -351,6 +351,25 @@ private slots:
                         "--sites 3 --split-by ward");
     }
 
+    void aCapThatAnEarlierUnitWouldPassChargesNoSite() {
+        const Scratch scratch;
+        const auto open = [&](const QString& name, int first) {
+            return openSource(scratch.write(name, wards({"east"}, 500, first)), {.headerLine = 1});
+        };
+        const Source first = open("a.csv", 20);
+        const Source second = open("b.csv", 30);
+        // A run for each record counts this entry double, so 3 more make 5.
+        const Plan forPeople(Budget(1), {"patient", 1}, Accounting::Gaussian, {{"Run", 1}});
+        (void)Ledger().charge(second.identity, "Earlier", {forPeople}, Budget::defaultDelta);
+        Ledger().setCap(second.identity, Budget(4.5, 1e-5));
+        const Request request =
+            mixingRequest("masked", {.split = Sites::Split::Files, .files = {second.location}});
+        QCOMPARE(
+            errorOf([&] { synthesize(first, request, Ledger()); }).value_or(failure({}, {})).kind(),
+            Error::Kind::OverBudget);
+        QCOMPARE(Ledger().account(first.identity).spent.epsilon, 0);
+    }
+
     void filesAreChargedToTheirOwnAccounts() {
         const Scratch scratch;
         const auto open = [&](const QString& name, const QByteArray& content) {
