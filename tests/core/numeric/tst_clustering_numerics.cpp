@@ -27,6 +27,18 @@ double squaredError(const MatrixD& a, const MatrixD& b) {
     return sum;
 }
 
+NoisyCovariance withNoise(const MatrixD& truth, double noise, Random& random) {
+    NoisyCovariance measured{truth, noise};
+    for (std::size_t i = 0; i < truth.rows(); ++i) {
+        for (std::size_t j = 0; j < truth.rows(); ++j) {
+            const double drawn = noise * random.normal() / std::sqrt(2.0);
+            measured.values(i, j) += drawn;
+            measured.values(j, i) += drawn;
+        }
+    }
+    return measured;
+}
+
 } // namespace
 
 class TestClusteringNumerics : public QObject {
@@ -78,17 +90,34 @@ private slots:
         constexpr std::size_t width = 40;
         MatrixD truth(width, width);
         truth(0, 0) = 5;
-        NoisyCovariance measured{truth, 0.05};
-        for (std::size_t i = 0; i < width; ++i) {
-            for (std::size_t j = 0; j < width; ++j) {
-                const double noise = measured.noise * random.normal() / std::sqrt(2.0);
-                measured.values(i, j) += noise;
-                measured.values(j, i) += noise;
-            }
-        }
+        const NoisyCovariance measured = withNoise(truth, 0.05, random);
         const MatrixD shrunk = shrinkToward(measured, MatrixD(width, width));
         QVERIFY(squaredError(shrunk, truth) < 0.2 * squaredError(measured.values, truth));
         VERIFY_NEAR(shrunk(0, 0), 5, 0.25);
+    }
+
+    void taperingKeepsVarianceOutOfTheWeakValues() {
+        Random random(4);
+        constexpr std::size_t width = 100;
+        MatrixD truth(width, width);
+        for (std::size_t j = 0; j < width; ++j)
+            truth(j, j) = std::pow(j + 1.0, -2);
+        truth(0, 1) = truth(1, 0) = 0.3;
+        const NoisyCovariance measured = withNoise(truth, 0.01, random);
+        // The last half truly holds 0.01.
+        const auto inLastHalf = [](const Eigensystem& system) {
+            double sum = 0;
+            for (std::size_t i = 0; i < width; ++i) {
+                for (std::size_t j = width / 2; j < width; ++j)
+                    sum += std::max(0.0, system.values[i]) * std::pow(system.vectors(i, j), 2);
+            }
+            return sum;
+        };
+        const Eigensystem tapered = taperedEigen(measured.values, measured.noise);
+        QVERIFY(inLastHalf(tapered) <
+                0.5 * inLastHalf(cleanedEigen(measured.values, measured.noise)));
+        VERIFY_NEAR(tapered.values[0], symmetricEigen(truth).values[0], 0.05);
+        QCOMPARE(taperedEigen(MatrixD(3, 3), 0).values, std::vector<double>(3));
     }
 };
 
