@@ -71,6 +71,21 @@ Dataset vectorsOf(std::size_t count, std::size_t width, double offset, double sc
     return data;
 }
 
+/// Standard normal vectors of the classes a and b in turn, each changed by `move`.
+Dataset twoClasses(std::size_t count, std::size_t width,
+                   void (*move)(std::span<float>, bool second)) {
+    Dataset data{.kind = DataKind::Vectors, .size = count, .labelColumn = "label"};
+    data.features = Matrix(count, width);
+    Random(3).fillNormal(data.features.values());
+    std::vector<std::string> labels;
+    for (std::size_t i = 0; i < count; ++i) {
+        move(data.features.row(i), i % 2 == 1);
+        labels.emplace_back(i % 2 == 0 ? "a" : "b");
+    }
+    data.columns = {TextColumn::fromCells("label", labels)};
+    return data;
+}
+
 /// Every way to drop one entry of a stored map, or to cut one of its byte strings or lists short.
 std::vector<QCborValue> damagedCopies(const QCborValue& value) {
     std::vector<QCborValue> copies;
@@ -289,16 +304,9 @@ private slots:
     void classesOfWideVectorsKeepTheirMeansOutsideTheAxes() {
         // The classes differ by 0.5 along the last value, which varies least.
         constexpr std::size_t width = 64;
-        Dataset data{.kind = DataKind::Vectors, .size = 4000, .labelColumn = "label"};
-        data.features = Matrix(data.size, width);
-        Random(3).fillNormal(data.features.values());
-        std::vector<std::string> labels;
-        for (std::size_t i = 0; i < data.size; ++i) {
-            data.features(i, width - 1) =
-                0.1F * data.features(i, width - 1) + (i % 2 == 0 ? 0 : 0.5F);
-            labels.emplace_back(i % 2 == 0 ? "a" : "b");
-        }
-        data.columns = {TextColumn::fromCells("label", labels)};
+        Dataset data = twoClasses(4000, width, [](std::span<float> row, bool second) {
+            row.back() = 0.1F * row.back() + (second ? 0.5F : 0);
+        });
         const Run run = fit(std::move(data), {Budget(10), {}, {{"dimension", "4"}}});
         const auto loaded = mixtureMethod().load(run.model->domain(), run.model->save());
         const auto last = [&](int label) {
@@ -312,16 +320,10 @@ private slots:
         // Two classes of 400 lie at ±1 in each of 256 values, 23 from their middle. Noise would
         // move a mean by 3.8 with the whole budget, and by 8.5 with a fifth of it.
         constexpr std::size_t width = 256;
-        Dataset data{.kind = DataKind::Vectors, .size = 800, .labelColumn = "label"};
-        data.features = Matrix(data.size, width);
-        Random(3).fillNormal(data.features.values());
-        std::vector<std::string> labels;
-        for (std::size_t i = 0; i < data.size; ++i) {
-            for (float& value : data.features.row(i))
-                value += i % 2 == 0 ? 1 : -1;
-            labels.emplace_back(i % 2 == 0 ? "a" : "b");
-        }
-        data.columns = {TextColumn::fromCells("label", labels)};
+        Dataset data = twoClasses(800, width, [](std::span<float> row, bool second) {
+            for (float& value : row)
+                value += second ? -1 : 1;
+        });
         const Records drawn = draw(*fit(std::move(data), {Budget(1)}).model, 2000, {.label = 0});
         double error = 0;
         for (std::size_t j = 0; j < width; ++j)
