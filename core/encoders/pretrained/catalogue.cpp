@@ -308,7 +308,8 @@ std::vector<EncoderListing> listEncoders() {
     }
     for (const CatalogueEntry& entry : encoderCatalogue()) {
         if (!names.contains(entry.name))
-            list.push_back({{entry.name, entry.summary, false, true},
+            list.push_back({{entry.name, entry.summary,
+                             entry.family == CatalogueEntry::Family::Autoencoder, true},
                             EncoderListing::State::Fetchable,
                             entry.bytes});
     }

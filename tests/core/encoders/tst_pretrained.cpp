@@ -214,6 +214,8 @@ private slots:
         QVERIFY(QDir(scratch.path("home/encoders"))
                     .isEmpty(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot));
         VERIFY_CONTAINS(refusalOf([] { findEncoder("dinov2-small"); }), "--fetch dinov2-small");
+        QVERIFY(listEncoders().back().info.name == "sd-vae-64" &&
+                listEncoders().back().info.decodes);
     }
 
     void anUnfitFolderIsRefused_data() {
