@@ -38,7 +38,7 @@ std::unique_ptr<ImageCodec> codecOf(const Domain& codes) {
 
 PerRecord<float> encodePrivately(Curator& curator, const ImageCodec& codec,
                                  const PerRecord<std::uint8_t>& pixels) {
-    const std::size_t run = codec.isSlow() ? 4 : 8;
+    const std::size_t run = encodingRun(codec);
     return curator.derive<float>(codec.width(), [&](const Block& block, Rows<float> out) {
         const Rows<const std::uint8_t> images = block[pixels];
         for (std::size_t begin = 0; begin < block.size(); begin += run) {

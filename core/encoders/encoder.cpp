@@ -18,8 +18,7 @@ void ImageCodec::decode(Rows<const float>, Rows<float>) const {
 Matrix encodeAll(const ImageCodec& codec, Rows<const std::uint8_t> images,
                  const Progress& progress) {
     Matrix codes(images.rows(), codec.width());
-    // Short runs let a slow network answer a stop request in time.
-    reportedRuns(images.rows(), codec.isSlow() ? 4 : 8, phrase("Encoding images"), progress,
+    reportedRuns(images.rows(), encodingRun(codec), phrase("Encoding images"), progress,
                  [&](std::size_t begin, std::size_t end) {
                      codec.encode(images.slice(begin, end), codes.view().slice(begin, end));
                  });

@@ -55,6 +55,14 @@ public:
     virtual std::unique_ptr<ImageCodec> open(ImageShape shape, std::size_t width = 0) const = 0;
 };
 
+/// The most images that a slow codec is given at once, so that a stop request is answered in time.
+inline constexpr int slowEncodingRun = 4;
+
+/// How many images to pass to one call of encode().
+inline std::size_t encodingRun(const ImageCodec& codec) {
+    return codec.isSlow() ? slowEncodingRun : 8;
+}
+
 /// Encodes on all cores, reporting as it goes. Private images go through Curator::derive() instead.
 Matrix encodeAll(const ImageCodec& codec, Rows<const std::uint8_t> images,
                  const Progress& progress = {});

@@ -21,7 +21,7 @@ QString droppedOut(const SiteStatus& site) {
 } // namespace
 
 Aggregator::Aggregator(Study study, const Identity& identity, Transport& transport,
-                       Progress progress)
+                       Progress progress, const std::optional<Plan>& plan)
     : m_study(std::move(study)),
       m_digest(digestOf(m_study.toBytes())),
       m_transport(transport),
@@ -33,7 +33,7 @@ Aggregator::Aggregator(Study study, const Identity& identity, Transport& transpo
         m_sites.push_back({member.name});
     }
     try {
-        meet();
+        meet(plan);
     } catch (...) {
         finish();
         throw;
@@ -44,7 +44,7 @@ Aggregator::~Aggregator() {
     finish();
 }
 
-void Aggregator::meet() {
+void Aggregator::meet(const std::optional<Plan>& plan) {
     // The nonce keeps replies from an earlier run of the same study from passing.
     const auto replies =
         exchange(Stage::Introduce, {{"nonce", Identity::generate().publicKey()}}, present());
@@ -58,6 +58,8 @@ void Aggregator::meet() {
             if (const std::optional<QCborMap>& reply = replies[site]) {
                 const QCborValue stored = reply->value("introduction");
                 const Introduction own = Introduction::verify(stored, m_study, m_digest, site);
+                if (plan)
+                    own.requireNoiseOf(*plan, m_sites[site].name);
                 domains.push_back(
                     agreeOnDomain(m_study.outline, m_study.declarations, {own.domain}));
                 m_sites[site].plan = own.plan;

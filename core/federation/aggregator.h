@@ -28,8 +28,10 @@ struct SiteStatus {
 class Aggregator {
 public:
     /// Meets the sites, and lets them agree on a domain and on their pairwise keys. Throws when no
-    /// site answers, or when none can find the bounds of a filled column.
-    Aggregator(Study study, const Identity& identity, Transport& transport, Progress progress = {});
+    /// site answers, or when none can find the bounds of a filled column. Given the
+    /// coordinator's `plan`, it drops each site that plans other noise.
+    Aggregator(Study study, const Identity& identity, Transport& transport, Progress progress = {},
+               const std::optional<Plan>& plan = {});
     Aggregator(const Aggregator&) = delete;
     Aggregator& operator=(const Aggregator&) = delete;
     ~Aggregator();
@@ -57,7 +59,7 @@ private:
     std::vector<std::optional<QCborMap>> exchange(protocol::Stage stage, const QCborMap& body,
                                                   const std::vector<std::size_t>& sites);
     void drop(std::size_t site, const QString& trouble);
-    void meet();
+    void meet(const std::optional<Plan>& plan);
 
     Study m_study;
     QByteArray m_digest;

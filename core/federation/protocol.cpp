@@ -7,6 +7,8 @@
 #include <QBuffer>
 #include <QCborStreamWriter>
 
+#include <cmath>
+
 namespace understudy::protocol {
 namespace {
 
@@ -94,6 +96,14 @@ Introduction Introduction::verify(const QCborValue& stored, const Study& study,
             domainFromJson(parts["domain"].toMap().toJsonObject()),
             parts["warnings"].toVariant().toStringList(),
             parts["hidden"].toVariant().toStringList()};
+}
+
+void Introduction::requireNoiseOf(const Plan& own, const QString& name) const {
+    // The last bits of a share may differ between processors.
+    if (plan.budget() != own.budget() || plan.unit() != own.unit() ||
+        std::abs(plan.sampledShare() - own.sampledShare()) > 1e-12)
+        throw badInput(phrase("The site \"%1\" plans other noise than is expected here.", name),
+                       phrase("Use one version of Understudy at every site."));
 }
 
 } // namespace understudy::protocol

@@ -50,6 +50,9 @@ struct Introduction {
     /// Throws BadInput unless that site of the study signed it.
     static Introduction verify(const QCborValue& stored, const Study& study,
                                const QByteArray& studyDigest, std::size_t site);
+    /// Throws BadInput unless the site of that name calibrates its sampled steps as `own` does.
+    /// Sites count on each other's noise, and the coordinator states what it adds up to.
+    void requireNoiseOf(const Plan& own, const QString& name) const;
 };
 
 } // namespace understudy::protocol

@@ -39,6 +39,7 @@ struct Site::State {
             if (stored.isNull())
                 continue;
             Introduction other = Introduction::verify(stored, study, digest, site);
+            other.requireNoiseOf(curator->plan(), study.roster[site].name);
             pairKeys[site] = other.pairKey;
             sizes[site] = other.domain.records;
             domains.push_back(std::move(other.domain));

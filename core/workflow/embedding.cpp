@@ -130,11 +130,15 @@ void encodeAhead(const Source& source, const QStringList& encoders, const Progre
 }
 
 void encodeAhead(const Source& source, const QStringList& encoders, const Ledger& ledger,
-                 const Budget& budget, const Progress& progress) {
-    if (source.data->kind == DataKind::Images &&
-        (source.practice ||
-         ledger.account(source.identity).affords({budget.epsilon(), budget.delta()})))
-        encodeAhead(source, encoders, progress);
+                 const Plan& plan, const Budget& budget, const Progress& progress) {
+    if (source.data->kind != DataKind::Images)
+        return;
+    if (!source.practice) {
+        const Account account = ledger.account(source.identity);
+        if (!account.affords(account.costOf({&plan, 1}, {budget.epsilon(), budget.delta()})))
+            return;
+    }
+    encodeAhead(source, encoders, progress);
 }
 
 Dataset encodedLike(const Dataset& images, const Dataset& like, const Progress& progress) {

@@ -8,6 +8,7 @@
 #include "core/discovery/categories.h"
 #include "core/discovery/stages.h"
 #include "core/workflow/inspect_column.h"
+#include "core/workflow/synthesize.h"
 
 #include <algorithm>
 #include <cmath>
@@ -114,10 +115,25 @@ RareValues valuesRefused(const TextColumn& text,
     return rare;
 }
 
+/// A request whose options are not settled yet gets the plan of the recommended method.
+Plan likelyPlan(const Outline& outline, const Request& request) {
+    try {
+        return prepare(outline, request).plan;
+    } catch (const Error& error) {
+        if (error.kind() != Error::Kind::BadInput)
+            throw;
+    }
+    const Request plain{.budget = request.budget,
+                        .schema = request.schema,
+                        .label = request.label,
+                        .unit = request.unit};
+    return prepare(outline, plain).plan;
+}
+
 /// What a run of this request can spend on each column, as far as the holder can foresee it.
 struct Prospect {
     Prospect(const Source& source, const Request& request, const Inspection& inspection)
-        : plan(request.budget, request.unit, Accounting::Concentrated, {{"All", 1}}),
+        : plan(likelyPlan(source.data->outline(), request)),
           records(static_cast<double>(inspection.records - inspection.recordsOverCap -
                                       inspection.recordsWithoutPerson)) {
         const Outline outline = source.data->outline();
@@ -131,8 +147,12 @@ struct Prospect {
             else if (column.isNumeric() && questions[index].mayNeedBounds())
                 bounds.push_back(index);
         }
-        for (const PlanStep& step : planDiscovery(outline, declarationsOf(request), request.budget))
-            purse += 0.8 * step.share / std::max<double>(categories.size() + bounds.size(), 1);
+        const std::vector<PlanStep> discovery =
+            planDiscovery(outline, declarationsOf(request), plan.budget());
+        for (const PlanStep& step : plan.steps()) {
+            if (std::ranges::count(discovery, step.name, &PlanStep::name) > 0)
+                purse += 0.8 * step.share / std::max<double>(categories.size() + bounds.size(), 1);
+        }
     }
 
     Plan plan;

@@ -124,7 +124,7 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
     Random random = request.seed ? Random(*request.seed).fork() : Random::fresh();
 
     progress.report(phrase("Meeting the sites"), 0);
-    Aggregator aggregator(study, identity, transport, progress);
+    Aggregator aggregator(study, identity, transport, progress, prepared.plan);
     Continuation* continuation = nullptr;
     if (prepared.sitting != nullptr) {
         std::vector<Domain> domains;
@@ -228,6 +228,19 @@ std::vector<Source> openSiteFiles(const Source& first, const Request& request, c
     return sources;
 }
 
+/// Sites are charged one by one, so a cap that refuses must do so before the first is.
+void requireRoom(const std::vector<Source>& sources, const std::vector<Plan>& plans,
+                 const Ledger& ledger) {
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        const Account account = ledger.account(sources[i].identity);
+        if (const Spending cost = account.costOf(plans[i]); !account.affords(cost))
+            throw Error(Error::Kind::OverBudget,
+                        phrase("The cap of %1 does not leave ε = %2 and δ = %3.", sources[i].name,
+                               cost.epsilon, cost.delta),
+                        phrase("Ask for less, or raise that cap. Nothing was spent."));
+    }
+}
+
 } // namespace
 
 Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance,
@@ -265,17 +278,17 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
             Prepared own = prepare(source, request);
             SideReader reader(source, ledger);
             readSideInputs(own, reader, progress.part(0, 0));
-            encodeAhead(source, {encoderOf(own.setting.options)}, ledger, each, progress);
         }
-        if (first.practice || (prepared.sitting != nullptr && prepared.sitting->resumes()))
-            continue;
-        const Account account = ledger.account(source.identity);
-        if (const Spending cost = account.costOf(plans.back()); !account.affords(cost))
-            throw Error(Error::Kind::OverBudget,
-                        phrase("The cap of %1 does not leave ε = %2 and δ = %3.", source.name,
-                               cost.epsilon, cost.delta),
-                        phrase("Ask for less, or raise that cap. Nothing was spent."));
     }
+    const bool pays =
+        !first.practice && (prepared.sitting == nullptr || !prepared.sitting->resumes());
+    if (pays)
+        requireRoom(sources, plans, ledger);
+    for (const Source& source : sources)
+        encodeAhead(source, {encoderOf(prepared.setting.options)}, progress);
+    // Encoding can take long, and another run may have spent meanwhile.
+    if (pays)
+        requireRoom(sources, plans, ledger);
     progress.checkpoint();
 
     LocalStudy study(prepared, names);
@@ -356,7 +369,7 @@ std::unique_ptr<Site> joinStudy(const Source& source, const Study& study, const 
     const Source own = aligned(source, study.outline);
     // The site's plan differs from the study's only if its images' size has to be found.
     const Prepared local = prepareStudy(study, own.data->outline());
-    encodeAhead(own, {encoderOf(common.setting.options)}, ledger, study.budget,
+    encodeAhead(own, {encoderOf(common.setting.options)}, ledger, local.plan, study.budget,
                 {.stopRequested = progress.stopRequested});
     if (own.practice)
         return seat(study, identity, common, own.data, Clearance::forPractice(local.plan),

@@ -149,10 +149,11 @@ Run synthesize(const Source& source, const Request& request, const Ledger& ledge
     prepared.sitting = sitting;
     SideReader reader(source, ledger);
     readSideInputs(prepared, reader, progress.part(0, 0));
-    encodeAhead(source, {encoderOf(prepared.setting.options)}, ledger, request.budget, progress);
-    progress.checkpoint();
     if (request.sites.split == Sites::Split::Files)
         return synthesizeFromFiles(source, prepared, ledger, progress, show);
+    encodeAhead(source, {encoderOf(prepared.setting.options)}, ledger, prepared.plan,
+                request.budget, progress);
+    progress.checkpoint();
     if (source.practice)
         return runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
                           progress, show);

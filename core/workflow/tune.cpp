@@ -142,7 +142,7 @@ Tuned tune(const Source& source, const TunePlan& priced, const Ledger& ledger,
     QStringList encoders;
     for (const Prepared& candidate : plan.candidates)
         encoders << encoderOf(candidate.setting.options);
-    encodeAhead(source, encoders, ledger, base.budget, progress);
+    encodeAhead(source, encoders, ledger, plan.candidates.front().plan, base.budget, progress);
     progress.checkpoint();
     if (source.practice) {
         Receipt receipt = practiceReceipt(plan.search, base.seed);

@@ -1,6 +1,7 @@
 #include "core/encoders/pretrained/manifest.h"
 
 #include "core/data/json_fields.h"
+#include "core/encoders/encoder.h"
 #include "core/io/json_file.h"
 
 #include <QDir>
@@ -92,7 +93,7 @@ Manifest Manifest::read(const QString& folder) {
             static_cast<Pooling>(fields.choice("pooling", {"none", "first", "mean"}));
     manifest.unitLength = fields.has("unit_length") && fields.flag("unit_length");
     if (fields.has("batch"))
-        manifest.batch = wholeOf(fields, "batch", fields["batch"], 1, 8);
+        manifest.batch = wholeOf(fields, "batch", fields["batch"], 1, slowEncodingRun);
     if (!fields.has("decoder"))
         return manifest;
     manifest.decoder = readModel({fields["decoder"], phrase("The decoder in %1", path), modelKeys},

@@ -333,10 +333,11 @@ private:
         const auto count = static_cast<std::size_t>(std::min<double>(
             m_choices.candidates ? *m_choices.candidates : usual, poolLimit(shape)));
         report(phrase("Decoding images"), 0.96);
-        ImageSet set = ImageSet::draw(mixture, count, m_curator.random(), part(0.96, 0.98));
+        const double drawn = m_choices.pooled ? 0.96 : 0.98;
+        ImageSet set = ImageSet::draw(mixture, count, m_curator.random(), part(0.96, drawn));
         if (m_choices.pooled) {
             const Grid<std::uint8_t> pool = publicImages("pool", SIZE_MAX);
-            set.decodeThrough(pool, encodeAll(*m_codec, pool, part(0.96, 0.98)), quiet);
+            set.decodeThrough(pool, encodeAll(*m_codec, pool, part(drawn, 0.98)), quiet);
         }
         report(phrase("Filtering images"), 0.98);
         std::vector<ImageSet::Score> scores;

@@ -288,6 +288,30 @@ private slots:
         QCOMPARE(Identity(all.coordinator.secret()).publicKey(), all.coordinator.publicKey());
     }
 
+    void nobodyWorksWithASiteThatPlansOtherNoise() {
+        Consortium all("independent");
+        const Plan usual = planStudy(all.study).plan;
+        std::vector<PlanStep> steps = usual.steps();
+        QCOMPARE(steps.back().kind, PlanStep::Kind::Sampled);
+        steps.back().share += 0.01;
+        const Plan quieter(usual.budget(), usual.unit(), usual.accounting(), steps);
+        const auto meet = [&](const std::optional<Plan>& expected) {
+            all.join();
+            all.sites[2] = std::make_unique<Site>(
+                all.study, all.identities[2],
+                std::make_shared<Curator>(all.sources[2].data, Clearance::forPractice(quieter)),
+                nullptr);
+            return Aggregator(all.study, all.coordinator, all, {}, expected).sites();
+        };
+        const std::vector<SiteStatus> checked = meet(usual);
+        QVERIFY(checked[0].present && checked[1].present);
+        VERIFY_CONTAINS(checked[2].trouble, "plans other noise");
+        // The sites do not rely on the coordinator's check.
+        const std::vector<SiteStatus> unchecked = meet(std::nullopt);
+        QVERIFY(!unchecked[0].present && !unchecked[1].present);
+        VERIFY_CONTAINS(unchecked[0].trouble, "The site \"2\" plans other noise");
+    }
+
     void version1StudiesOpen() {
         const QByteArray bytes = readFile(fixture("formats/1/wards.usstudy"), "study");
         const Study study = Study::fromBytes(bytes);

@@ -151,6 +151,23 @@ private slots:
         VERIFY_CONTAINS(describeRareValues(lostValues(source, domain).showToHolder().at(0)),
                         "20 of the records hold: \"diver\"");
     }
+
+    void theForecastOfRareValuesFollowsTheMethod() {
+        const Source source =
+            sourceOf("job,n\n" + linesOf(5000, [](int row) {
+                         return row < 2 ? "diver,1" : row < 900 ? "baker,1" : "clerk,1";
+                     }));
+        const auto threshold = [&](const QString& method, const QString& label) {
+            const Request request{.budget = Budget(2), .method = method, .label = label};
+            return tooRareToKeep(source, request, inspect(source, request).showToHolder())
+                .showToHolder()
+                .at(0)
+                .threshold;
+        };
+        // Training keeps most of ε for its gradients, and without a label it has no plan.
+        QVERIFY(threshold("train", "job") > 1.5 * threshold({}, "job"));
+        QCOMPARE(threshold("train", {}), threshold({}, {}));
+    }
 };
 
 QTEST_GUILESS_MAIN(InspectTest)
