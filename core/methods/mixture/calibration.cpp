@@ -126,8 +126,16 @@ std::vector<float> fitOptionWeights(Rows<const float> drawn, std::span<const dou
                 got[option] += row[option] * weights[option] * each;
         }
         double error = 0;
+        bool eachIsNear = true;
         for (std::size_t option = 0; option < got.size(); ++option) {
-            error += std::abs(got[option] - shares[option]);
+            const double gap = std::abs(got[option] - shares[option]);
+            error += gap;
+            eachIsNear = eachIsNear && gap < 0.1 * shares[option] + 1e-6;
+        }
+        // This comes before the step, which can overshoot a rare option's share ten thousandfold.
+        if (error < 1e-3 && eachIsNear)
+            break;
+        for (std::size_t option = 0; option < got.size(); ++option) {
             // Steep strengths make plain proportional fitting creep, so it is sped up.
             if (got[option] > 0)
                 weights[option] *= std::pow(shares[option] / got[option], 1.6);
@@ -135,8 +143,6 @@ std::vector<float> fitOptionWeights(Rows<const float> drawn, std::span<const dou
         const double largest = std::ranges::max(weights);
         for (double& weight : weights)
             weight /= largest;
-        if (error < 1e-3)
-            break;
     }
     return {weights.begin(), weights.end()};
 }

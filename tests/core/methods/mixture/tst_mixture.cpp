@@ -1,3 +1,4 @@
+#include "core/methods/mixture/calibration.h"
 #include "core/methods/mixture/mixture.h"
 #include "core/numeric/neighbours.h"
 #include "core/workflow/synthesize.h"
@@ -329,6 +330,19 @@ private slots:
         for (std::size_t j = 0; j < width; ++j)
             error += std::pow(meanOver(drawn, [&](auto i) { return drawn.features(i, j); }) - 1, 2);
         QVERIFY2(std::sqrt(error) < 7, qPrintable(QString::number(std::sqrt(error))));
+    }
+
+    void aRareOptionThatNoRowFavoursGetsItsShare() {
+        Matrix indicators(1, 2);
+        indicators(0, 0) = 1;
+        const std::vector<float> weights =
+            mixture::fitOptionWeights(indicators, std::vector{0.9996, 0.0004});
+        Random random(1);
+        double rare = 0;
+        for (int i = 0; i < 500'000; ++i)
+            rare += static_cast<double>(mixture::pickOption(indicators.row(0), weights, random));
+        // The fit may be a tenth off, and the draws' standard deviation is 14.
+        VERIFY_NEAR(rare, 200, 65);
     }
 
     void anEncoderIsRefusedForATable() {
