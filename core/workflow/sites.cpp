@@ -271,11 +271,11 @@ Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Led
     std::vector<Plan> plans;
     for (const Source& source : sources) {
         names << source.name;
-        plans.push_back(prepare(source, request).plan);
+        Prepared own = prepare(source, request);
+        plans.push_back(own.plan);
         if (&source != &sources.front()) {
             (void)preflight(source, request, progress.part(0, 0));
             // This refuses a side input that is another site's private data.
-            Prepared own = prepare(source, request);
             SideReader reader(source, ledger);
             readSideInputs(own, reader, progress.part(0, 0));
         }
