@@ -619,11 +619,14 @@ QByteArray PlotCanvas::png(QSize size) const {
 QByteArray PlotCanvas::pdf(QSize size) const {
     const QTemporaryDir folder;
     const QString file = folder.filePath("plot.pdf");
-    if (!folder.isValid() || !m_plot->savePdf(file, size.width(), size.height()))
+    const bool drawn = folder.isValid() && m_plot->savePdf(file, size.width(), size.height());
+    // Qt does not notice when a full disk cuts the file off.
+    QByteArray content = drawn ? readFile(file, "plot") : QByteArray();
+    if (!content.trimmed().endsWith("%%EOF"))
         throw failure(PlotView::tr("The plot could not be drawn as a PDF."),
                       PlotView::tr("Check that the temporary folder has room."));
     m_plot->replot(QCustomPlot::rpQueuedReplot);
-    return readFile(file, "plot");
+    return content;
 }
 
 } // namespace understudy

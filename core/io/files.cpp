@@ -1,6 +1,7 @@
 #include "core/io/files.h"
 
 #include "core/base/error.h"
+#include "core/io/streams.h"
 
 #include <QDir>
 #include <QSaveFile>
@@ -44,9 +45,10 @@ void checkWritable(const QString& path, const QStringList& inputs) {
 
 void writeFile(const QString& path, const QByteArray& content) {
     QSaveFile file(path);
-    if (!file.open(QIODevice::WriteOnly) || file.write(content) != content.size() || !file.commit())
-        throw failure(phrase("Cannot write %1: %2.", path, file.errorString()),
-                      phrase("Free some space, or choose another place."));
+    // QSaveFile::commit() does not notice when its last buffer fails to reach the disk.
+    if (!file.open(QIODevice::WriteOnly) || file.write(content) != content.size() ||
+        !file.flush() || !file.commit())
+        throw cannotWrite(path, file.errorString());
 }
 
 QByteArray readFile(const QString& path, const QString& what) {

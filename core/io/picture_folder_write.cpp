@@ -2,12 +2,12 @@
 #include "core/io/csv.h"
 #include "core/io/formats.h"
 #include "core/io/picture_folder.h"
+#include "core/io/staging_folder.h"
 #include "core/io/streams.h"
 
 #include <QDirIterator>
 #include <QRegularExpression>
 #include <QSet>
-#include <QTemporaryDir>
 
 namespace understudy {
 namespace {
@@ -121,9 +121,7 @@ void checkReplaceable(const QString& folder) {
 void writePictureFolder(const QString& folder, const SyntheticStream& stream,
                         const Progress& progress) {
     const QFileInfo target(QDir::cleanPath(folder));
-    const QTemporaryDir scratch(target.dir().filePath(".understudy-XXXXXX"));
-    if (!scratch.isValid())
-        throw cannotWrite(folder, scratch.errorString());
+    const StagingFolder scratch(folder);
     const QString fresh = scratch.filePath("new");
     const FolderWriter writer(fresh, folder, stream.domain);
     stream.forEachBatch(
