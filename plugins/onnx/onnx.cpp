@@ -4,6 +4,7 @@
 #include <QEventLoop>
 #include <QNetworkAccessManager>
 #include <QNetworkReply>
+#include <QRegularExpression>
 #include <QTimer>
 
 namespace understudy {
@@ -42,7 +43,8 @@ public:
                 bytes += reply->readAll();
         } while (!reply->isFinished() && bytes.size() <= size);
         if (reply->error() != QNetworkReply::NoError)
-            throw failure(phrase("Cannot download %1: %2.", url, reasonOf(*reply)),
+            throw failure(phrase("Cannot download %1: %2.",
+                                 request.url().toString(QUrl::RemoveUserInfo), reasonOf(*reply)),
                           phrase("Check the connection and try again. HF_ENDPOINT can name a "
                                  "mirror."));
         return bytes;
@@ -55,7 +57,8 @@ private:
             return phrase("the server answered with status %1", status);
         return reply.error() == QNetworkReply::OperationCanceledError
                    ? phrase("the server stopped answering")
-                   : reply.errorString();
+                   : reply.errorString().remove(
+                         QRegularExpression(R"((?<=://)\S*@)")); // Qt may quote a password.
     }
 };
 

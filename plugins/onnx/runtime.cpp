@@ -55,6 +55,9 @@ struct ApiBase {
 };
 
 const ApiBase& findLibrary() {
+    // Newer versions report to their makers while they start, before DisableTelemetryEvents can
+    // act.
+    qputenv("ORT_DISABLE_TELEMETRY", "1");
     const QString stated = qEnvironmentVariable("UNDERSTUDY_ONNXRUNTIME");
     const QString beside =
         QCoreApplication::applicationDirPath() + "/../lib/understudy/onnxruntime/onnxruntime";

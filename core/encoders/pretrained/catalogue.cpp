@@ -6,6 +6,7 @@
 #include "core/encoders/pretrained/dinov2.h"
 #include "core/encoders/pretrained/network_codec.h"
 #include "core/io/files.h"
+#include "core/io/staging_folder.h"
 
 #include <QDateTime>
 #include <QDir>
@@ -13,7 +14,7 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QRegularExpression>
-#include <QTemporaryDir>
+#include <QUrl>
 
 #include <map>
 #include <mutex>
@@ -102,6 +103,15 @@ bool isEncoderName(const QString& name) {
     return QRegularExpression(R"(\A[A-Za-z0-9][A-Za-z0-9._-]{0,63}\z)").match(name).hasMatch();
 }
 
+/// With the user name and password that HF_ENDPOINT may hold, so never for people to read.
+QUrl hubUrl() {
+    const QString mirror = qEnvironmentVariable("HF_ENDPOINT").remove(QRegularExpression("/+$"));
+    const QUrl url(mirror.isEmpty() ? "https://huggingface.co" : mirror);
+    // Without a scheme, or with a bare "/" or "#" in it, a password would pass for another part.
+    const bool isSound = !url.host().isEmpty() && !url.toString(QUrl::RemoveUserInfo).contains('@');
+    return isSound ? url : QUrl();
+}
+
 void requireFreeName(const QString& name) {
     if (!isEncoderName(name))
         throw badInput(phrase("An encoder cannot be called \"%1\".", name),
@@ -116,14 +126,14 @@ void requireFreeName(const QString& name) {
 /// Has `fill` write an encoder's files to a hidden folder, which gets its name once they run.
 void install(const QString& name, const std::function<void(const QString&)>& fill) {
     QDir().mkpath(encodersFolder());
-    const QTemporaryDir staging(encodersFolder() + "/.new-XXXXXX");
+    const StagingFolder staging(encodersFolder() + '/' + name);
     const QString folder = staging.filePath(name);
     const auto require = [](bool done) {
         if (!done)
             throw failure(phrase("Cannot write to %1.", encodersFolder()),
                           phrase("Check its permissions and the free space."));
     };
-    require(staging.isValid() && QDir().mkdir(folder));
+    require(QDir().mkdir(folder));
     fill(folder);
     try {
         (void)Networks::load(folder);
@@ -215,15 +225,20 @@ CatalogueEntry catalogueEntry(const QString& name) {
 }
 
 QString hubAddress() {
-    const QString mirror = qEnvironmentVariable("HF_ENDPOINT").remove(QRegularExpression("/+$"));
-    return mirror.isEmpty() ? "https://huggingface.co" : mirror;
+    return hubUrl().toString(QUrl::RemoveUserInfo);
 }
 
 void fetchEncoder(const CatalogueEntry& entry, const Progress& progress) {
     const ModelHost& host = modelHost();
     requireFreeName(entry.name);
+    if (hubUrl().isEmpty())
+        throw badInput(
+            phrase("HF_ENDPOINT is no address of a server."),
+            phrase(
+                "Write it as https://HOST, with any odd character of a password percent-encoded."));
+
     install(entry.name, [&](const QString& folder) {
-        const QString url = hubAddress() + '/' + entry.path;
+        const QString url = hubUrl().toString(QUrl::FullyEncoded) + '/' + entry.path;
         const QByteArray weights = host.download(url, entry.bytes, progress.part(0, 0.85));
         progress.report(phrase("Checking the model"), 0.85);
         if (weights.size() != entry.bytes || sha256Of(weights) != entry.sha256)

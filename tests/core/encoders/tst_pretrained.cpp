@@ -55,7 +55,7 @@ class MockHub : public QTcpServer {
 public:
     MockHub(int status, const QByteArray& body, qsizetype promised) {
         expect(listen(QHostAddress::LocalHost), "a free port");
-        qputenv("HF_ENDPOINT", "http://127.0.0.1:" + QByteArray::number(serverPort()));
+        qputenv("HF_ENDPOINT", "http://me:hunter2@127.0.0.1:" + QByteArray::number(serverPort()));
         const QByteArray answer = "HTTP/1.1 " + QByteArray::number(status) +
                                   " X\r\nContent-Length: " + QByteArray::number(promised) +
                                   "\r\n\r\n" + body;
@@ -199,7 +199,9 @@ private slots:
         const QByteArray good = fixtureBytes("encoders/dinov2.safetensors");
         const auto complaint = [](const Progress& progress = {}) {
             const auto error = errorOf([&] { fetchEncoder(tinyEntry(), progress); });
-            return error ? error->message() : QString();
+            const QString message = error ? error->message() : QString();
+            expect(!(message + hubAddress()).contains("hunter2"), "no password in a message");
+            return message;
         };
         const auto answered = [&](int status, const QByteArray& body, qsizetype promised) {
             const MockHub hub(status, body, promised);
