@@ -1,28 +1,57 @@
 #include "core/base/parallel.h"
 
 #include "core/base/progress.h"
+#include "core/base/team_size.h"
 
 #include <omp.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <mutex>
 
 namespace understudy {
 
+namespace {
+
+int teamSize() {
+    static TeamSize team(threadCount());
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    if (const auto now = TeamSize::Clock::now(); team.isDue(now)) {
+        rusage usage{};
+        getrusage(RUSAGE_SELF, &usage);
+        team.update(now, usage.ru_nivcsw);
+    }
+    return team.size();
+}
+
+} // namespace
+
 int threadCount() {
-    return omp_get_max_threads();
+    static const int limit = omp_get_max_threads();
+    return limit;
+}
+
+void keepBlasOnThisThread() {
+    (void)threadCount(); // The limit is read before it is hidden from OpenBLAS.
+    omp_set_num_threads(1);
+}
+
+bool isInParallelLoop() {
+    return omp_get_level() > 0;
 }
 
 void parallelFor(std::size_t count, const std::function<void(std::size_t, int)>& task) {
-    if (count <= 1 || omp_in_parallel() != 0) {
+    if (count <= 1 || isInParallelLoop()) {
         for (std::size_t index = 0; index < count; ++index)
             task(index, 0);
         return;
     }
     std::atomic<bool> failed = false;
     std::exception_ptr error;
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) num_threads(teamSize())
     for (std::ptrdiff_t index = 0; index < static_cast<std::ptrdiff_t>(count); ++index) {
         if (failed)
             continue;

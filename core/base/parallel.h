@@ -9,8 +9,14 @@ namespace understudy {
 
 struct Progress;
 
-/// The threads that parallel loops use. OMP_NUM_THREADS limits it, and OpenBLAS with it.
+/// The most threads that parallel loops use, which OMP_NUM_THREADS limits. On a busy machine they
+/// use fewer; see team_size.h.
 int threadCount();
+
+/// Keeps OpenBLAS on the calling thread from now on, so that only parallelFor() starts threads.
+void keepBlasOnThisThread();
+/// Whether the caller is a task of parallelFor(), so that a further loop would not run in parallel.
+bool isInParallelLoop();
 
 /// Calls `task(index, thread)` for each index below `count`, in any order, with `thread` below
 /// threadCount(). The first exception skips the remaining tasks and is rethrown to the caller.

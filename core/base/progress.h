@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 
 #include <functional>
 
@@ -15,6 +15,8 @@ struct Progress {
     std::function<void(const QString& stage, double fraction)> onReport;
     /// May be called from any thread.
     std::function<bool()> stopRequested;
+    /// Gets what the checks before a charge found in the real records. It is for the holder only.
+    std::function<void(const QStringList& notes)> onHolderNotes;
 
     /// Throws Error::Kind::Cancelled after a stop request. Call it several times a second.
     void checkpoint() const;

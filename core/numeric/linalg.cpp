@@ -1,6 +1,7 @@
 #include "core/numeric/linalg.h"
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 
 #include <cblas.h>
 
@@ -37,8 +38,25 @@ void run(Gemm gemm, Rows<const T> a, Transpose ta, Rows<const T> b, Transpose tb
                out.cols() == colsOf(b, tb),
            "matching matrix shapes");
     const auto flag = [](Transpose t) { return t == Transpose::Yes ? CblasTrans : CblasNoTrans; };
-    gemm(CblasRowMajor, flag(ta), flag(tb), out.rows(), out.cols(), colsOf(a, ta), alpha, a.data(),
-         stride(a), b.data(), stride(b), beta, out.data(), stride(out));
+    // The longer side is cut by the limit on threads and not by their number now, so that the
+    // result's last bits do not depend on how busy the machine is.
+    constexpr std::size_t leastShared = std::size_t{1} << 19;
+    const std::size_t depth = colsOf(a, ta);
+    const bool byRows = out.rows() >= out.cols();
+    const std::size_t length = byRows ? out.rows() : out.cols();
+    const std::size_t parts =
+        isInParallelLoop() || out.values().size() * depth < leastShared ? 1 : threadCount();
+    parallelRuns(length, (length / parts / 16 + 1) * 16,
+                 [&](std::size_t begin, std::size_t end, int) {
+                     const std::size_t row = byRows ? begin : 0;
+                     const std::size_t col = byRows ? 0 : begin;
+                     keepBlasOnThisThread();
+                     gemm(CblasRowMajor, flag(ta), flag(tb), byRows ? end - begin : out.rows(),
+                          byRows ? out.cols() : end - begin, depth, alpha,
+                          a.data() + row * (ta == Transpose::Yes ? 1 : a.cols()), stride(a),
+                          b.data() + col * (tb == Transpose::Yes ? b.cols() : 1), stride(b), beta,
+                          &out(row, col), stride(out));
+                 });
 }
 
 template <class T>
@@ -70,6 +88,7 @@ MatrixD product(Rows<const double> a, Rows<const double> b, Transpose ta, Transp
 
 void upperGram(Rows<const double> rows, Rows<double> out) {
     expect(out.rows() == rows.cols() && out.cols() == rows.cols(), "a square Gram matrix");
+    keepBlasOnThisThread();
     cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, rows.cols(), rows.rows(), 1, rows.data(),
                 stride(rows), 0, out.data(), stride(out));
 }
@@ -85,6 +104,7 @@ Eigensystem symmetricEigen(Rows<const double> symmetric) {
     std::vector<double> work(workSize);
     std::vector<blasint> indexWork(indexWorkSize);
     blasint status = 0;
+    keepBlasOnThisThread();
     dsyevd_("V", "L", &n, result.vectors.data(), &n, result.values.data(), work.data(), &workSize,
             indexWork.data(), &indexWorkSize, &status, 1, 1);
     expect(status == 0, "a finite symmetric matrix");

@@ -1,6 +1,7 @@
 #include "core/base/options.h"
 #include "core/base/parallel.h"
 #include "core/base/plugins.h"
+#include "core/base/team_size.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/workflow/model_file.h"
@@ -18,6 +19,29 @@ class BaseTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void theTeamShrinksOnABusyMachineAndGrowsAgain() {
+        using namespace std::chrono_literals;
+        TeamSize team(4);
+        TeamSize::Clock::time_point now;
+        long preemptions = 0;
+        // Returns the share of ten seconds in which there were more threads than free cores.
+        const auto run = [&](int freeCores) {
+            double crowded = 0;
+            for (int window = 0; window < 500; ++window) {
+                preemptions += team.size() > freeCores ? 5 : window % 50 == 0 ? 3 : 0;
+                crowded += team.size() > freeCores ? 1 : 0;
+                team.update(now += 20ms, preemptions);
+            }
+            return crowded / 500;
+        };
+        QCOMPARE(run(4), 0);
+        QCOMPARE(team.size(), 4);
+        QVERIFY(run(2) < 0.05);
+        QCOMPARE(team.size(), 2);
+        run(4);
+        QCOMPARE(team.size(), 4);
+    }
+
     void aUsersPercentSignStaysText() {
         QCOMPARE(phrase("%1 and %2", QString("%2"), 3), "%2 and 3");
         QCOMPARE(phrase("%1, %2", 1e-6, 12345.6), "1e-6, 12346");
