@@ -13,6 +13,19 @@ function(understudy_cold_code target level)
     endif()
 endfunction()
 
+# Precompiles the library headers that most of a target's files parse; further arguments add to them.
+function(understudy_precompile target)
+    target_precompile_headers(${target} PRIVATE
+        <algorithm> <array> <cmath> <functional> <map> <memory> <mutex> <numeric> <optional> <set>
+        <span> <unordered_map> <variant> <vector>
+        <QCborArray> <QCborMap> <QDateTime> <QDir> <QJsonArray> <QJsonDocument> <QJsonObject>
+        <QRegularExpression> <QSet> <QStringList> <QtEndian> <QtPlugin> ${ARGN})
+endfunction()
+
+set(understudy_widget_headers
+    <QApplication> <QBoxLayout> <QCheckBox> <QComboBox> <QDialog> <QFileDialog> <QFormLayout>
+    <QHeaderView> <QLabel> <QLineEdit> <QListWidget> <QPainter> <QPushButton> <QTableView>)
+
 # Builds the current folder as a plugin; further arguments are libraries to link.
 function(understudy_plugin name)
     understudy_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})

@@ -7,11 +7,12 @@ target_link_libraries(understudy_core
     PUBLIC Qt6::Core
     PRIVATE Qt6::Sql OpenMP::OpenMP_CXX PkgConfig::OpenBLAS PkgConfig::Sodium
             PkgConfig::FFTW PkgConfig::Zip ZLIB::ZLIB OpenCV::core OpenCV::imgproc)
+understudy_precompile(understudy_core)
 file(GLOB lessons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/lessons/*.uslesson)
 qt_add_resources(understudy_core lessons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources
     FILES ${lessons})
 set_source_files_properties(base/version.cpp PROPERTIES
-    COMPILE_DEFINITIONS UNDERSTUDY_VERSION="${PROJECT_VERSION}")
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 if(NOT MSVC)
     target_compile_options(understudy_core PRIVATE
         -fno-math-errno -fno-trapping-math -ffp-contract=fast -fno-semantic-interposition)

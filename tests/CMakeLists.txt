@@ -3,9 +3,10 @@
 understudy_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC understudy_core Qt6::Test)
-target_compile_definitions(test_support PRIVATE
+target_compile_definitions(test_support PUBLIC
     UNDERSTUDY_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-understudy_cold_code(test_support 1)
+understudy_cold_code(test_support 0)
+understudy_precompile(test_support <QProcess> <QTest>)
 
 add_custom_target(understudy_tests)
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tst_*.cpp)
@@ -24,9 +25,18 @@ foreach(source IN LISTS tests)
     elseif(source MATCHES "^app/cli/")
         add_dependencies(${name} understudy-cli)
     endif()
+    # Qt Test's header has more in it for a program with widgets.
+    if(NOT source MATCHES "^(widgets|app/gui)/")
+        target_precompile_headers(${name} REUSE_FROM test_support)
+    elseif(NOT first_with_widgets)
+        set(first_with_widgets ${name})
+        understudy_precompile(${name} <QTest> ${understudy_widget_headers})
+    else()
+        target_precompile_headers(${name} REUSE_FROM ${first_with_widgets})
+    endif()
     add_dependencies(understudy_tests ${name})
     add_test(NAME ${name} COMMAND ${name})
-    # Tests run side by side, so idle threads must sleep and not spin.
+    # Tests run side by side, so idle threads should sleep at once.
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
         "QT_QPA_PLATFORM=offscreen;OMP_WAIT_POLICY=passive;UNDERSTUDY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}")
 endforeach()
@@ -34,6 +44,10 @@ endforeach()
 # It fetches from a mock server of its own.
 find_package(Qt6 REQUIRED COMPONENTS Network)
 target_link_libraries(tst_pretrained PRIVATE Qt6::Network)
+set_target_properties(tst_pretrained PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+
+# It edits a ledger as someone else might.
+target_link_libraries(tst_ledger PRIVATE Qt6::Sql)
 
 # A plugin that only tst_base loads, from a folder of its own.
 add_library(example_plugin MODULE plugins/example/example.cpp)

@@ -1,7 +1,7 @@
 #include "widgets/budget_editor.h"
 
 #include "core/base/error.h"
-#include "core/privacy/interpretation.h"
+#include "core/privacy/guarantee.h"
 #include "widgets/parts.h"
 
 #include <QGridLayout>
@@ -32,13 +32,13 @@ QString exactText(double value) {
     return QString::number(value, 'g', 12).replace("e-0", "e-");
 }
 
-QString meaningOf(const Budget& budget) {
+QString meaningOf(const Budget& budget, const Unit& unit) {
     const double epsilon = budget.epsilon();
     const QString strength = epsilon <= 1    ? BudgetEditor::tr("Strong protection.")
                              : epsilon <= 3  ? BudgetEditor::tr("Moderate protection.")
                              : epsilon <= 10 ? BudgetEditor::tr("Weak protection.")
                                              : BudgetEditor::tr("Almost no formal protection.");
-    return strength + ' ' + attackerSentence(Spending{epsilon, budget.delta()});
+    return strength + ' ' + Guarantee{{epsilon, budget.delta()}, unit}.attackerSentence();
 }
 
 } // namespace
@@ -113,12 +113,17 @@ void BudgetEditor::setBudget(const Budget& budget) {
     readFields();
 }
 
+void BudgetEditor::setUnit(const Unit& unit) {
+    m_unit = unit;
+    readFields();
+}
+
 void BudgetEditor::readFields() {
     try {
         const Budget budget(numberIn(m_epsilon), numberIn(m_delta));
         m_budget = budget;
         m_slider->setEpsilon(budget.epsilon());
-        m_meaning->setText(meaningOf(budget));
+        m_meaning->setText(meaningOf(budget, m_unit));
         m_deltaMeaning->setText(tr("A slack of 1 in %1 in that promise. Keep it far below one over "
                                    "the number of people.")
                                     .arg(countText(std::llround(1 / budget.delta()))));

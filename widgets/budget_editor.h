@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/privacy/budget.h"
+#include "core/privacy/plan.h"
 
 #include <QSlider>
 
@@ -32,6 +32,8 @@ public:
     std::optional<Budget> budget() const { return m_budget; }
     /// It does not emit edited().
     void setBudget(const Budget& budget);
+    /// Whom its sentence on the attacker is about.
+    void setUnit(const Unit& unit);
 
 signals:
     void edited();
@@ -40,6 +42,7 @@ private:
     void readFields();
 
     std::optional<Budget> m_budget;
+    Unit m_unit;
     QLineEdit* m_epsilon;
     QLineEdit* m_delta;
     EpsilonSlider* m_slider;

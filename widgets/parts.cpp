@@ -104,8 +104,8 @@ QWidget* holderOnlyMark() {
     return mark;
 }
 
-bool confirm(QWidget* parent, const QString& question, const QString& detail,
-             const QString& action) {
+bool confirm(QWidget* parent, const QString& question, const QString& detail, const QString& action,
+             const QString& listing) {
     QMessageBox box(QMessageBox::Question, QCoreApplication::applicationName(), {},
                     QMessageBox::Cancel, parent);
     box.setTextFormat(Qt::PlainText);
@@ -113,6 +113,16 @@ bool confirm(QWidget* parent, const QString& question, const QString& detail,
     box.setText(question + "\n\n" + detail);
     const QAbstractButton* agree = box.addButton(action, QMessageBox::AcceptRole);
     box.setDefaultButton(QMessageBox::Cancel);
+    if (!listing.isEmpty()) {
+        // A message box shows its details only after a click on the button that it adds for them.
+        box.setDetailedText(listing);
+        for (QAbstractButton* button : box.buttons()) {
+            if (box.buttonRole(button) == QMessageBox::ActionRole) {
+                button->click();
+                button->hide();
+            }
+        }
+    }
     box.exec();
     return box.clickedButton() == agree;
 }

@@ -37,8 +37,9 @@ QWidget* scrolling(QWidget* content);
 QWidget* holderOnlyMark();
 
 /// Asks before a step that cannot be undone. `action` is the text of the button that agrees.
-bool confirm(QWidget* parent, const QString& question, const QString& detail,
-             const QString& action);
+/// `listing` may be long, and scrolls.
+bool confirm(QWidget* parent, const QString& question, const QString& detail, const QString& action,
+             const QString& listing = {});
 
 /// Asks for the name of a file to write, which gets `extension` if it has none. Empty if the user
 /// cancels.

@@ -9,6 +9,7 @@
 #include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
 #include "core/workflow/audit.h"
+#include "core/workflow/kept_models.h"
 #include "core/workflow/outlook.h"
 #include "core/workflow/run_json.h"
 
@@ -47,21 +48,23 @@ void changeCap(const Arguments& arguments, const Ledger& ledger, const DataIdent
     const auto delta = arguments.number("set-cap-delta");
     if (!epsilon && !delta)
         return;
-    const std::optional<Budget> before = ledger.account(data).cap;
-    if (!epsilon && !before)
+    const Account account = ledger.account(data);
+    if (!epsilon && !account.cap)
         throw badInput(phrase("The data has no cap whose δ could be changed."),
                        phrase("Give --set-cap too."));
-    const Budget old = before.value_or(Budget(1, Ledger::defaultCapDelta));
-    ledger.setCap(data, Budget(epsilon.value_or(old.epsilon()), delta.value_or(old.delta())));
+    const Budget usual = account.capFor(epsilon ? *epsilon : account.cap->epsilon());
+    ledger.setCap(data, Budget(usual.epsilon(), delta.value_or(usual.delta())));
 }
 
-Output describe(const Account& account) {
+Output describe(const Account& account, const Ledger& ledger) {
+    QStringList models;
     QJsonArray entries;
     std::vector<QStringList> rows{
         {phrase("Time (UTC)"), phrase("Entry"), "ε", "δ", phrase("Unit")}};
     for (const LedgerEntry& entry : account.entries) {
-        QJsonObject json{
-            {"kind", entryKindName(entry.kind)}, {"time", entry.time}, {"title", entry.title}};
+        QJsonObject json{{"kind", enumName(entryKindNames(), entry.kind)},
+                         {"time", entry.time},
+                         {"title", entry.title}};
         QStringList row{entry.time, entry.title};
         if (entry.amount.epsilon > 0) {
             json["epsilon"] = entry.amount.epsilon;
@@ -70,7 +73,11 @@ Output describe(const Account& account) {
         }
         if (!entry.plans.empty()) {
             const Unit& unit = entry.plans.front().unit();
+            const QStringList kept = keptModels(entry, ledger);
             json["unit"] = unitToJson(unit);
+            json["run_id"] = entry.runId;
+            json["models"] = QJsonArray::fromStringList(kept);
+            models << kept;
             row << (entry.raised      ? phrase("record, from a run for each person")
                     : unit.isPerson() ? phrase("person (%1)", unit.personColumn)
                                       : phrase("record"));
@@ -80,10 +87,9 @@ Output describe(const Account& account) {
     }
     const bool perPerson = !account.personColumn.isEmpty();
     const std::optional<Spending> left = account.left();
-    QStringList lines{
-        account.entries.empty() ? phrase("The ledger has no entry for this data.") : aligned(rows),
-        phrase("Spent: ε = %1 and δ = %2, for each %3.", roundedUp(account.spent.epsilon),
-               roundedUp(account.spent.delta), perPerson ? phrase("person") : phrase("record"))};
+    QStringList lines{account.entries.empty() ? phrase("The ledger has no entry for this data.")
+                                              : aligned(rows),
+                      phrase("Spent: %1.", Guarantee{account.spent, account.unit()}.text())};
     if (account.cap && left)
         lines << phrase("Cap: ε = %1 and δ = %2. Left: ε = %3 and δ = %4.", account.cap->epsilon(),
                         account.cap->delta(), left->epsilon, left->delta);
@@ -92,7 +98,13 @@ Output describe(const Account& account) {
     if (account.paths.size() > 1)
         lines << phrase("These files share the budget: %1", account.paths.join(", "));
 
+    if (!models.isEmpty())
+        lines << phrase("The models of these runs are kept, the oldest first. `sample` draws from "
+                        "them at no cost:")
+              << "  " + models.join("\n  ");
+
     QJsonObject json = spendingToJson(account.spent);
+    json["models"] = QJsonArray::fromStringList(models);
     json["unit"] = QJsonObject{{"kind", perPerson ? "person" : "record"}};
     json["cap"] = capToJson(account.cap);
     json["left"] = left ? QJsonValue(spendingToJson(*left)) : QJsonValue();
@@ -134,7 +146,7 @@ void addOutlook(Output& output, const Outlook& outlook, bool planned) {
 Output showLedger(const Arguments& arguments) {
     // Check the cap before reading any data.
     Budget(arguments.number("set-cap").value_or(1),
-           arguments.number("set-cap-delta").value_or(Ledger::defaultCapDelta))
+           arguments.number("set-cap-delta").value_or(Account::defaultCapDelta))
         .requireFitForPrivateData();
     const std::vector<PlannedRuns> planned = plannedRuns(arguments);
     const Ledger ledger;
@@ -144,7 +156,7 @@ Output showLedger(const Arguments& arguments) {
         ledger.join(data, openSource(other, {}, consoleProgress()).identity);
     changeCap(arguments, ledger, data);
     const Account account = ledger.account(data);
-    Output output = describe(account);
+    Output output = describe(account, ledger);
     addOutlook(output, outlookOf(account, planned), !planned.empty());
     return output;
 }

@@ -48,10 +48,6 @@ QByteArray harmless(QString text) {
 void catchSignals() {
     std::signal(SIGINT, onSignal);
     std::signal(SIGTERM, onSignal);
-#ifdef Q_OS_UNIX
-    // A limit on file size should fail the write, as a full disk does, and not kill the program.
-    std::signal(SIGXFSZ, SIG_IGN);
-#endif
 }
 
 Progress consoleProgress() {
@@ -66,7 +62,7 @@ Progress consoleProgress() {
         std::fprintf(stderr, terminal ? "%s" : "%s\n", harmless(line).constData());
         progressLineOpen = terminal;
     };
-    return {show, [] { return interrupted.load(); }};
+    return {show, [] { return interrupted.load(); }, tellHolder};
 }
 
 void tell(const QString& message) {

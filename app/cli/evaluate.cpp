@@ -6,6 +6,7 @@
 #include "core/workflow/evaluation.h"
 #include "core/workflow/evaluation_output.h"
 #include "core/workflow/model_file.h"
+#include "core/workflow/prepare.h"
 
 #include <QFileInfo>
 
@@ -72,6 +73,8 @@ Output evaluateFiles(const Arguments& arguments) {
     if (QFileInfo(location).suffix() == modelExtension) {
         run = loadRun(location);
         request = requestFor(*run, arguments, request);
+    } else {
+        request = withDefaultUnit(*real.data, request);
     }
     const Evaluator evaluator(real, request, testOf(arguments), progress.part(0, 0.05));
     const auto synthetic =
@@ -109,6 +112,7 @@ Command evaluateCommand() {
         {"schema", "FILE", phrase("The columns' types; by default they are guessed from REAL.")},
         {"person", "COLUMN", phrase("As given to `synth`, to find its test share again.")},
         {"max-rows-per-person", "K", phrase("As given to `synth`.")},
+        {"unit", "record", phrase("As given to `synth`.")},
         {"link", "COLUMNS", phrase("The columns of one of two linked sources; by default half.")},
         {"attacks", "N", phrase("The guesses of each attack; by default 2000.")},
         {"encoder", "NAME", phrase("The space in which images are compared; by default dct.")},

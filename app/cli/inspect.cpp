@@ -10,6 +10,8 @@
 #include "core/data/schema_json.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
+#include "core/workflow/prepare.h"
+#include "core/workflow/proposals.h"
 
 #include <QJsonArray>
 
@@ -25,7 +27,8 @@ constexpr std::size_t firstRecords = 5;
 Flags declarationFlags() {
     Flags flags = requestFlags();
     std::erase_if(flags, [](const Flag& flag) {
-        return !QStringList{"schema", "label", "person", "max-rows-per-person"}.contains(flag.name);
+        return !QStringList{"schema", "label", "person", "max-rows-per-person", "unit"}.contains(
+            flag.name);
     });
     return flags + readFlags();
 }
@@ -34,9 +37,9 @@ QJsonValue countJson(std::size_t count) {
     return static_cast<qint64>(count);
 }
 
-QJsonArray talliesJson(const std::vector<Tally>& tallies) {
+QJsonArray talliesJson(const std::vector<Tally>& tallies, std::size_t most = mostValues) {
     QJsonArray list;
-    for (std::size_t i = 0; i < std::min(tallies.size(), mostValues); ++i)
+    for (std::size_t i = 0; i < std::min(tallies.size(), most); ++i)
         list.append(QJsonObject{{"value", ClassLabel::fromKey(tallies[i].text).name},
                                 {"count", countJson(tallies[i].count)}});
     return list;
@@ -131,6 +134,7 @@ void describeSource(const Dataset& data, Output& output) {
 Output inspectData(const Arguments& arguments) {
     Request request = requestOf(arguments);
     const Source source = openData(arguments, request);
+    request = withDefaultUnit(*source.data, request);
     const HolderOnly<Inspection> found = inspect(source, request, consoleProgress());
     const Inspection& inspection = found.showToHolder();
     Output output;
@@ -155,6 +159,9 @@ Output inspectData(const Arguments& arguments) {
     if (request.unit.isPerson())
         output.json["people"] = countJson(inspection.people);
 
+    if (inspection.repeatedPeople)
+        output.json["people_repeat_in"] = inspection.repeatedPeople->column;
+
     QStringList warnings = inspection.warnings;
     if (arguments.has("epsilon")) {
         const auto rare = tooRareToKeep(source, request, inspection);
@@ -168,16 +175,6 @@ Output inspectData(const Arguments& arguments) {
     return output;
 }
 
-/// Inspection followed the declared type, markers and pattern, so the guesses fit these facts.
-void keepDeclared(const ColumnSpec& declared, ColumnSpec& guess) {
-    guess.values = declared.values;
-    guess.min = declared.min;
-    guess.max = declared.max;
-    guess.takenFromData = declared.takenFromData;
-    if (declared.missing)
-        guess.missing = declared.missing;
-}
-
 Output writeSchema(const Arguments& arguments) {
     Request request = requestOf(arguments);
     const QString path = arguments.text("out");
@@ -185,30 +182,29 @@ Output writeSchema(const Arguments& arguments) {
     checkWritable(path, source.files() + arguments.texts("schema") << Ledger().file());
     const HolderOnly<Inspection> found = inspect(source, request, consoleProgress());
     const Inspection& inspection = found.showToHolder();
-    const Outline outline = source.data->outline();
-
-    Schema schema = guessSchema(inspection).showToHolder();
-    schema.rules = request.schema.rules;
-    for (const ColumnSpec& declared : request.schema.columns) {
-        // Only the classes of images can go by a name that no column has.
-        const QString& name = outline.columns.contains(declared.name) ? declared.name
-                              : request.label.isEmpty()               ? outline.labelColumn
-                                                                      : request.label;
-        keepDeclared(declared, schema.columns[outline.column(name)]);
-    }
-    for (const QString& name : arguments.texts("public")) {
-        const std::size_t index = outline.column(name);
-        schema.columns[index] = takeFromData(schema.columns[index], inspection.columns[index]);
+    Schema schema = proposeSchema(source, request, inspection).showToHolder();
+    const auto copies = copyFacts(source, request, inspection, arguments.texts("public"));
+    QStringList notes = inspection.warnings;
+    QJsonArray copiedJson;
+    for (const CopiedFacts& copied : copies.showToHolder()) {
+        schema.columns[source.data->outline().column(copied.spec.name)] = copied.spec;
+        notes << copied.summary;
+        copiedJson << QJsonObject{{"name", copied.spec.name},
+                                  {"values", talliesJson(copied.values, SIZE_MAX)},
+                                  {"left_out", countJson(copied.leftOut)}};
     }
     saveSchema(schema, path);
-    tellHolder(inspection.warnings);
-    return {{{"files", QJsonArray{path}},
-             {"columns", schemaToJson(schema)["columns"]},
-             {"warnings", QJsonArray::fromStringList(inspection.warnings)}},
-            phrase("Wrote %1. Its facts were guessed from the real records, and a run treats them "
-                   "as public: check each one, and remove any that one person could have caused. "
-                   "Add the bounds and categories that you know, since open ones cost budget.",
-                   path)};
+    tellHolder(notes);
+    return {
+        {{"files", QJsonArray{path}},
+         {"columns", schemaToJson(schema)["columns"]},
+         {"copied", copiedJson},
+         {"warnings", QJsonArray::fromStringList(inspection.warnings)}},
+        phrase(
+            "Wrote %1. Its facts were guessed from what many of the real records show, and a run "
+            "treats them "
+            "as public. Add the bounds and categories that you know, since open ones cost budget.",
+            path)};
 }
 
 } // namespace
@@ -223,11 +219,11 @@ Command inspectCommand() {
 }
 
 Command schemaCommand() {
-    const Flags flags{
-        {"out", "FILE", phrase("The schema to write, as JSON."), Flag::Use::Required},
-        {"public", "COLUMN",
-         phrase("State that this column's true bounds or categories are public, and copy them."),
-         Flag::Use::Repeatable}};
+    const Flags flags{{"out", "FILE", phrase("The schema to write, as JSON."), Flag::Use::Required},
+                      {"public", "COLUMN",
+                       phrase("Copy this column's round bounds or common categories, and state "
+                              "that they are public."),
+                       Flag::Use::Repeatable}};
     return {"schema",
             phrase("Write guessed types to confirm, with bounds and categories left open."),
             {"DATA"},

@@ -2,6 +2,7 @@
 #include "app/cli/console.h"
 #include "app/cli/drawing.h"
 #include "core/base/plugins.h"
+#include "core/base/process.h"
 #include "core/base/version.h"
 
 #include <QCoreApplication>
@@ -80,6 +81,7 @@ int run(const QStringList& words) {
 } // namespace understudy::cli
 
 int main(int argc, char** argv) {
+    understudy::prepareProcess();
     const understudy::cli::Application application(argc, argv);
     understudy::cli::catchSignals();
     return understudy::cli::run(QCoreApplication::arguments().mid(1));

@@ -52,12 +52,17 @@ void applyPreset(const QString& name, Request& request) {
 }
 
 Unit unitOf(const Arguments& arguments) {
-    if (arguments.has("person") != arguments.has("max-rows-per-person"))
-        throw badInput(phrase("--person and --max-rows-per-person go together."),
-                       phrase("Give both: the column that identifies people, and how many rows of "
-                              "each to use."));
+    if (arguments.has("max-rows-per-person") && !arguments.has("person"))
+        throw badInput(phrase("--max-rows-per-person needs --person."),
+                       phrase("Name the column that identifies people."));
+    if (!arguments.has("person"))
+        return {};
+    if (arguments.text("person").isEmpty())
+        throw badInput(phrase("--person is empty."),
+                       phrase("Name the column that identifies people."));
     return {arguments.text("person"),
-            static_cast<int>(arguments.whole("max-rows-per-person", 1, largestInt).value_or(1))};
+            static_cast<int>(
+                arguments.whole("max-rows-per-person", 1, largestInt).value_or(Unit::openLimit))};
 }
 
 Sites sitesOf(const Arguments& arguments) {
@@ -134,16 +139,30 @@ Flags singleRunFlags() {
             {"method", "M", phrase("The method; by default, the one recommended for the data.")}};
 }
 
+Flag unitFlag() {
+    return {"unit", "record",
+            phrase("State that rows are the unit of privacy, although people may repeat.")};
+}
+
+bool rowsAreUnit(const Arguments& arguments) {
+    if (arguments.has("unit") && arguments.text("unit") != "record")
+        throw badInput(phrase("--unit cannot be \"%1\".", arguments.text("unit")),
+                       phrase("Give --unit record, or --person COLUMN."));
+    return arguments.has("unit");
+}
+
 Flags requestFlags() {
     return {
-        {"delta", "D", phrase("δ; by default 1e-6.")},
+        {"delta", "D", phrase("δ; by default 1e-6, or less to fit many runs under a cap.")},
         {"schema", "FILE", phrase("Public facts about the columns. The rest costs budget.")},
         {"label", "COLUMN", phrase("The column that the data will be used to predict.")},
         {"set", "OPTION=VALUE", phrase("An option of the method."), Flag::Use::Repeatable},
         {"preset", "NAME", phrase("A named set of options; `understudy-cli methods` lists them.")},
         {"encoder", "NAME", phrase("How images become vectors; short for --set encoder=NAME.")},
         {"person", "COLUMN", phrase("Protect each person with all their rows, not each row.")},
-        {"max-rows-per-person", "K", phrase("Use at most this many rows of each person.")},
+        {"max-rows-per-person", "K",
+         phrase("Use at most this many rows of each person; by default the run chooses.")},
+        unitFlag(),
         {"test-share", "SHARE",
          phrase("Set this share of people aside to evaluate on, such as 0.2.")},
         {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
@@ -196,7 +215,9 @@ Request requestOf(const Arguments& arguments) {
                     .unit = unitOf(arguments),
                     .seed = arguments.whole("seed", 0, std::numeric_limits<qint64>::max()),
                     .testShare = arguments.number("test-share").value_or(0),
-                    .sites = sitesOf(arguments)};
+                    .sites = sitesOf(arguments),
+                    .rowsAreUnit = rowsAreUnit(arguments),
+                    .deltaIsChosen = arguments.has("delta")};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
     if (arguments.has("preset"))
@@ -254,41 +275,44 @@ ExportRequest exportOf(const Arguments& arguments) {
     return request;
 }
 
-Output describeExport(const Run& run, const Exported& exported) {
-    const Statement& statement = run.statement;
+Output describeRun(const Exported& exported) {
+    const Statement& statement = exported.statement;
     const QStringList warnings = statement.warnings + exported.warnings;
     warn(warnings);
-    const Spending cost = statement.guarantee;
-    QJsonObject json{{"epsilon", cost.epsilon},
-                     {"delta", cost.delta},
+    QJsonObject json{{"epsilon", statement.guarantee.epsilon},
+                     {"delta", statement.guarantee.delta},
                      {"private", !statement.practice},
-                     {"unit", unitToJson(statement.request.unit)},
-                     {"method", statement.request.method},
+                     {"unit", unitToJson(statement.guarantee.unit)},
                      {"options", optionsToJson(statement.request.options)},
-                     {"rows", static_cast<qint64>(exported.rows)},
                      {"steps", stepsToJson(statement.steps)},
                      {"warnings", QJsonArray::fromStringList(warnings)},
                      {"files", QJsonArray::fromStringList(exported.files)}};
-    QStringList lines{phrase("Wrote %1 synthetic records to %2 (%3, ε = %4, δ = %5).",
-                             exported.rows, exported.files.value(0), statement.request.method,
-                             roundedUp(cost.epsilon), roundedUp(cost.delta))};
+    if (statement.practice)
+        return {json, phrase("This is practice data, so the output is not a private release.")};
+    if (!ledgersAreAtSites(statement)) {
+        json["total"] = totalToJson(statement);
+        json["run_id"] = statement.runId;
+    }
+    return {json, (provisoOf(statement) + '\n' + describeTotal(statement)).trimmed()};
+}
+
+Output describeExport(const Exported& exported) {
+    Output output = describeRun(exported);
+    const Statement& statement = exported.statement;
+    output.json["method"] = statement.request.method;
+    output.json["rows"] = static_cast<qint64>(exported.rows);
+    QStringList lines{phrase("Wrote %1 synthetic records to %2 (%3, %4).", exported.rows,
+                             exported.files.value(0), statement.request.method,
+                             statement.guarantee.text())};
     for (const QString& file : exported.files.mid(1))
         lines << phrase("Wrote %1.", file);
     if (!statement.sites.names.isEmpty()) {
-        json["sites"] = sitesToJson(statement.sites);
-        json["observers"] = observersToJson(statement.sites);
+        output.json["sites"] = sitesToJson(statement.sites);
+        output.json["observers"] = observersToJson(statement.sites);
         lines << describeObservers(statement.sites);
     }
-    if (statement.practice) {
-        lines << phrase("This is practice data, so the output is not a private release.");
-    } else if (ledgersAreAtSites(statement)) {
-        lines << phrase("Each site has charged its own ledger.");
-    } else {
-        json["total"] = spendingToJson(statement.total);
-        lines << phrase("At the time of this run, the data had spent ε = %1 and δ = %2 in all.",
-                        roundedUp(statement.total.epsilon), roundedUp(statement.total.delta));
-    }
-    return {json, lines.join('\n')};
+    output.text.prepend(lines.join('\n') + '\n');
+    return output;
 }
 
 } // namespace understudy::cli

@@ -12,6 +12,8 @@ namespace understudy::cli {
 Flags readFlags();
 ReadOptions readOptionsOf(const Arguments& arguments);
 
+Flag unitFlag();
+bool rowsAreUnit(const Arguments& arguments);
 /// --delta, --schema, --label, --set, --encoder, --person, --test-share, --practice and --seed.
 Flags requestFlags();
 /// --sites, and the flags that say how to split.
@@ -33,7 +35,9 @@ Flags exportFlags();
 /// Checks that the files can be written, before any data is read.
 ExportRequest exportOf(const Arguments& arguments);
 
+/// The JSON fields of every command that ends in a run, and the lines on its standing.
+Output describeRun(const Exported& exported);
 /// What `synth`, `sample` and `tune` print about the files that they wrote.
-Output describeExport(const Run& run, const Exported& exported);
+Output describeExport(const Exported& exported);
 
 } // namespace understudy::cli

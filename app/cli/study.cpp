@@ -5,7 +5,6 @@
 #include "app/cli/shared_flags.h"
 #include "core/data/schema_json.h"
 #include "core/io/files.h"
-#include "core/privacy/interpretation.h"
 #include "core/workflow/remote_sites.h"
 #include "core/workflow/run_json.h"
 
@@ -141,7 +140,8 @@ Output join(const Arguments& arguments) {
     const Progress progress = consoleProgress();
     const Source source = openSource(arguments.operand(0), readOptionsOf(arguments), progress);
     tellHolder(source.data->notes);
-    Participation participation(source, invitation, approval, keyring, Ledger(), progress);
+    Participation participation(source, invitation, approval, keyring, Ledger(), progress,
+                                rowsAreUnit(arguments));
     tellHolder(participation.notes().showToHolder());
     const Contribution given =
         attendStudy(participation, invitation, keyring, arguments.text("log"), progress);
@@ -152,11 +152,10 @@ Output join(const Arguments& arguments) {
                      {"bytes", static_cast<qint64>(given.bytes)}};
     QString cost = phrase("This is practice data, so nothing was charged.");
     if (!source.practice) {
-        const Spending total = Ledger().account(source.identity).spent;
-        json["total"] = spendingToJson(total);
-        cost = phrase("It spent ε = %1 and δ = %2, and the data has now spent ε = %3 in all.",
-                      roundedUp(given.charged.epsilon), roundedUp(given.charged.delta),
-                      roundedUp(total.epsilon));
+        const Account account = Ledger().account(source.identity);
+        json["total"] = spendingToJson(account.spent);
+        cost = phrase("It spent %1, and the data has now spent %2 in all.", given.charged.text(),
+                      Guarantee{account.spent, account.unit()}.shortText());
     }
     return {json, phrase("The run is over. This site sent %1 messages, of %2 bytes together. %3",
                          given.answers, given.bytes, cost)};
@@ -183,7 +182,7 @@ Output coordinate(const Arguments& arguments) {
     };
     const Progress progress = consoleProgress();
     const Run run = hostStudy(invitation, keyring, options, progress.part(0, 0.9));
-    return describeExport(run, exportRun(run, output, progress.part(0.9, 1)));
+    return describeExport(exportRun(run, output, progress.part(0.9, 1)));
 }
 
 Flags studyFlags() {
@@ -236,6 +235,7 @@ std::vector<Command> studyCommands() {
          {"DATA", "STUDY"},
          Flags{{"approve", "FINGERPRINT", phrase("The study's fingerprint, as review shows it."),
                 Flag::Use::Required},
+               unitFlag(),
                logFlag()} +
              readFlags(),
          join},

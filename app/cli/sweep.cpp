@@ -126,9 +126,11 @@ Output describe(const SweepResults& results, const QStringList& files) {
     json["files"] = QJsonArray::fromStringList(files);
     if (reference.utility.models.empty())
         warn({phrase("There is no utility curve. %1", reference.utility.reason)});
-    return {json, QStringList{holderOnlyWarning(), aligned(table), describeCost(results),
-                              phrase("Wrote %1.", files.join(", "))}
-                      .join("\n\n")};
+    QStringList parts{holderOnlyWarning(), aligned(table), describeCost(results),
+                      phrase("Wrote %1.", files.join(", "))};
+    if (!results.estimate)
+        parts << phrase("Each run's model is kept; `understudy-cli ledger` lists them.");
+    return {json, parts.join("\n\n")};
 }
 
 Output runSweep(const Arguments& arguments) {
@@ -147,15 +149,13 @@ Output runSweep(const Arguments& arguments) {
     Sweep sweep(source, request, testOf(arguments));
     const SweepResults& results = sweep.results();
     const QString cost = describeCost(
-        results, results.estimate ? results.cost : sweep.costTo(Ledger().account(source.identity)));
+        results, sweep.quote(results.estimate ? Account() : Ledger().account(source.identity)));
     if (arguments.has("dry-run"))
         return {sweepToJson(results), cost + ' ' + phrase("Nothing was spent.")};
     tell(cost);
     const QString folder = arguments.text("models");
     if (!folder.isEmpty())
         prepareModelFolder(folder, results.planned, inputs);
-    else if (!results.estimate)
-        warn({phrase("Without --models, only the scores are kept, and no run can be exported.")});
     if (std::ranges::any_of(targets, [](const Target& target) { return target.view.has_value(); }))
         prepareToDraw();
 
@@ -169,11 +169,10 @@ Output runSweep(const Arguments& arguments) {
     try {
         sweep.run(Ledger(), consoleProgress(), keep);
     } catch (...) {
-        const Error error = currentError();
         if (!results.points.empty())
             tell(phrase("Wrote the runs that finished to %1.",
                         writeResults(results, targets).join(", ")));
-        throw sweep.isPaid() ? afterCharge(error, results.cost.epsilon) : error;
+        throw;
     }
     return describe(results, writeResults(results, targets));
 }
@@ -189,7 +188,7 @@ Command sweepCommand() {
         {"methods", "LIST", phrase("The methods to compare; by default the recommended one.")},
         {"vary", "OPTION=V1,V2", phrase("Draw a curve for each value of an option.")},
         {"repeats", "N", phrase("Runs for each point; by default 1, or 3 when they are free.")},
-        {"models", "FOLDER", phrase("Keep each run's model, for `sample` to export.")},
+        {"models", "FOLDER", phrase("Save each run's model here, for `sample` to export.")},
         {"dry-run", {}, phrase("Show the total cost, and spend nothing.")},
         testFlag()};
     return {

@@ -5,7 +5,6 @@
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
 #include "core/workflow/checkpoint.h"
-#include "core/workflow/inspect.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/synthesize.h"
 
@@ -19,7 +18,7 @@ Output exportOutcome(const Outcome& outcome, const ExportRequest& request,
         tell(phrase("Stopped. Writing out the latest model; interrupt again to quit at once."));
         progress.stopRequested = {};
     }
-    Output output = describeExport(outcome.run, exportRun(outcome.run, request, progress));
+    Output output = describeExport(exportRun(outcome.run, request, progress));
     if (!outcome.stopped)
         return output;
     output.status = static_cast<int>(Error::Kind::Cancelled);
@@ -41,13 +40,7 @@ Output synth(const Arguments& arguments) {
     const QString checkpoint = arguments.text("checkpoint");
     if (!checkpoint.isEmpty())
         output.inputs << checkpoint;
-    const Prepared prepared = prepare(source, request);
-    checkExport(output, prepared.output);
-    const Forecast expected = forecast(source, prepared).showToHolder();
-    tellHolder(preflight(source, request, consoleProgress()).showToHolder());
-    if (expected.noise >= Forecast::mostlyNoise)
-        tellHolder({expected.summary});
-
+    checkExport(output, prepare(source, request).output);
     const Progress progress = consoleProgress();
     const Outcome outcome =
         synthesizeOrStop(source, request, Ledger(), checkpoint, progress.part(0, 0.8));
@@ -69,11 +62,11 @@ Output resume(const Arguments& arguments) {
 Output sample(const Arguments& arguments) {
     ExportRequest output = exportOf(arguments);
     output.inputs << arguments.operand(0);
-    output.rescueModel = false;
+
     const Run run = loadRun(arguments.operand(0));
     // Even a seeded practice model should give new rows each time.
     output.seed = Random::fresh().next();
-    return describeExport(run, exportRun(run, output, consoleProgress()));
+    return describeExport(exportRun(run, output, consoleProgress()));
 }
 
 } // namespace

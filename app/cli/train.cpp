@@ -8,12 +8,8 @@
 #include "app/cli/shared_flags.h"
 #include "app/cli/tune.h"
 #include "core/methods/train/train_method.h"
-#include "core/privacy/interpretation.h"
-#include "core/privacy/plan_json.h"
 #include "core/workflow/evaluation_output.h"
-#include "core/workflow/inspect.h"
 #include "core/workflow/model_file.h"
-#include "core/workflow/run_json.h"
 #include "core/workflow/test_share.h"
 
 #include <QJsonArray>
@@ -64,32 +60,17 @@ void addScores(const Utility& utility, Output& output) {
 }
 
 Output describe(const Trained& trained, const Exported& exported) {
-    const Statement& statement = trained.run.statement;
-    warn(statement.warnings);
-    const Spending cost = statement.guarantee;
-    Output output{{{"epsilon", cost.epsilon},
-                   {"delta", cost.delta},
-                   {"private", !statement.practice},
-                   {"unit", unitToJson(statement.request.unit)},
-                   {"options", optionsToJson(statement.request.options)},
-                   {"training", trainingToJson(trained.run)},
-                   {"steps", stepsToJson(statement.steps)},
-                   {"warnings", QJsonArray::fromStringList(statement.warnings)},
-                   {"files", QJsonArray::fromStringList(exported.files)}},
-                  phrase("Trained with ε = %1 and δ = %2. %3", roundedUp(cost.epsilon),
-                         roundedUp(cost.delta), describeTraining(trained.run))};
+    Output output = describeRun(exported);
+    const QString standing = std::exchange(output.text, phrase("Trained with %1. %2",
+                                                               exported.statement.guarantee.text(),
+                                                               describeTraining(trained.run)));
+    output.json["training"] = trainingToJson(trained.run);
     addScores(trained.evaluation.showToHolder().utility, output);
     for (const QString& file : exported.files)
         output.text += '\n' + phrase("Wrote %1.", file);
-    if (statement.practice) {
-        output.text +=
-            '\n' + phrase("This is practice data, so the model is not a private release.");
-    } else {
-        output.json["total"] = spendingToJson(statement.total);
-        output.text +=
-            '\n' + phrase("The data has now spent ε = %1 and δ = %2 in all.",
-                          roundedUp(statement.total.epsilon), roundedUp(statement.total.delta));
-    }
+    if (exported.files.isEmpty() && !trained.run.statement.practice)
+        output.text += '\n' + describeKeptModel(trained.run);
+    output.text += '\n' + standing;
     return output;
 }
 
@@ -111,10 +92,6 @@ Output runTrain(const Arguments& arguments) {
     if (!grid.empty())
         search = planTuning(source, {request, grid});
     const Progress progress = consoleProgress();
-    const Forecast expected = forecast(source, prepare(source, request)).showToHolder();
-    tellHolder(preflight(source, request, progress).showToHolder());
-    if (expected.noise >= Forecast::mostlyNoise)
-        tellHolder({expected.summary});
     if (search)
         tell(search->summary());
     if (!arguments.has("test") && !arguments.has("test-share"))

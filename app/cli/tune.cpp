@@ -4,7 +4,6 @@
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
 #include "core/privacy/plan_json.h"
-#include "core/workflow/inspect.h"
 #include "core/workflow/run_json.h"
 #include "core/workflow/train.h"
 
@@ -44,19 +43,16 @@ Output runTune(const Arguments& arguments) {
     for (const Prepared& candidate : plan.candidates)
         checkExport(files, candidate.output);
     if (arguments.has("dry-run")) {
-        const Budget& own = request.base.budget;
-        const Spending inherited = inheritedCost(plan.sideInputs());
-        QJsonObject json =
-            spendingToJson({own.epsilon() + inherited.epsilon, own.delta() + inherited.delta});
+        QJsonObject json = spendingToJson(plan.guarantee());
         json["search"] = priceJson(plan);
         return {json, plan.summary()};
     }
     const Progress progress = consoleProgress();
-    tellHolder(preflight(source, request.base, progress).showToHolder());
+
     tell(plan.summary());
     const Tuned tuned = tune(source, plan, Ledger(), progress.part(0, 0.95));
 
-    Output output = describeExport(tuned.run, exportRun(tuned.run, files, progress.part(0.95, 1)));
+    Output output = describeExport(exportRun(tuned.run, files, progress.part(0.95, 1)));
     addSearch(plan, tuned, output);
     return output;
 }

@@ -2,6 +2,10 @@
 
 #include "app/gui/audit_panel.h"
 #include "app/gui/cap_dialog.h"
+#include "app/gui/train_dialog.h"
+#include "core/workflow/kept_models.h"
+#include "core/workflow/model_file.h"
+#include "core/workflow/train.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"
@@ -39,9 +43,9 @@ QStringList cellsOf(const LedgerEntry& entry) {
     if (entry.amount.epsilon > 0)
         cells << readable(entry.amount.epsilon) << readable(entry.amount.delta);
     if (!entry.plans.empty())
-        cells << (entry.plans.front().unit().isPerson() && !entry.raised
-                      ? BudgetPage::tr("person")
-                      : BudgetPage::tr("record"));
+        cells << (entry.plans.front().unit().isPerson() && !entry.raised ? BudgetPage::tr("person")
+                                                                         : BudgetPage::tr("record"))
+              << QString::number(keptModels(entry, Ledger()).size());
     return cells;
 }
 
@@ -53,8 +57,10 @@ BudgetPage::BudgetPage(Session& session)
            Needs::Nothing),
       m_looking(addJob(JobRunner::Lane::Quick)),
       m_joining(addJob()),
+      m_opening(addJob()),
       m_setCap(new QPushButton(tr("Set the &cap…"))),
       m_join(new QPushButton(tr("S&hare with other data…"))),
+      m_openKept(new QPushButton(tr("Open its &kept model"))),
       m_standing(plainLabel()),
       m_whatIf(new Notice),
       m_count(new QSpinBox),
@@ -95,7 +101,7 @@ BudgetPage::BudgetPage(Session& session)
     connect(m_setCap, &QPushButton::clicked, this,
             [this] { CapDialog::ask(this->session(), this); });
     connect(m_join, &QPushButton::clicked, this, &BudgetPage::joinOtherData);
-    refreshOn({&Session::sourceChanged, &Session::accountChanged});
+    refreshOn({&Session::sourceChanged, &Session::accountChanged, &Session::runsChanged});
 }
 
 QWidget* BudgetPage::makePlanner() {
@@ -129,7 +135,8 @@ QWidget* BudgetPage::makePlanner() {
 }
 
 QWidget* BudgetPage::makeLedgerTab() {
-    m_entries->setHorizontalHeaderLabels({tr("When"), tr("What"), "ε", "δ", tr("For each")});
+    m_entries->setHorizontalHeaderLabels(
+        {tr("When"), tr("What"), "ε", "δ", tr("For each"), tr("Kept models")});
     m_table->setObjectName("entries");
     m_table->setEditTriggers(QAbstractItemView::NoEditTriggers);
     m_table->setSelectionMode(QAbstractItemView::SingleSelection);
@@ -143,12 +150,17 @@ QWidget* BudgetPage::makeLedgerTab() {
     auto* split = new Card(tr("How the selected run was planned"));
     split->body()->addWidget(m_split);
     split->body()->addStretch();
+    m_openKept->setObjectName("openKept");
+    m_openKept->setToolTip(
+        tr("Every paid model is kept beside the ledger. Using it again costs nothing."));
+    connect(m_openKept, &QPushButton::clicked, this, &BudgetPage::openKeptModels);
     right->addWidget(m_table, 2);
+    right->addWidget(m_openKept, 0, Qt::AlignRight);
     right->addWidget(scrolling(split), 3);
     auto* tab = new QWidget;
     auto* layout = new QHBoxLayout(tab);
-    layout->addWidget(m_history, 1);
-    layout->addLayout(right, 1);
+    layout->addWidget(m_history, 2);
+    layout->addLayout(right, 3);
     return tab;
 }
 
@@ -172,10 +184,9 @@ void BudgetPage::showStanding() {
         sentences << tr("No private data is open, so nothing is charged. Plan some runs to see how "
                         "they would add up.");
     } else {
-        sentences << tr("\"%1\" has spent ε = %2 and δ = %3, for each %4.")
-                         .arg(session().source()->name, readable(account.spent.epsilon),
-                              readable(account.spent.delta),
-                              account.personColumn.isEmpty() ? tr("record") : tr("person"));
+        sentences << tr("\"%1\" has spent %2.")
+                         .arg(session().source()->name,
+                              Guarantee{account.spent, account.unit()}.text());
         sentences << (account.cap && left ? tr("Its cap of ε = %1 leaves ε = %2 and δ = %3.")
                                                 .arg(readable(account.cap->epsilon()),
                                                      readable(left->epsilon), readable(left->delta))
@@ -201,7 +212,7 @@ void BudgetPage::showEntries() {
             lastCharge = m_entries->rowCount();
         m_entries->appendRow(items);
     }
-    for (const int column : {0, 2, 3, 4}) {
+    for (const int column : {0, 2, 3, 4, 5}) {
         int width = fontMetrics().horizontalAdvance(
             m_entries->headerData(column, Qt::Horizontal).toString());
         for (int row = 0; row < m_entries->rowCount(); ++row)
@@ -217,6 +228,33 @@ void BudgetPage::showSplit() {
     const std::vector<LedgerEntry>& entries = session().account().entries;
     const auto row = static_cast<std::size_t>(m_table->currentIndex().row());
     m_split->setShares(row < entries.size() ? splitOf(entries[row]) : Shares());
+    m_openKept->setEnabled(!keptFiles().isEmpty());
+}
+
+QStringList BudgetPage::keptFiles() const {
+    const std::vector<LedgerEntry>& entries = session().account().entries;
+    const auto row = static_cast<std::size_t>(m_table->currentIndex().row());
+    return row < entries.size() ? keptModels(entries[row], Ledger()) : QStringList();
+}
+
+void BudgetPage::openKeptModels() {
+    m_opening->start(
+        tr("Opening the model"),
+        [files = keptFiles()](const JobContext&) {
+            std::vector<Run> runs;
+            std::ranges::transform(files, std::back_inserter(runs), loadRun);
+            return runs;
+        },
+        [this](const std::vector<Run>& runs) {
+            for (const Run& run : runs) {
+                if (isTrained(run))
+                    (new TrainDialog(session(), this))->showSaved(run);
+                else
+                    session().addRun({run, {}, tr("Kept beside the ledger"), true});
+            }
+            if (!std::ranges::all_of(runs, isTrained))
+                emit pageRequested("explore");
+        });
 }
 
 void BudgetPage::lookAhead() {

@@ -33,13 +33,18 @@ private:
     void lookAhead();
     void showOutlook(const Outlook& outlook);
     void joinOtherData();
+    /// Those of the selected entry.
+    QStringList keptFiles() const;
+    void openKeptModels();
 
     Job* m_looking;
     Job* m_joining;
+    Job* m_opening;
     std::vector<PlannedRuns> m_planned;
 
     QPushButton* m_setCap;
     QPushButton* m_join;
+    QPushButton* m_openKept;
     QLabel* m_standing;
     Notice* m_whatIf;
     QSpinBox* m_count;

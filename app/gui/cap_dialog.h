@@ -7,8 +7,10 @@ namespace understudy {
 class BudgetEditor;
 class Notice;
 class Session;
+class UnitBox;
 
-/// Asks for the most that the open data may ever spend, and records it in the ledger.
+/// Asks whom the open data is about, and for the most that it may ever spend, which it records in
+/// the ledger.
 class CapDialog : public QDialog {
     Q_OBJECT
 
@@ -18,9 +20,13 @@ public:
 
 private:
     CapDialog(Session& session, QWidget* parent);
+    void suggestUnit();
+    void storeUnit();
     void setCap();
 
     Session& m_session;
+    UnitBox* m_unit;
+    Notice* m_sign;
     BudgetEditor* m_cap;
     Notice* m_notice;
 };

@@ -1,5 +1,6 @@
 #include "app/gui/columns_panel.h"
 
+#include "app/gui/unit_box.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
 #include "widgets/parts.h"
@@ -29,26 +30,16 @@ void offerColumns(QComboBox* box, const QString& none, const QStringList& column
         box->addItem(column.simplified(), column);
 }
 
-/// Fills the facts that `spec` leaves open from a guess.
-ColumnSpec withGuess(ColumnSpec spec, const ColumnSpec& guess) {
-    if (spec.type)
-        return spec;
-    spec = withType(spec, guess.type);
-    spec.pattern = spec.pattern ? spec.pattern : guess.pattern;
-    spec.decimals = spec.decimals ? spec.decimals : guess.decimals;
-    spec.missing = spec.missing ? spec.missing : guess.missing;
-    return spec;
-}
-
 } // namespace
 
 ColumnsPanel::ColumnsPanel(Session& session, DeclarationHistory& history)
     : m_session(session),
       m_history(history),
+      m_proposing(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
       m_model(new SchemaModel(this)),
       m_grid(tableView(m_model, tr("Columns"))),
       m_label(new QComboBox),
-      m_person(new QComboBox),
+      m_person(new UnitBox),
       m_rowsPerPerson(new QSpinBox),
       m_confirm(new QPushButton(tr("Confirm guessed &types"))),
       m_take(new QPushButton(tr("Ta&ke from the data…"))),
@@ -56,6 +47,9 @@ ColumnsPanel::ColumnsPanel(Session& session, DeclarationHistory& history)
       m_findings(new QListWidget),
       m_histogram(new PlotView),
       m_mark(holderOnlyMark()) {
+    connect(m_proposing, &Job::failed, this,
+            [this](const Error& error) { emit m_history.refused(error.message()); });
+    connect(&session, &Session::sourceChanged, m_proposing, &Job::discard);
     setUpGrid();
     auto* split = new QSplitter(Qt::Vertical);
     split->addWidget(m_grid);
@@ -109,13 +103,13 @@ QLayout* ColumnsPanel::makeRoles() {
     add(tr("Ro&ws per person"), m_rowsPerPerson, "rowsPerPerson",
         tr("At most this many rows of each person are used. More rows need more noise."));
     row->addStretch();
-    m_rowsPerPerson->setRange(1, 1000);
+    m_rowsPerPerson->setRange(Unit::openLimit, Unit::mostRows);
+    m_rowsPerPerson->setSpecialValueText(tr("automatic"));
     m_rowsPerPerson->setKeyboardTracking(false);
-    for (QComboBox* box : {m_label, m_person}) {
-        box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        box->setMinimumContentsLength(16);
-        connect(box, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
-    }
+    m_label->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_label->setMinimumContentsLength(16);
+    connect(m_label, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
+    connect(m_person, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
     connect(m_rowsPerPerson, &QSpinBox::valueChanged, this, &ColumnsPanel::storeRoles);
     return row;
 }
@@ -125,7 +119,7 @@ QLayout* ColumnsPanel::makeActions() {
     m_confirm->setToolTip(tr("State that the grey types are right. They become public, and free."));
     m_take->setObjectName("takeFromData");
     m_take->setToolTip(
-        tr("Copy the selected columns' true bounds or categories, if they are public."));
+        tr("Copy the selected columns' round bounds or common categories, if they are public."));
     m_drop->setObjectName("drop");
     m_drop->setToolTip(tr("Leave the selected columns out of the synthetic data."));
     connect(m_confirm, &QPushButton::clicked, this, &ColumnsPanel::confirmTypes);
@@ -192,7 +186,7 @@ void ColumnsPanel::showColumns() {
     m_model->setColumns(outline.columns);
     offerColumns(m_label, outline.labelColumn.isEmpty() ? tr("none") : tr("their own classes"),
                  outline.columns);
-    offerColumns(m_person, tr("none: one row each"), outline.columns);
+    m_person->offerColumns(outline.columns);
     m_mark->setVisible(m_session.isPrivate());
     m_histogram->setHolderOnly(m_session.isPrivate());
     m_grid->selectRow(0);
@@ -203,7 +197,7 @@ void ColumnsPanel::showRequest() {
     const Request& request = m_session.request();
     m_model->setSchema(request.schema);
     m_label->setCurrentIndex(std::max(0, m_label->findData(request.label)));
-    m_person->setCurrentIndex(std::max(0, m_person->findData(request.unit.personColumn)));
+    m_person->showUnit(request);
     const QSignalBlocker quiet(m_rowsPerPerson);
     m_rowsPerPerson->setValue(request.unit.maxRows);
     m_rowsPerPerson->setEnabled(request.unit.isPerson());
@@ -249,47 +243,61 @@ QList<int> ColumnsPanel::selectedRows() const {
 
 void ColumnsPanel::storeRoles() {
     m_history.change(tr("change the label or person"), [this](Request& to) {
-        const QString person = m_person->currentData().toString();
         to.label = m_label->currentData().toString();
-        to.unit = person.isEmpty() ? Unit() : Unit{person, m_rowsPerPerson->value()};
+        to.unit.maxRows = to.unit.isPerson() ? m_rowsPerPerson->value() : 1;
+        m_person->applyTo(to);
     });
 }
 
 void ColumnsPanel::confirmTypes() {
-    m_history.change(tr("confirm the types"), [this](Request& to) {
-        const HolderOnly<Schema> guessed = guessSchema(m_inspection);
-        for (const ColumnSpec& guess : guessed.showToHolder().columns) {
-            for (int row = 0; row < m_model->rowCount(); ++row) {
-                if (const ColumnSpec spec = m_model->spec(row); spec.name == guess.name)
-                    putColumn(to.schema, withGuess(spec, guess));
-            }
-        }
-    });
+    m_proposing->start(
+        {},
+        [source = *m_session.source(), request = m_session.request()](const JobContext& job) {
+            return proposeSchema(source, request,
+                                 inspect(source, request, job.progress).showToHolder())
+                .showToHolder();
+        },
+        [this, before = m_session.request().schema](const Schema& proposed) {
+            if (m_session.request().schema != before)
+                return confirmTypes();
+            m_history.change(tr("confirm the types"), [&](Request& to) {
+                for (const ColumnSpec& spec : proposed.columns)
+                    putColumn(to.schema, spec);
+            });
+        });
 }
 
 void ColumnsPanel::takeSelectedFromData() {
-    constexpr int mostNames = 12;
     QStringList names;
-    std::vector<ColumnSpec> taken;
-    for (const int row : selectedRows()) {
-        if (const ColumnProfile* profile = m_model->profile(row)) {
-            names << '"' + profile->column.name.left(40) + '"';
-            taken.push_back(takeFromData(m_model->spec(row), *profile));
-        }
-    }
-    if (names.size() > mostNames)
-        names = names.mid(0, mostNames) << tr("and %1 more").arg(names.size() - mostNames);
-    if (taken.empty() ||
-        !confirm(
-            this, tr("Are the true bounds and categories of %1 public?").arg(names.join(", ")),
-            tr("They will appear in what you export without any protection. The largest value, "
-               "or a rare category, can be one person's. The privacy report will repeat your "
-               "statement."),
-            tr("I state that they are public")))
+    for (const int row : selectedRows())
+        names << m_model->spec(row).name;
+    m_proposing->start(
+        {},
+        [source = *m_session.source(), request = m_session.request(),
+         names](const JobContext& job) {
+            return copyFacts(source, request, inspect(source, request, job.progress).showToHolder(),
+                             names)
+                .showToHolder();
+        },
+        [this](const std::vector<CopiedFacts>& copies) { offerCopies(copies); });
+}
+
+void ColumnsPanel::offerCopies(const std::vector<CopiedFacts>& copies) {
+    QStringList summaries;
+    for (const CopiedFacts& copied : copies)
+        summaries << copied.summary;
+    if (copies.empty() || !confirm(this, tr("Are these bounds and categories public?"),
+                                   tr("They will appear in what you export without any protection. "
+                                      "Beside each category stands the number "
+                                      "of people who hold it. The report's headline will say that "
+                                      "the guarantee rests on your statement."),
+                                   tr("I state that they are public"), summaries.join("\n\n")))
         return;
     m_history.change(tr("take from the data"), [&](Request& to) {
-        for (const ColumnSpec& spec : taken)
-            putColumn(to.schema, spec);
+        for (const CopiedFacts& copied : copies) {
+            if (copied.spec.takenFromData)
+                putColumn(to.schema, copied.spec);
+        }
     });
 }
 

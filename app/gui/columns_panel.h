@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/declaration_history.h"
-#include "core/workflow/inspect.h"
+#include "core/workflow/proposals.h"
 
 #include <QWidget>
 
@@ -16,6 +16,7 @@ namespace understudy {
 
 class PlotView;
 class SchemaModel;
+class UnitBox;
 
 /// The schema grid, the label and person columns, and what the holder should know of each column.
 class ColumnsPanel : public QWidget {
@@ -43,6 +44,7 @@ private:
     void storeRoles();
     void confirmTypes();
     void takeSelectedFromData();
+    void offerCopies(const std::vector<CopiedFacts>& copies);
     void dropColumns(const QList<int>& rows);
     void load();
     void save();
@@ -50,10 +52,11 @@ private:
     Session& m_session;
     DeclarationHistory& m_history;
     Inspection m_inspection;
+    Job* m_proposing;
     SchemaModel* m_model;
     QTableView* m_grid;
     QComboBox* m_label;
-    QComboBox* m_person;
+    UnitBox* m_person;
     QSpinBox* m_rowsPerPerson;
     QPushButton* m_confirm;
     QPushButton* m_take;

@@ -75,6 +75,8 @@ QWidget* CoordinatorPanel::makeForm() {
         tr("Then each site may spend all of ε. Otherwise they share it."));
     m_method->setObjectName("method");
     m_budget->setBudget(Budget(1));
+    connect(&m_session, &Session::requestChanged, this,
+            [this] { m_budget->setUnit(m_session.request().unit); });
     m_publish->setObjectName("publish");
     auto* sites = new QHBoxLayout;
     sites->addWidget(m_cardList, 1);

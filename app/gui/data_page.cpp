@@ -34,17 +34,6 @@ Findings findOut(const Source& source, const Request& request, const Progress& p
     return found;
 }
 
-/// The identifier that most probably names people, who then have several rows each.
-QString repeatedIdentifier(const Inspection& inspection) {
-    const ColumnProfile* likeliest = nullptr;
-    for (const ColumnProfile& profile : inspection.columns) {
-        if (profile.looksLikeIdentifier && profile.mostRepeats > 1 &&
-            (!likeliest || profile.distinct > likeliest->distinct))
-            likeliest = &profile;
-    }
-    return likeliest ? likeliest->column.name : QString();
-}
-
 } // namespace
 
 DataPage::DataPage(Session& session)
@@ -108,8 +97,10 @@ void DataPage::greetData(bool isNew) {
     if (isNew)
         m_tabs->setCurrentIndex(Preview);
     const QString location = session().state().location;
+    const Request& request = session().request();
     if (session().isPrivate() && session().ledgerProblem().isEmpty() &&
-        session().account().entries.empty() && std::exchange(m_askedAbout, location) != location)
+        (!session().account().cap || !(request.unit.isPerson() || request.rowsAreUnit)) &&
+        std::exchange(m_askedAbout, location) != location)
         CapDialog::ask(session(), window());
 }
 
@@ -152,24 +143,26 @@ void DataPage::inspectData() {
                                found.sentences.isEmpty()
                                    ? tr("Columns")
                                    : tr("Columns (%1 to check)").arg(found.sentences.size()));
-            showStanding(repeatedIdentifier(found.inspection));
+            showStanding(found.inspection.repeatedPeople);
         });
 }
 
-void DataPage::showStanding(const QString& repeatedId) {
+void DataPage::showStanding(const std::optional<RepeatedPeople>& repeated) {
     if (!session().ledgerProblem().isEmpty())
         return m_standing->setMessage(Notice::Kind::Problem, session().ledgerProblem());
-    if (repeatedId.isEmpty() || session().request().unit.isPerson())
+    if (!repeated)
         return m_standing->clear();
-    m_standing->setMessage(
-        Notice::Kind::Warning,
-        tr("Ids repeat in \"%1\", so one person may have several rows. Without a "
-           "person column, the promise covers single rows and not people.")
-            .arg(repeatedId));
-    m_standing->addButton(tr("Make it the person column"), [this, repeatedId] {
-        m_history->change(tr("set the person column"),
-                          [&](Request& to) { to.unit.personColumn = repeatedId; });
+    m_standing->setMessage(Notice::Kind::Warning,
+                           repeated->sign + ' ' +
+                               tr("No run starts until you say whom to protect."));
+    m_standing->addButton(tr("Make it the person column"), [this, column = repeated->column] {
+        m_history->change(tr("set the person column"), [&](Request& to) {
+            to.unit = {column, Unit::openLimit};
+        });
         m_tabs->setCurrentIndex(Columns);
+    });
+    m_standing->addButton(tr("Rows are the unit"), [this] {
+        m_history->change(tr("make rows the unit"), [](Request& to) { to.rowsAreUnit = true; });
     });
 }
 

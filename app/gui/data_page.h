@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
+#include "core/workflow/people.h"
 
 class QTabWidget;
 
@@ -28,7 +29,7 @@ private:
     void greetData(bool isNew);
     void showSource();
     void inspectData();
-    void showStanding(const QString& repeatedId);
+    void showStanding(const std::optional<RepeatedPeople>& repeated);
 
     DeclarationHistory* m_history;
     Job* m_inspecting;

@@ -23,6 +23,7 @@ private:
         request.schema = declared.schema;
         request.label = declared.label;
         request.unit = declared.unit;
+        request.rowsAreUnit = declared.rowsAreUnit;
         m_session.setRequest(request);
     }
 

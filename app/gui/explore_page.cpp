@@ -176,11 +176,7 @@ void ExplorePage::trySliders() {
     m_drawing->start(
         {},
         [source = *session().source(), request](const JobContext& job) {
-            // Not synthesize(): whatever the data, this path has no way to charge the ledger.
-            const Prepared prepared = prepare(source, request);
-            const Run run =
-                runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
-                           job.progress);
+            const Run run = runForPractice(source, request, job.progress);
             return makeScene(run, source, job.progress);
         },
         [this](Scene scene) {

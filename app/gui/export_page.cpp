@@ -2,6 +2,7 @@
 
 #include "core/io/write.h"
 #include "core/workflow/model_file.h"
+#include "core/workflow/report.h"
 #include "core/workflow/side_inputs.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
@@ -60,12 +61,13 @@ QString documentsFolder() {
     return QFileInfo(folder).isDir() ? folder : QDir::homePath();
 }
 
-/// A name in `folder` that no earlier export has.
-QString freshStem(const QDir& folder, const QString& dataName) {
+/// A name in `folder` that no earlier export has. It tells the data's name only if that is public.
+QString freshStem(const QDir& folder, const Statement& statement) {
     static const QRegularExpression odd(R"([^\w-]+)",
                                         QRegularExpression::UseUnicodePropertiesOption);
-    const QString base =
-        dataName.section('.', 0, 0).left(60).toLower().replace(odd, "-") + "-synthetic";
+    const QString dataName =
+        shareable(statement).dataName.section('.', 0, 0).left(60).toLower().replace(odd, "-");
+    const QString base = dataName.isEmpty() ? "synthetic" : dataName + "-synthetic";
     QString name = base;
     for (int number = 2; !folder.entryList({name, name + ".*"}).isEmpty(); ++number)
         name = base + '-' + QString::number(number);
@@ -194,7 +196,7 @@ void ExportPage::refresh() {
     const QDir folder =
         m_file->text().isEmpty() ? QDir(documentsFolder()) : QFileInfo(m_file->text()).dir();
     m_file->setText(QDir::toNativeSeparators(
-        withExtension(freshStem(folder, statement.dataName), m_format->currentData().toString())));
+        withExtension(freshStem(folder, statement), m_format->currentData().toString())));
     m_rows->setValue(
         static_cast<int>(std::min<double>(std::round(domain.records), m_rows->maximum())));
     m_run->setText(QStringLiteral("%1\n%2").arg(runTitle(run), statement.dataName));
@@ -317,6 +319,8 @@ void ExportPage::showExported(const Exported& exported) {
     QStringList lines{tr("%1 synthetic records were exported:").arg(countText(exported.rows))};
     for (const QString& file : exported.files)
         lines << QDir::toNativeSeparators(file);
+    if (!exported.statement.practice)
+        lines << describeTotal(exported.statement);
     notice()->setMessage(exported.warnings.isEmpty() ? Notice::Kind::Success
                                                      : Notice::Kind::Warning,
                          (lines + exported.warnings).join('\n'));

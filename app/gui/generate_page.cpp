@@ -6,7 +6,6 @@
 #include "app/gui/sites_panel.h"
 #include "core/methods/registry.h"
 #include "core/workflow/checkpoint.h"
-#include "core/workflow/inspect.h"
 #include "core/workflow/outlook.h"
 #include "widgets/budget_editor.h"
 #include "widgets/cluster_plot.h"
@@ -243,11 +242,12 @@ void GeneratePage::refresh() {
         m_budget->setBudget(session().request().budget);
         showMethod();
     }
+    m_budget->setUnit(session().request().unit);
     m_testShare->setChecked(session().request().testShare > 0);
     m_mark->setVisible(session().isPrivate());
+    lookAhead();
     showCost();
     offerResuming();
-    lookAhead();
 }
 
 void GeneratePage::showMethod() {
@@ -292,7 +292,7 @@ void GeneratePage::lookAhead() {
     m_forecasting->start(
         {},
         [source = *session().source(), request = session().request()](const JobContext&) {
-            const Prepared prepared = prepare(source, request);
+            const Prepared prepared = prepare(source, withDefaults(source, request, Ledger()));
             return std::pair(prepared.plan, forecast(source, prepared));
         },
         [this](const auto& ahead) { showForecast(ahead.first, ahead.second.showToHolder()); });
@@ -326,10 +326,11 @@ void GeneratePage::showCost() {
     } else if (!budget) {
         m_cost->setMessage(Notice::Kind::Problem, tr("Give a valid ε and δ."));
     } else {
-        // Until the request's own plan is known, its budget and unit tell nearly all.
-        const Plan plain(*budget, session().request().unit, Accounting::Gaussian, {{"Run", 1}});
-        const bool isCurrent =
-            m_plan && m_plan->budget() == *budget && m_plan->unit() == plain.unit();
+        // Until the request's own plan is known, its ε and unit tell nearly all.
+        const double own = budget->epsilon();
+        const Plan plain(Budget(own, std::min(budget->delta(), session().account().deltaFor(own))),
+                         session().request().unit, Accounting::Gaussian, {{"Run", 1}});
+        const bool isCurrent = m_plan && !m_forecasting->isRunning();
         allowed = stateCost(*m_cost, session(), isCurrent ? *m_plan : plain) && allowed;
     }
     m_generate->setText(charged && budget ? tr("Spend ε = %1 and &generate").arg(epsilon)
@@ -352,10 +353,9 @@ void GeneratePage::generate() {
         tr("Generating"),
         [this, resumable, source = *session().source(),
          request = session().request()](const JobContext& job) {
-            preflight(source, request, job.progress.part(0, 0.05));
             return synthesizeOrStop(
                        source, request, Ledger(), resumable ? newCheckpointFile(source) : QString(),
-                       job.progress.part(0.05, 1),
+                       job.progress,
                        [&](const View& view) { job.post([this, view] { showView(view); }); })
                 .run;
         },
@@ -408,8 +408,7 @@ void GeneratePage::search(const TunePlan& plan) {
     m_running->start(
         tr("Searching"),
         [source = *session().source(), plan](const JobContext& job) {
-            preflight(source, plan.request.base, job.progress.part(0, 0.05));
-            return tune(source, plan, Ledger(), job.progress.part(0.05, 1));
+            return tune(source, plan, Ledger(), job.progress);
         },
         [this, location = session().source()->location](Tuned tuned) {
             adoptRun({std::move(tuned.run), location,

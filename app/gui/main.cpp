@@ -1,4 +1,5 @@
 #include "app/gui/main_window.h"
+#include "core/base/process.h"
 #include "core/base/resources.h"
 #include "core/base/version.h"
 
@@ -8,6 +9,7 @@
 int main(int argc, char** argv) {
     using understudy::MainWindow;
 
+    understudy::prepareProcess();
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Understudy");
     QApplication::setApplicationVersion(understudy::version());

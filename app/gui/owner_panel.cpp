@@ -85,6 +85,7 @@ OwnerPanel::OwnerPanel(Session& session, Notice& notice)
         showCost(false);
     });
     connect(&session, &Session::sourceChanged, this, &OwnerPanel::checkData);
+    connect(&session, &Session::requestChanged, this, &OwnerPanel::checkData);
     connect(m_checking, &Job::failed, m_findings, &Notice::setError);
     connect(m_checking, &Job::failed, this, &OwnerPanel::refresh);
 }
@@ -141,8 +142,9 @@ void OwnerPanel::checkData() {
         return;
     m_checking->start(
         {},
-        [source = *m_session.source(), study = m_invitation->study](const JobContext& job) {
-            return checkSiteData(source, study, job.progress);
+        [source = *m_session.source(), study = m_invitation->study,
+         rowsAreUnit = m_session.request().rowsAreUnit](const JobContext& job) {
+            return checkRecords(applicationOfSite(source, study, 0, rowsAreUnit), job.progress);
         },
         [this](const HolderOnly<QStringList>& found) {
             m_fits = true;
@@ -249,19 +251,18 @@ void OwnerPanel::join() {
     m_notice.clear();
     m_joining->start(
         tr("Taking part"),
-        [source = *m_session.source(), invitation = *m_invitation](const JobContext& job) {
+        [source = *m_session.source(), invitation = *m_invitation,
+         rowsAreUnit = m_session.request().rowsAreUnit](const JobContext& job) {
             const Keyring keyring = Keyring::open();
             Participation participation(source, invitation, invitation.fingerprint, keyring,
-                                        Ledger(), job.progress);
+                                        Ledger(), job.progress, rowsAreUnit);
             return attendStudy(participation, invitation, keyring, {}, job.progress);
         },
         [this](const Contribution& given) {
             m_notice.setMessage(
                 Notice::Kind::Success,
-                tr("The run is over. This site spent ε = %1 and δ = %2, and sent %3 messages of "
-                   "%4 together.")
-                    .arg(readable(roundedUp(given.charged.epsilon)),
-                         readable(roundedUp(given.charged.delta)), countText(given.answers),
+                tr("The run is over. This site spent %1, and sent %2 messages of %3 together.")
+                    .arg(given.charged.text(), countText(given.answers),
                          locale().formattedDataSize(static_cast<qint64>(given.bytes))));
             m_notice.addButton(tr("See the budget"), [this] { emit pageRequested("budget"); });
         });

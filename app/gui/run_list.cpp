@@ -58,9 +58,10 @@ void RunList::showRuns() {
     }
     m_list->setCurrentRow(m_list->count() - 1 - m_session.currentRunIndex());
     m_total->setVisible(charged > 1);
-    m_total->setText(tr("This data has spent ε = %1 in all, whichever run you keep. Picking one by "
-                        "its likeness to the real data lies outside the guarantee.")
-                         .arg(readable(m_session.account().spent.epsilon)));
+    m_total->setText(
+        tr("This data has spent %1 in all, whichever run you keep. Picking one by "
+           "its likeness to the real data lies outside the guarantee.")
+            .arg(Guarantee{m_session.account().spent, m_session.account().unit()}.shortText()));
 }
 
 void RunList::editNote() {

@@ -51,7 +51,7 @@ Scene makeScene(const Run& run, const std::optional<Source>& source, const Progr
     Random random(1);
     if (!scene.storyboards.empty() && !model.milestones(1, random).empty())
         scene.comparable = source;
-    const auto lost = lostValues(*source, model.domain(), run.statement.request.label);
+    const auto lost = lostValues(*source, model.domain(), run.statement.request);
     for (const RareValues& values : lost.showToHolder())
         scene.lost << describeRareValues(values);
     scene.lostIsPrivate = !source->practice && !scene.lost.isEmpty();

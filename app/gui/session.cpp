@@ -3,6 +3,7 @@
 #include "core/methods/registry.h"
 #include "core/privacy/interpretation.h"
 #include "core/workflow/practice.h"
+#include "core/workflow/report.h"
 #include "core/workflow/synthesize.h"
 
 #include <QFileInfo>
@@ -14,8 +15,9 @@ namespace {
 
 Request firstRequest(const std::optional<Source>& source) {
     const auto set = source ? practiceSetOf(*source) : std::nullopt;
-    return set ? Request{.method = set->method, .schema = set->schema, .label = set->label}
-               : Request();
+    if (set)
+        return {.method = set->method, .schema = set->schema, .label = set->label};
+    return source ? withDefaultUnit(*source->data, {}) : Request();
 }
 
 /// Forgets whatever names a column that the data does not have.
@@ -69,7 +71,16 @@ void Session::open(const QString& location, const ReadOptions& options) {
     });
     m_opening->start(
         tr("Reading the data"),
-        [=](const JobContext& job) { return openSource(location, options, job.progress); },
+        [=](const JobContext& job) {
+            Source source = openSource(location, options, job.progress);
+            try {
+                // The first look compares the records with every sketch, so it is taken here.
+                (void)Ledger().account(source.identity);
+            } catch (const Error&) {
+                // readAccount() shows the problem.
+            }
+            return source;
+        },
         [this, location, options](Source source) {
             adopt(location, options, std::move(source), std::nullopt);
         });
@@ -121,14 +132,6 @@ void Session::readAccount() {
         m_ledgerProblem = currentError().message();
     }
     m_source->practice = m_account.practice;
-    // A report tells of the ledger at its export, not only at its run.
-    for (RunEntry& entry : m_state.runs) {
-        Statement& statement = entry.run.statement;
-        if (isOfOpenData(entry) && !statement.practice &&
-            (m_account.spent.epsilon >= statement.total.epsilon ||
-             statement.request.sites.split == Sites::Split::Files))
-            stateAccount(statement, m_account);
-    }
     if (!m_source->practice)
         m_state.request.seed.reset();
 }
@@ -208,8 +211,9 @@ QString runTitle(const Run& run) {
         roundedUp(request.budget.epsilon() + inheritedCost(run.statement.sideInputs).epsilon));
     const QString whole = readable(roundedUp(run.statement.guarantee.epsilon));
     return own == whole || run.statement.practice
-               ? Session::tr("%1, ε = %2").arg(method, own)
-               : Session::tr("%1, ε = %2 (a sweep's point at %3)").arg(method, whole, own);
+               ? Session::tr("%1, ε = %2 per %3").arg(method, own, request.unit.noun())
+               : Session::tr("%1, ε = %2 per %3 (a sweep's point at %4)")
+                     .arg(method, whole, request.unit.noun(), own);
 }
 
 QString observersText(const Statement& statement) {
@@ -226,11 +230,9 @@ QString observersText(const Statement& statement) {
 QString guaranteeText(const Statement& statement) {
     if (statement.practice)
         return Session::tr("Made from practice data, so not a private release");
-    const QString text = statement.request.unit.isPerson()
-                             ? Session::tr("Protects each person with ε = %1 and δ = %2")
-                             : Session::tr("Protects each record with ε = %1 and δ = %2");
-    return text.arg(readable(roundedUp(statement.guarantee.epsilon)),
-                    readable(roundedUp(statement.guarantee.delta)));
+    const QString text = Session::tr("Private with %1").arg(statement.guarantee.text());
+    const QString proviso = provisoOf(statement);
+    return proviso.isEmpty() ? text : text + ". " + proviso.chopped(1);
 }
 
 } // namespace understudy

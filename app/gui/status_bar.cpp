@@ -73,7 +73,8 @@ QString StatusBar::budgetText() const {
     if (!m_session.isPrivate())
         return tr("Practice data: nothing is charged");
     const QString amount = readable(account.spent.epsilon);
-    const QString spent = account.personColumn.isEmpty() ? amount : tr("%1 per person").arg(amount);
+    const QString spent =
+        account.spent.epsilon > 0 ? tr("%1 per %2").arg(amount, account.unit().noun()) : amount;
     const auto left = account.left();
     if (!left || !account.cap)
         return tr("Private  ·  ε spent %1  ·  no cap").arg(spent);

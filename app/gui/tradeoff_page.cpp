@@ -112,14 +112,13 @@ void TradeoffPage::showState() {
     if (!m_planned)
         return;
     const SweepResults& next = m_planned->results();
-    const Spending added = next.estimate ? next.cost : m_planned->costTo(session().account());
-    const bool affordable = next.estimate || session().account().affords(added);
-    const QString cost = describeCost(next, added);
+    const Quote quote = m_planned->quote(next.estimate ? Account() : session().account());
+    const bool affordable = quote.fits;
+    const QString cost = describeCost(next, quote);
     if (!affordable) {
-        m_cost->setMessage(Notice::Kind::Problem,
-                           tr("%1 That would pass this data's cap. Choose fewer or smaller values "
-                              "of ε, or rehearse for free.")
-                               .arg(cost));
+        m_cost->setMessage(Notice::Kind::Problem, tr("%1 Choose fewer or smaller values "
+                                                     "of ε, or rehearse for free.")
+                                                      .arg(cost));
     } else if (next.estimate) {
         m_cost->setMessage(Notice::Kind::Information, cost);
     } else {
@@ -127,7 +126,7 @@ void TradeoffPage::showState() {
                            tr("%1 Whichever run you export states that ε.").arg(cost));
     }
     m_start->setText(next.estimate ? tr("&Run for free")
-                                   : tr("Spend ε = %1 and run").arg(readable(added.epsilon)));
+                                   : tr("Spend ε = %1 and run").arg(readable(quote.added.epsilon)));
     m_start->setEnabled(affordable && !running);
 }
 

@@ -3,7 +3,6 @@
 #include "app/gui/cost_notice.h"
 #include "core/training/illustrations.h"
 #include "core/workflow/export.h"
-#include "core/workflow/inspect.h"
 #include "core/workflow/model_file.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
@@ -26,7 +25,7 @@ namespace {
 struct Result {
     Trained trained;
     SharedEvaluation synthetic;
-    QString kept; ///< Where a paid model was put.
+    ///< Where a paid model was put.
 };
 
 QWidget* stacked(std::initializer_list<QWidget*> parts, Qt::Orientation way = Qt::Vertical) {
@@ -168,6 +167,7 @@ QLayout* TrainDialog::makeButtons() {
 
 void TrainDialog::offer(Context context) {
     m_budget->setBudget(context.request.budget);
+    m_budget->setUnit(context.request.unit);
     m_context = std::move(context);
     m_scores->clear(tr("Would a model that is trained privately on the real data beat one that is "
                        "trained on the synthetic data? Both scores appear here."));
@@ -193,7 +193,8 @@ std::optional<Request> TrainDialog::checkedRequest() {
     Request request = trainingRequest(m_context->request, m_options->values());
     request.budget = *m_budget->budget();
     try {
-        const Prepared prepared = prepare(*m_session.source(), request);
+        const Prepared prepared =
+            prepare(*m_session.source(), withDefaults(*m_session.source(), request, Ledger()));
         const Forecast expected = forecast(*m_session.source(), prepared).showToHolder();
         m_forecast->setText(expected.summary);
         m_mostlyNoise = expected.noise >= Forecast::mostlyNoise;
@@ -231,7 +232,6 @@ void TrainDialog::start() {
         tr("Training"),
         [source = *m_session.source(), request = *request,
          context = *m_context](const JobContext& job) {
-            preflight(source, request, job.progress.part(0, 0.02));
             // The comparison comes first, so that nothing can fail between paying and showing.
             SharedEvaluation synthetic;
             if (context.evaluateSynthetic)
@@ -240,16 +240,16 @@ void TrainDialog::start() {
                                 context.readTest(job.progress.part(0.3, 0.35)),
                                 job.progress.part(0.35, 1)),
                           synthetic};
-            if (!source.practice)
-                result.kept = keepModel(result.trained.run);
+
             return result;
         },
         [this](const Result& result) {
             showTrained(result.trained, result.synthetic);
             QStringList notes = result.trained.run.statement.warnings;
             const bool warned = !notes.isEmpty();
-            m_notice->setMessage(warned ? Notice::Kind::Warning : Notice::Kind::Success,
-                                 (notes << result.kept).join('\n').trimmed());
+            m_notice->setMessage(
+                warned ? Notice::Kind::Warning : Notice::Kind::Success,
+                (notes << describeKeptModel(result.trained.run)).join('\n').trimmed());
         });
 }
 
@@ -305,8 +305,7 @@ void TrainDialog::saveTo(const QString& path) {
     const ExportRequest request{.modelFile = path,
                                 .reportFile = defaultReportFile(path),
                                 .inputs = m_session.source() ? m_session.source()->files()
-                                                             : QStringList(),
-                                .rescueModel = false};
+                                                             : QStringList()};
     m_job->start(
         tr("Saving"),
         [run = *m_run, request](const JobContext&) { return exportRun(run, request); },

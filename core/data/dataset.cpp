@@ -39,13 +39,15 @@ Dataset Dataset::select(std::span<const std::size_t> records) const {
     Dataset result{.kind = kind,
                    .size = records.size(),
                    .labelColumn = labelColumn,
+                   .personColumn = personColumn,
                    .dialect = dialect,
                    .shape = shape,
                    .encoder = encoder,
                    .encoderFingerprint = encoderFingerprint,
                    .encodedShape = encodedShape};
     for (const TextColumn& column : columns) {
-        TextColumn& kept = result.columns.emplace_back(TextColumn{.name = column.name});
+        TextColumn& kept =
+            result.columns.emplace_back(TextColumn{.name = column.name, .derived = column.derived});
         constexpr std::uint32_t unused = ~std::uint32_t{0};
         std::vector<std::uint32_t> recoded(column.distinct(), unused);
         kept.codes.reserve(records.size());

@@ -14,6 +14,8 @@ struct TextColumn {
     std::vector<std::uint32_t> codes; ///< For each record, the index of its text.
     std::string pool;                 ///< The distinct texts in UTF-8, end to end.
     std::vector<std::size_t> ends;    ///< Where each of them ends in `pool`.
+    /// The reader made it from the images' tags or paths. It is no part of a record's content.
+    bool derived = false;
 
     static TextColumn fromCells(QString name, const std::vector<std::string>& cells);
 
@@ -36,6 +38,8 @@ struct Dataset {
     std::vector<TextColumn> columns;
     /// For images and vectors, the column that holds ClassLabel keys; empty when there is none.
     QString labelColumn;
+    /// The column that the file's format gives for people, as DICOM does; empty for other formats.
+    QString personColumn;
     Dialect dialect;
 
     /// Set when the file's format or the user states one size for all images, which then lie in

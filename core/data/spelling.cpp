@@ -197,4 +197,15 @@ std::optional<SpeltNumber> readNumber(std::string_view text, char decimalMark) {
     return number;
 }
 
+bool isOneOf(std::string_view text, std::string_view words) {
+    std::array<char, 24> word{' '};
+    if (text.empty() || text.size() + 2 > word.size() || isDigit(text[0]))
+        return false;
+    std::ranges::transform(text, word.begin() + 1, [](char c) -> char {
+        return c == ' ' ? '_' : isLetter(c) ? c | ('a' ^ 'A') : c;
+    });
+    word[text.size() + 1] = ' ';
+    return words.find(word.data(), 0, text.size() + 2) != std::string_view::npos;
+}
+
 } // namespace understudy

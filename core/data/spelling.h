@@ -25,6 +25,10 @@ inline QString fromUtf8(std::string_view text) {
 /// `text` without the spaces, tabs and no-break spaces around it.
 std::string_view trimmed(std::string_view text);
 
+/// Whether `text` is among `words`, whatever its case. Those are in lower case, have a space on
+/// both sides, and have "_" for a space inside them.
+bool isOneOf(std::string_view text, std::string_view words);
+
 /// The texts that usually mean "no value" among numbers and dates. The first is the empty text.
 std::span<const std::string_view> usualMissingMarkers();
 

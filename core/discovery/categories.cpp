@@ -1,6 +1,8 @@
 #include "core/discovery/categories.h"
 
+#include "core/data/personal_details.h"
 #include "core/data/spelling.h"
+#include "core/numeric/scalar.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,14 +10,20 @@
 
 namespace understudy {
 
+double thresholdInNoise(double records) {
+    constexpr double usualLooks = 10;
+    return normalTailInverse(std::min(Budget::defaultDelta / 2, chanceOfAnyUniqueValue / records) /
+                             usualLooks);
+}
+
 Want categoriesWant(double records, std::size_t columns) {
-    return {std::min(0.015, 0.14 / static_cast<double>(columns)), records / 400 / thresholdInNoise,
-            records / 10 / thresholdInNoise};
+    return {std::min(0.015, 0.14 / static_cast<double>(columns)),
+            records / 400 / thresholdInNoise(records), records / 10 / thresholdInNoise(records)};
 }
 
 Want classesWant(double records) {
     Want want = categoriesWant(records, 1);
-    want.needed = records / 20 / thresholdInNoise;
+    want.needed = records / 20 / thresholdInNoise(records);
     return want;
 }
 
@@ -61,6 +69,14 @@ FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double
     found.values.removeDuplicates();
     sortCategories(found.values);
     return found;
+}
+
+bool pointsToPeople(const QString& column, const FoundCategories& found) {
+    // The few values that stand out of a column of unique ones are those of its frequent visitors.
+    const bool standOut =
+        found.lost > 9 * found.kept && !found.values.isEmpty() && !namedLikeThing(column) &&
+        (namedLikePerson(column) || std::ranges::all_of(found.values, isShapedLikeName));
+    return standOut || personalDetailOf(column, found.values) != PersonalDetail::None;
 }
 
 void sortCategories(QStringList& values) {

@@ -19,14 +19,20 @@ Want classesWant(double records);
 /// The share to spend, of `left`, on looking again after `first` left the fraction `lost` of the
 /// records without a category; 0 when that is not worth it.
 double secondLook(const Want& want, double first, double left, double lost);
-/// A value needs about this many times the noise on its count.
-constexpr double thresholdInNoise = 5.5;
+/// The chance that a run publishes any value that only one unit holds, whatever its δ.
+constexpr double chanceOfAnyUniqueValue = 1e-4;
+/// A value needs about this many times the noise on its count, in a table of so many records.
+double thresholdInNoise(double records);
 
 /// Finds the values that many of a column's records share. With `persist`, it looks again, harder,
 /// when those leave many records out. `countNoise` is that on `records`. The purse must come from a
 /// Threshold step.
 FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
                                double countNoise, const Want& want, bool persist, Purse& purse);
+
+/// Whether what was found in the column of this name points to people, and so must not be
+/// published. It is judged from the values that passed, which costs nothing more.
+bool pointsToPeople(const QString& column, const FoundCategories& found);
 
 void sortCategories(QStringList& values);
 

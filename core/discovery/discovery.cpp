@@ -1,7 +1,9 @@
 #include "core/discovery/discovery.h"
 
 #include "core/base/error.h"
+#include "core/discovery/categories.h"
 #include "core/discovery/purse.h"
+#include "core/discovery/row_limit.h"
 #include "core/discovery/stages.h"
 
 #include <algorithm>
@@ -49,7 +51,7 @@ Shares sharesOf(const Outline& outline, const Declarations& declarations) {
     const std::vector<Question> questions = questionsOf(outline, declarations);
     if (outline.kind == DataKind::Table)
         return tableShares(questions);
-    const std::optional<std::size_t> classes = classColumn(outline, declarations.label);
+    const std::optional<std::size_t> classes = classColumn(outline, declarations);
     return {.votes = outline.kind == DataKind::Images && !outline.shape ? 0.06 : 0,
             .categories = classes && !questions[*classes].spec.values ? 0.12 : 0};
 }
@@ -66,7 +68,7 @@ NoisyCounts countRecords(Curator& curator) {
 } // namespace
 
 std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& declarations,
-                                    const Budget& /*budget*/) {
+                                    const Unit& unit) {
     const Shares shares = sharesOf(outline, declarations);
     // The search for bounds and categories steers by the count, which then has to be sharper.
     const bool searches = shares.bounds + shares.categories > 0;
@@ -75,18 +77,26 @@ std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& 
         {votesStep(outline.kind), shares.votes},
         {boundsStep(), shares.bounds},
         {categoriesStep(outline.kind), shares.categories, PlanStep::Kind::Threshold}};
+    if (unit.hasOpenLimit())
+        steps.insert(steps.begin(), rowLimitStep());
     std::erase_if(steps, [](const PlanStep& step) { return step.share == 0; });
     return steps;
 }
 
 Discovered discover(Curator& curator, const Declarations& declarations, const Progress& progress,
-                    HiddenColumns hidden) {
+                    HiddenColumns hidden, std::size_t sites) {
     const Outline& outline = curator.outline();
+    if (curator.plan().unit().hasOpenLimit())
+        curator.limitRows(chooseRowLimit(countPeopleByRows(curator), curator.plan(), outline));
     DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep()),
                          curator.claim(categoriesStep(outline.kind))};
     progress.report(phrase("Counting the records"), 0);
     const NoisyCounts count = countRecords(curator);
     funds.countNoise = count.noise;
+    // A value that one unit holds passes with a chance of δ, and every record may hold one.
+    const double mostRecords = std::max(1.0, count.values[0]) + 4 * count.noise;
+    funds.categories.limitDelta(chanceOfAnyUniqueValue /
+                                (mostRecords * static_cast<double>(sites)));
     Discovered result{.domain{.kind = outline.kind,
                               .records = std::max(1.0, std::round(count.values[0])),
                               .dialect = outline.dialect}};

@@ -40,12 +40,14 @@ enum class HiddenColumns { Refuse, List };
 /// shares are fractions of the whole pool, and the method gets the rest. Throws BadInput when the
 /// declarations do not fit the data's outline.
 std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& declarations,
-                                    const Budget& budget);
+                                    const Unit& unit = {});
 
 /// Runs those steps, and gives back what they did not need. Throws BadInput, naming the columns,
-/// when noisy counts show filled columns whose bounds cannot be found.
+/// when noisy counts show filled columns whose bounds cannot be found. `sites` is the number of
+/// curators that do so for one run.
 Discovered discover(Curator& curator, const Declarations& declarations,
-                    const Progress& progress = {}, HiddenColumns hidden = HiddenColumns::Refuse);
+                    const Progress& progress = {}, HiddenColumns hidden = HiddenColumns::Refuse,
+                    std::size_t sites = 1);
 
 /// Throws that error, unless there are no names.
 void refuseHiddenColumns(const QStringList& names);

@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/data/personal_details.h"
 #include "core/data/spelling.h"
 #include "core/discovery/categories.h"
 #include "core/discovery/stages.h"
@@ -93,6 +94,14 @@ std::vector<ClassLabel> findClasses(Curator& curator, std::size_t column, const 
     const FoundCategories found =
         findCategories(column, spec, records, funds.countNoise, classesWant(records), true, purse);
     std::vector<ClassLabel> classes = classesOf(found.values);
+    QStringList names;
+    for (const ClassLabel& label : classes)
+        names << label.name;
+    if (personalDetailOf(spec.name, names) != PersonalDetail::None) {
+        result.warnings << phrase("The classes look like people, so the output has no labels. "
+                                  "Declare the classes in a schema to keep them.");
+        return {};
+    }
     std::ranges::stable_sort(classes, {}, &ClassLabel::value);
     if (classes.empty())
         result.warnings << phrase("No class is common enough to keep at this ε, so the output has "
@@ -134,7 +143,7 @@ void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
         domain.shape =
             outline.shape ? *outline.shape : ShapeVote(purse, domain.records).run(result.warnings);
     }
-    const std::optional<std::size_t> column = classColumn(outline, declarations.label);
+    const std::optional<std::size_t> column = classColumn(outline, declarations);
     if (column) {
         const ColumnSpec spec = questionsOf(outline, declarations)[*column].spec;
         domain.classes = spec.values ? classesOf(*spec.values)
@@ -150,7 +159,7 @@ PrivateRecords encodeImagesOrVectors(Curator& curator, const Declarations& decla
         records.features = curator.features();
     else
         records.pixels = curator.pixels(domain.shape);
-    const std::optional<std::size_t> column = classColumn(curator.outline(), declarations.label);
+    const std::optional<std::size_t> column = classColumn(curator.outline(), declarations);
     if (column && !domain.classes.empty())
         records.labels = curator.deriveFromText<int>(
             *column, [&](std::string_view text) { return classIndex(text, domain.classes); });

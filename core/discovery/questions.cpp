@@ -16,23 +16,6 @@ bool isNumeric(ColumnType type) {
     return Column{.type = type}.isNumeric();
 }
 
-/// Splits at punctuation and before a capital that follows a small letter.
-QStringList wordsOf(const QString& name) {
-    QString spaced;
-    QChar before;
-    for (const QChar c : name) {
-        if (c.isUpper() && before.isLower())
-            spaced += ' ';
-        spaced += c.isLetterOrNumber() ? c.toLower() : QChar(' ');
-        before = c;
-    }
-    return spaced.split(' ', Qt::SkipEmptyParts);
-}
-
-bool isOneOf(const QString& word, const char* words) {
-    return QString(words).split(' ').contains(word);
-}
-
 void listAllowedValues(const Rule& rule, qsizetype place, ColumnSpec& spec) {
     if (spec.values || spec.min || spec.max || spec.decimals || spec.pattern ||
         spec.type.value_or(ColumnType::Category) != ColumnType::Category)
@@ -90,19 +73,6 @@ void applyLabel(DataKind kind, Question& question) {
         question.spec.type = ColumnType::Category;
 }
 
-/// Whether a name is that of a person's id: "patient_nbr", "CustomerID", "MRN".
-bool namedLikePerson(const QString& name) {
-    constexpr auto people =
-        "client customer employee member participant patient person student subject user";
-    const QStringList words = wordsOf(name);
-    const QString joined = words.join("");
-    for (const char* ending : {"id", "number", "num", "nbr", "no", "nr", "key"}) {
-        if (joined.endsWith(ending) && isOneOf(joined.chopped(qstrlen(ending)), people))
-            return true;
-    }
-    return !words.isEmpty() && isOneOf(words.back(), "mrn ssn");
-}
-
 } // namespace
 
 bool Question::needsVote() const {
@@ -130,9 +100,10 @@ bool Question::mayNeedCategories() const {
                      : !spec.min && !spec.max && !spec.decimals && !spec.pattern && !ordered;
 }
 
-std::optional<std::size_t> classColumn(const Outline& outline, const QString& label) {
-    const QString& name = label.isEmpty() ? outline.labelColumn : label;
-    if (outline.kind == DataKind::Table || name.isEmpty())
+std::optional<std::size_t> classColumn(const Outline& outline, const Declarations& declarations) {
+    const QString& name = declarations.label.isEmpty() ? outline.labelColumn : declarations.label;
+    if (outline.kind == DataKind::Table || name.isEmpty() ||
+        (declarations.label.isEmpty() && name == declarations.person))
         return {};
     const bool alias =
         name == classesName && !outline.labelColumn.isEmpty() && !outline.columns.contains(name);
@@ -144,7 +115,7 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
     std::vector<Question> questions;
     for (const QString& name : outline.columns)
         questions.push_back({{name}});
-    const std::optional<std::size_t> classes = classColumn(outline, declarations.label);
+    const std::optional<std::size_t> classes = classColumn(outline, declarations);
     for (ColumnSpec spec : declarations.schema.columns) {
         const bool alias = spec.name == classesName && !outline.columns.contains(spec.name);
         const std::size_t index = classes && alias ? *classes : outline.column(spec.name);
@@ -163,8 +134,9 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
     // A person with many records would pass any threshold, so the public name has to decide.
     for (Question& question : questions) {
         ColumnSpec& spec = question.spec;
-        if (spec == ColumnSpec{spec.name} && !question.label && !question.ordered &&
-            namedLikePerson(spec.name)) {
+        const bool undeclared = !spec.type && question.mayNeedCategories();
+        if (undeclared && !question.label &&
+            (namedLikePersonId(spec.name) || namedLikePersonName(spec.name))) {
             spec.type = ColumnType::Identifier;
             question.typedByName = true;
         }
@@ -190,33 +162,6 @@ Column declaredColumn(const ColumnSpec& spec) {
         column.decimals = spec.decimals.value_or(0);
     }
     return column;
-}
-
-bool namedLikeIdentifier(const QString& name) {
-    const QStringList words = wordsOf(name);
-    if (words.isEmpty())
-        return false;
-    constexpr auto numbered = "account card case client customer employee invoice member order "
-                              "participant patient person phone policy record row serial student "
-                              "subject ticket user";
-    const QString joined = words.join("");
-    for (const char* ending : {"id", "number", "num"}) {
-        if (joined.endsWith(ending) && isOneOf(joined.chopped(qstrlen(ending)), numbered))
-            return true;
-    }
-    return words.front() == "id" || isOneOf(joined, "index row rownames unnamed0 pid uid seqn") ||
-           isOneOf(words.back(), "id identifier uuid guid key nbr no nr mrn ssn");
-}
-
-bool namedLikeDate(const QString& name) {
-    return std::ranges::any_of(
-        wordsOf(name), [](const QString& word) { return isOneOf(word, "date datum fecha dob"); });
-}
-
-bool namedLikeCode(const QString& name) {
-    const QStringList words = wordsOf(name);
-    return !words.isEmpty() &&
-           isOneOf(words.back(), "code zip zipcode postcode plz fips phone telephone");
 }
 
 } // namespace understudy

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/column_names.h"
 #include "core/discovery/discovery.h"
 
 namespace understudy {
@@ -11,8 +12,8 @@ struct Question {
     ColumnSpec spec;
     bool label = false;
     bool ordered = false; ///< An AtMost rule compares it, so it must stay a number or a date.
-    bool typedByName =
-        false; ///< It is an identifier only because its name is that of a person's id.
+    /// It is an identifier only because it is named like a person's id or name.
+    bool typedByName = false;
 
     /// Whether its type, pattern, decimals or missing cells need a vote.
     bool needsVote() const;
@@ -23,16 +24,11 @@ struct Question {
 /// One for each of the outline's columns. Throws BadInput when the declarations do not fit it.
 std::vector<Question> questionsOf(const Outline& outline, const Declarations& declarations);
 
-/// The column that holds the classes of images or vectors, if they have any.
-std::optional<std::size_t> classColumn(const Outline& outline, const QString& label);
+/// The column that holds the classes of images or vectors, if they have any. Folders that are
+/// declared to be people are no classes.
+std::optional<std::size_t> classColumn(const Outline& outline, const Declarations& declarations);
 
 /// A column with the stated facts, and defaults for the rest.
 Column declaredColumn(const ColumnSpec& spec);
-
-/// Whether a name is one that identifiers have: "ID", "patient_nbr", "orderId".
-bool namedLikeIdentifier(const QString& name);
-/// The same for codes whose size means nothing: "zip", "area_code".
-bool namedLikeCode(const QString& name);
-bool namedLikeDate(const QString& name);
 
 } // namespace understudy

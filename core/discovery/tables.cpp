@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/data/cells.h"
 #include "core/data/dates.h"
+#include "core/data/personal_details.h"
 #include "core/data/rules.h"
 #include "core/discovery/bounds.h"
 #include "core/discovery/categories.h"
@@ -118,8 +119,14 @@ private:
             Verdict& verdict = m_verdicts[index];
             const BoundsOutcome outcome =
                 findBounds({index, m_questions[index], m_records, usual}, purse, verdict.column);
+            const Question& question = m_questions[index];
+            const Column& column = verdict.column;
             if (outcome == BoundsOutcome::Serial)
                 makeIdentifier(verdict.column);
+            else if (!question.spec.type && question.mayNeedCategories() &&
+                     column.type == ColumnType::Integer &&
+                     spansPhoneNumbers(column.name, column.min, column.max))
+                withhold(verdict.column);
             else if (outcome == BoundsOutcome::NearlyEmpty)
                 verdict.fill = Verdict::Fill::NearlyEmpty;
             else if (outcome == BoundsOutcome::Hidden)
@@ -159,7 +166,9 @@ private:
             !question.spec.type && !question.label && found.lost > 9 * found.kept;
         const bool codes = shape == TextShape::Codes && found.values.isEmpty() &&
                            found.lost > 50 * found.threshold && !namedLikeCode(column.name);
-        if (scattered && (codes || namedLikeIdentifier(column.name))) {
+        if (!question.spec.type && pointsToPeople(column.name, found)) {
+            withhold(column);
+        } else if (scattered && (codes || namedLikeIdentifier(column.name))) {
             makeIdentifier(column);
         } else if (scattered && shape == TextShape::Sentences) {
             column = {.name = column.name, .type = ColumnType::Text};
@@ -180,6 +189,11 @@ private:
     void makeIdentifier(Column& column) {
         column = {.name = column.name, .type = ColumnType::Identifier, .nullable = false};
         m_identifiers << column.name;
+    }
+
+    void withhold(Column& column) {
+        column = {.name = column.name, .type = ColumnType::Identifier, .nullable = false};
+        m_personal << column.name;
     }
 
     void completeDomain() {
@@ -220,6 +234,8 @@ private:
         };
         about(m_identifiers, "Taken for identifiers, and exported as fresh ids: %1. Declare a "
                              "type to model such a column.");
+        about(m_personal, "Taken for people's names, addresses or phone numbers, and exported as "
+                          "fresh ids: %1. Declare a type to model such a column.");
         about(m_texts, "Taken for free text, and exported empty: %1.");
         about(m_empty, "Nearly empty, and exported empty: %1.");
         about(m_valueless, "No value is common enough to keep at this ε, so these are exported "
@@ -254,6 +270,7 @@ private:
 
     // The columns to warn of.
     QStringList m_identifiers;
+    QStringList m_personal;
     QStringList m_texts;
     QStringList m_empty;
     QStringList m_valueless;

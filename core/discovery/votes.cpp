@@ -2,6 +2,7 @@
 
 #include "core/data/cells.h"
 #include "core/data/dates.h"
+#include "core/data/personal_details.h"
 #include "core/data/spelling.h"
 
 #include <algorithm>
@@ -56,6 +57,8 @@ bool isCode(std::string_view text) {
 }
 
 int kindOf(std::string_view text, char decimalMark) {
+    if (text.front() == '+' && looksLikePhone(text))
+        return Token;
     if (const std::optional<SpeltNumber> number = readNumber(text, decimalMark)) {
         if (number->code || number->pattern != 0)
             return number->code ? Code : Signed;
@@ -350,7 +353,8 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
     if (verdict.strays > 0)
         column.nullable = spec.nullable.value_or(true);
     if (!question.spec.type && column.type == ColumnType::Integer && question.mayNeedCategories() &&
-        (namedLikeIdentifier(spec.name) || namedLikeCode(spec.name))) {
+        (namedLikeIdentifier(spec.name) || namedLikeCode(spec.name) ||
+         namedLikeContact(spec.name))) {
         const bool nullable = column.nullable;
         column = declaredColumn(question.spec);
         column.nullable = nullable;

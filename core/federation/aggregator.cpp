@@ -2,9 +2,11 @@
 
 #include "core/base/packing.h"
 #include "core/discovery/agreement.h"
+#include "core/discovery/row_limit.h"
 #include "core/federation/protocol.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace understudy {
@@ -25,7 +27,8 @@ Aggregator::Aggregator(Study study, const Identity& identity, Transport& transpo
     : m_study(std::move(study)),
       m_digest(digestOf(m_study.toBytes())),
       m_transport(transport),
-      m_progress(std::move(progress)) {
+      m_progress(std::move(progress)),
+      m_plan(plan) {
     m_study.check();
     expect(identity.publicKey() == m_study.coordinator, "the identity of the study's coordinator");
     for (const Member& member : m_study.roster) {
@@ -33,7 +36,7 @@ Aggregator::Aggregator(Study study, const Identity& identity, Transport& transpo
         m_sites.push_back({member.name});
     }
     try {
-        meet(plan);
+        meet();
     } catch (...) {
         finish();
         throw;
@@ -44,10 +47,36 @@ Aggregator::~Aggregator() {
     finish();
 }
 
-void Aggregator::meet(const std::optional<Plan>& plan) {
+void Aggregator::settleRowLimit(const QByteArray& nonce) {
+    expect(m_plan.has_value(), "a plan to choose the limit on rows for");
+    NoisyCounts people{std::vector<double>(rowLimitCandidates().size())};
+    const auto replies = exchange(Stage::CountRows, {{"nonce", nonce}}, present());
+    for (std::size_t site = 0; site < replies.size(); ++site) {
+        try {
+            if (const std::optional<QCborMap>& reply = replies[site]) {
+                const std::vector<double> own = unpack<double>(reply->value("people"));
+                requireSound(own.size() == people.values.size());
+                std::ranges::transform(own, people.values, people.values.begin(), std::plus());
+                people.noise = std::hypot(people.noise, reply->value("noise").toDouble());
+            }
+        } catch (const Error& error) {
+            drop(site, error.cause());
+        }
+    }
+    m_plan = m_plan->withRowLimit(chooseRowLimit(people, *m_plan, m_study.outline));
+}
+
+void Aggregator::meet() {
     // The nonce keeps replies from an earlier run of the same study from passing.
-    const auto replies =
-        exchange(Stage::Introduce, {{"nonce", Identity::generate().publicKey()}}, present());
+    const QByteArray nonce = Identity::generate().publicKey();
+    QCborMap request{{"nonce", nonce}};
+    if (m_study.unit.hasOpenLimit()) {
+        settleRowLimit(nonce);
+        request.insert(QStringLiteral("max_rows"), m_plan->unit().maxRows);
+    }
+    std::vector<std::size_t> everyone(m_sites.size());
+    std::iota(everyone.begin(), everyone.end(), 0);
+    const auto replies = exchange(Stage::Introduce, request, everyone);
     QCborArray introductions;
     std::vector<Domain> domains;
     QStringList hidden;
@@ -58,8 +87,8 @@ void Aggregator::meet(const std::optional<Plan>& plan) {
             if (const std::optional<QCborMap>& reply = replies[site]) {
                 const QCborValue stored = reply->value("introduction");
                 const Introduction own = Introduction::verify(stored, m_study, m_digest, site);
-                if (plan)
-                    own.requireNoiseOf(*plan, m_sites[site].name);
+                if (m_plan)
+                    own.requireNoiseOf(*m_plan, m_sites[site].name);
                 domains.push_back(
                     agreeOnDomain(m_study.outline, m_study.declarations, {own.domain}));
                 m_sites[site].plan = own.plan;

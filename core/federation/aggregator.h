@@ -29,7 +29,8 @@ class Aggregator {
 public:
     /// Meets the sites, and lets them agree on a domain and on their pairwise keys. Throws when no
     /// site answers, or when none can find the bounds of a filled column. Given the
-    /// coordinator's `plan`, it drops each site that plans other noise.
+    /// coordinator's `plan`, it drops each site that plans other noise. A study that leaves
+    /// the limit on each person's rows open needs that plan.
     Aggregator(Study study, const Identity& identity, Transport& transport, Progress progress = {},
                const std::optional<Plan>& plan = {});
     Aggregator(const Aggregator&) = delete;
@@ -38,6 +39,8 @@ public:
 
     const Study& study() const { return m_study; }
     const Domain& domain() const { return m_domain; }
+    /// The coordinator's, with the limit on each person's rows settled.
+    const std::optional<Plan>& plan() const { return m_plan; }
     /// What discovery warned of, and which sites have dropped out so far.
     QStringList warnings() const;
     const std::vector<SiteStatus>& sites() const { return m_sites; }
@@ -59,12 +62,14 @@ private:
     std::vector<std::optional<QCborMap>> exchange(protocol::Stage stage, const QCborMap& body,
                                                   const std::vector<std::size_t>& sites);
     void drop(std::size_t site, const QString& trouble);
-    void meet(const std::optional<Plan>& plan);
+    void settleRowLimit(const QByteArray& nonce);
+    void meet();
 
     Study m_study;
     QByteArray m_digest;
     Transport& m_transport;
     Progress m_progress;
+    std::optional<Plan> m_plan;
     std::vector<protocol::Channel> m_channels;
     std::vector<SiteStatus> m_sites;
     Domain m_domain;

@@ -2,6 +2,8 @@
 
 // What Site and Aggregator say to each other. Nothing else needs this.
 //
+//   count rows  Only when the study leaves the limit on each person's rows open: the site returns a
+//               noisy histogram of its people by their rows, and is told the limit with the next.
 //   introduce   The site discovers its own domain with full local noise, and returns an
 //               Introduction that it has signed.
 //   agree       The aggregator passes on all introductions. Each site checks the signatures, and
@@ -16,7 +18,7 @@
 
 namespace understudy::protocol {
 
-enum class Stage { Introduce, Agree, Work, Finish };
+enum class Stage { Introduce, Agree, Work, Finish, CountRows };
 
 /// One end of the conversation between the aggregator and a site, in which they take turns.
 ///

@@ -2,6 +2,8 @@
 
 #include "core/base/packing.h"
 #include "core/discovery/agreement.h"
+#include "core/discovery/row_limit.h"
+#include "core/discovery/votes.h"
 #include "core/federation/protocol.h"
 #include "core/privacy/pairwise.h"
 
@@ -18,9 +20,31 @@ struct Site::State {
           digest(digestOf(study.toBytes())),
           channel(digest, index, own, study.coordinator) {}
 
-    QCborMap introduce() {
+    QCborMap countRows() {
+        const NoisyCounts people = countPeopleByRows(*curator);
+        for (std::size_t cell = 0; cell < people.values.size(); ++cell)
+            noisyRows += clearCount(people, cell) * rowLimitCandidates()[cell];
+        return {{"people", pack<double>(people.values)}, {"noise", people.noise}};
+    }
+
+    /// Generous for a few passes over the records, such as discovery or an encoder makes.
+    double secondsOfPasses() const {
+        const Outline& outline = study.outline;
+        const double perRecord = outline.kind == DataKind::Images
+                                     ? 1e-3
+                                     : 2e-6 * outline.columns.size() + 2e-7 * outline.dimension;
+        return 0.3 + perRecord * std::max(noisyRows, found ? found->domain.records : 0);
+    }
+
+    QCborMap introduce(const QCborValue& maxRows) {
+        if (study.unit.hasOpenLimit()) {
+            // The noise grows with the limit, so the aggregator's choice needs no trust.
+            requireSound(maxRows.toInteger() >= 1 && maxRows.toInteger() <= Unit::mostRows);
+            curator->limitRows(static_cast<int>(maxRows.toInteger()));
+        }
         if (!found)
-            found = discover(*curator, study.declarations, {}, HiddenColumns::List);
+            found = discover(*curator, study.declarations, {}, HiddenColumns::List,
+                             study.roster.size());
         introduction = Introduction{keys.publicKey(), curator->plan(), found->domain,
                                     found->warnings, found->hidden}
                            .sign(digest, index, identity);
@@ -60,7 +84,8 @@ struct Site::State {
     RoleMaker makeRole;
     PairKeys keys;
 
-    Stage next = Stage::Introduce;
+    Stage next = study.unit.hasOpenLimit() ? Stage::CountRows : Stage::Introduce;
+    double noisyRows = 0; ///< Before the limit, if that was open.
     std::optional<Discovered> found;
     QCborValue introduction;
     Domain domain;
@@ -90,20 +115,27 @@ QByteArray Site::receive(const QByteArray& message) {
     std::unique_ptr<State> state = std::move(m_state);
     const QCborMap request = state->channel.open(message);
     const qint64 stage = request.value("stage").toInteger(-1);
+    m_expectedSeconds = 0;
     if (stage == static_cast<int>(Stage::Finish))
         return state->channel.seal({});
     requireSound(stage == static_cast<int>(state->next));
 
     QCborMap body;
-    if (state->next == Stage::Introduce) {
-        body = state->introduce();
+    std::optional<double> seconds;
+    if (state->next == Stage::CountRows) {
+        body = state->countRows();
+        state->next = Stage::Introduce;
+    } else if (state->next == Stage::Introduce) {
+        body = state->introduce(request.value("body")["max_rows"]);
         state->next = Stage::Agree;
     } else if (state->next == Stage::Agree) {
         state->agree(request.value("body")["introductions"].toArray());
         state->next = Stage::Work;
     } else {
         body = state->role->answer(request.value("body").toMap());
+        seconds = state->role->expectedSeconds(request.value("body").toMap());
     }
+    m_expectedSeconds = seconds.value_or(state->secondsOfPasses());
     QByteArray reply =
         state->channel.seal({{"spent", pack<double>(state->curator->spent())}, {"body", body}});
     m_state = std::move(state);

@@ -27,6 +27,9 @@ public:
     /// The aggregator is not trusted: throws BadInput for a request that is malformed or goes
     /// beyond the study. The answer leaves the site, so it holds only noisy and public values.
     virtual QCborMap answer(const QCborMap& request) = 0;
+    /// Several times the seconds that answering this takes on an ordinary machine, from public and
+    /// noisy values alone; see ReplySchedule. By default a few passes over the records are assumed.
+    virtual std::optional<double> expectedSeconds(const QCborMap& /*request*/) const { return {}; }
 };
 
 /// One site of a study, as a state machine: bytes in, bytes out. It shares nothing else with the
@@ -49,10 +52,13 @@ public:
     QByteArray receive(const QByteArray& message);
 
     bool finished() const { return m_state == nullptr; }
+    /// As SiteRole::expectedSeconds(), for the latest message.
+    double expectedSeconds() const { return m_expectedSeconds; }
 
 private:
     struct State;
     std::unique_ptr<State> m_state;
+    double m_expectedSeconds = 0;
 };
 
 } // namespace understudy

@@ -52,6 +52,8 @@ public:
     /// The upright image in a file's bytes, with 8-bit grey or RGB pixels. Throws BadInput, whose
     /// cause speaks of the file as "It", when it is damaged or fails checkPictureSize().
     virtual Picture decode(const QByteArray& content) const = 0;
+    /// The id of the person whom an image that decode() took is of; empty if the file gives none.
+    virtual QString personOf(const QByteArray& /*content*/) const { return {}; }
     /// The bytes of a file with this extension. Empty when the plugin cannot write one.
     virtual QByteArray encode(const Picture& picture, const QString& extension) const = 0;
 };

@@ -1,6 +1,7 @@
 #include "core/io/header.h"
 
 #include "core/base/error.h"
+#include "core/data/personal_details.h"
 #include "core/io/text.h"
 
 #include <QSet>
@@ -150,6 +151,66 @@ bool isPlainlyNames(const Row& top, std::span<const Sign> signs) {
     return aboveFigures.size() >= 3 || std::ranges::count_if(aboveFigures, isSymbol) >= 2 ||
            std::ranges::any_of(aboveFigures, endsInUsualName) ||
            (usual > 0 && !aboveFigures.empty()) || 2 * usual >= signs.size();
+}
+
+/// How much speaks for one cell being a name: 0 to 3, or less than 0 if it points to a person.
+int evidenceOfName(const std::string& cell, std::size_t field, std::span<const Row> body) {
+    constexpr std::size_t mostWords = 4;
+    std::unordered_set<std::string_view> values;
+    std::size_t filled = 0;
+    std::size_t figures = 0;
+    std::size_t alike = 0;
+    std::size_t people = 0;
+    const std::string outline = outlineOf(cell);
+    for (const Row& row : body) {
+        if (field >= row.extent || row.cells[field].empty() || row.cells[field] == cell)
+            continue;
+        const std::string& below = row.cells[field];
+        const bool isNew = values.insert(below).second;
+        ++filled;
+        figures += isFigure(below) ? 1 : 0;
+        alike += outlineOf(below) == outline ? 1 : 0;
+        people += isNew && values.size() <= 20 && !isFigure(below) && looksLikeName(fromUtf8(below))
+                      ? 1
+                      : 0;
+    }
+    const QString text = fromUtf8(cell);
+    const bool usual =
+        wordsOf(cell).size() <= mostWords && (endsInUsualName(cell) || isSymbol(cell));
+    if (looksLikeEmail(cell) || looksLikePhone(cell) ||
+        (!usual && 2 * figures <= filled &&
+         (looksLikeName(text) ||
+          (5 * people > std::min<std::size_t>(values.size(), 20) && isShapedLikeName(text)))))
+        return -1;
+    if (isFigure(cell) || meansMissing(cell))
+        return 0;
+    // As programs write names, and unlike the cells below: "birth_yr", "glucose".
+    const bool speltLikeName =
+        alike == 0 && std::ranges::none_of(cell, [](char c) { return c == ' '; }) &&
+        (cell.find('_') != std::string::npos || outline == "a" || outline == "aAa");
+    const bool standsApart =
+        (figures > 0 && 2 * figures >= filled) || (filled >= 10 && 10 * values.size() <= filled);
+    return (usual ? 1 : 0) + (standsApart ? 1 : 0) + (speltLikeName ? 1 : 0);
+}
+
+/// Standing out is not enough, since a rare name beside a note does that too. Several cells must
+/// have positive signs of names, and none may point to a person.
+bool isSure(const Row& top, std::span<const Row> body) {
+    int cells = 0;
+    int supported = 0;
+    int evidence = 0;
+    for (std::size_t field = 0; field < top.extent; ++field) {
+        if (top.cells[field].empty())
+            continue;
+        const int own = evidenceOfName(top.cells[field], field, body);
+        if (own < 0)
+            return false;
+        ++cells;
+        supported += own > 0 ? 1 : 0;
+        evidence += own;
+    }
+    constexpr int plenty = 4;
+    return evidence >= std::min(2, cells) && (2 * supported >= cells || supported >= plenty);
 }
 
 Verdict judge(const Row& top, std::span<const Row> body) {
@@ -309,7 +370,7 @@ Header TableHead::header(const QString& path) const {
     if (!m_statedLine && m_rows.size() == 1)
         throw badInput(phrase("%1 has a single line, so it has no records under a header.", path),
                        phrase("Save or copy it again."));
-    if (m_verdict == Verdict::MayBeData)
+    if (m_verdict == Verdict::MayBeData || (!m_statedLine && !isSure(m_rows[m_index], body())))
         throw badInput(
             phrase("Line %1 of %2 may be a record and not the column names, which are made public.",
                    line(), path),

@@ -20,7 +20,7 @@ struct Header {
 /// The first rows of a table, and what they say about its header.
 ///
 /// Column names are public, so a record that was taken for a header would be published. A row is
-/// therefore accepted only when it stands out from the rows below it.
+/// therefore accepted only when it stands out from the rows below it, and has clear signs of names.
 class TableHead {
 public:
     enum class Verdict { MayBeData, LikelyNames, SurelyNames };

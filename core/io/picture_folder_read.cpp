@@ -1,4 +1,5 @@
 #include "core/base/parallel.h"
+#include "core/data/person_ids.h"
 #include "core/io/array_files.h"
 #include "core/io/column_builder.h"
 #include "core/io/formats.h"
@@ -10,6 +11,7 @@
 
 #include <QDir>
 #include <QHash>
+#include <QRegularExpression>
 #include <QSet>
 
 #include <algorithm>
@@ -23,6 +25,7 @@ struct Entry {
     const PictureFormat* format = nullptr;
     std::size_t row = 0; ///< In the table of labels.
     QString problem;     ///< Why it is skipped, if it is.
+    QString person;      ///< See PictureFormat::personOf().
 };
 
 bool isUsable(const Entry& entry) {
@@ -84,17 +87,47 @@ std::vector<Entry> entriesOf(const QDir& folder, const QStringList& names) {
     return entries;
 }
 
-/// The first subfolder that does not merely hold the images, or a split of them.
-QString folderClass(const QString& name) {
+/// The subfolders of a file that do not merely hold the images, or a split of them.
+QStringList tellingFolders(const QString& name) {
     static const QStringList wrappers{"train", "training",   "test",   "testing", "val",
                                       "valid", "validation", "images", "imgs",    "data"};
     QStringList folders = name.split('/');
     folders.removeLast();
-    for (const QString& folder : folders) {
-        if (!wrappers.contains(folder, Qt::CaseInsensitive))
-            return folder;
+    folders.removeIf(
+        [](const QString& folder) { return wrappers.contains(folder, Qt::CaseInsensitive); });
+    return folders;
+}
+
+QString folderClass(const QString& name) {
+    return tellingFolders(name).value(0);
+}
+
+/// What a path says of whose image it is: a start such as "patient12_" of the file's name, or else
+/// the first subfolder that is no class.
+QString subjectOf(const QString& name, bool foldersAreClasses) {
+    static const QRegularExpression start(
+        R"(^(?:pat|patient|person|sub|subj|subject)[_-]?\d+(?=[ _-]))",
+        QRegularExpression::CaseInsensitiveOption);
+    const QString named = start.match(name.section('/', -1)).captured();
+    return named.isEmpty() ? tellingFolders(name).value(foldersAreClasses ? 1 : 0) : named;
+}
+
+/// Adds a column that may tell people apart, unless it would hold no id or its name is taken.
+bool addPeople(Dataset& data, const QString& name, const std::vector<Entry>& entries,
+               const std::function<QString(const Entry&)>& idOf) {
+    ColumnBuilder builder(name);
+    bool any = false;
+    for (const Entry& entry : entries) {
+        if (!isUsable(entry))
+            continue;
+        const std::string id = idOf(entry).toStdString();
+        any = any || !personKey(id).empty();
+        builder.add(id);
     }
-    return {};
+    if (!any || data.columnNamed(name) != nullptr)
+        return any;
+    data.columns.emplace_back(std::move(builder.column())).derived = true;
+    return true;
 }
 
 /// Whether there are classes is public, so a mixed layout is refused and not put to a count.
@@ -223,14 +256,17 @@ void matchRows(Dataset& table, const QString& path, const QDir& folder,
         table.notes << phrase("Rows of labels that name no image, or repeat one: %1.", unused);
 }
 
-Picture decodeFile(const QString& path, const PictureFormat& format) {
+Picture decodeFile(const QString& path, Entry& entry) {
     QFile file(path);
     if (!QFileInfo(path).isFile() || !file.open(QIODevice::ReadOnly))
         throw badInput(phrase("It cannot be opened."), {});
     if (std::cmp_greater(file.size(), limits::pictureFileBytes))
         throw badInput(phrase("It is over %1 GB.", limits::pictureFileBytes / limits::gigabyte),
                        {});
-    return format.decode(file.readAll());
+    const QByteArray content = file.readAll();
+    Picture picture = entry.format->decode(content);
+    entry.person = entry.format->personOf(content);
+    return picture;
 }
 
 /// Scans are often grey images saved in colour.
@@ -278,8 +314,7 @@ void decodeAll(const QDir& folder, std::vector<Entry>& entries, Dataset& data,
             Entry& entry = entries[first + index];
             try {
                 if (isUsable(entry))
-                    pictures[index] =
-                        fitted(decodeFile(prefix + entry.name, *entry.format), data.shape);
+                    pictures[index] = fitted(decodeFile(prefix + entry.name, entry), data.shape);
             } catch (const Error& error) {
                 entry.problem = error.cause();
             }
@@ -349,10 +384,13 @@ Dataset readPictureFolder(const QString& path, const ReadOptions& options,
     if (foldersAreClasses) {
         data.columns.push_back(classColumn(entries));
         data.labelColumn = labelColumnName();
-        data.notes << phrase("The names of the subfolders become class names, which are "
-                             "published. If a folder stands for a person, such as a patient, "
-                             "give the classes and people in a table with --labels.");
+        data.notes << phrase(
+            "The names of the subfolders become class names, which are published.");
     }
+    if (const QString tag = "PatientID"; addPeople(data, tag, entries, &Entry::person))
+        data.personColumn = tag;
+    addPeople(data, "subject", entries,
+              [&](const Entry& entry) { return subjectOf(entry.name, foldersAreClasses); });
     for (const Entry& entry : entries) {
         if (!isUsable(entry))
             data.notes << phrase("Skipped %1. %2", entry.name, entry.problem);

@@ -3,12 +3,12 @@
 #include "core/io/formats.h"
 #include "core/io/limits.h"
 #include "core/io/row_kinds.h"
+#include "core/io/staging_folder.h"
 #include "core/io/streams.h"
 #include "core/io/table_builder.h"
 #include "core/io/text.h"
 
 #include <QDir>
-#include <QTemporaryDir>
 
 #include <algorithm>
 #include <filesystem>
@@ -159,9 +159,7 @@ Dataset readSheet(const QString& path, const ReadOptions& options, const Progres
 
 QStringList writeSheet(const QString& path, const SyntheticStream& stream,
                        const Progress& progress) {
-    const QTemporaryDir scratch(QFileInfo(path).dir().filePath(".understudy-XXXXXX"));
-    if (!scratch.isValid())
-        throw cannotWrite(path, scratch.errorString());
+    const StagingFolder scratch(path);
     const QString temporary = scratch.filePath(QFileInfo(path).fileName());
     QStringList warnings;
     try {

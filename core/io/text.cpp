@@ -90,17 +90,6 @@ std::string cleanCell(std::string_view bytes) {
     return text;
 }
 
-bool isOneOf(std::string_view text, std::string_view words) {
-    std::array<char, 16> word{' '};
-    if (text.empty() || text.size() + 2 > word.size() || isDigit(text[0]))
-        return false;
-    std::ranges::transform(text, word.begin() + 1, [](char c) -> char {
-        return c == ' ' ? '_' : isLetter(c) ? c | ('a' ^ 'A') : c;
-    });
-    word[text.size() + 1] = ' ';
-    return words.find(word.data(), 0, text.size() + 2) != std::string_view::npos;
-}
-
 bool needsFormulaGuard(std::string_view text) {
     text.remove_prefix(std::min(text.size(), text.find_first_not_of("' \t\r\n")));
     if (text.size() < 2 || std::string_view("=+-@").find(text[0]) == std::string_view::npos)

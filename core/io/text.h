@@ -22,10 +22,6 @@ std::string cleanCell(std::string_view bytes);
 /// before it. Text that already looks guarded needs one more, so that cleanCell() restores it.
 bool needsFormulaGuard(std::string_view text);
 
-/// Whether `text` is among `words`, whatever its case. Those are in lower case, have a space on
-/// both sides, and have "_" for a space inside them.
-bool isOneOf(std::string_view text, std::string_view words);
-
 /// Whether `c` can separate the cells of a row.
 constexpr bool isSeparator(char c) {
     return c == '\t' || (c >= ' ' && c <= '~' && c != '"' && !isDigit(c) && !isLetter(c));

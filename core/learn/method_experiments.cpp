@@ -17,12 +17,6 @@ using Style = Series::Style;
 
 constexpr std::size_t mostDots = 1500;
 
-Run practise(const Source& source, const Request& request, const Progress& progress) {
-    const Prepared prepared = prepare(source, request);
-    return runCleared(source, prepared, Clearance::forPractice(prepared.plan, request.seed),
-                      progress);
-}
-
 /// The practice set of four clusters, with a request that declares all of it.
 std::pair<Source, Request> fourClusters(std::size_t records, const char* method, double epsilon,
                                         std::uint64_t seed) {
@@ -81,7 +75,7 @@ Observation clusters(const Options& settings, std::uint64_t seed, const Progress
     const double epsilon = valueOf(settings, "epsilon");
     auto [source, request] = fourClusters(records, "mixture", epsilon, seed);
     request.options = {{"clusters", "4"}};
-    const Run run = practise(source, request, progress);
+    const Run run = runForPractice(source, request, progress);
     const Domain& domain = run.model->domain();
     Random random(seed);
     const Records real = realRecords(*source.data, domain, mostDots).showToHolder();
@@ -130,7 +124,7 @@ Observation evolution(const Options& settings, std::uint64_t seed, const Progres
                        {"threshold", "0"}};
         for (int repeat = 0; repeat < repeats; ++repeat) {
             own.seed = seed * repeats + repeat;
-            const Run run = practise(source, own, progress);
+            const Run run = runForPractice(source, own, progress);
             const Domain& domain = run.model->domain();
             Random random(seed);
             const Records real = realRecords(*source.data, domain, records).showToHolder();
@@ -204,7 +198,8 @@ Observation smallGroups(const Options& settings, std::uint64_t seed, const Progr
                           .schema = {{category("group", names), category("ill", {"no", "yes"})}},
                           .seed = seed};
     Random random(seed);
-    const Records synthetic = practise(source, request, progress).model->sample(drawn, {}, random);
+    const Records synthetic =
+        runForPractice(source, request, progress).model->sample(drawn, {}, random);
     std::array<double, sizes.size()> members{};
     std::array<double, sizes.size()> ill{};
     for (std::size_t row = 0; row < drawn; ++row) {

@@ -187,8 +187,7 @@ std::optional<double> privateMaximum(const std::vector<double>& salaries, Budget
         Dataset{.size = cells.size(), .columns = {TextColumn::fromCells("salary", cells)}});
     const Declarations declared{
         {{{.name = "salary", .type = ColumnType::Integer, .min = 0, .nullable = false}}}};
-    const Plan plan(budget, {}, Accounting::Gaussian,
-                    planDiscovery(data->outline(), declared, budget));
+    const Plan plan(budget, {}, Accounting::Gaussian, planDiscovery(data->outline(), declared));
     Curator curator(data, Clearance::forPractice(plan, seed), progress);
     try {
         const Column column = discover(curator, declared).domain.columns.front();

@@ -28,6 +28,8 @@ public:
     std::vector<Allowance> split(std::size_t parts);
     /// Takes in `other`, which then counts toward this one's step.
     void merge(Allowance other);
+    /// Lowers its δ for thresholds to at most this, which raises those thresholds.
+    void limitDelta(double most);
 
     /// The standard deviation of the noise that all of this would put on a count. On a clipped sum
     /// it is that times the radius. It includes the factor for a person's rows.

@@ -20,7 +20,7 @@ Budget::Budget(double epsilon, double delta) : m_epsilon(epsilon), m_delta(delta
         throw badInput(complaint(phrase("ε (epsilon)"), epsilon),
                        phrase("Give a number from %1 to %2; 1 is a common choice.", smallestEpsilon,
                               largestEpsilon));
-    if (!(delta >= 1e-15 && delta < 1))
+    if (!(delta >= smallestDelta && delta < 1))
         throw badInput(complaint(phrase("δ (delta)"), delta),
                        phrase("Give a small positive number, at least 1e-15, such as 1e-6."));
 }

@@ -6,6 +6,7 @@ namespace understudy {
 class Budget {
 public:
     static constexpr double defaultDelta = 1e-6;
+    static constexpr double smallestDelta = 1e-15;
     static constexpr double largestPrivateDelta = 1e-4;
     static constexpr double smallestEpsilon = 1e-4;
     static constexpr double largestEpsilon = 1e4;

@@ -12,6 +12,12 @@ struct Spending {
     double epsilon = 0;
     double delta = 0;
 
+    Spending operator+(Spending other) const {
+        return {epsilon + other.epsilon, delta + other.delta};
+    }
+    Spending operator-(Spending other) const {
+        return {epsilon - other.epsilon, delta - other.delta};
+    }
     bool operator==(const Spending&) const = default;
 };
 

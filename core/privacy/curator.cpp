@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/data/person_ids.h"
 #include "core/privacy/curator_state.h"
 
 #include <algorithm>
@@ -132,6 +133,11 @@ void Allowance::merge(Allowance other) {
     m_delta += other.m_delta;
 }
 
+void Allowance::limitDelta(double most) {
+    expect(most > 0, "a positive δ");
+    m_delta = std::min(m_delta, most);
+}
+
 double Allowance::countNoise() const {
     return empty() ? std::numeric_limits<double>::infinity()
                    : m_curator->plan().countNoise(m_share);
@@ -160,18 +166,31 @@ Curator::State::State(const Curator* curator, std::shared_ptr<const Dataset> rec
       practice(clearance.m_practice),
       plan(clearance.plan()) {
     adopt(clearance);
-    if (plan.unit().isPerson()) {
-        const TextColumn& person = data->columns[outline.column(plan.unit().personColumn)];
-        data = std::make_shared<Dataset>(
-            data->select(keptRecords(person, plan.unit().maxRows, SecretHash(noise), starts)));
-    }
+    if (plan.unit().isPerson() && !plan.unit().hasOpenLimit())
+        boundPeople();
+}
+
+void Curator::State::boundPeople() {
+    const std::size_t column = outline.column(plan.unit().personColumn);
+    const TextColumn person = personIds(data->columns[column]);
+    const std::vector<std::size_t> kept =
+        keptRecords(person, plan.unit().maxRows, SecretHash(noise), starts);
+    auto bounded = std::make_shared<Dataset>(data->select(kept));
+    bounded->columns[column] = Dataset{.columns = {person}}.select(kept).columns.front();
+    data = std::move(bounded);
+}
+
+void Curator::State::requireRowLimit() const {
+    expect(!plan.unit().hasOpenLimit(), "a limit on each person's rows");
 }
 
 void Curator::State::adopt(Clearance& clearance) {
     expect(std::exchange(clearance.m_valid, false), "a clearance that was not used before");
-    expect(clearance.m_practice == practice && clearance.plan().unit() == plan.unit(),
+    const Plan next =
+        choseRowLimit ? clearance.plan().withRowLimit(plan.unit().maxRows) : clearance.plan();
+    expect(clearance.m_practice == practice && next.unit() == plan.unit(),
            "a clearance of the same kind");
-    plan = clearance.plan();
+    plan = next;
     tap = clearance.m_tap;
     meter = clearance.m_meter;
     ++clearances;
@@ -207,6 +226,7 @@ std::size_t Curator::State::stepIndex(const QString& name) const {
 }
 
 Curator::State::SampledStage& Curator::State::takeRound(const QString& name) {
+    requireRowLimit();
     const std::size_t index = stepIndex(name);
     expect(index < steps.size() && steps[index].stage && steps[index].stage->roundsLeft > 0,
            "a step within the plan");
@@ -219,6 +239,7 @@ Curator::State::SampledStage& Curator::State::takeRound(const QString& name) {
 }
 
 std::vector<std::uint64_t> Curator::State::unitTickets() {
+    requireRowLimit();
     const SecretHash hash(noise);
     const TextColumn* person =
         plan.unit().isPerson() ? &data->columns[outline.column(plan.unit().personColumn)] : nullptr;
@@ -256,6 +277,7 @@ std::vector<std::uint64_t> Curator::State::unitTickets() {
 
 void Curator::State::forEachBlock(
     std::size_t grain, const std::function<void(const Block&, std::size_t, int)>& task) const {
+    requireRowLimit();
     parallelRuns(data->size, grain, [&](std::size_t begin, std::size_t end, int thread) {
         progress.checkpoint();
         task(Block(owner, begin, end - begin), begin, thread);
@@ -265,7 +287,8 @@ void Curator::State::forEachBlock(
 std::vector<double> Curator::State::release(Release::Kind kind, const QString& step,
                                             std::vector<std::int64_t> totals,
                                             const std::vector<Segment>& segments) {
-    const int sensitivity = kind == Release::Kind::SampledSum ? 1 : plan.unit().maxRows;
+    const int sensitivity =
+        kind == Release::Kind::SampledSum ? 1 : std::max(1, plan.unit().maxRows);
     Release answer{kind, step, static_cast<double>(sensitivity),
                    static_cast<double>(segments.front().sigma) / segments.front().unit};
     answer.noisy.reserve(totals.size());
@@ -350,6 +373,12 @@ void Curator::renew(Clearance clearance) {
     m_state->adopt(clearance);
 }
 
+void Curator::limitRows(int maxRows) {
+    m_state->plan = plan().withRowLimit(maxRows);
+    m_state->choseRowLimit = true;
+    m_state->boundPeople();
+}
+
 void Curator::restrictTo(const PerRecord<int>& parts, int part) {
     const Rows<const int> values = Block(this, 0, m_state->data->size)[parts];
     m_state->included.resize(values.rows());
@@ -388,6 +417,7 @@ Curator::deriveBytesFromText(std::size_t column, std::size_t rowBytes,
 PerRecord<std::uint8_t> Curator::pixels(ImageShape shape) {
     const Dataset& data = *m_state->data;
     expect(data.kind == DataKind::Images, "images");
+    m_state->requireRowLimit();
     if (data.shape == shape)
         return handle<std::uint8_t>({this, {m_state->data, data.pixels.data()}, shape.values()});
     return derive<std::uint8_t>(shape.values(), [&](const Block& block, Rows<std::uint8_t> out) {

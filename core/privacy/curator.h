@@ -106,6 +106,14 @@ public:
     /// From now on, only the records whose value in `parts` is `part` count in any answer.
     void restrictTo(const PerRecord<int>& parts, int part);
 
+    // An open limit on each person's rows, which must be settled before anything below is asked
+
+    /// Counts people by their number of records: in the first cell whose entry of `ends`, which
+    /// rise, is at least that number, or else in the last.
+    NoisyCounts countPeopleByRows(Allowance allowance, std::span<const int> ends);
+    /// Any limit is safe, as long as it comes from public and noisy values.
+    void limitRows(int maxRows);
+
     // Private values, which cost nothing because nobody sees them
 
     /// Computes a row of `width` values for each record, which start as zeros.

@@ -3,12 +3,14 @@
 #include "core/base/dispatch.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/data/person_ids.h"
 #include "core/numeric/scalar.h"
 #include "core/privacy/curator_state.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace understudy {
 namespace {
@@ -90,6 +92,21 @@ NoisyCounts Curator::counts(Allowance allowance, std::size_t cells, const CellFu
     return m_state->releaseCounts(payment, {totals.begin(), totals.end()});
 }
 
+NoisyCounts Curator::countPeopleByRows(Allowance allowance, std::span<const int> ends) {
+    expect(plan().unit().hasOpenLimit() && !ends.empty(), "an open limit, and cells to count in");
+    const State::Payment payment = m_state->pay(std::move(allowance));
+    const TextColumn people =
+        personIds(m_state->data->columns[outline().column(plan().unit().personColumn)]);
+    const std::vector<std::size_t> rows = countTexts(people);
+    std::vector<std::int64_t> totals(ends.size());
+    for (std::size_t person = 0; person < rows.size(); ++person) {
+        const auto holds = [&](int end) { return std::cmp_less_equal(rows[person], end); };
+        if (rows[person] > 0 && !people.text(person).empty())
+            ++totals[std::find_if(ends.begin(), ends.end() - 1, holds) - ends.begin()];
+    }
+    return m_state->releaseCounts(payment, std::move(totals));
+}
+
 NoisyCounts Curator::marginal(Allowance allowance, const std::vector<Attribute>& attributes,
                               const std::vector<int>& which) {
     return counts(std::move(allowance), cellsOf(attributes, which),
@@ -98,6 +115,7 @@ NoisyCounts Curator::marginal(Allowance allowance, const std::vector<Attribute>&
 
 double Curator::keyThreshold(const Allowance& allowance) const {
     m_state->check(allowance);
+    m_state->requireRowLimit();
     expect(allowance.m_delta > 0, "an allowance from a threshold step");
     // One unit alone makes at most K keys, each with a count of at most K. A discrete Gaussian's
     // tail is at most the continuous one's from one grid step earlier.
@@ -156,6 +174,7 @@ Curator::selectKeys(Allowance allowance, std::size_t column,
 std::vector<double> Curator::State::distances(const std::vector<Attribute>& attributes,
                                               const std::vector<MarginalCandidate>& candidates) {
     expect(!candidates.empty(), "at least one marginal");
+    requireRowLimit();
     std::vector<std::vector<std::uint32_t>*> exact;
     std::vector<std::size_t> uncounted;
     std::set<const void*> queued;

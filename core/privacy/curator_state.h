@@ -73,6 +73,9 @@ struct Curator::State {
           Progress stop);
 
     void adopt(Clearance& clearance);
+    /// Leaves out the records beyond the unit's limit, and those without an id.
+    void boundPeople();
+    void requireRowLimit() const;
     void check(const Allowance& allowance) const;
     Payment pay(Allowance allowance);
     std::size_t stepIndex(const QString& name) const;
@@ -123,6 +126,7 @@ struct Curator::State {
 
     /// With a person as the unit, each one's records are together, and start at these indices.
     std::vector<std::size_t> starts;
+    bool choseRowLimit = false; ///< The clearances leave it open.
     std::vector<char> included; ///< Empty when every record counts.
     std::map<MarginalKey, std::vector<std::uint32_t>> marginals;
 };

@@ -11,10 +11,4 @@ double roundedUp(double cost);
 /// false-positive rate under (ε, δ) (Kairouz, Oh and Viswanath, arXiv 1311.0776).
 double bestTruePositiveRate(Spending guarantee, double falsePositiveRate);
 
-/// That bound in plain words, given the best true-positive rate at a false-positive rate of 1%.
-QString attackerSentence(double truePositiveRate);
-QString attackerSentence(Spending guarantee);
-
-inline constexpr double sentenceFalsePositiveRate = 0.01;
-
 } // namespace understudy

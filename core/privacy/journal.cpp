@@ -4,18 +4,20 @@
 
 #include <QCryptographicHash>
 #include <QFileInfo>
+#include <QRandomGenerator>
 #include <QSqlDatabase>
 #include <QSqlError>
 #include <QSqlQuery>
 #include <QTemporaryFile>
 
+#include <array>
 #include <atomic>
 
 namespace understudy {
 namespace {
 
 constexpr int applicationId = 0x55535459; // "USTY"
-constexpr int formatVersion = 1;
+constexpr int formatVersion = 2;
 
 Error damaged(const QString& file, const QString& detail) {
     return failure(
@@ -64,8 +66,8 @@ public:
         return query;
     }
 
-    QVariant value(const QString& statement) const {
-        QSqlQuery query = run(statement);
+    QVariant value(const QString& statement, const QVariantList& values = {}) const {
+        QSqlQuery query = run(statement, values);
         return query.next() ? query.value(0) : QVariant();
     }
 
@@ -99,6 +101,8 @@ Journal::Journal(QString file, Access access) : m_file(std::move(file)) {
     m_connection->run("PRAGMA synchronous = EXTRA");
     m_connection->run(access == Access::Append ? "BEGIN IMMEDIATE" : "BEGIN");
     read();
+    if (access == Access::Append && m_salt.isEmpty())
+        upgrade();
 }
 
 Journal::~Journal() = default;
@@ -111,7 +115,7 @@ void Journal::create() const {
         const Connection connection(draft.fileName(), m_file);
         connection.run("BEGIN");
         connection.run(QStringLiteral("PRAGMA application_id = %1").arg(applicationId));
-        connection.run(QStringLiteral("PRAGMA user_version = %1").arg(formatVersion));
+        connection.run("PRAGMA user_version = 1");
         connection.run("CREATE TABLE lines (id INTEGER PRIMARY KEY, line TEXT NOT NULL, "
                        "hash TEXT NOT NULL)");
         connection.run("COMMIT");
@@ -127,7 +131,8 @@ void Journal::create() const {
 void Journal::read() {
     if (m_connection->value("PRAGMA application_id").toInt() != applicationId)
         throw damaged(m_file, phrase("it is empty, or not a ledger"));
-    if (m_connection->value("PRAGMA user_version").toInt() > formatVersion)
+    const int version = m_connection->value("PRAGMA user_version").toInt();
+    if (version > formatVersion)
         throw failure(phrase("The ledger %1 comes from a newer version of Understudy.", m_file),
                       phrase("Update Understudy."));
     if (m_connection->value("PRAGMA quick_check").toString() != "ok")
@@ -141,13 +146,54 @@ void Journal::read() {
     }
     if (rows.lastError().isValid())
         m_connection->fail(rows.lastError());
+    if (version < 2)
+        return;
+    if (m_connection->value("SELECT hash FROM head").toString().toLatin1() != m_lastHash)
+        throw damaged(m_file, phrase("entries after number %1 have been removed", m_lines.size()));
+    m_salt = m_connection->value("SELECT salt FROM head").toByteArray();
+    if (m_salt.isEmpty())
+        throw damaged(m_file, phrase("its key is gone"));
 }
 
-void Journal::commit(const QByteArray& line) {
+/// Version 2 adds the head and the attachments, and leaves the lines as they are.
+void Journal::upgrade() {
+    std::array<quint32, 8> salt{};
+    QRandomGenerator::system()->fillRange(salt.data(), salt.size());
+    m_salt = QByteArray(reinterpret_cast<const char*>(salt.data()), sizeof salt);
+    m_connection->run("CREATE TABLE head (hash TEXT, salt BLOB NOT NULL)");
+    m_connection->run("CREATE TABLE attachments (name TEXT PRIMARY KEY, content BLOB NOT NULL)");
+    m_connection->run("INSERT INTO head VALUES (?, ?)", {QString::fromLatin1(m_lastHash), m_salt});
+    m_connection->run(QStringLiteral("PRAGMA user_version = %1").arg(formatVersion));
+}
+
+QStringList Journal::attachmentNames() const {
+    QStringList names;
+    if (m_salt.isEmpty())
+        return names;
+    for (QSqlQuery rows = m_connection->run("SELECT name FROM attachments"); rows.next();)
+        names << rows.value(0).toString();
+    return names;
+}
+
+QByteArray Journal::attachment(const QString& name) const {
+    return m_connection->value("SELECT content FROM attachments WHERE name = ?", {name})
+        .toByteArray();
+}
+
+void Journal::append(const QByteArray& line) {
+    m_lastHash = chained(m_lastHash, line);
     m_connection->run("INSERT INTO lines (line, hash) VALUES (?, ?)",
-                      {QString::fromUtf8(line), QString::fromLatin1(chained(m_lastHash, line))});
-    m_connection->run("COMMIT");
+                      {QString::fromUtf8(line), QString::fromLatin1(m_lastHash)});
+    m_connection->run("UPDATE head SET hash = ?", {QString::fromLatin1(m_lastHash)});
     m_lines.push_back(line);
+}
+
+void Journal::attach(const QString& name, const QByteArray& content) {
+    m_connection->run("INSERT OR REPLACE INTO attachments VALUES (?, ?)", {name, content});
+}
+
+void Journal::commit() {
+    m_connection->run("COMMIT");
 }
 
 } // namespace understudy

@@ -1,76 +1,35 @@
 #pragma once
 
 #include "core/privacy/clearance.h"
-#include "core/privacy/composition.h"
+#include "core/privacy/guarantee.h"
 #include "core/privacy/identity.h"
-
-#include <QStringList>
-
-#include <span>
 
 namespace understudy {
 
-/// Marks the charge of one site in a study whose sites share their noise. Such charges do not
-/// compose, so an account that comes to hold several of them pays the bound for a group.
-struct SharedNoise {
-    QString study; ///< Empty for any other charge.
-    int site = 0;
-};
-
-/// A line of a data set's history.
-struct LedgerEntry {
-    enum class Kind {
-        Charge,         ///< A run, or a sweep or search planned as a whole.
-        Cap,            ///< The cap was set to `amount`.
-        MarkedPractice, ///< The data was declared public.
-        MarkedPrivate,  ///< That was taken back.
-        Joined,         ///< Another data set's history was joined to this one.
-        HolderLooked,   ///< The holder saw a comparison with the real records.
-    };
-
-    qint64 id = 0;
-    Kind kind = Kind::Charge;
-    QString time; ///< ISO 8601, in UTC.
+/// What is to be charged to one data set as one entry.
+struct Bill {
+    DataIdentity data;
     QString title;
-    Spending amount;
-    /// For a charge: the runs that it paid for. For a search, its preparation and its candidates.
+    /// Runs that are planned together cost their tight composition at the δ of `total`, and a
+    /// single one costs its own budget. Empty for a search.
     std::vector<Plan> plans;
-    TrialLaw law = TrialLaw::EachOnce;
-    /// The charge was for a person, the account's total is for a record, and `amount` was raised to
-    /// hold for one.
-    bool raised = false;
+    std::optional<SearchPlan> search; ///< It costs `total`, which must cover its searchCost().
+    Budget total{1};
     SharedNoise shared;
-};
+    /// Names a run of one plan with one sampled step that may be interrupted. The ledger then
+    /// records that step's rounds, a few at a time and before the curator takes them.
+    QByteArray resumable;
 
-/// "charge", "cap" and so on, as the ledger and JSON output spell it.
-QString entryKindName(LedgerEntry::Kind kind);
+    static Bill forRun(DataIdentity data, QString title, const Plan& plan);
 
-/// Everything that the ledger knows about some people's data.
-struct Account {
-    std::vector<LedgerEntry> entries; ///< Oldest first.
-    QStringList paths;                ///< The files that share this budget.
-    std::optional<Budget> cap;
-    Spending spent;
-    bool practice = false; ///< These very records are marked as public, and were not charged since.
-    bool everPractice = false;
-    bool holderLooked = false;
-    /// The person column that every charge used. Empty when any charge was for a record or for
-    /// another column, since `spent` then holds for one record only.
-    QString personColumn;
-
-    /// What the cap leaves; empty without a cap.
-    std::optional<Spending> left() const;
-    bool affords(Spending cost) const;
-    /// What a run would add to `spent`. That is more than its budget when its unit is not that of
-    /// the other entries, and its own or earlier ones must be raised to hold for a record.
-    Spending costOf(const Plan& plan) const;
-    /// The same for plans that are charged as one entry of `cost`.
-    Spending costOf(std::span<const Plan> plans, Spending cost) const;
+    Guarantee guarantee() const;
+    /// The entry that it would make.
+    LedgerEntry entry() const;
 };
 
 /// What the ledger grants for a charge.
 struct Receipt {
-    qint64 entry = 0;
+    QString runId;   ///< See LedgerEntry::runId; empty for practice data.
     Account account; ///< With the new entry.
     /// One for each plan. For a search: the preparation's, then one for each trial.
     std::vector<Clearance> clearances;
@@ -88,8 +47,6 @@ struct Receipt {
 /// newer version, makes every call throw and is left as it is.
 class Ledger {
 public:
-    static constexpr double defaultCapDelta = 1e-5;
-
     /// The user's ledger, in homeFolder().
     Ledger();
     explicit Ledger(QString file);
@@ -101,23 +58,16 @@ public:
     /// The other paths at which the data that once lay at `path`, or data joined to it, was seen.
     QStringList otherPaths(const QString& path) const;
 
-    /// Records one entry for runs that are planned together, at the cost of their tight
-    /// composition at `delta`; a single plan costs its own budget. Throws OverBudget, and records
-    /// nothing, when that would pass the cap.
-    Receipt charge(const DataIdentity& data, const QString& title, const std::vector<Plan>& plans,
-                   double delta, const SharedNoise& shared = {}) const;
+    /// The accounts that were charged for a run; none if this ledger did not record it.
+    std::vector<Account> accountsOfRun(const QString& runId) const;
 
-    /// Records a search at `total`, which must cover its searchCost(), and then draws its trials.
-    Receipt charge(const DataIdentity& data, const QString& title, const SearchPlan& search,
-                   Budget total) const;
-
-    /// Charges a plan with one sampled step, for a run that may be interrupted. The ledger records
-    /// that step's rounds under the name `run`, a few at a time and before the curator takes them.
-    Receipt chargeResumable(const DataIdentity& data, const QString& title, const Plan& plan,
-                            const QByteArray& run) const;
-    /// Clears such a plan again at no cost, for the rounds that are left and for nothing else. All
-    /// who resume one run draw on one count. Throws BadInput unless these very records were charged
-    /// for that run and plan.
+    /// Throws OverBudget when the bills together would pass a cap. It records nothing.
+    void requireRoom(const std::vector<Bill>& bills) const;
+    /// Records all the bills under one run id, or throws as requireRoom() does and records none.
+    std::vector<Receipt> charge(const std::vector<Bill>& bills) const;
+    /// Clears a resumable plan again at no cost, for the rounds that are left and for nothing else.
+    /// All who resume one run draw on one count. Throws BadInput unless these very records were
+    /// charged for that run and plan.
     Receipt resume(const DataIdentity& data, const QByteArray& run, const Plan& plan) const;
 
     void setCap(const DataIdentity& data, Budget cap) const;
@@ -131,8 +81,6 @@ public:
     void noteHolderLooked(const DataIdentity& data) const;
 
 private:
-    /// Appends a charge, unless it would pass the cap.
-    Receipt record(const DataIdentity& data, const LedgerEntry& entry) const;
     Clearance metered(const DataIdentity& data, const QByteArray& run, const Plan& plan,
                       bool resumed) const;
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/data/dataset.h"
+#include "core/data/person_ids.h"
 #include "core/numeric/random.h"
 #include "core/privacy/noise.h"
 
@@ -36,8 +37,10 @@ std::vector<Partition::Part> Partition::divide(const Dataset& data, Clearance cl
     NoiseSource noise(clearance.m_seed);
     const SecretHash hash(noise);
     const Unit& unit = clearance.plan().unit();
-    const TextColumn* person =
-        unit.isPerson() ? &data.columns[data.outline().column(unit.personColumn)] : nullptr;
+    const TextColumn ids = unit.isPerson()
+                               ? personIds(data.columns[data.outline().column(unit.personColumn)])
+                               : TextColumn();
+    const TextColumn* person = unit.isPerson() ? &ids : nullptr;
     const std::vector<std::size_t> spokesman =
         person != nullptr ? spokesmen(*person, hash) : std::vector<std::size_t>();
 

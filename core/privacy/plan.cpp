@@ -10,16 +10,20 @@ namespace understudy {
 namespace {
 
 void checkUnit(const Unit& unit) {
-    constexpr int mostRows = 10'000;
+    constexpr int mostRows = Unit::mostRows;
     if (!unit.isPerson() && unit.maxRows != 1)
         throw badInput(phrase("A limit on each person's rows needs a person column."),
                        phrase("Name the column that identifies people."));
-    if (unit.maxRows < 1 || unit.maxRows > mostRows)
+    if (unit.maxRows < Unit::openLimit || unit.maxRows > mostRows)
         throw badInput(phrase("The limit on each person's rows cannot be %1.", unit.maxRows),
                        phrase("Give a whole number from 1 to %1.", mostRows));
 }
 
 } // namespace
+
+QString Unit::noun() const {
+    return isPerson() ? phrase("person") : phrase("record");
+}
 
 Plan::Plan(Budget budget, Unit unit, Accounting accounting, std::vector<PlanStep> steps)
     : m_budget(budget),
@@ -51,6 +55,14 @@ Plan::Plan(Budget budget, Unit unit, Accounting accounting, std::vector<PlanStep
                                                 : concentratedRho(epsilon, poolDelta());
 }
 
+Plan Plan::withRowLimit(int maxRows) const {
+    expect(m_unit.hasOpenLimit() && maxRows >= 1 && maxRows <= Unit::mostRows,
+           "an open limit, and a number of rows for it");
+    Plan settled = *this;
+    settled.m_unit.maxRows = maxRows;
+    return settled;
+}
+
 double Plan::poolDelta() const {
     return m_budget.delta() * (1 - m_sampledShare) - m_thresholdDelta;
 }
@@ -61,7 +73,7 @@ double Plan::rho() const {
 
 double Plan::countNoise(double share) const {
     // Gaussian noise of σ costs μ² = 1/σ² or ρ = 1/2σ².
-    return m_unit.maxRows / std::sqrt(2 * rho() * share);
+    return std::max(1, m_unit.maxRows) / std::sqrt(2 * rho() * share);
 }
 
 double Plan::epsilonOf(double share) const {

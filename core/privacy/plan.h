@@ -10,10 +10,17 @@ namespace understudy {
 
 /// Whose presence a run hides: one record's, or one person's with all their records.
 struct Unit {
+    /// In place of `maxRows`: the run chooses the limit from a noisy count.
+    static constexpr int openLimit = 0;
+    static constexpr int mostRows = 10'000;
+
     QString personColumn; ///< Empty when the unit is a record.
     int maxRows = 1;      ///< At most this many of a person's records are used.
 
     bool isPerson() const { return !personColumn.isEmpty(); }
+    bool hasOpenLimit() const { return maxRows == openLimit; }
+    /// "person" or "record", in the user's language.
+    QString noun() const;
     bool operator==(const Unit&) const = default;
 };
 
@@ -47,6 +54,10 @@ public:
     Accounting accounting() const { return m_accounting; }
     const std::vector<PlanStep>& steps() const { return m_steps; }
 
+    /// The same plan for a unit whose open limit is settled. The limit scales the noise, and leaves
+    /// the cost as it is.
+    Plan withRowLimit(int maxRows) const;
+
     /// All of μ², or all of ρ.
     double pool() const { return m_pool; }
     /// The zCDP that the pool satisfies. A Gaussian pool also meets the stronger bound of its μ.
@@ -57,7 +68,8 @@ public:
     double thresholdDelta() const { return m_thresholdDelta; }
     /// The δ at which the pool is converted to ε.
     double poolDelta() const;
-    /// The standard deviation of the noise on a count that takes `share` of the pool.
+    /// The standard deviation of the noise on a count that takes `share` of the pool. Under an open
+    /// limit, it is that on a count of people.
     double countNoise(double share) const;
     /// The ε of `share` of the pool on its own, at poolDelta(). These add up to more than the
     /// whole.

@@ -33,11 +33,14 @@ TrialLaw trialLawFromName(const QString& name) {
 QJsonObject unitToJson(const Unit& unit) {
     if (!unit.isPerson())
         return {{"kind", "record"}};
-    return {{"kind", "person"}, {"column", unit.personColumn}, {"max_rows", unit.maxRows}};
+    return {{"kind", "person"},
+            {"column", unit.personColumn},
+            {"max_rows", unit.hasOpenLimit() ? QJsonValue() : unit.maxRows}};
 }
 
 Unit unitFromJson(const QJsonObject& json) {
-    return {json["column"].toString(), json["max_rows"].toInt(1)};
+    return {json["column"].toString(),
+            json["max_rows"].isNull() ? Unit::openLimit : json["max_rows"].toInt(1)};
 }
 
 QJsonObject planToJson(const Plan& plan) {

@@ -53,9 +53,10 @@ World makeWorld(const AuditRequest& audit, bool withTarget) {
                                           .decimals = 0});
     if (audit.fault == Fault::BoundsFromData) {
         const HolderOnly<Inspection> real = inspect(source);
-        for (std::size_t j = 0; j < request.schema.columns.size(); ++j)
-            request.schema.columns[j] =
-                takeFromData(request.schema.columns[j], real.showToHolder().columns[j]);
+        for (std::size_t j = 0; j < request.schema.columns.size(); ++j) {
+            request.schema.columns[j].min = real.showToHolder().columns[j].column.min;
+            request.schema.columns[j].max = real.showToHolder().columns[j].column.max;
+        }
     }
     return {source, prepare(source, request)};
 }

@@ -63,6 +63,8 @@ Sitting::Sitting(QString checkpointFile) : m_file(std::move(checkpointFile)) {
         m_request = requestFromJson(content.value("request").toMap().toJsonObject());
         // The same seed would repeat the first sitting's noise.
         m_request.seed.reset();
+        // The run goes on as it was charged, whatever the defaults are now.
+        m_request.deltaIsChosen = true;
         m_practice = content.value("practice").toBool();
         for (const QCborValue domain : content.value("sites").toArray())
             m_domains.push_back(loadedDomain(domain));
@@ -101,16 +103,8 @@ void Sitting::requireFit(const Source& source) const {
     }
 }
 
-Receipt Sitting::clear(const Source& source, const Plan& plan, const Ledger& ledger) {
-    if (resumes()) {
-        Receipt receipt = ledger.resume(source.identity, m_token, plan);
-        m_continuation.used = std::max(m_continuation.used, receipt.usedRounds);
-        return receipt;
-    }
-    return m_file.isEmpty()
-               ? ledger.charge(source.identity, m_request.method, std::vector{plan},
-                               plan.budget().delta())
-               : ledger.chargeResumable(source.identity, m_request.method, plan, m_token);
+void Sitting::noteUsedRounds(std::size_t rounds) {
+    m_continuation.used = std::max(m_continuation.used, rounds);
 }
 
 std::optional<Discovered> Sitting::rediscover(Curator& curator, std::size_t site) const {
@@ -120,9 +114,11 @@ std::optional<Discovered> Sitting::rediscover(Curator& curator, std::size_t site
     return Discovered{m_domains[site], encodeTable(curator, m_domains[site], {})};
 }
 
-Continuation* Sitting::follow(std::vector<Domain> domains, QStringList warnings,
-                              std::function<std::vector<StepCost>()> steps) {
+Continuation* Sitting::follow(const Request& settled, std::vector<Domain> domains,
+                              QStringList warnings, std::function<std::vector<StepCost>()> steps) {
     if (!resumes()) {
+        m_request.budget = settled.budget;
+        m_request.unit = settled.unit;
         m_domains = std::move(domains);
         m_warnings = std::move(warnings);
     }
@@ -166,8 +162,7 @@ void Sitting::save(const Model& model, const QCborMap& state) {
     }
 }
 
-Outcome Sitting::finish(Run run) {
-    Statement& statement = run.statement;
+void Sitting::addEarlierFindings(Statement& statement) {
     if (resumes()) {
         addSteps(statement.steps);
         statement.steps = m_steps;
@@ -175,6 +170,9 @@ Outcome Sitting::finish(Run run) {
     }
     if (m_continuation.stopped && m_saveFailed)
         statement.warnings << phrase("The last checkpoint could not be written.");
+}
+
+Outcome Sitting::finish(Run run) {
     if (!m_continuation.stopped && !m_file.isEmpty())
         QFile::remove(m_file);
     return {std::move(run), m_continuation.stopped};
@@ -198,7 +196,7 @@ Outcome synthesizeOrStop(const Source& source, const Request& request, const Led
                 phrase("Resume it, remove it, or name another checkpoint."));
     }
     Sitting sitting(checkpointFile, prepared.request, source.practice);
-    return sitting.finish(synthesize(source, request, ledger, progress, show, &sitting));
+    return sitting.finish(synthesize(source, request, ledger, progress, show, {&sitting}));
 }
 
 Outcome resumeRun(const Source& source, const QString& checkpointFile, const Ledger& ledger,
@@ -209,7 +207,7 @@ Outcome resumeRun(const Source& source, const QString& checkpointFile, const Led
         source.practice || (sitting.practice() && ledger.account(source.identity).practice);
     sitting.requireFit(own);
     checkWritable(checkpointFile, source.files());
-    return sitting.finish(synthesize(own, sitting.request(), ledger, progress, show, &sitting));
+    return sitting.finish(synthesize(own, sitting.request(), ledger, progress, show, {&sitting}));
 }
 
 Request checkpointRequest(const QString& checkpointFile) {

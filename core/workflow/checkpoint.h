@@ -47,18 +47,23 @@ public:
     /// For public draws that every sitting must repeat.
     std::uint64_t salt() const { return m_salt; }
 
-    /// The first sitting charges the plan. Later ones get what is left of that charge.
-    Receipt clear(const Source& source, const Plan& plan, const Ledger& ledger);
+    /// Names the run in the ledger; empty for one that keeps no checkpoint.
+    QByteArray token() const { return m_file.isEmpty() ? QByteArray() : m_token; }
+
+    /// The ledger's count of the rounds that earlier sittings took or lost.
+    void noteUsedRounds(std::size_t rounds);
     /// What a site discovered in the first sitting; empty during that one.
     std::optional<Discovered> rediscover(Curator& curator, std::size_t site) const;
-    /// Call it when the method is about to fit. `domains` are the sites' own, `warnings` those of
-    /// discovery, and `steps` tells what has been spent.
-    Continuation* follow(std::vector<Domain> domains, QStringList warnings,
+    /// Call it when the method is about to fit. `settled` is the request with the δ and the limit
+    /// on rows that the run uses, `domains` are the sites' own, `warnings` those of discovery, and
+    /// `steps` tells what has been spent.
+    Continuation* follow(const Request& settled, std::vector<Domain> domains, QStringList warnings,
                          std::function<std::vector<StepCost>()> steps);
 
     /// Throws BadInput unless the checkpoint could be of this data.
     void requireFit(const Source& source) const;
-    /// Adds what earlier sittings found to the run's statement.
+    void addEarlierFindings(Statement& statement);
+    /// Removes the checkpoint of a run that has ended.
     Outcome finish(Run run);
 
 private:

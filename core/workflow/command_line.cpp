@@ -56,7 +56,8 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
     const MethodInfo method =
         (request.method.isEmpty() ? recommendedMethod(kind) : findMethod(request.method)).info();
     add("--epsilon", exactly(request.budget.epsilon()));
-    add("--delta", exactly(request.budget.delta()));
+    if (request.deltaIsChosen || request.budget.delta() != Budget::defaultDelta)
+        add("--delta", exactly(request.budget.delta()));
     add("--method", trains ? QString() : method.name);
     for (const OptionSpec& spec : method.options) {
         const auto given = request.options.find(spec.name);
@@ -65,10 +66,10 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
     }
     add("--schema", schemaFile);
     add("--label", request.label);
-    if (request.unit.isPerson()) {
-        add("--person", request.unit.personColumn);
+    add("--person", request.unit.personColumn);
+    if (request.unit.isPerson() && !request.unit.hasOpenLimit())
         add("--max-rows-per-person", QString::number(request.unit.maxRows));
-    }
+    add("--unit", request.rowsAreUnit ? "record" : "");
     if (request.testShare > 0 || trains)
         add("--test-share", exactly(request.testShare));
     const Sites& sites = request.sites;

@@ -5,12 +5,11 @@
 #include "core/encoders/codes.h"
 #include "core/io/array_files.h"
 #include "core/io/files.h"
+#include "core/io/staging_folder.h"
 #include "core/numeric/neighbours.h"
 #include "core/workflow/evaluation_typing.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/side_inputs.h"
-
-#include <QTemporaryDir>
 
 #include <algorithm>
 #include <filesystem>
@@ -86,15 +85,15 @@ void writeForOwner(const QString& path, const SyntheticStream& stream, const Sou
             throw failure(phrase("Cannot write %1 for its owner only.", path),
                           phrase("Choose another folder."));
     };
-    const QTemporaryDir staging(QFileInfo(path).absolutePath() + "/.embed-XXXXXX");
-    require(staging.isValid());
+    const StagingFolder staging(path);
     const QString file = staging.filePath("codes.npz");
     const bool isPrivate = !source.practice && !ledger.account(source.identity).practice;
     writeNpz(file, stream, progress, isPrivate);
     require(QFile::setPermissions(file, QFile::ReadOwner | QFile::WriteOwner));
     // By content alone, since the name may later be used for other people's codes.
     if (isPrivate)
-        ledger.join(source.identity, {.fingerprint = fingerprintOf(readDataset(file))});
+        ledger.join(source.identity,
+                    identityOf(std::make_shared<const Dataset>(readDataset(file))));
     std::error_code error;
     std::filesystem::rename(QFileInfo(file).filesystemFilePath(),
                             QFileInfo(path).filesystemFilePath(), error);
@@ -127,18 +126,6 @@ void encodeAhead(const Source& source, const QStringList& encoders, const Progre
             info.pretrained && encoders.contains(info.name))
             (void)codesOf(*source.data, *shape, *encoder->open(*shape), progress);
     }
-}
-
-void encodeAhead(const Source& source, const QStringList& encoders, const Ledger& ledger,
-                 const Plan& plan, const Budget& budget, const Progress& progress) {
-    if (source.data->kind != DataKind::Images)
-        return;
-    if (!source.practice) {
-        const Account account = ledger.account(source.identity);
-        if (!account.affords(account.costOf({&plan, 1}, {budget.epsilon(), budget.delta()})))
-            return;
-    }
-    encodeAhead(source, encoders, progress);
 }
 
 Dataset encodedLike(const Dataset& images, const Dataset& like, const Progress& progress) {

@@ -18,10 +18,6 @@ QString encoderOf(const Options& options);
 /// before the charge, where cancelling is free and loses no work. It does nothing for other
 /// encoders, nor for images of mixed sizes, whose common size only the run will find.
 void encodeAhead(const Source& source, const QStringList& encoders, const Progress& progress);
-/// The same, unless the ledger is about to refuse `budget` for runs like `plan`.
-void encodeAhead(const Source& source, const QStringList& encoders, const Ledger& ledger,
-                 const Plan& plan, const Budget& budget, const Progress& progress);
-
 /// `images` as vectors in the space of `like`, whose vectors name their encoder. Throws BadInput
 /// when that encoder is missing or is another one of the same name.
 Dataset encodedLike(const Dataset& images, const Dataset& like, const Progress& progress);

@@ -28,8 +28,7 @@ public:
     /// Without test records it is tested on the real ones.
     HolderOnly<Evaluation> evaluateTrained(const Run& run, const Ledger& ledger,
                                            const Progress& progress = {}) const;
-    /// Throws BadInput when the test records lack the label or a column that a classifier may read,
-    /// or are also named as public data.
+    /// Throws BadInput when the test records lack the label or a column that a classifier may read.
     void requireTestFitForTraining(const Request& request) const;
 
     /// As many records from a run's model as an export would hold, within reason.

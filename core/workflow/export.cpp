@@ -3,12 +3,12 @@
 #include "core/base/error.h"
 #include "core/io/files.h"
 #include "core/io/write.h"
+#include "core/workflow/kept_models.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/report.h"
 #include "core/workflow/sampling.h"
 #include "core/workflow/side_inputs.h"
 
-#include <QCryptographicHash>
 #include <QDir>
 #include <QJsonDocument>
 
@@ -30,8 +30,50 @@ QByteArray reportBytes(const Run& run, const ExportRequest& request) {
     return extension == "pdf" ? request.renderPdf(reportHtml(run)) : reportHtml(run).toUtf8();
 }
 
+/// Writes the report ahead of the data, and puts back what was there unless the data follows.
+class PendingReport {
+public:
+    PendingReport(QString file, QByteArray content)
+        : m_file(std::move(file)), m_content(std::move(content)) {}
+    PendingReport(const PendingReport&) = delete;
+    PendingReport& operator=(const PendingReport&) = delete;
+    ~PendingReport() {
+        if (!m_written || m_settled)
+            return;
+        try {
+            if (m_before) {
+                writeFile(m_file, *m_before);
+                return;
+            }
+        } catch (...) {
+            // No report is better than one of other data.
+        }
+        QFile::remove(m_file);
+    }
+
+    void write() {
+        if (m_file.isEmpty() || m_written)
+            return;
+        if (QFileInfo::exists(m_file))
+            m_before = readFile(m_file, phrase("report"));
+        writeFile(m_file, m_content);
+        m_written = true;
+    }
+    void settle() {
+        write();
+        m_settled = true;
+    }
+
+private:
+    QString m_file;
+    QByteArray m_content;
+    std::optional<QByteArray> m_before;
+    bool m_written = false;
+    bool m_settled = false;
+};
+
 void writeData(const Run& run, const ExportRequest& request, const Selection& selection,
-               const Progress& progress, Exported& exported) {
+               PendingReport& report, const Progress& progress, Exported& exported) {
     const Domain& domain = run.model->domain();
     const auto seed = request.seed ? request.seed : run.statement.request.seed;
     Random random = seed ? Random(*seed) : Random::fresh();
@@ -43,9 +85,15 @@ void writeData(const Run& run, const ExportRequest& request, const Selection& se
     double drawn = 0;
     const auto draw = [&](std::size_t count) {
         const double before = std::exchange(drawn, drawn + static_cast<double>(count));
-        return drawRecords(*run.model, count, selection, random,
-                           progress.part(before / total, drawn / total));
+        Records records = drawRecords(*run.model, count, selection, random,
+                                      progress.part(before / total, drawn / total));
+        if (drawn >= total)
+            report.write();
+        return records;
     };
+    // Earlier data keeps its own report until the last records are drawn.
+    if (!QFileInfo::exists(request.dataFile))
+        report.write();
     exported.warnings = writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
     noteExport(request.dataFile);
     if (distinct && exported.rows > *distinct)
@@ -56,23 +104,12 @@ void writeData(const Run& run, const ExportRequest& request, const Selection& se
 
 } // namespace
 
-QString keepModel(const Run& run) {
-    const QByteArray bytes = runToBytes(run);
-    const QString name =
-        QStringLiteral("/understudy-%1.%2")
-            .arg(QString::fromLatin1(
-                     QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex().left(12)),
-                 modelExtension);
-    for (const bool atHome : {true, false}) {
-        try {
-            const QString path = (atHome ? homeFolder() : QDir::tempPath()) + name;
-            writeFile(path, bytes);
-            return phrase("The model is kept as %1; using it again costs nothing.", path);
-        } catch (const Error&) {
-            continue;
-        }
-    }
-    return phrase("There was no room to keep the model either.");
+QString describeKeptModel(const Run& run) {
+    if (run.statement.practice)
+        return {};
+    return run.keptFile.isEmpty()
+               ? phrase("There was no room to keep the model.")
+               : phrase("The model is kept as %1; using it again costs nothing.", run.keptFile);
 }
 
 QString defaultReportFile(const QString& dataFile) {
@@ -105,35 +142,33 @@ void checkExport(const ExportRequest& request, DataKind kind) {
     }
 }
 
-Exported exportRun(const Run& run, const ExportRequest& request, const Progress& progress) {
+Exported exportRun(const Run& given, const ExportRequest& request, const Progress& progress) {
+    Run run = given;
     const Selection selection = parseSelection(run.model->domain(), request.where);
-    Exported exported;
+    if (!run.statement.practice)
+        restateTotal(run.statement, Ledger());
+    Exported exported{.statement = run.statement};
     try {
         checkExport(request, run.model->domain().kind);
-        // The model goes first, since everything else can be made from it again.
         if (!request.modelFile.isEmpty()) {
             saveRun(run, request.modelFile);
-            exported.files << request.modelFile;
+            run.keptFile = request.modelFile;
         }
-        if (!request.dataFile.isEmpty()) {
-            writeData(run, request, selection, progress, exported);
-            exported.files.prepend(request.dataFile);
-        }
-        if (!request.reportFile.isEmpty()) {
-            writeFile(request.reportFile, reportBytes(run, request));
-            exported.files << request.reportFile;
-        }
+        PendingReport report(request.reportFile, request.reportFile.isEmpty()
+                                                     ? QByteArray()
+                                                     : reportBytes(run, request));
+        if (!request.dataFile.isEmpty())
+            writeData(run, request, selection, report, progress, exported);
+        report.settle();
     } catch (...) {
         const Error error = currentError();
-        if (run.statement.practice || !request.rescueModel)
-            throw Error(error);
-        const QString kept =
-            exported.files.contains(request.modelFile)
-                ? phrase("The model was saved as %1; sampling from it costs nothing.",
-                         request.modelFile)
-                : keepModel(run);
-        throw Error(error.kind(), error.cause(), (error.remedy() + ' ' + kept).trimmed());
+        if (!run.statement.practice && !QFileInfo::exists(run.keptFile))
+            keepModel(run, Ledger());
+        throw Error(error.kind(), error.cause(),
+                    (error.remedy() + ' ' + describeKeptModel(run)).trimmed());
     }
+    exported.files = {request.dataFile, request.modelFile, request.reportFile};
+    exported.files.removeAll({});
     return exported;
 }
 

@@ -15,8 +15,8 @@ struct ExportRequest {
     /// For drawing the rows, which needs no secret. Empty takes the run's seed, or else a fresh
     /// one.
     std::optional<std::uint64_t> seed;
-    QStringList inputs;      ///< Files that must not be replaced.
-    bool rescueModel = true; ///< False when the model is already in a file.
+    QStringList inputs; ///< Files that must not be replaced.
+
     /// Turns HTML into a PDF, which the engine cannot. With it, the report may also be a .pdf.
     QByteArray (*renderPdf)(const QString& html) = nullptr;
 };
@@ -25,10 +25,11 @@ struct Exported {
     std::size_t rows = 0;
     QStringList files;
     QStringList warnings;
+    Statement statement; ///< The run's, with the total that its report gives.
 };
 
-/// Saves the model where it is most likely to fit, and returns a sentence that says where.
-QString keepModel(const Run& run);
+/// A sentence on where a private run's model is kept; empty for a practice run.
+QString describeKeptModel(const Run& run);
 
 /// Where the report of a data file goes unless the user names another place.
 QString defaultReportFile(const QString& dataFile);
@@ -36,8 +37,8 @@ QString defaultReportFile(const QString& dataFile);
 /// Throws BadInput when a file cannot be written. Call it before anything is spent.
 void checkExport(const ExportRequest& request, DataKind kind);
 
-/// Writes each file whole or not at all. If one cannot be written, the model of a private run is
-/// kept in homeFolder() and the error says where, so that the budget is not wasted.
-Exported exportRun(const Run& run, const ExportRequest& request, const Progress& progress = {});
+/// Writes each file whole or not at all: the model, the report and then the data, so that no data
+/// is ever there without its report. An error says where the model of a private run is kept.
+Exported exportRun(const Run& given, const ExportRequest& request, const Progress& progress = {});
 
 } // namespace understudy

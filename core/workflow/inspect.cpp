@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/data/cells.h"
+#include "core/data/person_ids.h"
 #include "core/data/rules.h"
 #include "core/data/spelling.h"
 #include "core/discovery/categories.h"
@@ -58,7 +59,7 @@ void inspectRules(const Dataset& data, const std::vector<Rule>& rules, Inspectio
 }
 
 void inspectPeople(const Dataset& data, const Unit& unit, Inspection& inspection) {
-    const TextColumn& person = data.columns[data.outline().column(unit.personColumn)];
+    const TextColumn person = personIds(data.columns[data.outline().column(unit.personColumn)]);
     const std::vector<std::size_t> counts = countTexts(person);
     const auto cap = static_cast<std::size_t>(std::max(unit.maxRows, 1));
     for (std::size_t code = 0; code < counts.size(); ++code) {
@@ -76,17 +77,6 @@ void inspectPeople(const Dataset& data, const Unit& unit, Inspection& inspection
     if (inspection.recordsWithoutPerson > 0)
         inspection.warnings << phrase("%1 of the records have no \"%2\", and are left out.",
                                       inspection.recordsWithoutPerson, unit.personColumn);
-}
-
-void warnOfRepeatedIds(Inspection& inspection) {
-    for (ColumnProfile& profile : inspection.columns) {
-        if (profile.mostRepeats > 1)
-            profile.warnings << phrase(
-                "An id in \"%1\" occurs up to %2 times, and no person column is set, so the "
-                "guarantee covers one record and not one person. If it names people, make it the "
-                "person column.",
-                profile.column.name, profile.mostRepeats);
-    }
 }
 
 RareValues valuesBelow(const ColumnProfile& profile, double threshold, double keptShare) {
@@ -116,7 +106,7 @@ RareValues valuesRefused(const TextColumn& text,
 }
 
 /// A request whose options are not settled yet gets the plan of the recommended method.
-Plan likelyPlan(const Outline& outline, const Request& request) {
+Plan planOf(const Outline& outline, const Request& request) {
     try {
         return prepare(outline, request).plan;
     } catch (const Error& error) {
@@ -130,10 +120,14 @@ Plan likelyPlan(const Outline& outline, const Request& request) {
     return prepare(outline, plain).plan;
 }
 
+Plan likelyPlan(const Dataset& data, const Request& request) {
+    return withLikelyRowLimit(data, planOf(data.outline(), request));
+}
+
 /// What a run of this request can spend on each column, as far as the holder can foresee it.
 struct Prospect {
     Prospect(const Source& source, const Request& request, const Inspection& inspection)
-        : plan(likelyPlan(source.data->outline(), request)),
+        : plan(likelyPlan(*source.data, request)),
           records(static_cast<double>(inspection.records - inspection.recordsOverCap -
                                       inspection.recordsWithoutPerson)) {
         const Outline outline = source.data->outline();
@@ -147,8 +141,7 @@ struct Prospect {
             else if (column.isNumeric() && questions[index].mayNeedBounds())
                 bounds.push_back(index);
         }
-        const std::vector<PlanStep> discovery =
-            planDiscovery(outline, declarationsOf(request), plan.budget());
+        const std::vector<PlanStep> discovery = planDiscovery(outline, declarationsOf(request));
         for (const PlanStep& step : plan.steps()) {
             if (std::ranges::count(discovery, step.name, &PlanStep::name) > 0)
                 purse += 0.8 * step.share / std::max<double>(categories.size() + bounds.size(), 1);
@@ -238,47 +231,16 @@ HolderOnly<Inspection> inspect(const Source& source, const Request& request,
             inspection.columns[index].warnings.clear();
         }
     });
-    if (!request.unit.isPerson())
-        warnOfRepeatedIds(inspection);
+    if (!request.unit.isPerson() && !request.rowsAreUnit && !source.practice)
+        inspection.repeatedPeople = findRepeatedPeople(data, progress).showToHolder();
+    if (inspection.repeatedPeople)
+        inspection.warnings << inspection.repeatedPeople->sign;
     for (const ColumnProfile& profile : inspection.columns)
         inspection.warnings << profile.warnings;
     inspectRules(data, request.schema.rules, inspection);
     if (request.unit.isPerson())
-        inspectPeople(data, request.unit, inspection);
+        inspectPeople(data, likelyPlan(data, request).unit(), inspection);
     return HolderOnly(std::move(inspection));
-}
-
-HolderOnly<Schema> guessSchema(const Inspection& inspection) {
-    Schema schema;
-    for (const ColumnProfile& profile : inspection.columns) {
-        const Column& column = profile.column;
-        ColumnSpec& spec = schema.columns.emplace_back(ColumnSpec{column.name, column.type});
-        if (column.isNumeric() || column.type == ColumnType::Category)
-            spec.nullable = column.nullable;
-        if ((column.isNumeric() && column.nullable) || !column.missingMarker.isEmpty())
-            spec.missing = QStringList{column.missingMarker} + column.otherMissing;
-        if (!column.pattern.isEmpty() && !profile.ambiguousDates)
-            spec.pattern = column.pattern;
-        if (column.type == ColumnType::Real || column.decimals > 0)
-            spec.decimals = column.decimals;
-    }
-    return HolderOnly(std::move(schema));
-}
-
-ColumnSpec takeFromData(ColumnSpec spec, const ColumnProfile& profile) {
-    const Column& column = profile.column;
-    spec.name = column.name;
-    spec.type = column.type;
-    if (!column.isModelled() || profile.distinct == 0)
-        return spec;
-    if (column.isNumeric()) {
-        spec.min = column.min;
-        spec.max = column.max;
-    } else {
-        spec.values = column.values;
-    }
-    spec.takenFromData = true;
-    return spec;
 }
 
 ColumnFacts factsOf(const ColumnSpec& spec) {
@@ -314,7 +276,8 @@ HolderOnly<std::vector<RareValues>> tooRareToKeep(const Source& source, const Re
     for (const std::size_t index : prospect.categories) {
         const auto rareAt = [&](double share) {
             return valuesBelow(inspection.columns[index],
-                               thresholdInNoise * prospect.plan.countNoise(share), keptShare);
+                               thresholdInNoise(prospect.records) * prospect.plan.countNoise(share),
+                               keptShare);
         };
         const Want want = source.data->kind == DataKind::Table
                               ? categoriesWant(prospect.records, prospect.categories.size())
@@ -333,10 +296,11 @@ HolderOnly<std::vector<RareValues>> tooRareToKeep(const Source& source, const Re
 }
 
 HolderOnly<std::vector<RareValues>> lostValues(const Source& source, const Domain& domain,
-                                               const QString& label) {
+                                               const Request& request) {
     const Dataset& data = *source.data;
     std::vector<RareValues> all;
-    if (const std::optional<std::size_t> classes = classColumn(data.outline(), label))
+    if (const std::optional<std::size_t> classes =
+            classColumn(data.outline(), declarationsOf(request)))
         all.push_back(valuesRefused(data.columns[*classes], [&](std::string_view cell) {
             return classIndex(cell, domain.classes) < 0;
         }));
@@ -366,7 +330,9 @@ QString describeRareValues(const RareValues& rare) {
 
 HolderOnly<QStringList> preflight(const Source& source, const Request& request,
                                   const Progress& progress) {
-    const HolderOnly<Inspection> found = inspect(source, request, progress);
+    Request settled = request;
+    settled.rowsAreUnit = true; // requirePeopleProtected() looks for those.
+    const HolderOnly<Inspection> found = inspect(source, settled, progress);
     const Inspection& inspection = found.showToHolder();
     if (source.data->kind == DataKind::Table) {
         for (const ColumnProfile& profile : inspection.columns)

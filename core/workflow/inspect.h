@@ -3,6 +3,7 @@
 #include "core/base/chart.h"
 #include "core/data/domain.h"
 #include "core/privacy/holder_only.h"
+#include "core/workflow/people.h"
 #include "core/workflow/request.h"
 #include "core/workflow/source.h"
 
@@ -35,9 +36,8 @@ struct ColumnProfile {
 
     bool looksLikeIdentifier = false;
     bool looksLikeFreeText = false;
-    /// For an identifier, the most records that share one value. Above 1, it may name people.
-    std::size_t mostRepeats = 0;
-    bool ambiguousDates = false;   ///< Every date could be day-first or month-first.
+    PersonalDetail detail = PersonalDetail::None; ///< Such a column counts as an identifier.
+    bool ambiguousDates = false;                  ///< Every date could be day-first or month-first.
     bool ambiguousNumbers = false; ///< It has both decimal marks, so "1,234" has two readings.
 
     /// What the holder should know about this column, as sentences that name it.
@@ -56,6 +56,9 @@ struct Inspection {
     std::size_t recordsOverCap = 0;
     std::size_t recordsWithoutPerson = 0;
 
+    /// Set when no unit is stated, and the records show that people repeat.
+    std::optional<RepeatedPeople> repeatedPeople;
+
     /// Every column's warnings, then those about rules and people.
     QStringList warnings;
 };
@@ -65,14 +68,6 @@ struct Inspection {
 /// column that the data lacks, or its schema contradicts itself.
 HolderOnly<Inspection> inspect(const Source& source, const Request& request = {},
                                const Progress& progress = {});
-
-/// Types, patterns, decimals and missing markers for the holder to confirm, with bounds, categories
-/// and ambiguous date patterns left open. They become public when the holder uses them in a run.
-HolderOnly<Schema> guessSchema(const Inspection& inspection);
-
-/// `spec` with the profile's type and its true bounds or categories, marked takenFromData. Call it
-/// only once the holder has stated that they are public.
-ColumnSpec takeFromData(ColumnSpec spec, const ColumnProfile& profile);
 
 /// Which facts about a column are public and which a run pays for, in words for people: "type",
 /// "categories", "minimum", "maximum", "missing cells", "pattern", "decimals".
@@ -93,15 +88,15 @@ struct RareValues {
 /// The values that a run of this request will probably lose. Columns that lose none are left out.
 HolderOnly<std::vector<RareValues>> tooRareToKeep(const Source& source, const Request& request,
                                                   const Inspection& inspection);
-/// The values that a finished run did lose. `label` is its request's.
+/// The values that a finished run did lose. `request` is the run's.
 HolderOnly<std::vector<RareValues>> lostValues(const Source& source, const Domain& domain,
-                                               const QString& label = {});
+                                               const Request& request = {});
 /// A sentence that names the column and its first few values.
 QString describeRareValues(const RareValues& rare);
 
-/// The last look before the charge. Throws BadInput for what only the holder can settle, such as
-/// dates that could be day-first or month-first. Returns the inspection's warnings, and what the
-/// budget will probably lose. Nothing that it finds changes the run.
+/// The part of admit() that reads the cells. Throws BadInput for what only the holder can settle,
+/// such as dates that could be day-first or month-first. Returns the inspection's warnings, and
+/// what the budget will probably lose. Nothing that it finds changes the run.
 HolderOnly<QStringList> preflight(const Source& source, const Request& request,
                                   const Progress& progress = {});
 

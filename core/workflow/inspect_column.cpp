@@ -42,7 +42,11 @@ public:
         m_profile.column = verdict.column;
         m_profile.typeDeclared = m_spec.type && !m_question.typedByName;
         m_profile.ambiguousDates = verdict.orderUnsure;
-        if (verdict.column.isNumeric())
+        if (!m_profile.typeDeclared && m_question.mayNeedCategories() && !m_question.label)
+            m_profile.detail = personalDetailIn(m_text);
+        if (m_profile.detail != PersonalDetail::None)
+            m_profile.column = {.name = m_spec.name, .type = ColumnType::Identifier};
+        if (m_profile.column.isNumeric())
             readNumbers();
         else
             readTexts(verdict.shape);
@@ -230,7 +234,7 @@ private:
         const bool varied = distinct >= 100 && distinct >= 0.2 * filled();
         const bool spread = distinct >= 100 && static_cast<double>(m_commonest) <= filled() / 50;
         const bool codes = shape == TextShape::Codes && !namedLikeCode(m_spec.name);
-        if (m_spec.type == ColumnType::Identifier ||
+        if (m_profile.column.type == ColumnType::Identifier ||
             (namedLikeIdentifier(m_spec.name) && (unique || varied || spread)) ||
             (codes && (unique || (varied && spread)))) {
             flagIdentifier();
@@ -244,7 +248,7 @@ private:
 
     void flagIdentifier() {
         m_profile.looksLikeIdentifier = true;
-        m_profile.mostRepeats = m_commonest;
+
         retype(ColumnType::Identifier);
     }
 
@@ -256,7 +260,11 @@ private:
     void warn() {
         const Column& column = m_profile.column;
         QStringList& warnings = m_profile.warnings;
-        if (!m_profile.typeDeclared && column.type == ColumnType::Identifier)
+        if (m_profile.detail != PersonalDetail::None)
+            warnings << phrase(
+                "\"%1\" looks like %2, and gets fresh ids unless you declare its type.",
+                column.name, describeDetail(m_profile.detail));
+        else if (!m_profile.typeDeclared && column.type == ColumnType::Identifier)
             warnings << phrase("\"%1\" looks like an identifier, with %2 distinct values. Declare "
                                "it as one to be sure of fresh ids, or drop it.",
                                column.name, m_profile.distinct);
@@ -305,13 +313,6 @@ private:
 };
 
 } // namespace
-
-std::vector<std::size_t> countTexts(const TextColumn& text) {
-    std::vector<std::size_t> counts(text.distinct());
-    for (const std::uint32_t code : text.codes)
-        ++counts[code];
-    return counts;
-}
 
 void rankTallies(std::vector<Tally>& tallies, std::size_t most) {
     std::ranges::stable_sort(tallies, std::greater(), &Tally::count);

@@ -1,12 +1,10 @@
 #pragma once
 
+#include "core/data/person_ids.h"
 #include "core/discovery/questions.h"
 #include "core/workflow/inspect.h"
 
 namespace understudy {
-
-/// The records that hold each of a column's distinct texts.
-std::vector<std::size_t> countTexts(const TextColumn& text);
 
 /// Sorts with the most frequent first, and keeps at most `most`.
 void rankTallies(std::vector<Tally>& tallies, std::size_t most = std::size_t(-1));

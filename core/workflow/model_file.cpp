@@ -39,7 +39,9 @@ void saveRun(const Run& run, const QString& path) {
 Run loadRun(const QString& path) {
     const QByteArray bytes = readFile(path, phrase("model"));
     try {
-        return runFromBytes(bytes);
+        Run run = runFromBytes(bytes);
+        run.keptFile = path;
+        return run;
     } catch (const Error& error) {
         throw badInput(phrase("Cannot open the model %1. %2", path, error.cause()), error.remedy());
     }

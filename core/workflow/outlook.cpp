@@ -223,7 +223,7 @@ Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planne
                 .sentence = phrase("With so large a δ, the total promises next to nothing."),
                 .history = historyChart(account, imagined)};
     // The tighter rules need some δ beyond what the runs have used.
-    const double delta = std::max(account.cap ? account.cap->delta() : Ledger::defaultCapDelta,
+    const double delta = std::max(account.cap ? account.cap->delta() : Account::defaultCapDelta,
                                   2 * (account.spent.delta + extra.delta));
 
     Outlook outlook{
@@ -249,7 +249,7 @@ Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planne
             addPoint(*series++, static_cast<double>(count), total);
     }
     outlook.plain = sum.plain();
-    outlook.sentence = attackerSentence(outlook.plain);
+    outlook.sentence = Guarantee{outlook.plain, account.unit()}.attackerSentence();
     const std::vector<Spending> profile = sum.profile();
     outlook.profile = profileChart(outlook.plain, profile);
     outlook.attacker = attackerChart(outlook.plain, profile);

@@ -69,6 +69,10 @@ Project projectFrom(const QCborMap& content, const QDir& folder) {
     for (const QCborValue run : field("runs").toArray())
         project.runs.push_back({runFromBytes(run["model"].toByteArray()),
                                 run["location"].toString(), run["note"].toString(), true});
+    for (RunEntry& entry : project.runs) {
+        if (QString& name = entry.run.statement.dataName; name.isEmpty())
+            name = QFileInfo(entry.location).fileName();
+    }
     project.currentRun = static_cast<int>(
         std::clamp<qint64>(field("current").toInteger(-1), -1, std::ssize(project.runs) - 1));
     const QDir before(field("folder").toString());

@@ -2,8 +2,9 @@
 
 #include "core/federation/protocol.h"
 #include "core/io/files.h"
-#include "core/privacy/interpretation.h"
 #include "core/workflow/inspect.h"
+#include "core/workflow/kept_models.h"
+#include "core/workflow/site_split.h"
 
 #include <QDir>
 #include <QSet>
@@ -144,6 +145,7 @@ Run hostStudy(const Invitation& invitation, const Keyring& keyring, const HostOp
         Run run =
             coordinateStudy(invitation.study, keyring.asCoordinator(), transport, progress, show);
         run.statement.dataName = invitation.title;
+        keepModel(run, Ledger());
         return run;
     } catch (...) {
         const Error error = currentError();
@@ -157,7 +159,7 @@ std::vector<Term> termsOf(const Invitation& invitation) {
     const Study& study = invitation.study;
     const Prepared prepared = planOf(invitation);
     const TrustModel trust = trustOf(prepared);
-    const Spending cost{study.budget.epsilon(), study.budget.delta()};
+    const Guarantee cost = Guarantee::of(prepared.plan);
     QStringList options;
     for (const auto& [name, value] : prepared.request.options)
         options << name + '=' + value;
@@ -166,23 +168,23 @@ std::vector<Term> termsOf(const Invitation& invitation) {
         {phrase("Study"), invitation.title},
         {phrase("Fingerprint"), invitation.fingerprint},
         {phrase("Each site spends"),
-         phrase("ε = %1 and δ = %2, once, for good. %3", roundedUp(cost.epsilon),
-                roundedUp(cost.delta), attackerSentence(cost))},
+         phrase("%1, once, for good. %2", cost.text(), cost.attackerSentence())},
         {phrase("It protects"),
-         study.unit.isPerson()
-             ? phrase("Each person, as told by the column \"%1\", with up to %2 of their rows.",
-                      study.unit.personColumn, study.unit.maxRows)
-             : phrase("Each record. A person with several records is protected less.")},
+         !study.unit.isPerson()
+             ? phrase("Each record. A person with several records is protected less.")
+         : study.unit.hasOpenLimit()
+             ? phrase("Each person, as told by the column \"%1\". The run chooses how many of "
+                      "their rows to use.",
+                      study.unit.personColumn)
+             : phrase("Each person, as told by the column \"%1\", with up to %2 of their rows.",
+                      study.unit.personColumn, study.unit.maxRows)},
         {phrase("Trust model"), trustText(trust)},
-        {phrase("Not covered"),
-         phrase("The coordinator can time your answers. That can show how many records you hold, "
-                "and how many each step used, without noise.")},
         {phrase("People"),
          study.differentPeople
              ? phrase("By approving, you declare that nobody in your data is also at another of "
                       "these sites.")
-             : phrase("They may be at several sites. For someone at all of them, ε is %1.",
-                      roundedUp(cost.epsilon * static_cast<double>(trust.sites)))},
+             : phrase("They may be at several sites. For someone at all of them, it is %1.",
+                      cost.acrossSites(trust.sites, siteNoiseOf(trust)).shortText())},
         {phrase("Data"), dataText(study.outline)},
         {phrase("Declared as public"), schemaText(study.declarations.schema)},
         {phrase("Label"),
@@ -200,13 +202,10 @@ std::vector<Term> termsOf(const Invitation& invitation) {
     return terms;
 }
 
-Participation::Participation(Source source, const Invitation& invitation, const QString& approval,
-                             const Keyring& keyring, Ledger ledger, Progress progress)
-    : m_source(std::move(source)),
-      m_study(invitation.study),
-      m_identity(keyring.asSite()),
-      m_ledger(std::move(ledger)),
-      m_progress(std::move(progress)) {
+Participation::Participation(const Source& source, const Invitation& invitation,
+                             const QString& approval, const Keyring& keyring, const Ledger& ledger,
+                             Progress progress, bool rowsAreUnit)
+    : m_study(invitation.study), m_identity(keyring.asSite()), m_progress(std::move(progress)) {
     if (parseFingerprint(approval) != invitation.fingerprint)
         throw badInput(phrase("This is not the study that you approved."),
                        phrase("Read it, and approve it only if you agree to it."));
@@ -222,38 +221,36 @@ Participation::Participation(Source source, const Invitation& invitation, const 
             phrase("Ask each of them for it directly, not through the coordinator, and confirm "
                    "what they tell you."));
     m_study.budget.requireFitForPrivateData();
-    const Plan plan = planOf(invitation).plan;
-    m_notes = checkSiteData(m_source, m_study, m_progress);
-    if (m_source.practice)
-        return;
-    const Account account = m_ledger.account(m_source.identity);
-    const Spending cost = account.costOf(plan);
-    if (cost.epsilon > plan.budget().epsilon())
-        m_notes = HolderOnly(m_notes.showToHolder() +
-                             QStringList{phrase("This run adds ε = %1 to the data's total, because "
-                                                "earlier runs protected another unit.",
-                                                cost.epsilon)});
-    if (!account.affords(cost))
-        throw Error(Error::Kind::OverBudget,
-                    phrase("The cap of %1 does not leave ε = %2 and δ = %3.", m_source.name,
-                           cost.epsilon, cost.delta),
-                    phrase("Ask the coordinator for a smaller ε, or raise the cap. Nothing was "
-                           "spent."));
+    (void)planOf(invitation);
+    const Application application =
+        applicationOfSite(source, m_study, m_study.placeOf(m_identity.publicKey()), rowsAreUnit);
+    QStringList notes;
+    const Progress checking{m_progress.onReport, m_progress.stopRequested,
+                            [&](const QStringList& found) { notes << found; }};
+    m_admission = admit({application}, ledger, checking);
+    if (!source.practice) {
+        if (const Quote quote = ledger.account(source.identity).quote(application.bill.entry());
+            quote.raised)
+            notes << quote.summary;
+    }
+    m_notes = HolderOnly(notes);
 }
 
 QByteArray Participation::answer(const QByteArray& message) {
+    const auto asked = ReplySchedule::Clock::now();
     if (!std::exchange(m_begun, true)) {
         // Only the coordinator's own first message may cause a charge.
         protocol::Channel(digestOf(m_study.toBytes()), m_study.placeOf(m_identity.publicKey()),
                           m_identity, m_study.coordinator)
             .open(message);
-        m_site = joinStudy(m_source, m_study, m_identity, m_ledger, m_progress, [this] {
-            m_contribution.charged = {m_study.budget.epsilon(), m_study.budget.delta()};
-        });
+        m_site = joinStudy(m_admission.value(), m_study, m_identity, m_progress);
+        if (admission().isPaid())
+            m_contribution.charged = admission().applications().front().bill.guarantee();
     }
     if (!m_site)
         throw badInput(phrase("This site's part in the study is over."), phrase("Join again."));
     QByteArray reply = m_site->receive(message);
+    m_schedule.wait(asked, m_site->expectedSeconds(), m_progress);
     m_contribution.answers += 1;
     m_contribution.bytes += reply.size();
     m_contribution.finished = m_site->finished();
@@ -285,8 +282,8 @@ Contribution attendStudy(Participation& participation, const Invitation& invitat
         return given;
     } catch (...) {
         const Error error = currentError();
-        if (given.charged.epsilon > 0)
-            throw afterCharge(error, given.charged.epsilon);
+        if (participation.admission().isPaid())
+            throw participation.admission().afterCharge(error);
         throw Error(error.kind(), error.cause(),
                     (error.remedy() + ' ' + phrase("Nothing was spent.")).trimmed());
     }

@@ -3,6 +3,7 @@
 // Studies whose sites are on other machines: what a coordinator and a site's owner do.
 
 #include "core/federation/flower.h"
+#include "core/federation/reply_schedule.h"
 #include "core/workflow/sites.h"
 
 namespace understudy {
@@ -47,7 +48,7 @@ std::vector<Term> termsOf(const Invitation& invitation);
 
 /// What a site has given to a study so far.
 struct Contribution {
-    Spending charged; ///< Nothing before the first message, and nothing for practice data.
+    Guarantee charged; ///< Nothing before the first message, and nothing for practice data.
     std::size_t answers = 0;
     std::size_t bytes = 0;
     bool finished = false; ///< The coordinator ended the run in good order.
@@ -60,20 +61,23 @@ class Participation {
 public:
     /// `approval` is the fingerprint of the study that the owner read. Throws, with nothing spent,
     /// unless it is this study's, all fingerprints are confirmed, the data fits and the cap allows.
-    Participation(Source source, const Invitation& invitation, const QString& approval,
-                  const Keyring& keyring, Ledger ledger, Progress progress = {});
+    /// `rowsAreUnit` is the owner's statement; see Request.
+    Participation(const Source& source, const Invitation& invitation, const QString& approval,
+                  const Keyring& keyring, const Ledger& ledger, Progress progress = {},
+                  bool rowsAreUnit = false);
 
-    /// What preflight() found, and whether the total will rise by more than the study's ε.
+    /// What admit() found, and whether the total will rise by more than the study's ε.
     const HolderOnly<QStringList>& notes() const { return m_notes; }
-    /// After an error, it refuses every later message.
+    /// It returns on the ReplySchedule. After an error, it refuses every later message.
     QByteArray answer(const QByteArray& message);
     const Contribution& contribution() const { return m_contribution; }
+    const Admission& admission() const { return m_admission.value(); }
 
 private:
-    Source m_source;
     Study m_study;
     Identity m_identity;
-    Ledger m_ledger;
+    std::optional<Admission> m_admission;
+    ReplySchedule m_schedule;
     Progress m_progress;
     HolderOnly<QStringList> m_notes;
     bool m_begun = false;

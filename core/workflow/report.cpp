@@ -19,24 +19,30 @@
 namespace understudy {
 namespace {
 
-QString unitWord(const Unit& unit) {
-    return unit.isPerson() ? phrase("person") : phrase("record");
-}
-
-QString neighbours(const Unit& unit) {
-    if (!unit.isPerson())
-        return phrase("Two data sets are neighbours when one has a record that the other lacks. A "
-                      "person with several records is protected less than ε says.");
-    return phrase("Two data sets are neighbours when one has all the records of a person whom the "
-                  "other lacks. People are told apart by the column \"%1\". At most %2 of each "
-                  "person's records were used, chosen at random, and none without an id.",
-                  unit.personColumn, unit.maxRows);
+QString neighbours(const Statement& statement) {
+    const Unit& unit = statement.guarantee.unit;
+    if (!unit.isPerson()) {
+        const QString rule =
+            phrase("Two data sets are neighbours when one has a record that the other lacks. A "
+                   "person with several records is protected less than ε says.");
+        return statement.request.rowsAreUnit
+                   ? phrase("The data holder stated that rows are the unit.") + ' ' + rule
+                   : rule;
+    }
+    const QString rule =
+        phrase("Two data sets are neighbours when one has all the records of a person whom the "
+               "other lacks. People are told apart by the column \"%1\". At most %2 of each "
+               "person's records were used, chosen at random, and none without an id.",
+               unit.personColumn, unit.maxRows);
+    return statement.request.unit.hasOpenLimit()
+               ? rule + ' ' + phrase("That limit came from a noisy count.")
+               : rule;
 }
 
 QStringList publicFacts(const Run& run) {
     const Statement& statement = run.statement;
     const Domain& domain = run.model->domain();
-    QStringList facts{phrase("The data's name, and the method with its options.")};
+    QStringList facts{phrase("The method and its options.")};
     if (domain.kind == DataKind::Table)
         facts << phrase("The column names and their order, and the file's dialect: its separator, "
                         "decimal mark, encoding and line ends.");
@@ -53,9 +59,9 @@ QStringList publicFacts(const Run& run) {
     for (const ColumnSpec& spec : statement.request.schema.columns) {
         const QStringList declared = factsOf(spec).declared;
         if (spec.takenFromData)
-            facts << phrase("Column \"%1\": %2. Its bounds or categories were copied from the real "
-                            "records, and the data holder stated that they are public.",
-                            spec.name, declared.join(", "));
+            facts << phrase(
+                "Column \"%1\": %2. Its bounds or categories were copied from the real records.",
+                spec.name, declared.join(", "));
         else if (!declared.isEmpty())
             facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
     }
@@ -146,10 +152,10 @@ QString tuning(const Statement& statement) {
                       "runs, whose ε add to this one. A setting that was chosen by a look at real "
                       "records lies outside the guarantee.");
     sentences << (statement.holderLooked
-                      ? phrase("By the time this run was saved or exported, the data holder had "
+                      ? phrase("By the time of this report, the data holder had "
                                "looked at comparisons with the real records. A setting or a result "
                                "that was chosen by them lies outside the guarantee.")
-                      : phrase("When this run was saved or exported, the ledger held no comparison "
+                      : phrase("When it was last read, the ledger held no comparison "
                                "of a result with the real records. A choice made by such a "
                                "comparison would lie outside the guarantee."));
     return sentences.join(' ');
@@ -189,8 +195,8 @@ QStringList notCovered(const Statement& statement) {
         phrase("Whatever the data holder saw or did with the real records, and anyone who can read "
                "the holder's computer or time its work.")};
     if (ledgersAreAtSites(statement))
-        limits << phrase("What the coordinator learned by timing the sites' answers, which can "
-                         "show how many records each holds and how many each step used.");
+        limits << phrase("Whether a site needed more than its scheduled time to answer, which the "
+                         "coordinator could see.");
     if (!statement.request.unit.isPerson())
         limits << phrase("People or households with several records, beyond one record each.");
     if (statement.onceMarkedPractice)
@@ -220,20 +226,20 @@ QStringList unsuitableUses(const Run& run) {
 QJsonObject deployment(const Run& run) {
     const Statement& statement = run.statement;
     const bool trained = isTrained(run);
-    const Unit& unit = statement.request.unit;
-    const Spending cost = statement.guarantee;
+    const Guarantee& cost = statement.guarantee;
+    const QString name = statement.dataName.isEmpty() ? phrase("private data") : statement.dataName;
     return {
-        {"short_name", trained ? phrase("Classifier trained on %1", statement.dataName)
-                               : phrase("Synthetic version of %1", statement.dataName)},
+        {"short_name", trained ? phrase("Classifier trained on %1", name)
+                               : phrase("Synthetic version of %1", name)},
         {"data_product_type", trained ? "Machine learning model" : "Synthetic data"},
         {"publication_date", statement.time.left(10)},
         {"dp_flavor", QJsonObject{{"name", "Approximate DP"},
                                   {"data_domain", kindName(run.model->domain().kind)},
                                   {"unprotected_quantities", publicFacts(run).join(' ')}}},
-        {"privacy_loss", QJsonObject{{"privacy_unit", unitWord(unit)},
-                                     {"privacy_unit_description", neighbours(unit)},
+        {"privacy_loss", QJsonObject{{"privacy_unit", cost.unit.noun()},
+                                     {"privacy_unit_description", neighbours(statement)},
                                      {"privacy_parameters", spendingToJson(cost)},
-                                     {"privacy_parameters_description", attackerSentence(cost)}}},
+                                     {"privacy_parameters_description", cost.attackerSentence()}}},
         {"model",
          QJsonObject{{"model_type", statement.sites.names.isEmpty() ? "Central" : "Federated"},
                      {"actors", actors(statement)},
@@ -259,23 +265,55 @@ QJsonObject deployment(const Run& run) {
 } // namespace
 
 bool ledgersAreAtSites(const Statement& statement) {
-    return !statement.practice && !statement.sites.names.isEmpty() && statement.total.epsilon == 0;
+    const Sites& sites = statement.request.sites;
+    return !statement.practice && sites.split == Sites::Split::Files && sites.files.isEmpty();
+}
+
+QString provisoOf(const Statement& statement) {
+    QStringList copied;
+    for (const ColumnSpec& spec : statement.request.schema.columns) {
+        if (spec.takenFromData)
+            copied << '"' + spec.name + '"';
+    }
+    if (copied.isEmpty() || statement.practice)
+        return {};
+    return phrase("The guarantee rests on facts that were copied from the real records: the bounds "
+                  "or categories "
+                  "of %1. The data holder stated that they are public.",
+                  copied.join(", "));
+}
+
+QJsonValue totalToJson(const Statement& statement) {
+    if (statement.practice || !statement.totalIsCurrent)
+        return {};
+    QJsonObject total = spendingToJson(statement.total);
+    total["unit"] = statement.total.unit.isPerson() ? "person" : "record";
+    return total;
+}
+
+QString describeTotal(const Statement& statement) {
+    if (statement.practice)
+        return {};
+    if (ledgersAreAtSites(statement))
+        return phrase("Each site has charged its own ledger.");
+    if (statement.totalIsCurrent)
+        return phrase("All runs on this data so far add up to %1.", statement.total.text());
+    return phrase(
+        "What all runs on this data add up to is unknown, since the ledger on this computer cannot "
+        "be matched with this run. It is at least ε = %1.",
+        roundedUp(std::max(statement.total.epsilon, statement.guarantee.epsilon)));
 }
 
 QJsonObject reportJson(const Run& whole) {
-    const Run run{whole.model, withoutFolders(whole.statement)};
+    const Run run{whole.model, shareable(whole.statement)};
     const Statement& statement = run.statement;
-    QJsonValue total;
-    if (!statement.practice && !ledgersAreAtSites(statement)) {
-        QJsonObject sum = spendingToJson(statement.total);
-        sum["unit"] = statement.totalIsPerPerson ? "person" : "record";
-        total = sum;
-    }
     return {{"format", "understudy-report/1"},
             {"private", !statement.practice},
             {"epsilon", statement.guarantee.epsilon},
             {"delta", statement.guarantee.delta},
-            {"unit", unitToJson(statement.request.unit)},
+            {"unit", unitToJson(statement.guarantee.unit)},
+            {"proviso", provisoOf(statement)},
+            {"run_id", statement.runId},
             {"time", statement.time},
             {"method", statement.request.method},
             {"options", optionsToJson(statement.request.options)},
@@ -286,7 +324,7 @@ QJsonObject reportJson(const Run& whole) {
             {"side_inputs", sideInputsToJson(statement.sideInputs)},
             {"sites", sitesToJson(statement.sites)},
             {"observers", observersToJson(statement.sites)},
-            {"total", total},
+            {"total", totalToJson(statement)},
             {"cap", capToJson(statement.cap)},
             {"holder_looked", statement.holderLooked},
             {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},

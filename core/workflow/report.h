@@ -11,6 +11,15 @@ namespace understudy {
 /// Whether a coordinator made the run, who knows no site's running total or cap.
 bool ledgersAreAtSites(const Statement& statement);
 
+/// The sentence that must stand beside the guarantee when facts were copied from the records; else
+/// empty.
+QString provisoOf(const Statement& statement);
+
+/// The data's running total; null unless it is current.
+QJsonValue totalToJson(const Statement& statement);
+/// The same in a sentence, which says so if the total is unknown; empty for practice data.
+QString describeTotal(const Statement& statement);
+
 /// Its fields follow those of OpenDP's deployment registry.
 QJsonObject reportJson(const Run& whole);
 

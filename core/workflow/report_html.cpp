@@ -82,14 +82,16 @@ void addGuarantee(Page& page, const QJsonObject& report) {
                    {{phrase("%1 is differentially private for each %2, with %3.",
                             report["method"] == "train" ? phrase("This classifier")
                                                         : phrase("This synthetic data"),
-                            loss["privacy_unit"].toString(), pair(report))}},
+                            loss["privacy_unit"].toString(), pair(report)) +
+                     (report["proviso"] == "" ? QString() : ' ' + report["proviso"].toString())}},
                    "class=\"verdict\"");
     } else {
-        page.table({},
-                   {{phrase("Not a private release. The data was treated as public practice data, "
-                            "and nothing was charged. What follows describes a run at %1.",
-                            pair(report))}},
-                   "class=\"alarm\"");
+        page.table(
+            {},
+            {{phrase("Not a private release. The data was treated as public practice data, "
+                     "and nothing was charged. What follows describes a run at %1, for each %2.",
+                     pair(report), loss["privacy_unit"].toString())}},
+            "class=\"alarm\"");
     }
     page.heading(phrase("What is protected"));
     page.paragraph(loss["privacy_unit_description"]);
@@ -103,7 +105,7 @@ void addGuarantee(Page& page, const QJsonObject& report) {
         page.table({phrase("Observer"), phrase("Sees"), phrase("ε of this run")}, rows);
 }
 
-void addBudget(Page& page, const QJsonObject& report) {
+void addBudget(Page& page, const QJsonObject& report, const Statement& statement) {
     page.heading(phrase("Where the budget went"));
     std::vector<QStringList> rows;
     for (const QJsonValue step : report["steps"].toArray())
@@ -116,16 +118,14 @@ void addBudget(Page& page, const QJsonObject& report) {
         page.paragraph(phrase("Each site runs these steps on its own records. Over several files, "
                               "a total is the largest of theirs if they hold different people, and "
                               "else their sum; a cap is that of one file."));
-    const QJsonValue total = report["total"];
-    if (total.isNull())
+    if (statement.practice)
         return;
-    page.paragraph(
-        phrase("When this run was saved or exported, all runs on this data added up to %1, for "
-               "each %2. Any later ones are not in that total; the ledger has the current one.",
-               pair(total), total["unit"] == "person" ? phrase("person") : phrase("record")) +
-        ' ' +
-        (report["cap"].isNull() ? phrase("No cap is set.")
-                                : phrase("The cap is %1.", pair(report["cap"]))));
+    QStringList sentences{describeTotal(statement)};
+    if (statement.totalIsCurrent)
+        sentences << phrase("Runs after this report are not in that total.")
+                  << (report["cap"].isNull() ? phrase("No cap is set.")
+                                             : phrase("The cap is %1.", pair(report["cap"])));
+    page.paragraph(sentences.join(' '));
 }
 
 void addMethod(Page& page, const QJsonObject& report) {
@@ -154,11 +154,13 @@ QString reportHtml(const Run& run) {
     Page page;
     page.add("h1", title);
     QStringList subtitle{report["deployment"]["short_name"].toString(),
-                         report["deployment"]["publication_date"].toString()};
+                         report["deployment"]["publication_date"].toString(),
+                         run.statement.runId.isEmpty() ? QString()
+                                                       : phrase("run %1", run.statement.runId)};
     subtitle.removeAll({});
     page.add("p", subtitle.join(" · "), "class=\"quiet\"");
     addGuarantee(page, report);
-    addBudget(page, report);
+    addBudget(page, report, run.statement);
     for (const auto& [field, heading] :
          {std::pair{"warnings", phrase("Warnings")},
           {"public", phrase("What was treated as public")},

@@ -37,6 +37,11 @@ struct Request {
     /// The share of people that the run never sees, to evaluate it on; see test_share.h.
     double testShare = 0;
     Sites sites;
+    /// The holder states that rows are the unit, even if the records show that people repeat.
+    bool rowsAreUnit = false;
+    /// The holder chose δ, so that it stays even when it is the usual one; see withDefaults(). It
+    /// is not stored.
+    bool deltaIsChosen = false;
 
     bool operator==(const Request&) const = default;
 };

@@ -43,8 +43,9 @@ struct Statement {
     /// With the method's name and all its options filled in.
     Request request;
     /// What the output's guarantee is: the request's budget, or that of the whole sweep or search
-    /// that it came from, plus that of each earlier result that it read.
-    Spending guarantee;
+    /// that it came from, plus that of each earlier result that it read. Its unit has the limit on
+    /// each person's rows that the run used.
+    Guarantee guarantee;
     QString origin; ///< A sentence on those; empty for a single run on its own.
     std::vector<SideInput> sideInputs;
     Accounting accounting = Accounting::Gaussian;
@@ -53,15 +54,17 @@ struct Statement {
     QStringList warnings;
 
     bool practice = false; ///< The data was public, so the output is not a private release.
+    /// The name of private data is for the holder's screen, and enters no model or report.
     QString dataName;
     bool shapeDeclared = false; ///< The images' size was public, and not found by a noisy vote.
     QString time;               ///< ISO 8601, in UTC; empty for a seeded run.
     QString version;
     QStringList thirdPartyPlugins;
 
-    /// The data set's account just after the charge.
-    Spending total;
-    bool totalIsPerPerson = false;
+    QString runId; ///< See LedgerEntry::runId; empty for practice data and in older files.
+    /// The data set's account, as it stood when it was last looked up.
+    Guarantee total;
+    bool totalIsCurrent = false; ///< That was in this process. It is not stored.
     std::optional<Budget> cap;
     bool holderLooked = false;
     bool onceMarkedPractice = false; ///< What was made of it then is not in the total.
@@ -71,6 +74,7 @@ struct Statement {
 struct Run {
     std::shared_ptr<const Model> model;
     Statement statement;
+    QString keptFile; ///< Where a copy of it lies on this computer, if that is known.
 };
 
 } // namespace understudy

@@ -122,6 +122,8 @@ QJsonObject requestToJson(const Request& request) {
                                     {"column", sites.column},
                                     {"files", QJsonArray::fromStringList(sites.files)},
                                     {"different_people", sites.differentPeople}};
+    if (request.rowsAreUnit)
+        json["rows_are_unit"] = true;
     // As text, because a JSON number cannot hold 64 bits.
     if (request.seed)
         json["seed"] = QString::number(*request.seed);
@@ -134,7 +136,8 @@ Request requestFromJson(const QJsonObject& json) {
                     .schema = schemaFromJson(json["schema"].toObject()),
                     .label = json["label"].toString(),
                     .unit = unitFromJson(json["unit"].toObject()),
-                    .testShare = json["test_share"].toDouble()};
+                    .testShare = json["test_share"].toDouble(),
+                    .rowsAreUnit = json["rows_are_unit"].toBool()};
     const QJsonObject options = json["options"].toObject();
     for (const QString& name : options.keys())
         request.options[name] = options[name].toString();
@@ -149,7 +152,7 @@ Request requestFromJson(const QJsonObject& json) {
 }
 
 QJsonObject statementToJson(const Statement& whole) {
-    const Statement statement = withoutFolders(whole);
+    const Statement statement = shareable(whole);
     QJsonObject json{
         {"request", requestToJson(statement.request)},
         {"guarantee", spendingToJson(statement.guarantee)},
@@ -166,10 +169,14 @@ QJsonObject statementToJson(const Statement& whole) {
         {"version", statement.version},
         {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
         {"total", spendingToJson(statement.total)},
-        {"total_is_per_person", statement.totalIsPerPerson},
+        {"total_is_per_person", statement.total.unit.isPerson()},
         {"cap", capToJson(statement.cap)},
         {"holder_looked", statement.holderLooked},
         {"once_marked_practice", statement.onceMarkedPractice}};
+    if (!statement.runId.isEmpty())
+        json["run_id"] = statement.runId;
+    if (statement.request.unit.hasOpenLimit())
+        json["chosen_max_rows"] = statement.guarantee.unit.maxRows;
     if (!statement.sideInputs.empty())
         json["side_inputs"] = sideInputsToJson(statement.sideInputs);
     return json;
@@ -177,7 +184,7 @@ QJsonObject statementToJson(const Statement& whole) {
 
 Statement statementFromJson(const QJsonObject& json) {
     Statement statement{.request = requestFromJson(json["request"].toObject()),
-                        .guarantee = spendingFromJson(json["guarantee"]),
+                        .guarantee = {spendingFromJson(json["guarantee"])},
                         .origin = json["origin"].toString(),
                         .accounting = accountingFromName(json["accounting"].toString()),
                         .sites = sitesFromJson(json["sites"], json["observers"]),
@@ -188,10 +195,14 @@ Statement statementFromJson(const QJsonObject& json) {
                         .time = json["time"].toString(),
                         .version = json["version"].toString(),
                         .thirdPartyPlugins = textsFromJson(json["third_party_plugins"]),
-                        .total = spendingFromJson(json["total"]),
-                        .totalIsPerPerson = json["total_is_per_person"].toBool(),
+                        .runId = json["run_id"].toString(),
+                        .total = {spendingFromJson(json["total"])},
                         .holderLooked = json["holder_looked"].toBool(),
                         .onceMarkedPractice = json["once_marked_practice"].toBool()};
+    const Unit& unit = statement.request.unit;
+    statement.guarantee.unit = {unit.personColumn, json["chosen_max_rows"].toInt(unit.maxRows)};
+    if (json["total_is_per_person"].toBool())
+        statement.total.unit = {unit.personColumn};
     if (json["cap"].isObject())
         statement.cap = budgetFromJson(json["cap"]);
     statement.steps = stepsFromJson(json["steps"].toArray());

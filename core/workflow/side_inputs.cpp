@@ -6,6 +6,7 @@
 #include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
+#include "core/privacy/sketch.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/sampling.h"
@@ -112,9 +113,13 @@ void requirePublic(const Source& side, const Source& source, const Ledger& ledge
     if (same && source.practice)
         return;
     const Account account = ledger.account(side.identity);
-    if (!source.practice && (same || account.paths.contains(source.identity.path)))
+    if (!source.practice && (same || account.paths.contains(source.identity.path) ||
+                             shareRecords(*side.identity.records, *source.identity.records)))
         throw privateDataRefusal(input);
-    if (!account.practice && !account.entries.empty())
+    const auto isOfPrivateData = [](const LedgerEntry& entry) {
+        return entry.kind != LedgerEntry::Kind::MarkedPractice;
+    };
+    if (!account.practice && std::ranges::any_of(account.entries, isOfPrivateData))
         throw badInput(phrase("The option %1 names %2, which the ledger knows as private data.",
                               input.option, input.location),
                        phrase("Name other data, or the model of a run on it. If it really is "
@@ -232,23 +237,20 @@ SideData SideReader::read(const SideInput& input, const Progress& progress) {
         const Source side = openSource(input.location, {}, progress);
         requirePublic(side, m_source, m_ledger, input);
         requireOtherImages(*side.data, m_source, input);
+        if (!m_source.practice && m_test) {
+            const DataIdentity test = identityOf(m_test);
+            if (test.fingerprint == side.identity.fingerprint ||
+                shareRecords(*test.records, *side.identity.records))
+                throw badInput(
+                    phrase("The option %1 names the test records, which are private: %2.",
+                           input.option, input.location),
+                    phrase("Whatever it names is used without noise. Name public data."));
+        }
+
         data = side.data;
     }
     requireFit(*data, m_source.data->outline(), input);
     return m_known.emplace(input.location, SideData(std::move(data))).first->second;
-}
-
-void refuseTestAsSideInput(const Source& source, const std::vector<SideInput>& inputs,
-                           const Dataset* test, const Progress& progress) {
-    if (source.practice || test == nullptr)
-        return;
-    for (const SideInput& input : inputs) {
-        if (!input.earlier &&
-            openSource(input.location, {}, progress).identity.fingerprint == fingerprintOf(*test))
-            throw badInput(phrase("The option %1 names the test records, which are private: %2.",
-                                  input.option, input.location),
-                           phrase("Whatever it names is used without noise. Name public data."));
-    }
 }
 
 void noteExport(const QString& path) {
@@ -277,8 +279,7 @@ Spending inheritedCost(const std::vector<SideInput>& inputs) {
         if (!input.earlier || counted.contains(input.location))
             continue;
         counted << input.location;
-        sum.epsilon += input.earlier->epsilon;
-        sum.delta += input.earlier->delta;
+        sum = sum + *input.earlier;
     }
     return sum;
 }
@@ -294,8 +295,7 @@ QString describeInherited(Spending inherited) {
 void stateSideInputs(Statement& statement, const std::vector<SideInput>& inputs) {
     const Spending inherited = inheritedCost(inputs);
     statement.sideInputs = inputs;
-    statement.guarantee.epsilon += inherited.epsilon;
-    statement.guarantee.delta += inherited.delta;
+    statement.guarantee = statement.guarantee.buildingOn(inherited);
     statement.origin = (statement.origin + ' ' + describeInherited(inherited)).trimmed();
 }
 
@@ -309,7 +309,7 @@ QStringList optionFiles(const OptionValues& options) {
     return files;
 }
 
-Statement withoutFolders(Statement statement) {
+Statement shareable(Statement statement) {
     const auto shorten = [](QString& path) { path = QFileInfo(QDir::cleanPath(path)).fileName(); };
     const QStringList names = pathOptions();
     for (auto& [name, value] : statement.request.options) {
@@ -318,8 +318,21 @@ Statement withoutFolders(Statement statement) {
     }
     for (SideInput& input : statement.sideInputs)
         shorten(input.location);
-    for (QString& file : statement.request.sites.files)
+    QStringList& files = statement.request.sites.files;
+    for (QString& file : files)
         shorten(file);
+    // A study has a title that its sites agreed to.
+    const bool isStudy = statement.request.sites.split == Sites::Split::Files && files.isEmpty();
+    if (statement.practice || isStudy)
+        return statement;
+    statement.dataName.clear();
+    for (qsizetype site = 0; site < statement.sites.names.size() && !files.isEmpty(); ++site) {
+        const QString number = phrase("Site %1", site + 1);
+        statement.warnings.replaceInStrings('"' + statement.sites.names[site] + '"',
+                                            '"' + number + '"');
+        statement.sites.names[site] = number;
+    }
+    files.fill({});
     return statement;
 }
 

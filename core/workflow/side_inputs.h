@@ -18,8 +18,9 @@ SideInput checkSideInput(const Source& source, const Unit& unit, const QString& 
 /// Reads inputs that checkSideInput() passed, each location once. Use it before the charge.
 class SideReader {
 public:
-    SideReader(Source source, Ledger ledger)
-        : m_source(std::move(source)), m_ledger(std::move(ledger)) {}
+    /// `test` holds more of the private records, and may be null.
+    SideReader(Source source, Ledger ledger, std::shared_ptr<const Dataset> test = {})
+        : m_source(std::move(source)), m_ledger(std::move(ledger)), m_test(std::move(test)) {}
 
     /// Throws BadInput for records that are private or do not fit the source's outline.
     SideData read(const SideInput& input, const Progress& progress = {});
@@ -27,12 +28,9 @@ public:
 private:
     Source m_source;
     Ledger m_ledger;
+    std::shared_ptr<const Dataset> m_test;
     std::map<QString, SideData> m_known;
 };
-
-/// Throws BadInput when one of a private run's inputs holds its `test` records, which may be null.
-void refuseTestAsSideInput(const Source& source, const std::vector<SideInput>& inputs,
-                           const Dataset* test, const Progress& progress = {});
 
 /// Remembers a synthetic file or folder that was written, so that it never passes as public data.
 void noteExport(const QString& path);
@@ -52,7 +50,8 @@ void stateSideInputs(Statement& statement, const std::vector<SideInput>& inputs)
 /// The files that these options name, which no output may replace.
 QStringList optionFiles(const OptionValues& options);
 
-/// A statement as it is shared, in which files have their names but not their folders.
-Statement withoutFolders(Statement statement);
+/// A statement as it is shared. Public files keep their names but not their folders, and private
+/// ones neither.
+Statement shareable(Statement statement);
 
 } // namespace understudy

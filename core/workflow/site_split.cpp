@@ -17,8 +17,9 @@ namespace {
 using Split = Sites::Split;
 
 std::optional<std::size_t> labelColumn(const Outline& outline, const QString& label) {
-    return outline.kind == DataKind::Table && !label.isEmpty() ? outline.column(label)
-                                                               : classColumn(outline, label);
+    return outline.kind == DataKind::Table && !label.isEmpty()
+               ? outline.column(label)
+               : classColumn(outline, {.label = label});
 }
 
 /// The values that the schema declares for the column that sites are told by.
@@ -107,11 +108,10 @@ Sites checkedSites(const Outline& outline, const Request& request, const Method&
 Budget siteBudget(const Request& request, const Method& method, const Setting& setting) {
     if (setting.sites == 1 || request.sites.holdDifferentPeople())
         return request.budget;
-    const double epsilon = request.budget.epsilon() / static_cast<double>(setting.sites);
-    const double delta =
-        request.budget.delta() / deltaFactor(epsilon, federated(method).trust(setting));
+    const Spending each = Guarantee::shareOfSite(request.budget, setting.sites,
+                                                 siteNoiseOf(federated(method).trust(setting)));
     try {
-        return Budget(epsilon, delta);
+        return Budget(each.epsilon, each.delta);
     } catch (const Error&) {
         throw badInput(
             phrase("ε = %1 and δ = %2 cannot be divided among %3 sites that may hold the "
@@ -122,11 +122,8 @@ Budget siteBudget(const Request& request, const Method& method, const Setting& s
     }
 }
 
-double deltaFactor(double siteEpsilon, const TrustModel& trust) {
-    const auto sites = static_cast<double>(trust.sites);
-    return trust.trust == Trust::Independent ? sites
-                                             : std::expm1(std::min(sites * siteEpsilon, 700.0)) /
-                                                   std::expm1(std::min(siteEpsilon, 350.0));
+SiteNoise siteNoiseOf(const TrustModel& trust) {
+    return trust.trust == Trust::Independent ? SiteNoise::Independent : SiteNoise::Shared;
 }
 
 SplitData splitIntoSites(const Dataset& data, const Request& request, Clearance clearance,

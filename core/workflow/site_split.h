@@ -3,6 +3,7 @@
 // How a request's sites are checked, and how they divide its budget and its records.
 
 #include "core/methods/federated.h"
+#include "core/privacy/guarantee.h"
 #include "core/privacy/partition.h"
 #include "core/workflow/request.h"
 
@@ -21,9 +22,7 @@ Sites checkedSites(const Outline& outline, const Request& request, const Method&
 /// What each site may spend of the request's budget: all of it if they hold different people.
 Budget siteBudget(const Request& request, const Method& method, const Setting& setting);
 
-/// How many times one site's δ it costs to hide a person who is at every site. Independent sites
-/// compose. Sites that share their noise do not, and need the bound for a group.
-double deltaFactor(double siteEpsilon, const TrustModel& trust);
+SiteNoise siteNoiseOf(const TrustModel& trust);
 
 struct SplitData {
     QStringList names; ///< Public; empty for a site that has only a number.

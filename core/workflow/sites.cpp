@@ -1,10 +1,10 @@
 #include "core/workflow/sites.h"
 
 #include "core/workflow/checkpoint.h"
-#include "core/workflow/embedding.h"
-#include "core/workflow/inspect.h"
 #include "core/workflow/site_split.h"
 #include "core/workflow/test_share.h"
+
+#include <QUuid>
 
 #include <algorithm>
 #include <cmath>
@@ -72,10 +72,10 @@ Source aligned(Source source, const Outline& study) {
     return source;
 }
 
-SharedNoise sharedNoiseOf(const Study& study, const Prepared& prepared, std::size_t place) {
+SharedNoise sharedNoiseOf(const QString& study, const Prepared& prepared, std::size_t place) {
     if (federated(*prepared.method).trust(prepared.setting).trust == Trust::Independent)
         return {};
-    return {digestOf(study.toBytes()).toHex(), static_cast<int>(place)};
+    return {study, static_cast<int>(place)};
 }
 
 std::unique_ptr<Site> seat(const Study& study, const Identity& identity, const Prepared& prepared,
@@ -125,17 +125,18 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
 
     progress.report(phrase("Meeting the sites"), 0);
     Aggregator aggregator(study, identity, transport, progress, prepared.plan);
+    const Plan plan = aggregator.plan().value();
     Continuation* continuation = nullptr;
     if (prepared.sitting != nullptr) {
         std::vector<Domain> domains;
         for (const SiteStatus& site : aggregator.sites())
             domains.push_back(site.domain);
-        continuation = prepared.sitting->follow(std::move(domains), aggregator.warnings(), [&] {
-            return costliestSteps(aggregator, prepared.plan);
-        });
+        continuation = prepared.sitting->follow(
+            {.budget = request.budget, .unit = plan.unit()}, std::move(domains),
+            aggregator.warnings(), [&] { return costliestSteps(aggregator, prepared.plan); });
     }
     std::shared_ptr<const Model> model = method.coordinate(
-        {aggregator, aggregator.domain(), prepared.setting, prepared.plan, random,
+        {aggregator, aggregator.domain(), prepared.setting, plan, random,
          progress.part(meetingProgress, 1), show ? show : ViewCallback([](const View&) {}),
          [&](const QString& text) { statement.warnings << text; },
          [&](const Observer& observer) { sites.observers.push_back(observer); }, continuation});
@@ -146,7 +147,11 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
         sites.names << site.name;
         sites.records.push_back(site.records);
     }
-    const double each = study.budget.epsilon();
+    const Guarantee ofSite = Guarantee::of(plan);
+    const Guarantee whole =
+        study.differentPeople ? ofSite : ofSite.acrossSites(trust.sites, siteNoiseOf(trust));
+    statement.guarantee = whole.buildingOn(inheritedCost(statement.sideInputs));
+    const double each = ofSite.epsilon;
     if (sites.observers.empty())
         sites.observers = {
             {phrase("The public"), phrase("the result"), each},
@@ -154,15 +159,13 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
             {phrase("The aggregator with all other sites"), phrase("their secrets too"), each}};
     if (!study.differentPeople) {
         sites.observers.push_back({phrase("Any of them, of a person who is at every site"),
-                                   phrase("the same"), request.budget.epsilon()});
+                                   phrase("the same"), whole.epsilon});
         statement.warnings << phrase(
             "The sites were not declared to hold different people, so each could spend only ε = "
             "%1. "
             "If nobody has records at two sites, declare that for a better result.",
             each);
     }
-    statement.guarantee.epsilon += request.budget.epsilon() - each;
-    statement.guarantee.delta += request.budget.delta() - study.budget.delta();
     return {std::move(model), std::move(statement)};
 }
 
@@ -203,44 +206,6 @@ private:
     std::vector<std::unique_ptr<Site>> m_sites;
 };
 
-std::vector<Source> openSiteFiles(const Source& first, const Request& request, const Ledger& ledger,
-                                  const Progress& progress) {
-    ReadOptions options = first.readOptions;
-    options.labelsFile.clear();
-    std::vector<Source> sources{first};
-    for (const QString& file : request.sites.files) {
-        Source source = aligned(openSource(file, options, progress), first.data->outline());
-        const Account account = ledger.account(source.identity);
-        if (first.practice && !source.practice && !account.practice)
-            throw badInput(phrase("%1 is practice data, but %2 is not.", first.name, source.name),
-                           phrase("Mark all of the sites' files as practice, or none."));
-        source.practice = first.practice;
-        for (const Source& other : sources) {
-            if (other.identity.fingerprint == source.identity.fingerprint ||
-                account.paths.contains(other.identity.path))
-                throw badInput(phrase("%1 and %2 have the same records, or share a budget in the "
-                                      "ledger, so they cannot be two sites.",
-                                      other.name, source.name),
-                               phrase("Give each site a file about its own people."));
-        }
-        sources.push_back(std::move(source));
-    }
-    return sources;
-}
-
-/// Sites are charged one by one, so a cap that refuses must do so before the first is.
-void requireRoom(const std::vector<Source>& sources, const std::vector<Plan>& plans,
-                 const Ledger& ledger) {
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-        const Account account = ledger.account(sources[i].identity);
-        if (const Spending cost = account.costOf(plans[i]); !account.affords(cost))
-            throw Error(Error::Kind::OverBudget,
-                        phrase("The cap of %1 does not leave ε = %2 and δ = %3.", sources[i].name,
-                               cost.epsilon, cost.delta),
-                        phrase("Ask for less, or raise that cap. Nothing was spent."));
-    }
-}
-
 } // namespace
 
 Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance,
@@ -261,69 +226,51 @@ Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance
     return study.run(source, progress, show);
 }
 
-Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Ledger& ledger,
-                        const Progress& progress, const ViewCallback& show) {
-    const Request& request = prepared.request;
+std::vector<Application> applicationsOfSites(const Source& first, const Prepared& prepared,
+                                             const Ledger& ledger, const Progress& progress) {
+    Request request = prepared.request;
     expect(!request.sites.files.isEmpty(), "a file for each site");
-    const std::vector<Source> sources = openSiteFiles(first, request, ledger, progress.part(0, 0));
-    const Budget& each = prepared.plan.budget();
-    QStringList names;
-    std::vector<Plan> plans;
+    ReadOptions options = first.readOptions;
+    options.labelsFile.clear();
+    std::vector<Source> sources{first};
+    for (const QString& file : request.sites.files) {
+        Source& source = sources.emplace_back(
+            aligned(openSource(file, options, progress), first.data->outline()));
+        if (first.practice && !source.practice && !ledger.account(source.identity).practice)
+            throw badInput(phrase("%1 is practice data, but %2 is not.", first.name, source.name),
+                           phrase("Mark all of the sites' files as practice, or none."));
+        source.practice = first.practice;
+        request = withDefaults(source, request, ledger);
+    }
+    const QString study = QUuid::createUuid().toString(QUuid::Id128);
+    Random seeds(request.seed.value_or(0));
+    std::vector<Application> applications;
     for (const Source& source : sources) {
-        names << source.name;
         Prepared own = prepare(source, request);
-        plans.push_back(own.plan);
-        if (&source != &sources.front()) {
-            (void)preflight(source, request, progress.part(0, 0));
-            // This refuses a side input that is another site's private data.
-            SideReader reader(source, ledger);
-            readSideInputs(own, reader, progress.part(0, 0));
-        }
+        own.sitting = prepared.sitting;
+        Application& application = applications.emplace_back(Application::forRun(source, own));
+        application.bill.shared = sharedNoiseOf(study, own, applications.size() - 1);
+        if (request.seed)
+            application.seed = seeds.next();
     }
-    const bool pays =
-        !first.practice && (prepared.sitting == nullptr || !prepared.sitting->resumes());
-    if (pays)
-        requireRoom(sources, plans, ledger);
-    for (const Source& source : sources)
-        encodeAhead(source, {encoderOf(prepared.setting.options)}, progress);
-    // Encoding can take long, and another run may have spent meanwhile.
-    if (pays)
-        requireRoom(sources, plans, ledger);
-    progress.checkpoint();
+    return applications;
+}
 
-    LocalStudy study(prepared, names);
-    std::vector<Account> accounts;
-    try {
-        Random seeds(request.seed.value_or(0));
-        for (std::size_t i = 0; i < sources.size(); ++i) {
-            const auto data = keptData(sources[i], request);
-            if (first.practice) {
-                const auto seed = request.seed ? std::optional(seeds.next()) : std::nullopt;
-                study.add(data, Clearance::forPractice(plans[i], seed), progress);
-                continue;
-            }
-            Receipt receipt =
-                prepared.sitting != nullptr
-                    ? prepared.sitting->clear(sources[i], plans[i], ledger)
-                    : ledger.charge(sources[i].identity, request.method, std::vector{plans[i]},
-                                    each.delta(), sharedNoiseOf(study.study(), prepared, i));
-            accounts.push_back(receipt.account);
-            study.add(data, std::move(receipt.clearances.front()), progress);
-        }
-        Run run = study.run(first, progress, show);
-        run.statement.dataName = names.join(", ");
-        Spending sum{request.budget.epsilon(), request.budget.delta()};
-        for (const Account& account : accounts) {
-            stateAccount(run.statement, account);
-            sum.epsilon += account.spent.epsilon - each.epsilon();
-            sum.delta += account.spent.delta - each.delta();
-        }
-        if (!accounts.empty() && !request.sites.differentPeople)
-            run.statement.total = sum;
-        return run;
-    } catch (...) {
-        throw accounts.empty() ? currentError() : afterCharge(currentError(), each.epsilon());
-    }
+Run runAtSites(const std::vector<Application>& sites, std::vector<Receipt>& receipts,
+               const Progress& progress, const ViewCallback& show) {
+    const Source& first = sites.front().source;
+    const Prepared& prepared = sites.front().runs.front();
+    QStringList names;
+    for (const Application& site : sites)
+        names << site.source.name;
+    // The names of private files are not public.
+    LocalStudy study(prepared, first.practice ? names : QStringList(names.size()));
+    for (std::size_t i = 0; i < sites.size(); ++i)
+        study.add(keptData(sites[i].source, prepared.request),
+                  std::move(receipts[i].clearances.front()), progress);
+    Run run = study.run(first, progress, show);
+    run.statement.dataName = names.join(", ");
+    return run;
 }
 
 Study studyOf(const Prepared& prepared, const QByteArray& coordinatorKey,
@@ -347,50 +294,34 @@ Prepared planStudy(const Study& study) {
     return prepareStudy(study, study.outline);
 }
 
-HolderOnly<QStringList> checkSiteData(const Source& source, const Study& study,
-                                      const Progress& progress) {
-    const Source own = aligned(source, study.outline);
-    const Request request = prepareStudy(study, own.data->outline()).request;
-    try {
-        return preflight(own, request, {.stopRequested = progress.stopRequested});
-    } catch (const Error& error) {
-        // The coordinator sees whether a site comes, so no record may decide that.
-        if (error.kind() != Error::Kind::BadInput)
-            throw;
-        return HolderOnly(QStringList{error.message()});
-    }
-}
-
-std::unique_ptr<Site> joinStudy(const Source& source, const Study& study, const Identity& identity,
-                                const Ledger& ledger, const Progress& progress,
-                                const std::function<void()>& onCharge) {
-    (void)study.placeOf(identity.publicKey());
-    const Prepared common = prepareStudy(study, study.outline);
+Application applicationOfSite(const Source& source, const Study& study, std::size_t place,
+                              bool rowsAreUnit) {
     const Source own = aligned(source, study.outline);
     // The site's plan differs from the study's only if its images' size has to be found.
-    const Prepared local = prepareStudy(study, own.data->outline());
-    encodeAhead(own, {encoderOf(common.setting.options)}, ledger, local.plan, study.budget,
-                {.stopRequested = progress.stopRequested});
-    if (own.practice)
-        return seat(study, identity, common, own.data, Clearance::forPractice(local.plan),
-                    progress);
-    Receipt receipt =
-        ledger.charge(own.identity, study.method, std::vector{local.plan}, study.budget.delta(),
-                      sharedNoiseOf(study, common, study.placeOf(identity.publicKey())));
-    if (onCharge)
-        onCharge();
-    return seat(study, identity, common, own.data, std::move(receipt.clearances.front()), progress);
+    Prepared local = prepareStudy(study, own.data->outline());
+    local.request.rowsAreUnit = rowsAreUnit && !study.unit.isPerson();
+    Application application = Application::forRun(own, local);
+    application.bill.shared = sharedNoiseOf(digestOf(study.toBytes()).toHex(), local, place);
+    application.isSiteOfStudy = true;
+    return application;
+}
+
+std::unique_ptr<Site> joinStudy(Admission& admission, const Study& study, const Identity& identity,
+                                const Progress& progress) {
+    const Prepared common = planStudy(study);
+    return seat(study, identity, common, admission.applications().front().source.data,
+                std::move(admission.charge().front().clearances.front()), progress);
 }
 
 Run coordinateStudy(const Study& study, const Identity& identity, Transport& transport,
                     const Progress& progress, const ViewCallback& show) {
     Prepared prepared = prepareStudy(study, study.outline);
     if (!study.differentPeople) {
-        const double each = study.budget.epsilon();
         const TrustModel trust = federated(*prepared.method).trust(prepared.setting);
+        const Guarantee whole =
+            Guarantee::of(prepared.plan).acrossSites(trust.sites, siteNoiseOf(trust));
         prepared.request.sites.differentPeople = false;
-        prepared.request.budget = Budget(each * static_cast<double>(trust.sites),
-                                         study.budget.delta() * deltaFactor(each, trust));
+        prepared.request.budget = Budget(whole.epsilon, whole.delta);
     }
     QStringList names;
     for (const Member& member : study.roster)

@@ -3,6 +3,7 @@
 // Runs across sites: one data set cut into sites, one file for each, or sites in other processes.
 
 #include "core/methods/federated.h"
+#include "core/workflow/admit.h"
 #include "core/workflow/synthesize.h"
 
 namespace understudy {
@@ -11,9 +12,13 @@ namespace understudy {
 Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance,
              const Progress& progress, const ViewCallback& show);
 
-/// synthesize() for one file at each site. Each file is charged to its own account.
-Run synthesizeFromFiles(const Source& first, const Prepared& prepared, const Ledger& ledger,
-                        const Progress& progress, const ViewCallback& show);
+/// For a run with one file at each site, of which `first` is open. Each is charged to its own
+/// account.
+std::vector<Application> applicationsOfSites(const Source& first, const Prepared& prepared,
+                                             const Ledger& ledger, const Progress& progress);
+/// runCleared() for those applications, once they are admitted and paid for.
+Run runAtSites(const std::vector<Application>& sites, std::vector<Receipt>& receipts,
+               const Progress& progress, const ViewCallback& show);
 
 // The two ends of a study whose sites are elsewhere
 
@@ -24,17 +29,15 @@ Study studyOf(const Prepared& prepared, const QByteArray& coordinatorKey,
 /// What a study asks of a site. Throws BadInput for one that no site would join.
 Prepared planStudy(const Study& study);
 
-/// preflight() for a site's owner, with its refusals as warnings. It throws BadInput only when the
-/// data's outline, which is public, does not fit the study.
-HolderOnly<QStringList> checkSiteData(const Source& source, const Study& study,
-                                      const Progress& progress = {});
+/// What a site applies for when its owner has approved a study: its own plan, under its own cap.
+/// `place` is its own in the roster, and `rowsAreUnit` that owner's statement. Throws BadInput when
+/// the data does not fit the study.
+Application applicationOfSite(const Source& source, const Study& study, std::size_t place,
+                              bool rowsAreUnit = false);
 
-/// Takes part in a study that the data's owner has approved. The site makes its own plan from the
-/// study, and charges `ledger` for it under its own cap. Throws BadInput before that charge when
-/// the data does not fit. Of `progress` it heeds only stop requests.
-std::unique_ptr<Site> joinStudy(const Source& source, const Study& study, const Identity& identity,
-                                const Ledger& ledger, const Progress& progress = {},
-                                const std::function<void()>& onCharge = {});
+/// Charges that application, and takes the site's seat. Of `progress` it heeds only stop requests.
+std::unique_ptr<Site> joinStudy(Admission& admission, const Study& study, const Identity& identity,
+                                const Progress& progress = {});
 
 /// Runs a study as its coordinator, which holds no data and spends nothing. The statement's account
 /// is left empty.

@@ -37,15 +37,12 @@ Source openSource(const QString& location, const ReadOptions& options, const Pro
             .name = QFileInfo(file.isDir() ? path : location).fileName(),
             .location = file.absoluteFilePath(),
             .readOptions = options,
-            .identity = {path, fingerprintOf(*data)}};
+            .identity = identityOf(data, location)};
 }
 
 Source practiceSource(Dataset data, const QString& name) {
-    QByteArray fingerprint = fingerprintOf(data);
-    return {.data = std::make_shared<const Dataset>(std::move(data)),
-            .name = name,
-            .identity = {{}, std::move(fingerprint)},
-            .practice = true};
+    const auto shared = std::make_shared<const Dataset>(std::move(data));
+    return {.data = shared, .name = name, .identity = identityOf(shared), .practice = true};
 }
 
 std::optional<PracticeSet> practiceSetOf(const Source& source) {

@@ -2,8 +2,6 @@
 
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
-#include "core/workflow/embedding.h"
-#include "core/workflow/inspect.h"
 #include "core/workflow/sampling.h"
 #include "core/workflow/train.h"
 
@@ -48,15 +46,21 @@ QString problemUnlessCancelled() {
 
 } // namespace
 
-Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset> test)
-    : m_source(std::move(source)), m_request(std::move(request)), m_test(std::move(test)) {
+Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset> test,
+             const Ledger& ledger)
+    : m_request(std::move(request)),
+      m_application{.source = std::move(source), .test = std::move(test)} {
+    const Source& data = m_application.source;
     std::vector<double>& epsilons = m_request.epsilons;
     for (const double epsilon : epsilons)
         (void)Budget(epsilon);
     std::ranges::sort(epsilons);
     epsilons.erase(std::unique(epsilons.begin(), epsilons.end()), epsilons.end());
-    const Budget& whole = m_request.base.budget;
-    if (!m_source.practice)
+    // The sweep costs at least its largest ε, which is so a safe guide to its share of the cap's δ.
+    Budget& whole = m_request.base.budget;
+    whole = Budget(epsilons.empty() ? 1 : epsilons.back(), whole.delta());
+    m_request.base = withDefaults(data, m_request.base, ledger);
+    if (!data.practice)
         whole.requireFitForPrivateData();
 
     if (m_request.base.sites.split == Sites::Split::Files)
@@ -64,12 +68,14 @@ Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset>
                        phrase("Make single runs, or split one data set into sites."));
 
     const std::vector<Request> requests = planCurves();
-    const int repeats = m_request.repeats.value_or(m_source.practice ? freeRepeats : 1);
+    const int repeats = m_request.repeats.value_or(data.practice ? freeRepeats : 1);
     const std::size_t runs = requests.size() * epsilons.size() * std::max(repeats, 0);
     if (runs == 0 || runs > mostRuns)
         throw badInput(
             phrase("The sweep has %1 runs.", runs),
             phrase("Choose values of ε, methods and repeats that make 1 to %1.", mostRuns));
+    Bill& bill = m_application.bill = {
+        .data = data.identity, .title = phrase("Sweep of %1 runs", runs), .total = whole};
     for (int repeat = 0; repeat < repeats; ++repeat) {
         for (const double epsilon : epsilons) {
             for (std::size_t curve = 0; curve < requests.size(); ++curve) {
@@ -77,19 +83,20 @@ Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset>
                 Request one = requests[curve];
                 one.budget = Budget(epsilon, whole.delta() / runs);
                 if (one.seed)
-                    *one.seed += m_plans.size();
-                m_planned.push_back({{curve, epsilon, repeat}, prepare(m_source, one)});
-                auto& [point, prepared] = m_planned.back();
-                point.epsilon += inheritedCost(prepared.sideInputs).epsilon;
+                    *one.seed += m_points.size();
+                const Prepared& prepared = m_application.runs.emplace_back(prepare(data, one));
+                const Spending inherited = inheritedCost(prepared.sideInputs);
+                m_points.push_back(
+                    {curve, Guarantee::of(prepared.plan).buildingOn(inherited).epsilon, repeat});
                 joinSideInputs(m_sideInputs, prepared.sideInputs);
-                m_plans.push_back(prepared.plan);
+                bill.plans.push_back(prepared.plan);
             }
         }
     }
     m_results.planned = runs;
     m_results.inherited = inheritedCost(m_sideInputs);
-    m_results.estimate = m_source.practice;
-    m_results.cost = composedCost(m_plans, whole.delta());
+    m_results.estimate = data.practice;
+    m_results.cost = bill.guarantee();
 }
 
 std::vector<Request> Sweep::planCurves() {
@@ -98,7 +105,7 @@ std::vector<Request> Sweep::planCurves() {
         throw badInput(phrase("The option %1 has no values to try.", m_request.option),
                        phrase("List some, separated by commas."));
     std::vector<Request> requests;
-    for (const MethodInfo& method : methodsOf(m_request, m_source.data->kind)) {
+    for (const MethodInfo& method : methodsOf(m_request, m_application.source.data->kind)) {
         Request request = m_request.base;
         request.method = method.name;
         if (method.name == trainMethodName)
@@ -120,18 +127,25 @@ std::vector<Request> Sweep::planCurves() {
 
 void Sweep::run(const Ledger& ledger, const Progress& progress,
                 const std::function<void(const SweepResults&)>& changed) {
-    const auto shares = static_cast<double>(m_planned.size() + 1);
+    if (!m_results.reference) {
+        start(ledger, progress.part(0, 1 / static_cast<double>(m_points.size() + 1)));
+        if (changed)
+            changed(m_results);
+    } else if (!isPaid()) {
+        m_receipts = m_admission->charge(); // A practice run that was cut short starts again.
+    }
+    m_admission->whileSpending([&] { runPoints(ledger, progress, changed); });
+}
+
+void Sweep::runPoints(const Ledger& ledger, const Progress& progress,
+                      const std::function<void(const SweepResults&)>& changed) {
+    const auto shares = static_cast<double>(m_points.size() + 1);
     const auto stage = [&](std::size_t slot, double from, double to) {
         return progress.part((slot + from) / shares, (slot + to) / shares);
     };
-    if (!m_results.reference) {
-        start(ledger, stage(0, 0, 1));
-        if (changed)
-            changed(m_results);
-    }
     while (!m_results.isComplete()) {
         const std::size_t index = m_results.points.size();
-        SweepPoint& point = m_planned[index].point;
+        SweepPoint& point = m_points[index];
         progress.checkpoint();
         if (!point.run && point.problem.isEmpty())
             fit(index, stage(index + 1, 0, 0.7));
@@ -148,59 +162,36 @@ void Sweep::run(const Ledger& ledger, const Progress& progress,
 /// Everything that could refuse the data comes before the charge, and nothing is shown before it.
 void Sweep::start(const Ledger& ledger, const Progress& progress) {
     const Request& base = m_request.base;
-    (void)preflight(m_source, m_planned.front().prepared.request, progress.part(0, 0.1));
-    refuseTestAsSideInput(m_source, m_sideInputs, m_test.get(), progress.part(0.1, 0.1));
-    SideReader reader(m_source, ledger);
-    for (Planned& planned : m_planned)
-        readSideInputs(planned.prepared, reader, progress.part(0.1, 0.1));
-    if (!m_source.practice) {
-        const Account account = ledger.account(m_source.identity);
-        if (!account.affords(costTo(account)))
-            charge(ledger); // It throws the ledger's refusal, unless the cap was just raised.
-    }
-    QStringList encoders;
-    for (const Planned& planned : m_planned)
-        encoders << encoderOf(planned.prepared.setting.options);
-    encodeAhead(m_source, encoders, progress.part(0.1, 0.1));
-    m_evaluator = std::make_unique<Evaluator>(m_source, base, m_test, progress.part(0.1, 0.2));
+    m_admission = admit({m_application}, ledger, progress.part(0, 0.1));
+    m_evaluator = std::make_unique<Evaluator>(m_application.source, base, m_application.test,
+                                              progress.part(0.1, 0.2));
     if (m_request.methods.contains(trainMethodName))
         m_evaluator->requireTestFitForTraining(base);
     auto reference = std::make_shared<const HolderOnly<Evaluation>>(m_evaluator->evaluate(
         m_evaluator->real(), ledger, m_request.evaluation, progress.part(0.2, 1)));
     progress.checkpoint();
-    if (!m_source.practice)
-        charge(ledger);
+    m_receipts = m_admission->charge();
     m_results.reference = std::move(reference);
 }
 
-void Sweep::charge(const Ledger& ledger) {
-    if (m_receipt)
-        return;
-    m_receipt = std::make_unique<Receipt>(ledger.charge(m_source.identity,
-                                                        phrase("Sweep of %1 runs", m_plans.size()),
-                                                        m_plans, m_request.base.budget.delta()));
-}
-
 void Sweep::fit(std::size_t index, const Progress& progress) {
-    auto& [point, prepared] = m_planned[index];
+    SweepPoint& point = m_points[index];
+    const Application& admitted = m_admission->applications().front();
     try {
-        if (!m_receipt) {
-            point.run =
-                runCleared(m_source, prepared,
-                           Clearance::forPractice(prepared.plan, prepared.request.seed), progress);
-            return;
+        if (isPaid())
+            point.problem =
+                phrase("It was cancelled part of the way, and its share of the budget is spent.");
+        Run run = runCleared(admitted.source, admitted.runs[index],
+                             std::move(m_receipts.front().clearances[index]), progress);
+        if (isPaid()) {
+            run.statement.guarantee = {m_results.cost, run.statement.guarantee.unit};
+            run.statement.origin = phrase(
+                "This is one of a sweep of %1 runs, with ε = %2 for itself. The guarantee is "
+                "that of the whole sweep.",
+                m_results.planned, point.epsilon);
+            stateSideInputs(run.statement, m_sideInputs);
         }
-        point.problem =
-            phrase("It was cancelled part of the way, and its share of the budget is spent.");
-        Run run = runCleared(m_source, prepared, std::move(m_receipt->clearances[index]), progress);
-        stateAccount(run.statement, m_receipt->account);
-        run.statement.holderLooked = true;
-        run.statement.guarantee = m_results.cost;
-        run.statement.origin =
-            phrase("This is one of a sweep of %1 runs, with ε = %2 for itself. The guarantee is "
-                   "that of the whole sweep.",
-                   m_results.planned, point.epsilon);
-        stateSideInputs(run.statement, m_sideInputs);
+        m_admission->deliver(run, index + 1);
         point.run = std::move(run);
         point.problem.clear();
     } catch (...) {

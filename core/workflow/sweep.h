@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workflow/admit.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/synthesize.h"
 
@@ -46,16 +47,14 @@ struct SweepResults {
     /// The runs were on practice data or an earlier synthetic result. They cost nothing, and only
     /// estimate how runs on private data would do.
     bool estimate = false;
-    Spending cost;      ///< Of all planned runs together, were they on private data.
+    Guarantee cost;     ///< Of all planned runs together, were they on private data.
     Spending inherited; ///< Of the earlier results that runs build on. It is not charged again.
     /// No privacy: the real records, scored as if they were synthetic. It has no Run, so there is
     /// nothing that could be exported.
     std::shared_ptr<const HolderOnly<Evaluation>> reference;
     std::vector<SweepPoint> points;
 
-    Spending guarantee() const {
-        return {cost.epsilon + inherited.epsilon, cost.delta + inherited.delta};
-    }
+    Guarantee guarantee() const { return cost.buildingOn(inherited); }
     bool isComplete() const { return points.size() == planned; }
 };
 
@@ -66,16 +65,18 @@ public:
     static constexpr std::size_t mostRuns = 1000;
 
     /// Plans every run, which is quick, reads no record and spends nothing. Throws BadInput for
-    /// anything wrong with any of them. Without `test`, the base's test share is used.
-    Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset> test = {});
+    /// anything wrong with any of them. Without `test`, the base's test share is used. The
+    /// ledger is only read, for withDefaults().
+    Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset> test = {},
+          const Ledger& ledger = {});
 
     const SweepResults& results() const { return m_results; }
+    /// What it would do to this account.
+    Quote quote(const Account& account) const { return account.quote(m_application.bill.entry()); }
     /// What it would add to this account's total.
-    Spending costTo(const Account& account) const {
-        return account.costOf(m_plans, m_results.cost);
-    }
+    Spending costTo(const Account& account) const { return quote(account).added; }
     /// Whether the ledger was charged, so that run() costs nothing more.
-    bool isPaid() const { return m_receipt != nullptr; }
+    bool isPaid() const { return m_admission && m_admission->isPaid(); }
 
     /// Charges the ledger on the first call, and does the runs that are left. It calls `changed`
     /// after each. After a cancellation, call it again to resume; a private run that was cut short
@@ -84,25 +85,20 @@ public:
              const std::function<void(const SweepResults&)>& changed = {});
 
 private:
-    struct Planned {
-        SweepPoint point;
-        Prepared prepared;
-    };
-
     std::vector<Request> planCurves();
     void start(const Ledger& ledger, const Progress& progress);
-    void charge(const Ledger& ledger);
+    void runPoints(const Ledger& ledger, const Progress& progress,
+                   const std::function<void(const SweepResults&)>& changed);
     void fit(std::size_t index, const Progress& progress);
     void score(SweepPoint& point, const Ledger& ledger, const Progress& progress) const;
 
-    Source m_source;
     SweepRequest m_request;
-    std::shared_ptr<const Dataset> m_test;
-    std::vector<Planned> m_planned;
-    std::vector<Plan> m_plans;           ///< Of each of those.
+    Application m_application;
+    std::vector<SweepPoint> m_points;    ///< One for each of its runs.
     std::vector<SideInput> m_sideInputs; ///< Those of all runs.
+    std::optional<Admission> m_admission;
     std::unique_ptr<Evaluator> m_evaluator;
-    std::unique_ptr<Receipt> m_receipt;
+    std::vector<Receipt> m_receipts;
     SweepResults m_results;
 };
 

@@ -1,5 +1,6 @@
 #include "core/workflow/sweep_output.h"
 
+#include "core/privacy/plan_json.h"
 #include "core/workflow/evaluation_output.h"
 
 #include <QJsonArray>
@@ -204,6 +205,7 @@ QJsonObject sweepToJson(const SweepResults& results) {
     return {{"holder_only", true},
             {"epsilon", results.guarantee().epsilon},
             {"delta", results.guarantee().delta},
+            {"unit", unitToJson(results.cost.unit)},
             {"estimate", results.estimate},
             {"planned_runs", static_cast<qint64>(results.planned)},
             {"runs", runs},
@@ -212,22 +214,19 @@ QJsonObject sweepToJson(const SweepResults& results) {
 }
 
 QString describeCost(const SweepResults& results) {
-    const auto [epsilon, delta] = results.cost;
     const QString cost =
         results.estimate
             ? phrase("%1 runs, free of charge. The curves are an estimate of how private data "
-                     "would do, on which these runs would cost ε = %2.",
-                     results.planned, epsilon)
-            : phrase("%1 runs cost ε = %2 and δ = %3 together, charged as one entry.",
-                     results.planned, epsilon, delta);
+                     "would do, on which these runs would cost %2.",
+                     results.planned, results.cost.shortText())
+            : phrase("%1 runs cost %2 together, charged as one entry.", results.planned,
+                     results.cost.text());
     return (cost + ' ' + describeInherited(results.inherited)).trimmed();
 }
 
-QString describeCost(const SweepResults& results, Spending added) {
-    if (added.epsilon <= results.cost.epsilon)
-        return describeCost(results);
-    return describeCost(results) + ' ' +
-           phrase("It adds ε = %1, because earlier runs protected another unit.", added.epsilon);
+QString describeCost(const SweepResults& results, const Quote& quote) {
+    const bool tellsMore = !results.estimate && (quote.raised || !quote.fits);
+    return tellsMore ? describeCost(results) + ' ' + quote.summary : describeCost(results);
 }
 
 QString pointTitle(const SweepResults& results, const SweepPoint& point) {

@@ -1,44 +1,26 @@
 #pragma once
 
-#include "core/base/error.h"
-#include "core/methods/method.h"
-#include "core/privacy/holder_only.h"
-#include "core/workflow/side_inputs.h"
+#include "core/workflow/prepare.h"
 
 namespace understudy {
 
-class Sitting;
-
-/// A request that was checked against the data's outline, with its plan. Making one is quick,
-/// spends nothing and reads no record.
-struct Prepared {
-    Request request; ///< With the method's name and all its options filled in.
-    const Method* method = nullptr;
-    Setting setting;
-    Plan plan;
-    DataKind output = DataKind::Table; ///< The kind of record that the model will draw.
-    std::vector<SideInput> sideInputs; ///< Not read until readSideInputs().
-    Sitting* sitting = nullptr;        ///< Set for a run that outlasts a stop; see checkpoint.h.
-};
-
-/// Throws BadInput for anything wrong with the request.
-Prepared prepare(const Source& source, const Request& request);
-/// The part of that which needs no data, and so finds no side inputs.
-Prepared prepare(const Outline& outline, const Request& request);
-
-/// Fills in Setting::side and lets the method check it. It comes before the charge, and throws
-/// BadInput for records that are private or unfit.
-void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress = {});
-
-HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared);
-
 using ViewCallback = std::function<void(const View&)>;
 
-/// Charges the ledger, unless the source is practice data, and then fits a model. Cancelling or
-/// failing after the charge refunds nothing.
+/// What a run takes besides its request.
+struct RunExtras {
+    Sitting* sitting = nullptr;          ///< See Prepared::sitting.
+    std::shared_ptr<const Dataset> test; ///< See Application::test.
+};
+
+/// Checks and pays for a run through admit(), fits a model, and keeps it. Cancelling or failing
+/// after the charge refunds nothing.
 Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
                const Progress& progress = {}, const ViewCallback& show = {},
-               Sitting* sitting = nullptr);
+               const RunExtras& extras = {});
+
+/// A quick run on practice data, without the checks. It has no way to charge the ledger.
+Run runForPractice(const Source& source, const Request& request, const Progress& progress = {},
+                   const ViewCallback& show = {});
 
 /// The part of synthesize() after the charge, for sweeps, searches and audits that get their
 /// clearance elsewhere. The statement's guarantee is the plan's plus what it inherits, and its
@@ -58,12 +40,5 @@ Statement beginStatement(const Source& source, const Prepared& prepared, const P
 std::vector<StepCost> stepCosts(const Curator& curator);
 /// The same from Curator::spent().
 std::vector<StepCost> stepCosts(const Plan& plan, const std::vector<double>& spent);
-
-/// `error`, saying that the charge stands.
-Error afterCharge(const Error& error, double epsilon);
-
-/// Copies the data set's running total and cap into a statement. With a file for each site, call it
-/// for each of them.
-void stateAccount(Statement& statement, const Account& account);
 
 } // namespace understudy

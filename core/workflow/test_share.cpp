@@ -1,6 +1,7 @@
 #include "core/workflow/test_share.h"
 
 #include "core/base/error.h"
+#include "core/data/person_ids.h"
 
 #include <QtEndian>
 
@@ -40,7 +41,7 @@ void mixColumn(const TextColumn& column, std::vector<std::uint64_t>& hashes) {
 std::vector<std::uint64_t> draws(const Dataset& data, const Unit& unit) {
     std::vector<std::uint64_t> hashes(data.size);
     if (unit.isPerson()) {
-        mixColumn(data.columns[data.outline().column(unit.personColumn)], hashes);
+        mixColumn(personIds(data.columns[data.outline().column(unit.personColumn)]), hashes);
         return hashes;
     }
     for (std::size_t i = 0; i < data.size && data.kind != DataKind::Table; ++i) {
@@ -48,8 +49,11 @@ std::vector<std::uint64_t> draws(const Dataset& data, const Unit& unit) {
                     : data.shape                   ? hashOf(data.pixels.row(i))
                                                    : hashOf<std::uint8_t>(data.pictures[i].pixels);
     }
-    for (const TextColumn& column : data.columns)
-        mixColumn(column, hashes);
+    for (const TextColumn& column : data.columns) {
+        if (!column.derived)
+            mixColumn(column, hashes);
+    }
+
     // Equal records are different people, so each gets a draw of its own. One more of them adds one
     // draw and changes none.
     std::unordered_map<std::uint64_t, std::uint64_t> seen;

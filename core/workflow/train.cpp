@@ -134,32 +134,23 @@ void Evaluator::requireTestFitForTraining(const Request& request) const {
     if (!missing.isEmpty())
         throw badInput(phrase("The test data lacks %1.", missing.join(", ")),
                        phrase("Give test records with the same columns as the data."));
-    const auto named = request.options.find("public");
-    if (m_account && named != request.options.end() && !named->second.isEmpty() &&
-        formatExtension(named->second) != modelExtension &&
-        openSource(named->second).identity.fingerprint == fingerprintOf(*m_test))
-        throw badInput(phrase("The public data is the test data, which is as private as the rest."),
-                       phrase("Public data is used without noise. Name records that really are "
-                              "public, or the model of an earlier run."));
 }
 
 Trained train(const Source& source, const Request& request, const Ledger& ledger,
               std::shared_ptr<const Dataset> test, const Progress& progress,
               const ViewCallback& show, const TunePlan* search) {
-    expect(request.method == trainMethodName &&
-               (search == nullptr || search->request.base == request),
-           "a request for training");
-    const Prepared prepared = prepare(source, request);
-    refuseTestAsSideInput(source, search != nullptr ? search->sideInputs() : prepared.sideInputs,
-                          test.get(), progress.part(0, 0));
-    const Evaluator evaluator(source, request, std::move(test), progress.part(0, 0.02));
-    evaluator.requireTestFitForTraining(request);
+    expect(request.method == trainMethodName, "a request for training");
+    const Request complete =
+        search != nullptr ? search->request.base : withDefaults(source, request, ledger);
+    const Evaluator evaluator(source, complete, test, progress.part(0, 0.02));
+    evaluator.requireTestFitForTraining(complete);
     Trained trained;
     if (search != nullptr) {
-        trained.search = tune(source, *search, ledger, progress.part(0.02, 0.95));
+        trained.search = tune(source, *search, ledger, progress.part(0.02, 0.95), test);
         trained.run = trained.search->run;
     } else {
-        trained.run = synthesize(source, request, ledger, progress.part(0.02, 0.95), show);
+        trained.run =
+            synthesize(source, complete, ledger, progress.part(0.02, 0.95), show, {.test = test});
     }
     try {
         trained.evaluation = evaluator.evaluateTrained(trained.run, ledger, progress.part(0.95, 1));

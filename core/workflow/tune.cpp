@@ -1,7 +1,6 @@
 #include "core/workflow/tune.h"
 
-#include "core/privacy/noise.h"
-#include "core/workflow/embedding.h"
+#include "core/workflow/admit.h"
 #include "core/workflow/test_share.h"
 #include "core/workflow/trial_score.h"
 
@@ -16,16 +15,6 @@ namespace {
 constexpr int foldCount = 10;
 constexpr int fitting = 0;
 constexpr int scoring = 1;
-
-Receipt practiceReceipt(const SearchPlan& search, std::optional<std::uint64_t> seed) {
-    // The curator's key comes from the seed itself, so the trials are drawn with another.
-    NoiseSource noise(seed ? std::optional(~*seed) : std::nullopt);
-    Receipt receipt{.candidates = drawTrials(search, noise)};
-    receipt.clearances.push_back(Clearance::forPractice(search.preparation, seed));
-    for (const std::size_t candidate : receipt.candidates)
-        receipt.clearances.push_back(Clearance::forPractice(search.candidates[candidate]));
-    return receipt;
-}
 
 PerRecord<int> drawRoles(Curator& curator) {
     const PerRecord<int> folds = curator.drawParts(foldCount);
@@ -122,8 +111,8 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
     domain.records = whole.domain.records;
     tuned.run.model = plan.candidates.front().method->load(domain, tuned.run.model->save());
     Statement& statement = tuned.run.statement;
-    const Budget& total = plan.request.base.budget;
-    statement.guarantee = {total.epsilon(), total.delta()};
+    statement.guarantee = Guarantee::of(plan.search, plan.request.base.budget);
+    statement.guarantee.unit = curator.plan().unit();
     statement.origin = originOf(plan);
     stateSideInputs(statement, plan.sideInputs());
     statement.time = plan.request.base.seed ? QString() : started;
@@ -133,31 +122,17 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
 } // namespace
 
 Tuned tune(const Source& source, const TunePlan& priced, const Ledger& ledger,
-           const Progress& progress) {
+           const Progress& progress, std::shared_ptr<const Dataset> test) {
+    Admission admission =
+        admit({{source, priced.candidates, priced.bill(source.identity), std::move(test)}}, ledger,
+              progress);
     TunePlan plan = priced;
-    SideReader reader(source, ledger);
-    for (Prepared& candidate : plan.candidates)
-        readSideInputs(candidate, reader, progress.part(0, 0));
-    const Request& base = plan.request.base;
-    QStringList encoders;
-    for (const Prepared& candidate : plan.candidates)
-        encoders << encoderOf(candidate.setting.options);
-    encodeAhead(source, encoders, ledger, plan.candidates.front().plan, base.budget, progress);
-    progress.checkpoint();
-    if (source.practice) {
-        Receipt receipt = practiceReceipt(plan.search, base.seed);
-        return runSearch(source, plan, receipt, progress);
-    }
-    const QString title = phrase("Search of %1 settings of %2", plan.settings.size(),
-                                 plan.candidates.front().request.method);
-    Receipt receipt = ledger.charge(source.identity, title, plan.search, base.budget);
-    try {
-        Tuned tuned = runSearch(source, plan, receipt, progress);
-        stateAccount(tuned.run.statement, receipt.account);
-        return tuned;
-    } catch (...) {
-        throw afterCharge(currentError(), base.budget.epsilon());
-    }
+    plan.candidates = admission.applications().front().runs;
+    std::vector<Receipt> receipts = admission.charge();
+    Tuned tuned;
+    admission.whileSpending([&] { tuned = runSearch(source, plan, receipts.front(), progress); });
+    admission.deliver(tuned.run);
+    return tuned;
 }
 
 QString describeSettings(const OptionValues& settings) {

@@ -34,6 +34,9 @@ struct TunePlan {
 
     /// Those of all candidates. The winner is chosen among them, so it inherits from every one.
     std::vector<SideInput> sideInputs() const;
+    Bill bill(const DataIdentity& data) const;
+    /// What the winner states.
+    Guarantee guarantee() const;
     /// Those figures beside a single run's, in plain words.
     QString summary() const;
     /// The name of the step that ends each trial's plan.
@@ -41,7 +44,7 @@ struct TunePlan {
 };
 
 /// Throws BadInput for a bad grid, or a budget too small to divide.
-TunePlan planTuning(const Source& source, const TuneRequest& request);
+TunePlan planTuning(const Source& source, TuneRequest request, const Ledger& ledger = {});
 
 struct TrialResult {
     OptionValues settings;
@@ -58,9 +61,9 @@ struct Tuned {
 };
 
 /// Charges one entry, discovers once, sets a tenth of the people aside, and fits and scores each
-/// trial. Cancelling releases nothing and refunds nothing.
+/// trial. Cancelling releases nothing and refunds nothing. For `test`, see Application::test.
 Tuned tune(const Source& source, const TunePlan& priced, const Ledger& ledger,
-           const Progress& progress = {});
+           const Progress& progress = {}, std::shared_ptr<const Dataset> test = {});
 
 /// Such as "clusters=4, radius=2".
 QString describeSettings(const OptionValues& settings);

@@ -86,7 +86,7 @@ private:
     static Plan preparationFor(const Prepared& single) {
         const Setting& setting = single.setting;
         const std::vector<PlanStep> steps =
-            planDiscovery(setting.outline, setting.declarations, setting.budget);
+            planDiscovery(setting.outline, setting.declarations, single.plan.unit());
         double share = 0;
         for (const PlanStep& step : steps)
             share += std::ranges::find(single.plan.steps(), step.name, &PlanStep::name)->share;
@@ -118,7 +118,8 @@ QString TunePlan::scoreStep() {
     return phrase("Score on the people set aside");
 }
 
-TunePlan planTuning(const Source& source, const TuneRequest& request) {
+TunePlan planTuning(const Source& source, TuneRequest request, const Ledger& ledger) {
+    request.base = withDefaults(source, request.base, ledger);
     if (request.base.sites != Sites())
         throw badInput(
             phrase("A search cannot run across sites."),
@@ -155,20 +156,33 @@ std::vector<SideInput> TunePlan::sideInputs() const {
     return inputs;
 }
 
+Bill TunePlan::bill(const DataIdentity& data) const {
+    return {.data = data,
+            .title = phrase("Search of %1 settings of %2", settings.size(),
+                            candidates.front().request.method),
+            .search = search,
+            .total = request.base.budget};
+}
+
+Guarantee TunePlan::guarantee() const {
+    return Guarantee::of(search, request.base.budget).buildingOn(inheritedCost(sideInputs()));
+}
+
 QString TunePlan::summary() const {
     const double total = request.base.budget.epsilon();
+    const QString whole = Guarantee::of(search, request.base.budget).shortText();
     QStringList sentences;
     if (search.law == TrialLaw::EachOnce) {
-        sentences << phrase("All %1 settings run, each at ε = %2, for ε = %3 in all.",
-                            settings.size(), trialEpsilon, total);
+        sentences << phrase("All %1 settings run, each at ε = %2, for %3 in all.", settings.size(),
+                            trialEpsilon, whole);
         if (trialEpsilonIfBest > 0)
             sentences << phrase("Releasing only the best of a random number would give each %1.",
                                 trialEpsilonIfBest);
     } else {
         sentences
             << phrase("A secret, random number of trials runs, %1 on average, each with a random "
-                      "setting at ε = %2, for ε = %3 in all. Only the best is shown.",
-                      search.meanTrials(), trialEpsilon, total)
+                      "setting at ε = %2, for %3 in all. Only the best is shown.",
+                      search.meanTrials(), trialEpsilon, whole)
             << phrase("Running every setting once would give each %1.", trialEpsilonIfAll);
     }
     sentences << phrase("A single run would have all of ε = %1, and trying every setting at that ε "

@@ -99,7 +99,7 @@ Picture decodeDicom(const QByteArray& content) {
 
 } // namespace
 
-/// Single-frame DICOM. Tags only say how to show the pixels; none leaves the plugin.
+/// Single-frame DICOM. Of its tags, only the PatientID leaves the plugin.
 class DicomPlugin : public QObject, public PictureFormat {
     Q_OBJECT
     Q_PLUGIN_METADATA(IID "org.understudy.PictureFormat/1" FILE "dicom.json")
@@ -114,6 +114,11 @@ public:
         } catch (...) {
             throw damagedPicture();
         }
+    }
+
+    QString personOf(const QByteArray& content) const override {
+        const DicomElements file({content.constData(), static_cast<std::size_t>(content.size())});
+        return QString::fromLatin1(file.patientId().c_str());
     }
 
     QByteArray encode(const Picture&, const QString&) const override { return {}; }

@@ -14,6 +14,7 @@ constexpr std::uint32_t undefinedLength = 0xffffffff;
 constexpr std::uint32_t imageGroup = 0x0028;
 constexpr std::uint32_t itemGroup = 0xfffe;
 constexpr std::uint32_t transferSyntaxTag = 0x0002'0010;
+constexpr std::uint32_t patientIdTag = 0x0010'0020;
 constexpr std::uint32_t pixelDataTag = 0x7fe0'0010;
 constexpr std::uint32_t itemEndTag = 0xfffe'e00d;
 constexpr std::uint32_t sequenceEndTag = 0xfffe'e0dd;
@@ -50,6 +51,8 @@ DicomElements::DicomElements(std::string_view file) : m_rest(file) {
         else if (const std::string_view value = take(element.length);
                  element.tag >> 16 == imageGroup)
             m_values[element.tag & 0xffff] = value;
+        else if (element.tag == patientIdTag)
+            m_patientId = unpadded(value);
     }
     throw badInput(phrase("It is cut off, or is a DICOM file without an image."),
                    phrase("Export it again."));

@@ -8,7 +8,8 @@
 
 namespace understudy {
 
-/// The parts of a DICOM file that describe its pixels. They point into the file's bytes.
+/// The parts of a DICOM file that describe its pixels, and its patient's id. They point into the
+/// file's bytes.
 ///
 /// GDCM's own reader aborts the process on a cut-off file, so the elements are found here, and GDCM
 /// gets only the compressed pixels.
@@ -48,6 +49,7 @@ public:
     /// An unsigned number in the file's byte order.
     std::uint32_t unsignedOf(std::string_view bytes) const;
 
+    const std::string& patientId() const { return m_patientId; }
     const std::string& transferSyntax() const { return m_syntax; }
     /// The pixels as they are stored, or else the pieces of their compressed form.
     std::string_view plainPixels() const { return m_pixels; }
@@ -70,6 +72,7 @@ private:
 
     std::string_view m_rest;
     std::string m_syntax;
+    std::string m_patientId;
     bool m_isBigEndian = false;
     bool m_hasSwappedPairs = false;
     std::map<std::uint16_t, std::string_view> m_values;

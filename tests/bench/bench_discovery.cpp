@@ -44,8 +44,7 @@ void measure(const QStringList& words) {
     const Request request{.budget = Budget(words[2].toDouble()),
                           .unit = {words.value(3), words.value(4, "1").toInt()}};
     const Declarations declarations{.person = request.unit.personColumn};
-    std::vector<PlanStep> steps =
-        planDiscovery(source.data->outline(), declarations, request.budget);
+    std::vector<PlanStep> steps = planDiscovery(source.data->outline(), declarations);
     double left = 1;
     for (const PlanStep& step : steps)
         left -= step.share;

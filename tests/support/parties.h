@@ -6,6 +6,14 @@
 
 namespace understudy::testing {
 
+/// A site whose owner has approved the study, and that is paid for.
+inline std::unique_ptr<Site> seatedSite(const Source& source, const Study& study,
+                                        const Identity& identity, const Ledger& ledger) {
+    Admission admission =
+        admit({applicationOfSite(source, study, study.placeOf(identity.publicKey()))}, ledger, {});
+    return joinStudy(admission, study, identity);
+}
+
 /// An identity whose keys for Flower are only placeholders.
 inline Keyring keyringOf(const QString& name, const QString& folder) {
     return Keyring::create(name, {"node of " + name.toUtf8(), "node secret", "tls secret"}, folder);

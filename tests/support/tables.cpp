@@ -1,6 +1,7 @@
 #include "tests/support/tables.h"
 
 #include "core/data/spelling.h"
+#include "tests/support/support.h"
 
 #include <cmath>
 
@@ -44,6 +45,22 @@ SyntheticStream awkwardTable(std::size_t size) {
     const Records records{.size = 3,
                           .columns = {{}, {0, 1, 2}, {}, {-3, 80.254, NAN}, {0, NAN, 19782}, {}}};
     return streamOf(domain, records, size);
+}
+
+Dataset tableOfLines(const QString& header, int rows, const std::function<QString(int)>& line) {
+    std::vector<std::vector<std::string>> cells(rows);
+    for (int row = 0; row < rows; ++row) {
+        for (const QString& cell : line(row).split(','))
+            cells[row].push_back(cell.toStdString());
+    }
+    return tableOf(header.split(','), cells);
+}
+
+QString madeUpName(int person) {
+    const QStringList given{"Maria", "Tov", "Omar", "Quill", "Ingrid",
+                            "Zebo",  "Wei", "Ulmo", "Priya", "Yarra"};
+    const QStringList family{"Brinth", "Oxle", "Varnow", "Teague", "Ilsk", "Dorrim"};
+    return given[person % 10] + ' ' + family[person / 10 % 6];
 }
 
 } // namespace understudy::testing

@@ -109,8 +109,7 @@ double trainingShare(const Setting& setting) {
 
     // Discovery shares the pool with the histograms, and needs more of it the less is declared.
     double open = 0;
-    for (const PlanStep& step :
-         planDiscovery(setting.outline, setting.declarations, setting.budget))
+    for (const PlanStep& step : planDiscovery(setting.outline, setting.declarations))
         open += step.share;
     return std::round(88 - 60 * open) / 100;
 }

@@ -54,6 +54,15 @@ public:
         return train(m_blueprint->unpackParameters(request.value("parameters")));
     }
 
+    std::optional<double> expectedSeconds(const QCborMap& request) const override {
+        if (request.value("ask") != "train")
+            return {};
+        // Ten times the forecast's figures for the gradients of a batch, and for their noise.
+        const auto parameters = static_cast<double>(m_blueprint->network.parameterCount());
+        return static_cast<double>(m_recipe.localSteps) *
+               ((parameters + 4e4) * m_batch * 3e-10 + parameters * 3e-8);
+    }
+
 private:
     QCborMap count(const QCborArray& queries) {
         QCborArray answers;

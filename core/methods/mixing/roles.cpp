@@ -43,6 +43,16 @@ public:
         return {{"values", pack<std::uint32_t>(m_mixer.next(group, count))}};
     }
 
+    std::optional<double> expectedSeconds(const QCborMap& request) const override {
+        const auto width = static_cast<double>(m_space.width());
+        const auto mixes = static_cast<double>(request.value("count").toInteger());
+        if (request.value("do") != "mix")
+            return 0.3 + m_seat.sizes[m_seat.index] * (width * 2e-7 + 1e-5);
+        // Each value of a mix takes noise and a mask for every site, and a sum over its records.
+        return mixes * width *
+               (1e-7 * static_cast<double>(m_seat.sizes.size()) + 2e-9 * m_recordsInMix);
+    }
+
 private:
     std::size_t classes() const { return m_space.classes().size(); }
 
@@ -133,6 +143,9 @@ private:
         m_mixer.begin(mixesStep(), design.mix, m_seat.index, m_seat.keys, width,
                       standardised(centres, gains));
         m_points = {};
+        for (std::size_t k = 0; k < classes(); ++k)
+            m_recordsInMix =
+                std::max(m_recordsInMix, design.mix.rates(m_seat.index, k) * m_sizes[k]);
         return {};
     }
 
@@ -142,6 +155,7 @@ private:
     Points m_points;
     Mixer m_mixer;
     std::vector<double> m_sizes;
+    double m_recordsInMix = 0; ///< As the noisy sizes lead one to expect.
     bool m_begun = false;
 };
 

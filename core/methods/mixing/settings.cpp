@@ -153,7 +153,7 @@ std::vector<PlanStep> planSteps(const Setting& setting) {
     Outline outline = setting.outline;
     outline.shape = ImageShape{1, 1, 1};
     double open = 0;
-    for (const PlanStep& step : planDiscovery(outline, setting.declarations, setting.budget))
+    for (const PlanStep& step : planDiscovery(outline, setting.declarations))
         open += step.share;
     // What comes before the mixes needs a certain sharpness, and each site pays for it alone.
     const double before = (0.17 + 0.5 * open) * std::pow(static_cast<double>(setting.sites), 0.3) /

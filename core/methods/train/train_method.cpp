@@ -191,7 +191,7 @@ public:
         // The sampled step's ε adds plainly to the pool's, so the pool gets what it needs and no
         // more: a little for the scaling, and the rest for whatever the schema leaves open.
         double pooled = 0.04;
-        for (const PlanStep& step : planDiscovery(outline, setting.declarations, setting.budget))
+        for (const PlanStep& step : planDiscovery(outline, setting.declarations))
             pooled += 0.7 * step.share;
         return {
             .steps = {{scalingStep(), 1}, {gradientStep(), 1 - pooled, PlanStep::Kind::Sampled}},

@@ -89,7 +89,7 @@ private slots:
         const CliResult result = cli.run(synth("out.csv --rows 500000"), "ulimit -f 1000");
         QCOMPARE(result.status, 1);
         QCOMPARE(cli.files(), QStringList{"data.csv"});
-        const QFileInfoList kept = QDir(homeFolder()).entryInfoList({"*.usmodel"});
+        const QFileInfoList kept = QDir(homeFolder() + "/models").entryInfoList({"*.usmodel"});
         QCOMPARE(kept.size(), 1);
         VERIFY_CONTAINS(result.messages, kept[0].absoluteFilePath());
         QCOMPARE(loadRun(kept[0].absoluteFilePath()).statement.guarantee.epsilon, cli.spent());

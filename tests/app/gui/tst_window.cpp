@@ -107,13 +107,20 @@ private slots:
         user.open(user.scratch.write("visits.csv", visits()), true);
         const QWidget* dialog = QApplication::activeModalWidget();
         QVERIFY(dialog);
+        VERIFY_CONTAINS(dialog->findChild<Notice*>("sign")->text(), "repeat in \"patient_id\"");
+        auto* unit = dialog->findChild<QComboBox*>("unit");
+        QCOMPARE(unit->currentText(), "patient_id");
+        unit->setCurrentIndex(-1);
+        QVERIFY(!dialog->findChild<QWidget*>("setCap")->isEnabled());
+        unit->setCurrentIndex(0);
         user.click(dialog->findChild<QWidget*>("setCap"));
-        QCOMPARE(user.session().account().cap, Budget(3, Ledger::defaultCapDelta));
+        QVERIFY(user.session().request().rowsAreUnit);
+        QCOMPARE(user.session().account().cap, Budget(3, Account::defaultCapDelta));
 
         user.click("next");
         user.find<QSlider>()->setValue(30);
         user.settle();
-        VERIFY_CONTAINS(user.find<Notice>("cost")->text(), "would pass the cap");
+        VERIFY_CONTAINS(user.find<Notice>("cost")->text(), "the data's cap leaves");
         user.click("run");
         user.type("epsilon", "2");
         QCOMPARE(Ledger().account(user.session().source()->identity).spent.epsilon, 0);
@@ -121,7 +128,7 @@ private slots:
         user.answer(true, [&] { user.click("run"); });
         QCOMPARE(user.pageId(), "explore");
         VERIFY_CONTAINS(user.window.findChild<QLabel*>("budgetStatus")->text(),
-                        "spent 2  ·  1 left");
+                        "spent 2 per record  ·  1 left");
         VERIFY_CONTAINS(user.find<QLabel>("lost")->text(), "isolation");
         QVERIFY(!user.find("liveEpsilon")->isVisible());
         QTRY_VERIFY(user.session().runs().at(0).saved);
@@ -141,6 +148,10 @@ private slots:
         QCOMPARE(user.pageId(), "explore");
         QCOMPARE(user.session().runs().size(), 2U);
         QCOMPARE(user.session().account().spent.epsilon, 2);
+
+        user.go("budget");
+        user.click("openKept");
+        QCOMPARE(user.session().runs().size(), 3U);
 
         user.go("data");
         VERIFY_CONTAINS(user.answer(false, [&] { user.click("markPractice"); }), "has spent ε = 2");
@@ -174,7 +185,7 @@ private slots:
         user.answer(false, [&] { user.click("takeFromData"); });
         QCOMPARE(request.schema, Schema());
         user.answer(true, [&] { user.click("takeFromData"); });
-        QCOMPARE(request.schema.columns.at(0).max, 79);
+        QCOMPARE(request.schema.columns.at(0).max, 80);
         QVERIFY(request.schema.columns.at(0).takenFromData);
 
         grid->model()->setData(grid->model()->index(1, SchemaModel::Minimum), "200");

@@ -72,7 +72,7 @@ struct Found {
 
 Found find(const Dataset& data, const Setup& setup = {}) {
     const Budget budget(setup.epsilon);
-    std::vector<PlanStep> steps = planDiscovery(data.outline(), setup.declarations, budget);
+    std::vector<PlanStep> steps = planDiscovery(data.outline(), setup.declarations);
     double left = 1;
     for (const PlanStep& step : steps)
         left -= step.share;
@@ -316,7 +316,7 @@ private slots:
     void refusesDeclarationsThatDoNotFit() {
         const Outline outline{.columns = {"a", "b"}};
         const auto refusal = [&](const Declarations& declarations) {
-            return refusalOf([&] { planDiscovery(outline, declarations, Budget(1)); });
+            return refusalOf([&] { planDiscovery(outline, declarations); });
         };
         VERIFY_CONTAINS(refusal({.schema{{{"c"}}}}), "no column \"c\"");
         VERIFY_CONTAINS(refusal({.schema{.rules = {{Rule::Kind::AtMost, {"a", "d"}}}}}),

@@ -10,6 +10,7 @@
 #include "core/workflow/sampling.h"
 #include "core/workflow/sites.h"
 #include "core/workflow/tune.h"
+#include "tests/support/parties.h"
 #include "tests/support/support.h"
 
 #include <QTest>
@@ -66,8 +67,8 @@ public:
     void join() {
         sites.clear();
         for (std::size_t i = 0; i < sources.size(); ++i)
-            sites.push_back(joinStudy(sources[i], Study::fromBytes(study.toBytes()), identities[i],
-                                      ledgers[i]));
+            sites.push_back(seatedSite(sources[i], Study::fromBytes(study.toBytes()), identities[i],
+                                       ledgers[i]));
     }
 
     Run run() {
@@ -273,14 +274,14 @@ private slots:
         const Source& source = all.sources[0];
         const Ledger& ledger = all.ledgers[0];
         VERIFY_CONTAINS(
-            refusalOf([&] { joinStudy(source, all.study, Identity::generate(), ledger); }),
+            refusalOf([&] { seatedSite(source, all.study, Identity::generate(), ledger); }),
             "not in the study");
         const Source other =
             openSource(all.scratch.write("other.csv", "ward,height\neast,1\n"), {.headerLine = 1});
-        VERIFY_CONTAINS(refusalOf([&] { joinStudy(other, all.study, all.identities[0], ledger); }),
+        VERIFY_CONTAINS(refusalOf([&] { seatedSite(other, all.study, all.identities[0], ledger); }),
                         "\"height\"");
         ledger.setCap(source.identity, Budget(10, 1e-5));
-        QCOMPARE(errorOf([&] { joinStudy(source, all.study, all.identities[0], ledger); })
+        QCOMPARE(errorOf([&] { seatedSite(source, all.study, all.identities[0], ledger); })
                      .value_or(failure({}, {}))
                      .kind(),
                  Error::Kind::OverBudget);
@@ -384,7 +385,7 @@ private slots:
         const Source second = open("b.csv", 30);
         // A run for each record counts this entry double, so 3 more make 5.
         const Plan forPeople(Budget(1), {"patient", 1}, Accounting::Gaussian, {{"Run", 1}});
-        (void)Ledger().charge(second.identity, "Earlier", {forPeople}, Budget::defaultDelta);
+        (void)Ledger().charge({Bill::forRun(second.identity, "Earlier", forPeople)});
         Ledger().setCap(second.identity, Budget(4.5, 1e-5));
         const Request request =
             mixingRequest("masked", {.split = Sites::Split::Files, .files = {second.location}});

@@ -154,6 +154,13 @@ private slots:
         addRow("excuse first", "Ann Lee,HIV,refused\n" + people.repeated(9), "--header-line");
         addRow("word first", "Ann Lee,HIV,old\n" + people.repeated(9), "--header-line");
         addRow("odd name first", "Ann de Lee,HIV,not asked\n" + people, "--header-line");
+        addRow("a name above names", "Ann de Lee,HIV,old\n" + people.repeated(20), "--header-line");
+        addRow(
+            "a name and a note",
+            "Ruo O'Xandry,Began therapy after a relapse\n" +
+                QByteArray("Bob Ek,Cough since May\nCy Oz,No change\nDi Ek,Fever\nEd Po,Low mood\n")
+                    .repeated(5),
+            "--header-line");
         const QByteArray notes = QByteArray("35,small\n").repeated(1400);
         addRow("two stray quotes", "age,note\n33,\"big\n" + notes + "40,cut 2\"\n", "line 2 ");
         addRow("stray quotes in a later block",

@@ -2,6 +2,7 @@
 #include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/loss_distribution.h"
 #include "core/privacy/composition.h"
+#include "core/privacy/guarantee.h"
 #include "core/privacy/interpretation.h"
 #include "core/privacy/noise.h"
 #include "tests/support/support.h"
@@ -162,7 +163,12 @@ private slots:
     void boundsTheAttacker() {
         VERIFY_NEAR(bestTruePositiveRate({std::log(3.0), 0}, 0.1), 0.3, 1e-12);
         VERIFY_NEAR(bestTruePositiveRate({std::log(3.0), 0}, 0.4), 0.8, 1e-12);
-        VERIFY_CONTAINS(attackerSentence(Spending{1, 1e-6}), "at most 2.8%");
+        const Guarantee forPeople{{1, 1e-6}, {"patient"}};
+        const Guarantee forRecords{{1, 1e-6}};
+        VERIFY_CONTAINS(forPeople.attackerSentence(),
+                        "1% of the people who are not in it, can spot at most 2.8%");
+        VERIFY_CONTAINS(forRecords.attackerSentence(),
+                        "1% of the records that are not in the data, can spot at most 2.8%");
     }
 
     void aPrintedCostIsNeverTooLow() {

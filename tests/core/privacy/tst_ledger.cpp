@@ -2,6 +2,8 @@
 #include "core/privacy/ledger.h"
 #include "tests/support/support.h"
 
+#include <QSqlDatabase>
+#include <QSqlQuery>
 #include <QTest>
 
 using namespace understudy;
@@ -14,7 +16,7 @@ const DataIdentity original{"/data/patients.csv", "aaaa"};
 Receipt spend(const Ledger& ledger, const DataIdentity& data, double epsilon, const Unit& unit = {},
               double delta = 1e-6) {
     const Plan plan(Budget(epsilon, delta), unit, Accounting::Gaussian, {{"Step", 1}});
-    return ledger.charge(data, "'); DROP TABLE lines; --", std::vector{plan}, delta);
+    return std::move(ledger.charge({Bill::forRun(data, "'); DROP TABLE lines; --", plan)}).front());
 }
 
 bool isOverBudget(const std::function<void()>& action) {
@@ -93,7 +95,10 @@ private slots:
         QVERIFY(isOverBudget([&] { spend(Ledger(), original, 1); }));
         const auto costOf = [&](const Unit& unit) {
             const Plan plan(Budget(0.5), unit, Accounting::Gaussian, {{"Run", 1}});
-            return Ledger().account(original).costOf(plan).epsilon;
+            return Ledger()
+                .account(original)
+                .quote(Bill::forRun({}, {}, plan).entry())
+                .added.epsilon;
         };
         QCOMPARE(costOf({"patient", 1}), 0.5);
         QCOMPARE(costOf({}), 1.5);
@@ -135,11 +140,53 @@ private slots:
         const Scratch scratch;
         const Plan plan(Budget(0.5), {}, Accounting::Gaussian, {{"Step", 1}});
         const SearchPlan search{plan, std::vector(6, plan), TrialLaw::Logarithmic};
-        const Receipt receipt = Ledger().charge(original, "Search", search, Budget(2));
+        Bill bill{.data = original, .search = search, .total = Budget(2)};
+        const Receipt receipt = std::move(Ledger().charge({bill}).front());
         QCOMPARE(receipt.clearances.size(), receipt.candidates.size() + 1);
         QCOMPARE(receipt.account.entries.size(), 1);
         QCOMPARE(receipt.account.entries[0].plans.size(), 7);
-        QVERIFY(errorOf([&] { Ledger().charge(original, "Search", search, Budget(0.6)); }));
+        bill.total = Budget(0.6);
+        QVERIFY(errorOf([&] { Ledger().charge({bill}); }));
+    }
+
+    void severalBillsAreChargedTogetherOrNotAtAll() {
+        const Scratch scratch;
+        const DataIdentity second{"/data/second.csv", "bbbb"};
+        const Plan plan(Budget(1), {}, Accounting::Gaussian, {{"Step", 1}});
+        const std::vector bills{Bill::forRun(original, "a", plan), Bill::forRun(second, "b", plan)};
+        Ledger().setCap(second, Budget(0.5, 1e-5));
+        QVERIFY(isOverBudget([&] { Ledger().requireRoom(bills); }));
+        QVERIFY(isOverBudget([&] { Ledger().charge(bills); }));
+        QCOMPARE(Ledger().account(original).spent, Spending());
+        Ledger().setCap(second, Budget(1, 1e-5));
+        QCOMPARE(Ledger().accountsOfRun(Ledger().charge(bills).at(0).runId).size(), 2);
+    }
+
+    void theUsualDeltaNeverRunsOutBeforeEpsilon() {
+        const Scratch scratch;
+        const Ledger ledger;
+        for (int run = 0; run < 11; ++run)
+            spend(ledger, original, 0.1, {}, ledger.account(original).deltaFor(0.1));
+        ledger.setCap(original, ledger.account(original).capFor(5));
+        for (int run = 0; run < 39; ++run)
+            spend(ledger, original, 0.1, {}, ledger.account(original).deltaFor(0.1));
+        VERIFY_NEAR(ledger.account(original).spent.epsilon, 5, 1e-9);
+        QCOMPARE(Account{.cap = Budget(3, 1e-5)}.deltaFor(1), Budget::defaultDelta);
+    }
+
+    void aRemovedLastEntryIsNoticed() {
+        const Scratch scratch;
+        spend(Ledger(), original, 1);
+        spend(Ledger(), original, 2);
+        {
+            QSqlDatabase database = QSqlDatabase::addDatabase("QSQLITE", "editor");
+            database.setDatabaseName(Ledger().file());
+            QVERIFY(database.open() && QSqlQuery(database).exec("DELETE FROM lines WHERE id = 2"));
+        }
+        QSqlDatabase::removeDatabase("editor");
+        VERIFY_CONTAINS(
+            errorOf([&] { Ledger().account(original); }).value_or(failure({}, {})).message(),
+            "have been removed");
     }
 
     void damageStopsRunsAndIsLeftAlone_data() {

@@ -79,7 +79,7 @@ private slots:
         const DataIdentity data{"/data.csv", "aaaa"};
         const Plan plan(Budget(1), {}, Accounting::Concentrated, {{"Choose", 1}, {"Measure", 3}});
         for (int run = 0; run < 3; ++run)
-            Ledger().charge(data, "aim", std::vector{plan}, 1e-6);
+            Ledger().charge({Bill::forRun(data, "aim", plan)});
         const Account account = Ledger().account(data);
         const Totals totals = outlookOf(account).totals;
         VERIFY_NEAR(totals.renyi / concentratedEpsilon(3 * plan.rho(), totals.delta), 1.005, 0.005);

@@ -63,7 +63,6 @@ private slots:
         const QString refusal = refusalOf([&] { preflight(source, {}); });
         VERIFY_CONTAINS(refusal, "\"seen\"");
         VERIFY_CONTAINS(refusal, "\"dd/MM/yyyy\" or \"MM/dd/yyyy\"");
-        QVERIFY(!guessSchema(inspect(source).showToHolder()).showToHolder().columns[0].pattern);
         const Request settled{.schema{{{.name = "seen", .pattern = "MM/dd/yyyy"}}}};
         QCOMPARE(refusalOf([&] { preflight(source, settled); }), "");
     }
@@ -96,33 +95,16 @@ private slots:
                                });
         const Inspection inspection = inspected(csv);
         QCOMPARE(inspection.columns[0].column.type, ColumnType::Identifier);
-        QCOMPARE(inspection.columns[1].mostRepeats, 4U);
+        QCOMPARE(inspection.repeatedPeople.value().column, "patient_nbr");
         QCOMPARE(inspection.columns[2].column.type, ColumnType::Text);
         QCOMPARE(inspection.columns[3].column.type, ColumnType::Integer);
-        VERIFY_CONTAINS(inspection.warnings.join('\n'), "no person column");
+        VERIFY_CONTAINS(inspection.warnings.join('\n'), "seem to repeat");
 
         const Inspection capped = inspected(csv + "1,,a,1\n", {.unit = {"patient_nbr", 3}});
         QCOMPARE(capped.people, 500U);
         QCOMPARE(capped.recordsOverCap, 500U);
         QCOMPARE(capped.recordsWithoutPerson, 1U);
-        QVERIFY(!capped.warnings.join('\n').contains("no person column"));
-    }
-
-    void leavesBoundsAndCategoriesOpenUntilTheHolderTakesThem() {
-        const Inspection inspection = inspected("kg,town\n61.5,Köln\nNA,Bonn\n80.25, Köln\n");
-        const Schema guess = guessSchema(inspection).showToHolder();
-        const ColumnSpec kg{.name = "kg",
-                            .type = ColumnType::Real,
-                            .nullable = true,
-                            .missing = QStringList{"NA"},
-                            .decimals = 2};
-        QVERIFY(guess.columns[0] == kg);
-        QCOMPARE(factsOf(kg).open, QStringList({"minimum", "maximum"}));
-        QCOMPARE(factsOf(guess.columns[1]).open, QStringList{"categories"});
-        const ColumnSpec taken = takeFromData(kg, inspection.columns[0]);
-        QVERIFY(taken.takenFromData && taken.min == 61.5 && taken.max == 80.25);
-        QVERIFY(factsOf(taken).open.isEmpty());
-        QCOMPARE(takeFromData({}, inspection.columns[1]).values, QStringList({"Bonn", "Köln"}));
+        QVERIFY(!capped.warnings.join('\n').contains("seem to repeat"));
     }
 
     void reportsWhatContradictsTheSchema() {

@@ -85,6 +85,42 @@ class RemoteSitesTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void repliesKeepToTheirSchedule() {
+        using namespace std::chrono_literals;
+        const ReplySchedule::Clock::time_point asked;
+        ReplySchedule schedule;
+        const auto delay = [&](double expected, std::chrono::milliseconds took) {
+            return schedule.due(asked, expected, asked + took) - asked;
+        };
+        QVERIFY(delay(0.5, 1ms) == 520ms && delay(0.5, 519ms) == 520ms);
+        QVERIFY(delay(0.5, 1100ms) == 2080ms && delay(0.5, 1ms) == 2080ms);
+        QVERIFY(delay(1, 1ms) == 1020ms);
+
+        Parties parties;
+        parties.confirmEveryone();
+        parties.joinAll();
+        const auto began = ReplySchedule::Clock::now();
+        const Aggregator met(parties.invitation.study, parties.coordinator.asCoordinator(),
+                             parties);
+        QVERIFY(ReplySchedule::Clock::now() - began >= 3 * 2 * 300ms);
+    }
+
+    void aSiteWhosePeopleRepeatMustSaySo() {
+        Parties parties;
+        parties.confirmEveryone();
+        const Invitation& study = parties.invitation;
+        auto data = std::make_shared<Dataset>(*parties.sources[0].data);
+        std::vector<std::string> cells(data->size, "a@example.org");
+        data->columns[0] = TextColumn::fromCells(data->columns[0].name, cells);
+        parties.sources[0].data = data;
+        VERIFY_CONTAINS(refusalOf([&] { parties.approve(0); }), "--unit record");
+        QCOMPARE(refusalOf([&] {
+                     Participation(parties.sources[0], study, study.fingerprint,
+                                   parties.keyrings[0], parties.ledgers[0], {}, true);
+                 }),
+                 "");
+    }
+
     void eachSiteChargesItselfWhenTheRunStarts() {
         Parties parties;
         parties.confirmEveryone();
@@ -126,8 +162,7 @@ private slots:
         parties.confirmEveryone();
         const Plan earlier(Budget(1), {"ward", 2}, Accounting::Gaussian,
                            {{"Training", 1, PlanStep::Kind::Sampled}});
-        parties.ledgers[0].charge(parties.sources[0].identity, "earlier", std::vector{earlier},
-                                  1e-6);
+        parties.ledgers[0].charge({Bill::forRun(parties.sources[0].identity, "earlier", earlier)});
         VERIFY_CONTAINS(parties.approve(0).notes().showToHolder().join(' '), "adds ε = 3");
         parties.ledgers[0].setCap(parties.sources[0].identity, Budget(3.5, 1e-5));
         const auto refusal = errorOf([&] { parties.approve(0); });

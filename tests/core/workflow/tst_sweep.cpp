@@ -91,7 +91,7 @@ private slots:
         const Scratch scratch;
         const Source source = privateClinic(scratch);
         const Plan forPeople(Budget(1), {"patient", 1}, Accounting::Gaussian, {{"Run", 1}});
-        (void)Ledger().charge(source.identity, "Earlier", {forPeople}, Budget::defaultDelta);
+        (void)Ledger().charge({Bill::forRun(source.identity, "Earlier", forPeople)});
         const Account before = Ledger().account(source.identity);
         Sweep sweep(source, clinicSweep({1}));
         const double added = sweep.costTo(before).epsilon;

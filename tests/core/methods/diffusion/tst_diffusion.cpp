@@ -11,6 +11,7 @@
 #include "core/workflow/sampling.h"
 #include "core/workflow/sites.h"
 #include "core/workflow/tune.h"
+#include "tests/support/parties.h"
 #include "tests/support/support.h"
 
 #include <QCborArray>
@@ -308,8 +309,8 @@ private slots:
                                         coordinator.publicKey(), roster);
             std::vector<std::unique_ptr<Site>> sites;
             for (const Identity& identity : identities)
-                sites.push_back(joinStudy(opened(scratch, true, "a.csv", sites.size()), study,
-                                          identity, Ledger()));
+                sites.push_back(seatedSite(opened(scratch, true, "a.csv", sites.size()), study,
+                                           identity, Ledger()));
             LossyTransport transport(std::move(sites), lostFrom);
             const Run run = coordinateStudy(study, coordinator, transport);
             VERIFY_CONTAINS(run.statement.warnings.join(' '), "\"b\" dropped out");
@@ -452,8 +453,9 @@ private slots:
             });
             return taken;
         };
-        QCOMPARE(roundsTaken(ledger.chargeResumable(source.identity, "test", plan, "run"), 0.1, 2),
-                 2);
+        Bill bill = Bill::forRun(source.identity, "test", plan);
+        bill.resumable = "run";
+        QCOMPARE(roundsTaken(std::move(ledger.charge({bill}).front()), 0.1, 2), 2);
         const auto again = [&] { return ledger.resume(source.identity, "run", plan); };
         QCOMPARE(again().usedRounds, 2);
         QVERIFY(Curator(source.data, std::move(again().clearances.front())).claim("pool").empty());

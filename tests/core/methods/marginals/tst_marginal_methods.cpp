@@ -43,7 +43,7 @@ struct Trial {
     Plan plan(const Method& method) const {
         const Setting given = setting(method);
         MethodPlan own = method.plan(given);
-        for (const PlanStep& step : planDiscovery(given.outline, declarations, given.budget))
+        for (const PlanStep& step : planDiscovery(given.outline, declarations))
             own.steps.push_back(step);
         return {given.budget, {}, own.accounting, own.steps};
     }

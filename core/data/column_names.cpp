@@ -1,0 +1,145 @@
+#include "core/data/column_names.h"
+
+#include "core/data/spelling.h"
+
+#include <algorithm>
+
+namespace understudy {
+namespace {
+
+constexpr std::string_view people =
+    " applicant attendee author beneficiary borrower buyer caller candidate cardholder child "
+    "citizen "
+    "claimant client clinician contact customer cust doctor donor driver employee emp father guest "
+    "holder individual inmate learner member mother nurse owner parent participant passenger pat "
+    "patient person physician player policyholder pupil recipient resident respondent rider sender "
+    "spouse staff student subj subject subscriber teacher tenant user visitor volunteer voter "
+    "worker "
+    "kunde patienten personen cliente paciente ";
+constexpr std::string_view nameParts =
+    " first last given family middle maiden sur fore nick vor nach ";
+
+bool isAmong(const QString& word, std::string_view words) {
+    return isOneOf(word.toStdString(), words);
+}
+
+bool hasWordAmong(const QString& name, std::string_view words) {
+    return std::ranges::any_of(wordsOf(name), [&](const QString& word) {
+        return isAmong(word, words) || (word.endsWith('s') && isAmong(word.chopped(1), words));
+    });
+}
+
+/// Whether the name ends in one of `stems` and then one of `endings`, with or without a gap.
+bool endsInCompound(const QStringList& words, std::string_view stems,
+                    std::initializer_list<const char*> endings) {
+    for (qsizetype first = 0; first < words.size(); ++first) {
+        const QString joined = words.mid(first).join("");
+        for (const char* ending : endings) {
+            if (joined.endsWith(ending) && isAmong(joined.chopped(qstrlen(ending)), stems))
+                return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+QStringList wordsOf(const QString& name) {
+    QString spaced;
+    QChar before;
+    for (const QChar c : name) {
+        if (c.isUpper() && before.isLower())
+            spaced += ' ';
+        spaced += c.isLetterOrNumber() ? c.toLower() : QChar(' ');
+        before = c;
+    }
+    return spaced.split(' ', Qt::SkipEmptyParts);
+}
+
+bool namedLikeIdentifier(const QString& name) {
+    const QStringList words = wordsOf(name);
+    constexpr std::string_view numbered =
+        " account card case invoice order phone policy record row serial ticket ";
+    return !words.isEmpty() &&
+           (namedLikePersonId(name) || endsInCompound(words, numbered, {"id", "number", "num"}) ||
+            words.front() == "id" || isAmong(words.join(""), " index row rownames unnamed0 ") ||
+            isAmong(words.back(), " id identifier uuid guid key nbr no nr "));
+}
+
+bool namedLikePersonId(const QString& name) {
+    const QStringList words = wordsOf(name);
+    return !words.isEmpty() &&
+           (endsInCompound(words, people,
+                           {"id", "uid", "uuid", "identifier", "nbr", "no", "nr", "number", "num",
+                            "nummer", "key", "ref"}) ||
+            endsInCompound(
+                words, " patient person participant subject customer client employee respondent ",
+                {"code"}) ||
+            endsInCompound(words, " nhs passport national socialsecurity medicalrecord ",
+                           {"id", "no", "number"}) ||
+            isAmong(words.back(), " mrn ssn ") ||
+            isAmong(words.join(""), " id idcode idno idnum idnumber pid uid seqn usubjid login "
+                                    "loginid loginname username "));
+}
+
+bool namedLikePartOfName(const QString& name) {
+    const QStringList words = wordsOf(name);
+    return endsInCompound(words, nameParts, {"name", "names"}) ||
+           isAmong(words.join(""),
+                   " fname lname namefirst namelast prenom prénom apellido apellidos cognome ");
+}
+
+bool namedLikePersonName(const QString& name) {
+    const QStringList words = wordsOf(name);
+    return namedLikePartOfName(name) || endsInCompound(words, people, {"name"}) ||
+           endsInCompound(words, " full ", {"name"}) ||
+           isAmong(words.join(""), " name nom nombre ");
+}
+
+bool namedLikeContact(const QString& name) {
+    constexpr std::string_view contacts =
+        " email mail phone telephone telefon tel mobile cellphone "
+        "fax msisdn address addr adresse street ";
+    return endsInCompound(wordsOf(name), contacts,
+                          {"", "1", "2", "no", "nr", "num", "number", "line1", "line2"});
+}
+
+bool namedLikePerson(const QString& name) {
+    return isAmong(wordsOf(name).join(""), people) || isAmong(name, " who ");
+}
+
+bool namedLikeTrait(const QString& name) {
+    return hasWordAmong(name,
+                        " sex gender female male geschlecht sexe sexo birth birthdate birthday "
+                        "birthyear born dob yob age race ethnicity nationality blood diagnosis "
+                        "height postcode ");
+}
+
+bool namedLikeThing(const QString& name) {
+    return hasWordAmong(
+        name,
+        " agency airline airport area article block book borough branch brand breed building "
+        "carrier category center centre channel city class clinic college company country county "
+        "course "
+        "currency department dept destination diagnosis disposition district drug event facility "
+        "fips "
+        "flight geoid grade group hospital icd industry item lab language level location make "
+        "manufacturer model movie ndc neighborhood neighbourhood occupation organisation "
+        "organization "
+        "origin place plan postcode procedure product province puma race rate ratecode reason "
+        "region "
+        "route school sector shop site sku source species stage state station status stop store "
+        "supplier team test title town tract type unit university upc vendor ward zip zipcode zone "
+        "dolocation pulocation comment description message note remark text ");
+}
+
+bool namedLikeCode(const QString& name) {
+    const QStringList words = wordsOf(name);
+    return !words.isEmpty() && isAmong(words.back(), " code zip zipcode postcode plz fips ");
+}
+
+bool namedLikeDate(const QString& name) {
+    return hasWordAmong(name, " date datum fecha dob ");
+}
+
+} // namespace understudy

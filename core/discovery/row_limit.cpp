@@ -1,0 +1,63 @@
+#include "core/discovery/row_limit.h"
+
+#include "core/base/phrase.h"
+
+#include <array>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+constexpr std::array candidates{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024};
+
+/// A cell counts from this many times its noise, since a stray person in a far cell would weigh as
+/// much as hundreds in the first.
+constexpr double significance = 3;
+/// The 2-way error that noise causes is about this, times the columns, times the noise that the
+/// whole pool would put on one count, over the records. It was fitted to `aim`.
+constexpr double errorPerColumn = 6;
+/// The 2-way error of leaving out all rows beyond each person's first few, for each share of the
+/// rows left out. People with many rows differ from the others by about this much.
+constexpr double errorOfTruncation = 0.1;
+/// Images and vectors count as a table of this many columns.
+constexpr double columnsOfAnImage = 50;
+
+} // namespace
+
+PlanStep rowLimitStep() {
+    return {phrase("Rows for each person"), 0.015};
+}
+
+std::span<const int> rowLimitCandidates() {
+    return candidates;
+}
+
+NoisyCounts countPeopleByRows(Curator& curator) {
+    return curator.countPeopleByRows(curator.claim(rowLimitStep().name), candidates);
+}
+
+int chooseRowLimit(const NoisyCounts& people, const Plan& plan, const Outline& outline) {
+    const auto rowsKept = [&](double limit) {
+        double rows = 0;
+        for (std::size_t cell = 0; cell < candidates.size(); ++cell) {
+            const double middle =
+                ((cell == 0 ? 0 : candidates[cell - 1]) + 1 + candidates[cell]) / 2.0;
+            if (people.values[cell] > significance * people.noise)
+                rows += people.values[cell] * std::min(middle, limit);
+        }
+        return rows;
+    };
+    const double all = rowsKept(candidates.back());
+    const double columns =
+        outline.kind == DataKind::Table ? outline.columns.size() : columnsOfAnImage;
+    // Sampled steps take their share of ε from the pool, and put it to use as well.
+    const double countNoise = plan.countNoise(1) * (1 - plan.sampledShare());
+    const auto error = [&](int limit) {
+        const double kept = rowsKept(limit);
+        return std::hypot(errorPerColumn * columns * limit * countNoise / kept,
+                          errorOfTruncation * (1 - kept / all));
+    };
+    return all > 0 ? std::ranges::min(candidates, {}, error) : 1;
+}
+
+} // namespace understudy

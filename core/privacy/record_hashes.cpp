@@ -1,0 +1,107 @@
+#include "core/privacy/record_hashes.h"
+
+#include "core/base/parallel.h"
+#include "core/data/spelling.h"
+
+#include <QtEndian>
+
+#include <fast_float/fast_float.h>
+#include <sodium.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace understudy {
+namespace {
+
+// Ledgers hold these hashes, so the function must never change.
+template <class T>
+std::uint64_t hashOf(std::span<const T> values) {
+    constexpr unsigned char key[crypto_shorthash_KEYBYTES] = "understudy data";
+    unsigned char hash[crypto_shorthash_BYTES];
+    crypto_shorthash(hash, reinterpret_cast<const unsigned char*>(values.data()),
+                     values.size_bytes(), key);
+    return qFromLittleEndian<quint64>(hash);
+}
+
+/// A plain number counts by its value, since a spreadsheet may respell it.
+std::uint64_t cellHash(std::string_view text, char decimalMark) {
+    std::string plain(text);
+    std::replace(plain.begin(), plain.end(), decimalMark, '.');
+    double value = 0;
+    const auto [end, error] =
+        fast_float::from_chars(plain.data(), plain.data() + plain.size(), value);
+    if (error != std::errc() || end != plain.data() + plain.size() || !std::isfinite(value))
+        return hashOf(std::span(text.data(), text.size()));
+    const quint64 bytes = qToLittleEndian(std::bit_cast<quint64>(value));
+    return hashOf(std::span(&bytes, 1));
+}
+
+std::uint64_t contentHash(const Dataset& data, std::size_t record) {
+    if (data.kind == DataKind::Vectors)
+        return hashOf(data.features.row(record));
+    return hashOf(data.shape ? data.pixels.row(record) : std::span(data.pictures[record].pixels));
+}
+
+bool holdsFractions(const TextColumn& column, char decimalMark) {
+    const std::size_t tried = std::min<std::size_t>(column.distinct(), 20);
+    std::size_t fractions = 0;
+    for (std::size_t code = 0; code < tried; ++code) {
+        const std::optional<SpeltNumber> number = readNumber(column.text(code), decimalMark);
+        fractions += number && number->value != std::floor(number->value) ? 1 : 0;
+    }
+    return 2 * fractions > tried;
+}
+
+} // namespace
+
+RecordHashes::RecordHashes(std::shared_ptr<const Dataset> data) : m_data(std::move(data)) {
+    if (m_data->kind != DataKind::Table) {
+        Column& content = m_columns.emplace_back(
+            Column{kindName(m_data->kind), std::vector<std::uint64_t>(size()), {}, true});
+        parallelRuns(size(), 1024, [&](std::size_t begin, std::size_t end, int) {
+            for (std::size_t record = begin; record < end; ++record)
+                content.ofCode[record] = contentHash(*m_data, record);
+        });
+        return;
+    }
+    m_columns.resize(m_data->columns.size());
+    const char mark = m_data->dialect.decimalMark;
+    parallelFor(m_columns.size(), [&](std::size_t j, int) {
+        const TextColumn& text = m_data->columns[j];
+        m_columns[j] = {text.name.toCaseFolded(), std::vector<std::uint64_t>(text.distinct()),
+                        text.codes, holdsFractions(text, mark)};
+        for (std::size_t code = 0; code < text.distinct(); ++code)
+            m_columns[j].ofCode[code] = cellHash(text.text(code), mark);
+    });
+}
+
+QByteArray RecordHashes::fingerprint() const {
+    // Sums of hashes do not depend on order.
+    std::vector<std::uint64_t> sums(threadCount());
+    parallelRuns(size(), 4096, [&](std::size_t begin, std::size_t end, int thread) {
+        std::uint64_t sum = 0;
+        for (std::size_t record = begin; record < end; ++record) {
+            std::uint64_t cells = 0;
+            for (const Column& column : m_columns)
+                cells += column.ofCode[column.codes.empty() ? record : column.codes[record]];
+            const quint64 bytes = qToLittleEndian<quint64>(cells);
+            sum += hashOf(std::span(&bytes, 1));
+        }
+        sums[thread] += sum;
+    });
+    const qulonglong total = std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
+    return QByteArray::number(total, 16).rightJustified(16, '0');
+}
+
+Overlap RecordHashes::remembered(const QString& sketch,
+                                 const std::function<Overlap()>& compare) const {
+    const std::lock_guard lock(m_mutex);
+    if (!m_overlaps.contains(sketch))
+        m_overlaps.emplace(sketch, compare());
+    return m_overlaps.at(sketch);
+}
+
+} // namespace understudy
