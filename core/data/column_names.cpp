@@ -9,13 +9,23 @@ namespace {
 
 constexpr std::string_view people =
     " applicant attendee author beneficiary borrower buyer caller candidate cardholder child "
-    "citizen "
-    "claimant client clinician contact customer cust doctor donor driver employee emp father guest "
-    "holder individual inmate learner member mother nurse owner parent participant passenger pat "
-    "patient person physician player policyholder pupil recipient resident respondent rider sender "
-    "spouse staff student subj subject subscriber teacher tenant user visitor volunteer voter "
-    "worker "
-    "kunde patienten personen cliente paciente ";
+    "citizen claimant client clinician contact customer cust doctor donor driver employee emp "
+    "father guest holder individual inmate learner member mother nurse owner parent participant "
+    "passenger pat patient person physician player policyholder pupil recipient resident "
+    "respondent rider sender spouse staff student subj subject subscriber teacher tenant user "
+    "visitor volunteer voter worker kunde patienten personen teilnehmer cliente paciente ";
+constexpr std::string_view things =
+    " agency airline airport amount area article assets block book borough branch brand breed "
+    "building bytes cap carrier category center centre channel city class clinic cluster college "
+    "comment company country county course currency department dept description destination "
+    "diagnosis disposition district dolocation drug event facility fips flight gdp geoid grade "
+    "group hospital icd industry item lab language level location make manufacturer message model "
+    "movie ndc neighborhood neighbourhood note occupation organisation organization origin place "
+    "plan postcode price procedure product province psu pulocation puma race rate ratecode reason "
+    "region remark revenue route school sector shop site sku source species stage state station "
+    "status stop store strata stratum supplier team test text title town tract type unit "
+    "university upc vendor ward zip zipcode zone ";
+constexpr std::string_view addresses = " address addr adresse street ";
 constexpr std::string_view nameParts =
     " first last given family middle maiden sur fore nick vor nach ";
 
@@ -93,15 +103,27 @@ bool namedLikePersonName(const QString& name) {
     const QStringList words = wordsOf(name);
     return namedLikePartOfName(name) || endsInCompound(words, people, {"name"}) ||
            endsInCompound(words, " full ", {"name"}) ||
-           isAmong(words.join(""), " name nom nombre ");
+           isAmong(words.join(""), " name nom nombre 姓名 氏名 이름 ");
+}
+
+bool namedLikeAddress(const QString& name) {
+    return endsInCompound(wordsOf(name), addresses, {"", "1", "2", "line1", "line2"});
 }
 
 bool namedLikeContact(const QString& name) {
     constexpr std::string_view contacts =
-        " email mail phone telephone telefon tel mobile cellphone "
-        "fax msisdn address addr adresse street ";
-    return endsInCompound(wordsOf(name), contacts,
-                          {"", "1", "2", "no", "nr", "num", "number", "line1", "line2"});
+        " email mail phone telephone telefon tel mobile cellphone fax msisdn ";
+    return namedLikeAddress(name) ||
+           endsInCompound(wordsOf(name), contacts, {"", "1", "2", "no", "nr", "num", "number"});
+}
+
+bool namedLikeRelative(const QString& name) {
+    return isAmong(wordsOf(name).value(0), " child father mother parent spouse ");
+}
+
+bool namedLikeOccasion(const QString& name) {
+    return hasWordAmong(name, " admission appointment claim encounter entry episode event invoice "
+                              "order sample session stay transaction trip visit ");
 }
 
 bool namedLikePerson(const QString& name) {
@@ -112,25 +134,11 @@ bool namedLikeTrait(const QString& name) {
     return hasWordAmong(name,
                         " sex gender female male geschlecht sexe sexo birth birthdate birthday "
                         "birthyear born dob yob age race ethnicity nationality blood diagnosis "
-                        "height postcode ");
+                        "condition disease illness height postcode ");
 }
 
 bool namedLikeThing(const QString& name) {
-    return hasWordAmong(
-        name,
-        " agency airline airport area article block book borough branch brand breed building "
-        "carrier category center centre channel city class clinic college company country county "
-        "course "
-        "currency department dept destination diagnosis disposition district drug event facility "
-        "fips "
-        "flight geoid grade group hospital icd industry item lab language level location make "
-        "manufacturer model movie ndc neighborhood neighbourhood occupation organisation "
-        "organization "
-        "origin place plan postcode procedure product province puma race rate ratecode reason "
-        "region "
-        "route school sector shop site sku source species stage state station status stop store "
-        "supplier team test title town tract type unit university upc vendor ward zip zipcode zone "
-        "dolocation pulocation comment description message note remark text ");
+    return hasWordAmong(name, things) && !isAmong(wordsOf(name).back(), people);
 }
 
 bool namedLikeCode(const QString& name) {

@@ -20,6 +20,11 @@ bool namedLikePersonName(const QString& name);
 bool namedLikePartOfName(const QString& name);
 /// A way to reach someone: "e-mail", "phone_number", "address".
 bool namedLikeContact(const QString& name);
+bool namedLikeAddress(const QString& name);
+/// "father", "child_no". Numbers under such a name are more often heights or birth orders than ids.
+bool namedLikeRelative(const QString& name);
+/// Something that one person has many of: "visit_id", "order_no".
+bool namedLikeOccasion(const QString& name);
 /// A word for a person alone: "patient", "attendee". Its cells may be names, ids, or yes and no.
 bool namedLikePerson(const QString& name);
 /// Something that stays the same for a person: "sex", "birth_year", "blood_type".

@@ -16,9 +16,13 @@ namespace {
 /// The list of given names covers more than this fifth of most populations.
 constexpr double shapedShare = 0.7;
 constexpr double knownShare = 0.2;
-/// So few values under a name such as "phone" are answers, like yes and no.
-constexpr qsizetype mostAnswers = 4;
-
+/// Under a name such as "brand" or "team_lead", most must be known, since things are named after
+/// people too.
+constexpr double knownShareOfThings = 0.6;
+/// So few values under a name such as "owner" may be kinds, like "First Owner".
+constexpr qsizetype mostKinds = 10;
+/// The fewest digits of a phone number without its area code.
+constexpr int shortestPhone = 6;
 bool isPlaceOrThingWord(const QString& word) {
     return isOneOf(
         word.toStdString(),
@@ -49,18 +53,36 @@ bool hasDigit(const QString& text) {
     return std::ranges::any_of(text, [](QChar c) { return c.isDigit(); });
 }
 
-bool areNames(const QString& column, const QStringList& values) {
+/// As names stand in lists, in forms that say too little about one cell alone: "BROWN Thomas",
+/// "K. Taylor", and a common Chinese or Korean surname with one or two more characters.
+bool isListedName(const QString& text) {
+    static const QRegularExpression form(
+        R"(^(?:(?:\p{Lu}\. ?){1,3}\p{Lu}[\p{L}'’-]+|\p{Lu}[\p{L}'’-]+,? (?:\p{Lu}\. ?){1,3})"
+        "|[王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾]"
+        R"(\p{Han}{1,2}|[김이박최정강조윤장임한오서신권]\p{Hangul}{2})$)");
+    return looksLikeName(text) || text.contains(form) ||
+           std::ranges::any_of(nameWords(text), isGivenName);
+}
+
+bool areNames(const QString& column, QStringList values) {
+    static const QRegularExpression trailingId(R"([ _#(-]+\d+\)?$)");
+    for (QString& value : values)
+        value.remove(trailingId);
+    values.removeDuplicates();
     const auto share = [&](auto test) {
         return static_cast<double>(std::ranges::count_if(values, test)) / values.size();
     };
-    const double shaped =
-        share([](const QString& v) { return isShapedLikeName(v) || looksLikeName(v); });
+    const bool areShaped = share([](const QString& v) {
+                               return isShapedLikeName(v) || isListedName(v);
+                           }) >= shapedShare;
+    const double known = share(isListedName);
     if (namedLikePerson(column))
-        return shaped >= shapedShare || share(isGivenName) >= knownShare;
+        return (areShaped && (values.size() > mostKinds || known >= knownShare)) ||
+               share(isGivenName) >= knownShare;
     if (namedLikeThing(column))
-        return false;
-    return (shaped >= shapedShare && share(looksLikeName) >= knownShare) ||
-           (values.size() >= 3 && share(isGivenName) > 0.5);
+        return areShaped && known >= knownShareOfThings && values.size() > mostKinds;
+    return (areShaped && known >= knownShare) ||
+           (values.size() >= 3 && std::max(share(isGivenName), share(isSurname)) > 0.5);
 }
 
 } // namespace
@@ -130,15 +152,15 @@ PersonalDetail personalDetailOf(const QString& column, const QStringList& values
         return PersonalDetail::Phone;
     if (namedLikePersonName(column) || areNames(column, values))
         return PersonalDetail::Name;
-    const auto isAnswer = [](const QString& value) {
-        return value.size() <= 3 ||
-               (!hasDigit(value) && !value.contains('@') && !isShapedLikeName(value));
+    if (namedLikeAddress(column) && many([](const QString& value) {
+            return value.contains(' ') && (hasDigit(value) || value.contains(','));
+        }))
+        return PersonalDetail::Address;
+    const auto isLongNumber = [](const QString& value) {
+        return std::ranges::count_if(value.toStdString(), isDigit) >= shortestPhone;
     };
-    if (namedLikeContact(column) &&
-        (values.size() > mostAnswers || !std::ranges::all_of(values, isAnswer)))
-        return std::ranges::any_of(values.front(), [](QChar c) { return c.isLetter(); })
-                   ? PersonalDetail::Address
-                   : PersonalDetail::Phone;
+    if (namedLikeContact(column) && many(isLongNumber))
+        return PersonalDetail::Phone;
     return PersonalDetail::None;
 }
 

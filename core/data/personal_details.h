@@ -9,6 +9,7 @@
 namespace understudy {
 
 bool isGivenName(const QString& word);
+bool isSurname(const QString& word);
 
 /// Each of these judges one cell by itself.
 bool looksLikeEmail(std::string_view text);

@@ -1,5 +1,6 @@
 #include "core/base/parallel.h"
 #include "core/data/person_ids.h"
+#include "core/data/personal_details.h"
 #include "core/io/array_files.h"
 #include "core/io/column_builder.h"
 #include "core/io/formats.h"
@@ -102,13 +103,16 @@ QString folderClass(const QString& name) {
     return tellingFolders(name).value(0);
 }
 
-/// What a path says of whose image it is: a start such as "patient12_" of the file's name, or else
-/// the first subfolder that is no class.
+/// What a path says of whose image it is: a start such as "patient12_" or "Ana_Lee_" of the file's
+/// name, or else the first subfolder that is no class.
 QString subjectOf(const QString& name, bool foldersAreClasses) {
     static const QRegularExpression start(
         R"(^(?:pat|patient|person|sub|subj|subject)[_-]?\d+(?=[ _-]))",
         QRegularExpression::CaseInsensitiveOption);
-    const QString named = start.match(name.section('/', -1)).captured();
+    static const QRegularExpression numbered(R"(^\D+?(?=[ _-]\d+\.\w+$))");
+    const QString file = name.section('/', -1);
+    const QString stem = numbered.match(file).captured();
+    const QString named = looksLikeName(stem) ? stem : start.match(file).captured();
     return named.isEmpty() ? tellingFolders(name).value(foldersAreClasses ? 1 : 0) : named;
 }
 

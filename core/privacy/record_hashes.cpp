@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -55,6 +56,28 @@ bool holdsFractions(const TextColumn& column, char decimalMark) {
     return 2 * fractions > tried;
 }
 
+/// Whether whole numbers take under about 1% of the places on their common grid.
+bool isScattered(const TextColumn& column) {
+    constexpr std::size_t tried = 64;
+    std::vector<qint64> values;
+    for (std::size_t i = 0; i < tried && column.distinct() >= tried; ++i) {
+        const std::string_view text = column.text(i * column.distinct() / tried);
+        if (qint64 value = 0;
+            text.size() < 18 && std::from_chars(text.begin(), text.end(), value).ptr == text.end())
+            values.push_back(value);
+    }
+    if (values.size() < tried - 2)
+        return false;
+    std::ranges::sort(values);
+    std::adjacent_difference(values.begin(), values.end(), values.begin());
+    const auto gaps = std::span(values).subspan(1);
+    const qint64 step = std::reduce(gaps.begin(), gaps.end(), qint64{0}, std::gcd<qint64, qint64>);
+    // The median gap, which a few blocks of serial numbers that lie far apart do not change.
+    std::ranges::sort(gaps);
+    return step > 0 &&
+           std::cmp_greater(gaps[gaps.size() / 2] / step, 100 * column.distinct() / tried);
+}
+
 } // namespace
 
 RecordHashes::RecordHashes(std::shared_ptr<const Dataset> data) : m_data(std::move(data)) {
@@ -72,7 +95,7 @@ RecordHashes::RecordHashes(std::shared_ptr<const Dataset> data) : m_data(std::mo
     parallelFor(m_columns.size(), [&](std::size_t j, int) {
         const TextColumn& text = m_data->columns[j];
         m_columns[j] = {text.name.toCaseFolded(), std::vector<std::uint64_t>(text.distinct()),
-                        text.codes, holdsFractions(text, mark)};
+                        text.codes, holdsFractions(text, mark), isScattered(text)};
         for (std::size_t code = 0; code < text.distinct(); ++code)
             m_columns[j].ofCode[code] = cellHash(text.text(code), mark);
     });

@@ -25,6 +25,7 @@ public:
         std::vector<std::uint64_t> ofCode;
         std::span<const std::uint32_t> codes; ///< Empty when each record has its own hash.
         bool measured = false; ///< Images, vectors or fractions, which nobody numbers records with.
+        bool scattered = false; ///< Whole numbers too far apart to be serial ones.
 
         /// The 32 bits that sketches keep.
         std::uint32_t at(std::size_t record) const {

@@ -205,7 +205,8 @@ private:
             return false;
         // Serial numbers agree between strangers, and leave no pairs to show it.
         const auto distinct = [](const SharedColumn& column) { return column.own->ofCode.size(); };
-        const SharedColumn finest = std::ranges::max(m_columns, {}, distinct);
+        const SharedColumn finest = std::ranges::min(
+            m_columns, {}, [&](const SharedColumn& column) { return equalPairs(column); });
         SharedColumns serial;
         std::ranges::copy_if(
             m_columns, std::back_inserter(serial), [&](const SharedColumn& column) {
@@ -214,10 +215,24 @@ private:
         const auto beatsDecoys = [&](const SharedColumns& kept) {
             return isSignificant(matches, decoyMatches(kept, own, length), m_falseAlarms);
         };
+        // Finding no pair among scattered numbers shows only that about one is to be expected.
+        if (finest.own->scattered)
+            return isSignificant(matches, 2 * tries / static_cast<double>(own.size()),
+                                 m_falseAlarms) ||
+                   beatsDecoys({finest});
         if (m_columns.size() == 1)
             return finest.own->measured;
         return beatsDecoys({finest}) &&
                (serial.size() < 2 || serial.size() == m_columns.size() || beatsDecoys(serial));
+    }
+
+    /// How many pairs among some of the sample's records agree in `column`.
+    std::size_t equalPairs(const SharedColumn& column) const {
+        std::map<std::uint32_t, std::size_t> seen;
+        std::size_t pairs = 0;
+        for (std::size_t i = 0; i < m_sample.size(); i += m_sample.size() / 512 + 1)
+            pairs += seen[m_sketch.cells(i, column.stored)]++;
+        return pairs;
     }
 
     /// How many of the sample's runs would match if they kept only the columns `kept`, and took the

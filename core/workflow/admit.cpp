@@ -6,6 +6,7 @@
 #include "core/workflow/embedding.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/kept_models.h"
+#include "core/workflow/people.h"
 
 namespace understudy {
 namespace {
@@ -36,8 +37,17 @@ void requireSeparateSites(const Application& one, const Source& other, const Led
                               "so they cannot be two sites.",
                               other.name, source.name),
                        phrase("Give each site a file about its own people."));
-    if (!source.practice && one.runs.front().request.sites.differentPeople &&
-        shareRecords(*source.identity.records, *other.identity.records))
+    const Request& request = one.runs.front().request;
+    if (source.practice || !request.sites.differentPeople)
+        return;
+    if (request.unit.isPerson() &&
+        sharePeople(*source.data, *other.data, request.unit.personColumn))
+        throw badInput(
+            phrase("%1 and %2 share ids in \"%3\", so they are not about different people.",
+                   other.name, source.name, request.unit.personColumn),
+            phrase("Leave out --different-people. If the sites only number their people alike, put "
+                   "the site's name before each id."));
+    if (shareRecords(*source.identity.records, *other.identity.records))
         throw badInput(phrase("%1 and %2 share records, so they are not about different people.",
                               other.name, source.name),
                        phrase("Keep each person in one file, or leave out --different-people."));

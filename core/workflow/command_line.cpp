@@ -10,16 +10,6 @@
 namespace understudy {
 namespace {
 
-QString quoted(QString word) {
-    const auto plain = [](QChar c) {
-        return c.unicode() < 128 &&
-               (c.isLetterOrNumber() || QStringLiteral("_-./:=+,").contains(c));
-    };
-    if (!word.isEmpty() && std::all_of(word.begin(), word.end(), plain))
-        return word;
-    return '\'' + word.replace("'", "'\\''") + '\'';
-}
-
 QString exactly(double value) {
     return QString::number(value, 'g', QLocale::FloatingPointShortest);
 }
@@ -35,13 +25,23 @@ QString numberOrNothing(const std::optional<T>& value) {
 
 } // namespace
 
+QString shellQuoted(QString word) {
+    const auto plain = [](QChar c) {
+        return c.unicode() < 128 &&
+               (c.isLetterOrNumber() || QStringLiteral("_-./:=+,").contains(c));
+    };
+    if (!word.isEmpty() && std::all_of(word.begin(), word.end(), plain))
+        return word;
+    return '\'' + word.replace("'", "'\\''") + '\'';
+}
+
 QString synthCommand(const Source& source, const Request& request, const ExportRequest& output,
                      const QString& schemaFile) {
     const bool trains = request.method == trainMethodName;
-    QStringList words{"understudy-cli", trains ? "train" : "synth", quoted(source.location)};
+    QStringList words{"understudy-cli", trains ? "train" : "synth", shellQuoted(source.location)};
     const auto add = [&](const char* flag, const QString& value) {
         if (!value.isEmpty())
-            words << flag << quoted(value);
+            words << flag << shellQuoted(value);
     };
     const ReadOptions& read = source.readOptions;
     add("--separator", character(read.separator));

@@ -25,11 +25,11 @@ struct Ends {
     std::size_t last = 0;
 };
 
-enum class KeyForm { Words, Number, Code, Measurement };
+enum class KeyForm { Words, Number, Code, Date, Measurement };
 
 KeyForm formOf(std::string_view text) {
     if (readDate(text))
-        return KeyForm::Measurement;
+        return KeyForm::Date;
     if (const std::optional<SpeltNumber> number = readNumber(text, '.'))
         return number->code                                 ? KeyForm::Code
                : number->value == std::floor(number->value) ? KeyForm::Number
@@ -99,6 +99,19 @@ Dependence dependenceOf(const TextColumn& column, const std::vector<Ends>& keys)
     return 2 * runs <= 3 * shares.size() ? Dependence::Ranges : Dependence::Trait;
 }
 
+/// Whether `column` only recodes `other`, as a dummy variable does.
+bool recodes(const TextColumn& column, const TextColumn& other, const std::vector<Ends>& keys) {
+    std::map<std::uint32_t, std::uint32_t> valueFor;
+    return std::ranges::all_of(
+               keys,
+               [&](const Ends& key) {
+                   const std::uint32_t value = column.codes[key.first];
+                   return valueFor.try_emplace(other.codes[key.first], value).first->second ==
+                          value;
+               }) &&
+           2 * valueFor.size() < keys.size();
+}
+
 bool holdsSexes(const TextColumn& column) {
     return column.distinct() <= 4 && column.distinct() >= 2 &&
            isOneOf(column.text(0), " m f w male female man woman ") &&
@@ -116,6 +129,8 @@ QStringList traitsKeyedBy(const Dataset& data, const TextColumn& key,
         return {};
     const KeyForm form = std::max(formOf(key.cell(keys[keys.size() / 3].first)),
                                   formOf(key.cell(keys[keys.size() / 2].first)));
+    if (form == KeyForm::Measurement)
+        return {};
     QStringList personal;
     QStringList others;
     for (std::size_t j = 0; j < std::min(data.columns.size(), mostColumns); ++j) {
@@ -127,11 +142,14 @@ QStringList traitsKeyedBy(const Dataset& data, const TextColumn& key,
             continue;
         if (namedLikeTrait(column.name) || holdsSexes(column))
             personal << column.name;
-        else if (dependence == Dependence::Trait)
+        else if (dependence == Dependence::Trait &&
+                 std::ranges::none_of(others, [&](const QString& other) {
+                     return recodes(column, *data.columnNamed(other), keys);
+                 }))
             others << column.name;
     }
     const qsizetype needed = form == KeyForm::Code ? 1 : form == KeyForm::Number ? 2 : 3;
-    if (personal.isEmpty() && (form == KeyForm::Measurement || others.size() < needed))
+    if (personal.isEmpty() && (form == KeyForm::Date || others.size() < needed))
         return {};
     return personal + others;
 }

@@ -7,12 +7,16 @@
 #include "core/data/spelling.h"
 #include "core/discovery/questions.h"
 #include "core/discovery/row_limit.h"
+#include "core/io/column_builder.h"
+#include "core/workflow/command_line.h"
 #include "core/workflow/dependent_columns.h"
 
 #include <QRegularExpression>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <unordered_set>
 #include <utility>
 
 namespace understudy {
@@ -92,9 +96,10 @@ PersonalDetail detailOf(const QString& name, const QStringList& values) {
 }
 
 /// As folders are named that each hold one person's images: "Ana_Lee_4100037", "sub-01", "P017".
+/// Not WordNet's "n01440764", nor a class's small number.
 bool arePeoplesFolders(QStringList names) {
     static const QRegularExpression id(
-        R"(\d{4}|^(?:p|s|pt|id|case|pat|patient|person|participant|sub|subj|subject|user)[ _-]?(?:id)?[ _-]?\d)",
+        R"(^(?!n\d{8}$).*[1-9]\d{3}|^(?:p|s|pt|id|case|pat|patient|person|participant|sub|subj|subject|user)[ _-]?(?:id)?[ _-]?\d)",
         QRegularExpression::CaseInsensitiveOption);
     if (mostly(names, [](const QString& name) { return name.contains(id); }))
         return true;
@@ -126,6 +131,17 @@ bool hasFrequentValue(const QString& name, const Recurrence& seen) {
     return std::log(once) + (most - 1) * std::log(mean) - std::lgamma(most + 1) < std::log(1e-3);
 }
 
+/// Birth orders under "child_no", or heights and ages under "father".
+bool describeRelatives(const QString& name, const QStringList& values) {
+    const double highest = namedLikeIdentifier(name) ? 12 : 220;
+    const auto within = [&](double lowest) {
+        return [=](const QString& value) {
+            return value.toDouble() >= lowest && value.toDouble() <= highest;
+        };
+    };
+    return std::ranges::all_of(values, within(namedLikeIdentifier(name) ? 1 : 12));
+}
+
 struct Finding {
     Sign sign = Sign::None;
     QString column;
@@ -146,13 +162,16 @@ Finding examine(const Dataset& data, const TextColumn& cells) {
         return Finding{sign, name, phrase("%1, and one occurs %2 times", what, seen.most),
                        seen.most};
     };
+    const QStringList values = typicalValues(column, seen);
+    if (namedLikeRelative(name) && describeRelatives(name, values))
+        return {};
     if (namedLikePersonId(name))
         return found(Sign::PersonId, phrase("it is named like a person's id"));
-    const QStringList values = typicalValues(column, seen);
+    constexpr std::size_t fewestSubfolders = 8;
     if (cells.derived)
-        return arePeoplesFolders(values)
+        return arePeoplesFolders(values) || seen.distinct >= fewestSubfolders
                    ? found(Sign::FolderName,
-                           phrase("the images' folders or files are named like people"))
+                           phrase("the images' folders or file names sort them into groups"))
                    : Finding();
     // Many people share a first name, a surname or a home.
     const PersonalDetail detail = detailOf(name, values);
@@ -174,6 +193,35 @@ Finding examine(const Dataset& data, const TextColumn& cells) {
         return found(Sign::Key, phrase("records that agree in it also agree in \"%1\"",
                                        traits.mid(0, 3).join("\", \"")));
     return {};
+}
+
+/// Many people share a first name or a surname, but not both and their traits as well.
+Finding examineFullNames(const Dataset& data) {
+    std::vector<const TextColumn*> parts;
+    for (const TextColumn& column : data.columns) {
+        if (namedLikePartOfName(column.name))
+            parts.push_back(&column);
+    }
+    if (parts.size() < 2)
+        return {};
+    ColumnBuilder builder({});
+    for (std::size_t record = 0; record < data.size; ++record)
+        builder.add(std::string(parts.front()->cell(record))
+                        .append(" ")
+                        .append(parts.back()->cell(record)));
+    const Recurrence seen(builder.column());
+    QStringList traits = traitsKeyedBy(data, builder.column(), seen.counts);
+    traits.removeIf(namedLikePartOfName);
+    // Namesakes agree in their sex too.
+    traits.removeIf([](const QString& name) {
+        return isOneOf(name.toStdString(), " sex gender female male ");
+    });
+    if (traits.isEmpty())
+        return {};
+    return {Sign::Key, parts.back()->name,
+            phrase("records that agree in it and in \"%1\" also agree in \"%2\"",
+                   parts.front()->name, traits.front()),
+            seen.most};
 }
 
 void refusePersonalLabel(const Dataset& data, const Request& request) {
@@ -201,21 +249,28 @@ void refusePersonalLabel(const Dataset& data, const Request& request) {
                    "typical images would be published.",
                    column.name, names.front()),
             phrase("If each is a person, give --person %1, or give --labels a table of classes and "
-                   "people. If "
-                   "they are public classes, declare them as the values of \"%1\" in a schema.",
-                   column.name));
+                   "people. If they are public classes, declare them as the values of \"%2\" in a "
+                   "schema.",
+                   shellQuoted(column.name), column.name));
+}
+
+/// Unlike a visit's number, or any column that hardly repeats and so leaves rows as the unit.
+bool mayNamePeople(const TextColumn& column) {
+    const Recurrence seen(personIds(column));
+    return namedLikePeoplesOwnId(column.name) ||
+           (!namedLikeOccasion(column.name) && 10 * seen.once < 9 * seen.filled);
 }
 
 /// The format's own person column must cover the images, or the run would leave many out unasked.
 void requireIdsOfFormat(const Dataset& data) {
     const Recurrence seen(personIds(*data.columnNamed(data.personColumn)));
     if (10 * seen.filled < 9 * data.size || (seen.distinct == 1 && data.size > 1))
-        throw badInput(phrase("\"%1\" does not tell these images' people apart: %2 of the %3 have "
-                              "one, with %4 different values.",
-                              data.personColumn, seen.filled, data.size, seen.distinct),
-                       phrase("Give --labels a table with each image's person and name that column "
-                              "with --person, "
-                              "or give --unit record if each image is of another person."));
+        throw badInput(
+            phrase("\"%1\" does not tell these images' people apart: %2 of the %3 have "
+                   "one, with %4 different values.",
+                   data.personColumn, seen.filled, data.size, seen.distinct),
+            phrase("Give --labels a table with each image's person and name that column with "
+                   "--person, or give --unit record if each image is of another person."));
 }
 
 } // namespace
@@ -232,6 +287,8 @@ HolderOnly<std::optional<RepeatedPeople>> findRepeatedPeople(const Dataset& data
         if (data.columns[index].name != data.labelColumn)
             findings[index] = examine(data, data.columns[index]);
     });
+    findings.back() = examineFullNames(data);
+    findings.emplace_back();
     // Where each row has a person's id of its own, a name that recurs a few times is a namesake's.
     if (std::ranges::any_of(findings, &Finding::provesOneEach))
         std::erase_if(findings, [](const Finding& f) {
@@ -241,8 +298,10 @@ HolderOnly<std::optional<RepeatedPeople>> findRepeatedPeople(const Dataset& data
     using Result = std::optional<RepeatedPeople>;
     if (strongest.sign == Sign::None)
         return HolderOnly(Result());
-    return HolderOnly(Result({strongest.column, phrase("People seem to repeat in \"%1\": %2.",
-                                                       strongest.column, strongest.seen)}));
+    return HolderOnly(
+        Result({strongest.column,
+                phrase("People seem to repeat in \"%1\": %2.", strongest.column, strongest.seen),
+                strongest.sign <= Sign::Detail}));
 }
 
 void requirePeopleProtected(const Dataset& data, const Request& request, const Progress& progress) {
@@ -250,21 +309,32 @@ void requirePeopleProtected(const Dataset& data, const Request& request, const P
     const QString& person = request.unit.personColumn;
     if (!person.isEmpty() && person == data.personColumn)
         requireIdsOfFormat(data);
-    // A column that never repeats, such as a visit's number, leaves rows as the unit after all.
-    const bool namesPeople =
-        !person.isEmpty() && (namedLikePeoplesOwnId(person) ||
-                              Recurrence(personIds(*data.columnNamed(person))).most > 1);
-    if (namesPeople || request.rowsAreUnit)
+    if (request.rowsAreUnit || (!person.isEmpty() && mayNamePeople(*data.columnNamed(person))))
         return;
     const std::optional<RepeatedPeople> repeated =
         findRepeatedPeople(data, progress).showToHolder();
-    if (!repeated || (!person.isEmpty() && !namedLikePersonId(repeated->column)))
+    if (!repeated || (!person.isEmpty() && (!repeated->isPlain || repeated->column == person)))
         return;
     throw badInput(
-        repeated->sign + ' ' + phrase("A guarantee for single records would not protect them."),
+        repeated->sign + ' ' +
+            (person.isEmpty()
+                 ? phrase("A guarantee for single records would not protect them.")
+                 : phrase("A guarantee for each \"%1\" would not protect them.", person)),
         phrase("Give --person %1, or whichever column tells people apart. If rows really are the "
                "unit, state that with --unit record. Nothing was spent.",
-               repeated->column));
+               shellQuoted(repeated->column)));
+}
+
+bool sharePeople(const Dataset& first, const Dataset& second, const QString& personColumn) {
+    const TextColumn ids = personIds(*first.columnNamed(personColumn));
+    std::unordered_set<std::string> known;
+    for (std::size_t code = 0; code < ids.distinct(); ++code)
+        known.insert(personKey(ids.text(code)));
+    known.erase(std::string());
+    const TextColumn& others = *second.columnNamed(personColumn);
+    return std::ranges::any_of(
+        std::views::iota(std::size_t{0}, others.distinct()),
+        [&](std::size_t code) { return known.contains(personKey(others.text(code))); });
 }
 
 Plan withLikelyRowLimit(const Dataset& data, const Plan& plan) {

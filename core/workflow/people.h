@@ -11,8 +11,9 @@
 namespace understudy {
 
 struct RepeatedPeople {
-    QString column; ///< The one that most probably tells people apart.
-    QString sign;   ///< A sentence that names it, and says what was seen.
+    QString column;       ///< The one that most probably tells people apart.
+    QString sign;         ///< A sentence that names it, and says what was seen.
+    bool isPlain = false; ///< The column is named like a person's id, or holds personal details.
 };
 
 HolderOnly<std::optional<RepeatedPeople>> findRepeatedPeople(const Dataset& data,
@@ -25,6 +26,9 @@ PersonalDetail personalDetailIn(const TextColumn& column);
 /// holder having said so, or would publish people as the classes or the label.
 void requirePeopleProtected(const Dataset& data, const Request& request,
                             const Progress& progress = {});
+
+/// Whether an id occurs in both.
+bool sharePeople(const Dataset& first, const Dataset& second, const QString& personColumn);
 
 /// The plan, with an open limit on each person's rows settled as a run is likely to. For forecasts.
 Plan withLikelyRowLimit(const Dataset& data, const Plan& plan);

@@ -2,6 +2,7 @@
 
 #include "core/base/phrase.h"
 #include "core/data/cells.h"
+#include "core/data/column_names.h"
 #include "core/data/dates.h"
 #include "core/data/person_ids.h"
 #include "core/data/schema_json.h"
@@ -69,14 +70,35 @@ private:
     std::vector<std::uint32_t> m_unitOf;
 };
 
+/// Whether most units hold values that many share and that point to nobody, whatever the many rows
+/// of one unit make the column look like.
+bool isMostlyCategories(const TextColumn& text, const Supporters& supporters) {
+    std::vector<int> codes(text.distinct());
+    std::iota(codes.begin(), codes.end(), 0);
+    const std::vector<double> units = supporters.count(text, codes, codes.size());
+    QStringList shared;
+    double balance = 0;
+    for (const int code : codes) {
+        const bool isShared = units[code] >= fewestSupporters;
+        balance += isShared ? units[code] : -units[code];
+        if (isShared)
+            shared << fromUtf8(text.text(code));
+    }
+    return balance > 0 && !namedLikeIdentifier(text.name) &&
+           personalDetailOf(text.name, shared) == PersonalDetail::None &&
+           std::ranges::none_of(
+               shared, [](const QString& value) { return value.toLongLong() > 999'999'999; });
+}
+
 /// Fills what `spec` leaves open by a run's own votes, in which a cell with few supporters is
 /// empty.
 ColumnSpec proposeColumn(ColumnSpec spec, const TextColumn& text, const Question& question,
                          const ColumnProfile& profile, const Dialect& dialect,
                          const Supporters& supporters) {
     const ColumnType seen = profile.column.type;
-    if (seen == ColumnType::Identifier || seen == ColumnType::Text || seen == ColumnType::Drop ||
-        (question.spec.type && seen == ColumnType::Category)) {
+    const bool isFree = seen == ColumnType::Identifier || seen == ColumnType::Text;
+    if ((isFree && (question.spec.type || !isMostlyCategories(text, supporters))) ||
+        seen == ColumnType::Drop || (question.spec.type && seen == ColumnType::Category)) {
         spec.type = spec.type.value_or(seen);
         return spec;
     }

@@ -4,6 +4,7 @@
 
 #include "core/base/phrase.h"
 #include "core/data/schema_json.h"
+#include "core/discovery/row_limit.h"
 #include "core/methods/diffusion/diffusion_model.h"
 #include "core/privacy/interpretation.h"
 #include "core/privacy/plan_json.h"
@@ -34,7 +35,7 @@ QString neighbours(const Statement& statement) {
                "other lacks. People are told apart by the column \"%1\". At most %2 of each "
                "person's records were used, chosen at random, and none without an id.",
                unit.personColumn, unit.maxRows);
-    return statement.request.unit.hasOpenLimit()
+    return std::ranges::count(statement.steps, rowLimitStep().name, &StepCost::name) > 0
                ? rule + ' ' + phrase("That limit came from a noisy count.")
                : rule;
 }

@@ -108,7 +108,8 @@ QUrl hubUrl() {
     const QString mirror = qEnvironmentVariable("HF_ENDPOINT").remove(QRegularExpression("/+$"));
     const QUrl url(mirror.isEmpty() ? "https://huggingface.co" : mirror);
     // Without a scheme, or with a bare "/" or "#" in it, a password would pass for another part.
-    const bool isSound = !url.host().isEmpty() && !url.toString(QUrl::RemoveUserInfo).contains('@');
+    const bool isSound = (!url.host().isEmpty() || url.isLocalFile()) &&
+                         !url.toString(QUrl::RemoveUserInfo).contains('@');
     return isSound ? url : QUrl();
 }
 

@@ -97,7 +97,7 @@ private slots:
         row("data.csv --epsilon 1 --out o.csv --method magic", "aim, mst, mixture");
         row("data.csv --epsilon 1 --out o.csv --set colour=red", "no option");
         row("data.csv --epsilon 1 --out o.csv --label height", "ward, age, outcome");
-        row("data.csv --epsilon 1 --out o.csv --person ward", "go together");
+        row("data.csv --epsilon 1 --out o.csv --max-rows-per-person 3", "needs --person");
     }
 
     void refusesBeforeSpending() {

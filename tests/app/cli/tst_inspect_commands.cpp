@@ -46,14 +46,16 @@ private slots:
 
     void schemaCopiesOnlyWhatIsStatedToBePublic() {
         const Scratch scratch;
-        const QString data = scratch.write("visits.csv", visits);
+        const QByteArray many =
+            visits + QByteArray("34;61,5;Köln;25.12.2019\n51;80,25;Bonn;03.04.2020\n").repeated(20);
+        const QString data = scratch.write("visits.csv", many);
         QCOMPARE(cli({"schema", data, "--out", scratch.path("s.json"), "--public", "Alter"}).status,
                  0);
         const Schema schema = loadSchema(scratch.path("s.json"));
-        QVERIFY(schema.columns[0].takenFromData && schema.columns[0].max == 51);
+        QVERIFY(schema.columns[0].takenFromData && schema.columns[0].max == 52);
         QVERIFY(!schema.columns[1].max && !schema.columns[2].values);
         QCOMPARE(cli({"schema", data, "--out", data}).status, 2);
-        QCOMPARE(scratch.read("visits.csv"), visits);
+        QCOMPARE(scratch.read("visits.csv"), many);
     }
 
     void ambiguousDatesAreRefusedBeforeTheCharge() {

@@ -212,7 +212,8 @@ private slots:
         const Progress progress{
             [&](const QString& stage, double) { training = stage == "Training"; },
             [&] { return training.load(); }};
-        const Request request = trainingRequest({.budget = Budget(20), .label = "outcome"}, {});
+        const Request request =
+            trainingRequest({.budget = Budget(20), .label = "outcome", .rowsAreUnit = true}, {});
         QCOMPARE(errorOf([&] { train(source, request, Ledger(), {}, progress); }).value().kind(),
                  Error::Kind::Cancelled);
         QCOMPARE(Ledger().account(source.identity).spent.epsilon, 20);

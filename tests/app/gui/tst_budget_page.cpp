@@ -1,6 +1,7 @@
 // The Budget page, searches, the report as a PDF, and projects, through the window.
 
 #include "app/gui/project_keeper.h"
+#include "core/workflow/export.h"
 #include "core/workflow/synthesize.h"
 #include "tests/app/gui/window_driver.h"
 #include "widgets/plot_view.h"
@@ -81,7 +82,9 @@ private slots:
 
         // A comparison after the run still belongs in its report.
         driver.session().noteHolderLooked();
-        QVERIFY(driver.session().currentRun()->run.statement.holderLooked);
+        QVERIFY(exportRun(driver.session().currentRun()->run,
+                          {.reportFile = driver.scratch.path("report.json")})
+                    .statement.holderLooked);
         driver.go("export");
         auto* report = driver.find<QComboBox>("report");
         report->setCurrentIndex(report->findData("pdf"));

@@ -55,7 +55,7 @@ private slots:
         VERIFY_CONTAINS(driver.noticeText(), "do not join");
         driver.type("heard", other.card().fingerprint());
         driver.click("confirm");
-        VERIFY_CONTAINS(driver.find<Notice>("siteCost")->text(), "its total to ε = 2.");
+        VERIFY_CONTAINS(driver.find<Notice>("siteCost")->text(), "its total becomes ε = 2.");
         QVERIFY(!driver.find("join")->isEnabled());
         driver.click("approve");
         driver.click("join");
@@ -67,7 +67,7 @@ private slots:
         Ledger().setCap(driver.session().source()->identity, Budget(1));
         driver.session().refreshAccount();
         driver.settle();
-        VERIFY_CONTAINS(driver.find<Notice>("siteCost")->text(), "pass the cap");
+        VERIFY_CONTAINS(driver.find<Notice>("siteCost")->text(), "cap leaves ε = 1");
         QVERIFY(!driver.find("approve")->isEnabled());
     }
 

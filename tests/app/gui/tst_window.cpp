@@ -274,6 +274,7 @@ private slots:
         Request request = user.session().request();
         request.budget = Budget(20);
         request.method = "diffusion";
+        request.rowsAreUnit = true;
         request.options = {{"rounds", "400"}, {"width", "8"}};
         user.session().setRequest(request);
         user.go("generate");

@@ -291,12 +291,12 @@ private slots:
     }
 
     void exportsEmptyWhatItCannotSee() {
-        const Maker rare = [](int row, Random&) { return QString("rare name %1").arg(row / 3); };
+        const Maker rare = [](int row, Random&) { return QString("rare part %1").arg(row / 3); };
         const Found found =
-            find(tableFrom(3000, {{"blank", withStray(cycle(""), "5")}, {"name", rare}}));
+            find(tableFrom(3000, {{"blank", withStray(cycle(""), "5")}, {"part", rare}}));
         QVERIFY(!found[0].isModelled() && !found[1].isModelled());
         VERIFY_CONTAINS(found.warnings, "exported empty: \"blank\"");
-        VERIFY_CONTAINS(found.warnings, "exported empty: \"name\"");
+        VERIFY_CONTAINS(found.warnings, "exported empty: \"part\"");
     }
 
     void makesANarrowLabelACategory() {

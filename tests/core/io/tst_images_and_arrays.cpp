@@ -99,7 +99,7 @@ private slots:
         QVERIFY(QFile::link(scratch.path("in"), scratch.path("in/train/loop")));
 
         const Dataset data = readDataset(scratch.path("in"));
-        QCOMPARE(textOf(data), "label / cat / cat / dog");
+        QCOMPARE(textOf(data), "label|subject / cat| / cat| / dog|litter");
         QCOMPARE(data.labelColumn, "label");
         QCOMPARE(data.pictures[1].shape.toText(), "64x128x1");
         const QString notes = data.notes.join('\n');
@@ -126,7 +126,7 @@ private slots:
             "in/list.csv",
             "patient;image;dx\n7;sub\\c.png;ill\n8;b;well\n7;in/a.png;ill\n9;gone.png;ill\n");
         const Dataset data = readDataset(scratch.path("in"));
-        QCOMPARE(textOf(data), "patient|label / 7|ill / 8|well / 7|ill");
+        QCOMPARE(textOf(data), "patient|label|subject / 7|ill| / 8|well| / 7|ill|sub");
         VERIFY_CONTAINS(data.notes.join(' '), "Skipped unlisted.png");
         VERIFY_CONTAINS(data.notes.join(' '), "name no image, or repeat one: 1");
 
@@ -159,7 +159,7 @@ private slots:
         QCOMPARE(QDir(scratch.path("out")).entryList(QDir::Dirs | QDir::NoDotAndDotDot),
                  (QStringList{"___a", "___A_2"}));
         const Dataset data = readDataset(scratch.path("out"));
-        QCOMPARE(textOf(data), "label / =./A / ../a");
+        QCOMPARE(textOf(data), "label|subject / =./A|___A_2 / ../a|___a");
         QCOMPARE(data.pictures[0].pixels, (std::vector<std::uint8_t>{9, 8, 7, 6, 5, 4}));
 
         scratch.write("out/___a/mine.png", "x");

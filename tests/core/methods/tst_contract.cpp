@@ -285,15 +285,17 @@ private slots:
                 ? publicFile(scratch, "visits.csv", visits() + row)
                 : arrays(static_cast<DataKind>(kind), 1200, secretNumber.toFloat(), secretText);
         source.practice = false;
-        QCOMPARE(leaks(scratch, source, {.budget = Budget(10), .method = method, .sites = {sites}}),
-                 QStringList());
+        QCOMPARE(
+            leaks(scratch, source,
+                  {.budget = Budget(10), .method = method, .sites = {sites}, .rowsAreUnit = true}),
+            QStringList());
     }
 
     void canariesCatchPlantedFaults() {
         const Scratch scratch;
         Source source = publicFile(scratch, "visits.csv", visits());
         source.practice = false;
-        Request category{.method = "mst", .schema = visitsSchema()};
+        Request category{.method = "mst", .schema = visitsSchema(), .rowsAreUnit = true};
         Request bound = category;
         category.schema.columns[1].values = QStringList{"east", secretText};
         bound.schema.columns[2].max = secretNumber.toDouble();
@@ -406,6 +408,7 @@ private slots:
         auto [source, request] = setting(scratch, 1200, 3);
         source.practice = false;
         request.seed.reset();
+        request.rowsAreUnit = true;
         std::atomic<double> reached = 0;
         const Progress progress{[&](const QString&, double fraction) { reached = fraction; },
                                 [&] { return reached > 0.15; }};

@@ -67,9 +67,10 @@ private slots:
                    QByteArray::number(60 + row % 31) + '\n';
         QVERIFY(!distinct(synthesized(csv, 3).at(0)).contains("MRN"));
         const Scratch scratch;
-        VERIFY_CONTAINS(
-            preflight(openSource(scratch.write("real.csv", csv)), {}).showToHolder().join(' '),
-            "occurs up to 300 times");
+        VERIFY_CONTAINS(refusalOf([&] {
+                            synthesize(openSource(scratch.write("real.csv", csv)), {}, Ledger());
+                        }),
+                        "occurs 300 times");
     }
 
     void codesKeepEveryDigit() {

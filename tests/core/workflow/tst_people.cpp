@@ -3,6 +3,7 @@
 #include "core/data/person_ids.h"
 #include "core/io/formats.h"
 #include "core/workflow/checkpoint.h"
+#include "core/workflow/command_line.h"
 #include "core/workflow/inspect.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/report.h"
@@ -90,6 +91,17 @@ class PeopleTest : public QObject {
         addTable("names", "seen_by", [](int row) { return madeUpName(row % 20); });
         addTable("a column of names", "Full Name",
                  [](int row) { return oneOf(row, "Xo Q/Vu T/Ny R"); });
+        addTable("under a thing's word", "team_member",
+                 [](int row) { return madeUpName(row % 20); });
+        addTable("surnames first", "w", [](int row) {
+            return madeUpName(row % 20).section(' ', 1).toUpper() + ' ' +
+                   madeUpName(row % 20).section(' ', 0, 0);
+        });
+        addTable("initials", "w",
+                 [](int row) { return oneOf(row, "K. Okafor/J. R. Lindqvist/Moreau T."); });
+        addTable("names with ids", "w",
+                 [](int row) { return madeUpName(row % 20) + QString(" (%1)").arg(row % 20); });
+        addTable("Chinese names", "w", [](int row) { return oneOf(row, "王伟/李娜/张秀英"); });
         addTable("e-mail addresses", "from",
                  [](int row) { return QString("u%1@example.org").arg(row % 20); });
         addTable("phone numbers", "dialled",
@@ -117,6 +129,15 @@ private slots:
         addTable("a key to a trait", "w,sex", [](int row) {
             return QString("%1,%2").arg(row % 300).arg(oneOf(row % 300, "F/M"));
         });
+        addTable("a full name", "first_name,surname,diagnosis", [](int row) {
+            const int who = row % 60;
+            return QString("S%1,F%2,%3").arg(who / 8).arg(who % 8).arg(oneOf(who, "copd/gout/flu"));
+        });
+        addTable("a date of birth", "dob,condition", [](int row) {
+            return QString("%1-03-04,%2")
+                .arg(1930 + row % 60)
+                .arg(oneOf(row % 60, "copd/gout/flu"));
+        });
         addTable("an opaque key", "ref,plan", [](int row) {
             return QString("R%1,%2").arg(row % 60).arg(oneOf(row % 60, "a/b/c"));
         });
@@ -127,7 +148,9 @@ private slots:
         const Scratch scratch;
         const Source source = privateSource(withSteps(header, 6000, line));
         VERIFY_CONTAINS(refusalOf([&] { synthesize(source, {}, Ledger()); }),
-                        "--person " + header.section(',', 0, 0));
+                        header.contains("surname")
+                            ? "--person surname"
+                            : "--person " + shellQuoted(header.section(',', 0, 0)));
         QCOMPARE(Ledger().account(source.identity).spent, Spending());
     }
 
@@ -156,6 +179,19 @@ private slots:
                  [](int row) { return oneOf(row, "yes/no") + ',' + oneOf(-row, "True/False"); });
         addTable("heaped amounts", "pay", [](int row) {
             return QString::number(row % 9 ? 10'000 + scatter(row, 900'000) : 50'000);
+        });
+        addTable("survey weights", "wt,race", [](int row) {
+            return QString("%1.37,%2").arg(row % 300).arg(oneOf(row % 300, "a/b/c"));
+        });
+        addTable("dummy variables", "sampler,region,north", [](int row) {
+            const int region = scatter(row % 60, 4);
+            return QString("%1,%2,%3").arg(row % 60).arg(region).arg(region / 2);
+        });
+        addTable("kinds under a person's word", "owner,phone", [](int row) {
+            return oneOf(row, "First Owner/Second Owner") + ',' + oneOf(-row, "Pixel 7/Galaxy S21");
+        });
+        addTable("relatives", "father,child_no", [](int row) {
+            return QString("%1,%2").arg(160 + scatter(row, 30)).arg(1 + row % 4);
         });
         addTable("first names", "first_name",
                  [](int row) { return madeUpName(row).section(' ', 0, 0); });
@@ -190,7 +226,7 @@ private slots:
 
     void aColumnThatNeverRepeatsIsNoPerson() {
         const Dataset visits = withSteps("encounter,patient_nbr", 900, [](int row) {
-            return QString("%1,%2").arg(row).arg(row / 3);
+            return QString("%1,%2").arg(std::max(row, 1)).arg(row / 3);
         });
         VERIFY_CONTAINS(refusalOf([&] {
                             requirePeopleProtected(visits, {.unit = {"encounter", 1}});
@@ -200,6 +236,14 @@ private slots:
                      requirePeopleProtected(visits, {.unit = {"patient_nbr", 1}});
                  }),
                  "");
+    }
+
+    void sitesWithTheSameIdsAreNotAboutDifferentPeople() {
+        const auto site = [](int first) {
+            return withSteps("id", 50, [&](int row) { return QString::number(first + row); });
+        };
+        QVERIFY(sharePeople(site(0), site(49), "id"));
+        QVERIFY(!sharePeople(site(0), site(50), "id"));
     }
 
     void theLimitOnRowsFollowsTheBudget_data() {
@@ -231,10 +275,14 @@ private slots:
                               .options = {{"rounds", "20"}, {"width", "4"}},
                               .unit = {"patient_id", Unit::openLimit}};
         const QString file = scratch.path("run.uscheckpoint");
-        QVERIFY(synthesizeOrStop(source, request, Ledger(), file,
-                                 {.stopRequested = [&] { return QFile::exists(file); }})
-                    .stopped);
-        QCOMPARE(resumeRun(source, file, Ledger()).run.statement.guarantee.unit.maxRows, 6);
+        bool halfway = false;
+        const Progress progress{
+            [&](const QString& stage, double done) { halfway = stage == "Training" && done > 0.5; },
+            [&] { return halfway; }};
+        QVERIFY(synthesizeOrStop(source, request, Ledger(), file, progress).stopped);
+        const Run run = resumeRun(source, file, Ledger()).run;
+        QCOMPARE(run.statement.guarantee.unit.maxRows, 6);
+        VERIFY_CONTAINS(reportHtml(run), "from a noisy count");
         QCOMPARE(Ledger().account(source.identity).spent.epsilon, 8);
     }
 

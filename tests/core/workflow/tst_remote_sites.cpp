@@ -163,7 +163,7 @@ private slots:
         const Plan earlier(Budget(1), {"ward", 2}, Accounting::Gaussian,
                            {{"Training", 1, PlanStep::Kind::Sampled}});
         parties.ledgers[0].charge({Bill::forRun(parties.sources[0].identity, "earlier", earlier)});
-        VERIFY_CONTAINS(parties.approve(0).notes().showToHolder().join(' '), "adds ε = 3");
+        VERIFY_CONTAINS(parties.approve(0).notes().showToHolder().join(' '), "spends ε = 3");
         parties.ledgers[0].setCap(parties.sources[0].identity, Budget(3.5, 1e-5));
         const auto refusal = errorOf([&] { parties.approve(0); });
         QVERIFY(refusal && refusal->kind() == Error::Kind::OverBudget);
@@ -270,7 +270,7 @@ private slots:
         parties.draft.outline.columns[0] = "ward\nTrust model  none";
         const Invitation shared = draftInvitation(parties.draft, parties.coordinator.card());
         VERIFY_CONTAINS(termOf(shared, "Each site spends"), "ε = 1 and");
-        VERIFY_CONTAINS(termOf(shared, "People"), "ε is 3.");
+        VERIFY_CONTAINS(termOf(shared, "People"), "it is ε = 3 for each record");
         QVERIFY(!termOf(shared, "Data").contains('\n'));
     }
 

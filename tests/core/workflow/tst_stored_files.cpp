@@ -179,6 +179,21 @@ private slots:
         QCOMPARE(account.personColumn, "patient");
         QCOMPARE(account.entries.back().law, TrialLaw::Logarithmic);
     }
+
+    void aVersion2LedgerOpensAndKnowsAnExtract() {
+        const Scratch scratch;
+        scratch.write("ledger.sqlite.key", readFile(fixture("formats/2/ledger.sqlite.key"), "key"));
+        const Ledger ledger(
+            scratch.write("ledger.sqlite", readFile(fixture("formats/2/ledger.sqlite"), "ledger")));
+        const QByteArray whole = readFile(fixture("formats/1/visits.csv"), "data");
+        const QString half =
+            scratch.write("half.csv", whole.left(whole.indexOf('\n', whole.size() / 2)));
+        const Account account = ledger.account(openSource(half).identity);
+        // Version 1 wrote the first ε = 8, and version 2 the rest.
+        VERIFY_NEAR(account.spent.epsilon, 9.5, 1e-12);
+        QCOMPARE(account.cap, Budget(10, 1e-5));
+        QCOMPARE(ledger.accountsOfRun(account.entries.back().runId).size(), 1U);
+    }
 };
 
 QTEST_GUILESS_MAIN(StoredFilesTest)

@@ -73,7 +73,7 @@ private slots:
         const Progress progress{[&](const QString& stage, double) { stages << stage; }};
         const Tuned tuned =
             tune(source, planTuning(source, {request, paperGrid}), Ledger(), progress);
-        QCOMPARE(stages, QStringList{"Searching"});
+        QCOMPARE(stages, (QStringList{"Looking at the columns", "Searching"}));
         QVERIFY(tuned.trials.empty());
         QCOMPARE(tuned.run.statement.guarantee, (Spending{8, 1e-5}));
         VERIFY_CONTAINS(tuned.run.statement.origin, "only the best");
