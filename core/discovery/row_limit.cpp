@@ -14,7 +14,7 @@ constexpr std::array candidates{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 2
 /// much as hundreds in the first.
 constexpr double significance = 3;
 /// The 2-way error that noise causes is about this, times the columns, times the noise that the
-/// whole pool would put on one count, over the records. It was fitted to `aim`.
+/// whole pool would put on one count, over the records. The best limit is flat around its optimum, so rough constants do.
 constexpr double errorPerColumn = 6;
 /// The 2-way error of leaving out all rows beyond each person's first few, for each share of the
 /// rows left out. People with many rows differ from the others by about this much.
