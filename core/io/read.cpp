@@ -1,10 +1,10 @@
 #include "core/io/read.h"
 
-#include "core/io/array_files.h"
-#include "core/io/csv.h"
+#include "core/io/arrays/array_files.h"
 #include "core/io/formats.h"
-#include "core/io/picture_folder.h"
-#include "core/io/sheets.h"
+#include "core/io/images/picture_folder.h"
+#include "core/io/tables/csv.h"
+#include "core/io/tables/sheets.h"
 #include "core/io/text.h"
 #include "core/io/text_file.h"
 

@@ -1,12 +1,12 @@
 #include "core/io/write.h"
 
-#include "core/io/array_files.h"
-#include "core/io/csv.h"
+#include "core/io/arrays/array_files.h"
 #include "core/io/files.h"
 #include "core/io/formats.h"
-#include "core/io/picture_folder.h"
-#include "core/io/sheets.h"
+#include "core/io/images/picture_folder.h"
 #include "core/io/streams.h"
+#include "core/io/tables/csv.h"
+#include "core/io/tables/sheets.h"
 
 #include <QFileInfo>
 

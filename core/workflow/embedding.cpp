@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/discovery/stages.h"
 #include "core/encoders/codes.h"
-#include "core/io/array_files.h"
+#include "core/io/arrays/array_files.h"
 #include "core/io/files.h"
 #include "core/io/staging_folder.h"
 #include "core/numeric/neighbours.h"

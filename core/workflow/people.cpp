@@ -7,7 +7,7 @@
 #include "core/data/spelling.h"
 #include "core/discovery/questions.h"
 #include "core/discovery/row_limit.h"
-#include "core/io/column_builder.h"
+#include "core/io/tables/column_builder.h"
 #include "core/workflow/command_line.h"
 #include "core/workflow/dependent_columns.h"
 

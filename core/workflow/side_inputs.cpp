@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/io/archive.h"
-#include "core/io/array_files.h"
+#include "core/io/arrays/array_files.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"

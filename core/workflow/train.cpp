@@ -2,9 +2,9 @@
 
 #include "core/base/names.h"
 #include "core/data/cells.h"
-#include "core/io/csv.h"
 #include "core/io/files.h"
 #include "core/io/streams.h"
+#include "core/io/tables/csv.h"
 #include "core/methods/train/fit.h"
 #include "core/methods/train/train_method.h"
 #include "core/training/illustrations.h"

@@ -1,5 +1,5 @@
 #include "core/io/formats.h"
-#include "core/io/pixels.h"
+#include "core/io/images/pixels.h"
 #include "plugins/pictures/probe.h"
 
 #include <QObject>

@@ -1,4 +1,4 @@
-#include "core/io/array.h"
+#include "core/io/arrays/array.h"
 #include "core/io/files.h"
 #include "core/io/formats.h"
 #include "core/io/read.h"

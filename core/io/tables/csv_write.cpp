@@ -1,7 +1,7 @@
 #include "core/base/parallel.h"
 #include "core/data/cells.h"
-#include "core/io/csv.h"
 #include "core/io/streams.h"
+#include "core/io/tables/csv.h"
 #include "core/io/text.h"
 
 #include <QStringEncoder>

@@ -1,11 +1,11 @@
-#include "core/io/sheets.h"
+#include "core/io/tables/sheets.h"
 
 #include "core/io/formats.h"
 #include "core/io/limits.h"
-#include "core/io/row_kinds.h"
 #include "core/io/staging_folder.h"
 #include "core/io/streams.h"
-#include "core/io/table_builder.h"
+#include "core/io/tables/row_kinds.h"
+#include "core/io/tables/table_builder.h"
 #include "core/io/text.h"
 
 #include <QDir>

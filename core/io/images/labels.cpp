@@ -1,7 +1,7 @@
-#include "core/io/labels.h"
+#include "core/io/images/labels.h"
 
 #include "core/base/error.h"
-#include "core/io/array_files.h"
+#include "core/io/arrays/array_files.h"
 
 #include <QRegularExpression>
 

@@ -1,11 +1,11 @@
 #include "core/base/parallel.h"
 #include "core/io/archive.h"
-#include "core/io/array.h"
-#include "core/io/array_files.h"
-#include "core/io/column_builder.h"
-#include "core/io/labels.h"
+#include "core/io/arrays/array.h"
+#include "core/io/arrays/array_files.h"
+#include "core/io/images/labels.h"
+#include "core/io/images/pixels.h"
 #include "core/io/limits.h"
-#include "core/io/pixels.h"
+#include "core/io/tables/column_builder.h"
 
 #include <QDir>
 #include <QHash>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/io/column_builder.h"
-#include "core/io/header.h"
+#include "core/io/tables/column_builder.h"
+#include "core/io/tables/header.h"
 
 #include <functional>
 

@@ -1,4 +1,4 @@
-#include "core/io/column_builder.h"
+#include "core/io/tables/column_builder.h"
 
 #include "core/io/text.h"
 

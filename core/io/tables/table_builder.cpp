@@ -1,9 +1,9 @@
-#include "core/io/table_builder.h"
+#include "core/io/tables/table_builder.h"
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/io/limits.h"
-#include "core/io/row_kinds.h"
+#include "core/io/tables/row_kinds.h"
 #include "core/io/text.h"
 
 #include <QHash>

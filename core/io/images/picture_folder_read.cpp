@@ -1,13 +1,13 @@
 #include "core/base/parallel.h"
 #include "core/data/person_ids.h"
 #include "core/data/personal_details.h"
-#include "core/io/array_files.h"
-#include "core/io/column_builder.h"
+#include "core/io/arrays/array_files.h"
 #include "core/io/formats.h"
-#include "core/io/labels.h"
+#include "core/io/images/labels.h"
+#include "core/io/images/picture_folder.h"
 #include "core/io/limits.h"
-#include "core/io/picture_folder.h"
 #include "core/io/streams.h"
+#include "core/io/tables/column_builder.h"
 #include "core/io/text.h"
 
 #include <QDir>

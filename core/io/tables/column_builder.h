@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/data/dataset.h"
-#include "core/io/rows.h"
+#include "core/io/tables/rows.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "core/io/header.h"
+#include "core/io/tables/header.h"
 
 #include "core/base/error.h"
 #include "core/data/personal_details.h"

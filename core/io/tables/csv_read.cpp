@@ -1,8 +1,8 @@
-#include "core/io/csv.h"
-#include "core/io/csv_dialect.h"
-#include "core/io/csv_split.h"
 #include "core/io/limits.h"
-#include "core/io/table_builder.h"
+#include "core/io/tables/csv.h"
+#include "core/io/tables/csv_dialect.h"
+#include "core/io/tables/csv_split.h"
+#include "core/io/tables/table_builder.h"
 #include "core/io/text.h"
 #include "core/io/text_file.h"
 

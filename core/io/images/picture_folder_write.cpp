@@ -1,9 +1,9 @@
 #include "core/base/parallel.h"
-#include "core/io/csv.h"
 #include "core/io/formats.h"
-#include "core/io/picture_folder.h"
+#include "core/io/images/picture_folder.h"
 #include "core/io/staging_folder.h"
 #include "core/io/streams.h"
+#include "core/io/tables/csv.h"
 
 #include <QDirIterator>
 #include <QRegularExpression>

@@ -1,4 +1,4 @@
-#include "core/io/pixels.h"
+#include "core/io/images/pixels.h"
 
 #include <algorithm>
 #include <cmath>

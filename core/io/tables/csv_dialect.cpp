@@ -1,9 +1,9 @@
-#include "core/io/csv_dialect.h"
+#include "core/io/tables/csv_dialect.h"
 
 #include "core/base/error.h"
-#include "core/io/csv_split.h"
-#include "core/io/header.h"
 #include "core/io/streams.h"
+#include "core/io/tables/csv_split.h"
+#include "core/io/tables/header.h"
 #include "core/io/text.h"
 
 #include <algorithm>

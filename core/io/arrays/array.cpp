@@ -1,4 +1,4 @@
-#include "core/io/array.h"
+#include "core/io/arrays/array.h"
 
 #include "core/io/limits.h"
 #include "core/io/text.h"

@@ -1,6 +1,6 @@
 #include "core/io/archive.h"
-#include "core/io/array.h"
-#include "core/io/array_files.h"
+#include "core/io/arrays/array.h"
+#include "core/io/arrays/array_files.h"
 
 #include <algorithm>
 #include <numeric>

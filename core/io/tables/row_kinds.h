@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/rows.h"
+#include "core/io/tables/rows.h"
 
 namespace understudy {
 

@@ -1,4 +1,4 @@
-#include "core/io/row_kinds.h"
+#include "core/io/tables/row_kinds.h"
 
 #include "core/io/text.h"
 

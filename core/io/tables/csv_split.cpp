@@ -1,4 +1,4 @@
-#include "core/io/csv_split.h"
+#include "core/io/tables/csv_split.h"
 
 #include "core/base/error.h"
 #include "core/io/limits.h"
