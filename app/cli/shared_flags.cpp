@@ -7,8 +7,8 @@
 #include "core/io/schema_file.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
-#include "core/privacy/interpretation.h"
-#include "core/privacy/plan_json.h"
+#include "core/privacy/accounting/interpretation.h"
+#include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/report.h"
 #include "core/workflow/run_json.h"
 

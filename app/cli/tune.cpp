@@ -3,7 +3,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
-#include "core/privacy/plan_json.h"
+#include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/run_json.h"
 #include "core/workflow/train.h"
 

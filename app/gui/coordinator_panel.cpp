@@ -3,7 +3,7 @@
 #include "app/gui/owner_panel.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
-#include "core/privacy/interpretation.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
 #include "widgets/option_form.h"

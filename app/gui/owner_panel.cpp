@@ -1,7 +1,7 @@
 #include "app/gui/owner_panel.h"
 
 #include "app/gui/cost_notice.h"
-#include "core/privacy/interpretation.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 

@@ -1,7 +1,7 @@
 #include "app/gui/session.h"
 
 #include "core/methods/registry.h"
-#include "core/privacy/interpretation.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/practice.h"
 #include "core/workflow/report.h"
 #include "core/workflow/synthesize.h"

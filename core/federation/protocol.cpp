@@ -2,7 +2,7 @@
 
 #include "core/base/packing.h"
 #include "core/data/schema_json.h"
-#include "core/privacy/plan_json.h"
+#include "core/privacy/ledger/plan_json.h"
 
 #include <QBuffer>
 #include <QCborStreamWriter>

@@ -5,7 +5,7 @@
 #include "core/discovery/row_limit.h"
 #include "core/discovery/votes.h"
 #include "core/federation/protocol.h"
-#include "core/privacy/pairwise.h"
+#include "core/privacy/sites/pairwise.h"
 
 namespace understudy {
 

@@ -4,7 +4,7 @@
 #include "core/base/packing.h"
 #include "core/data/schema_json.h"
 #include "core/io/envelope.h"
-#include "core/privacy/plan_json.h"
+#include "core/privacy/ledger/plan_json.h"
 
 #include <QCborMap>
 #include <QJsonArray>

@@ -6,7 +6,7 @@
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/renyi.h"
-#include "core/privacy/pairwise.h"
+#include "core/privacy/sites/pairwise.h"
 #include "core/workflow/outlook.h"
 
 #include <cmath>

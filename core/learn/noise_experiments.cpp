@@ -4,7 +4,7 @@
 #include "core/data/dataset.h"
 #include "core/discovery/discovery.h"
 #include "core/learn/lab.h"
-#include "core/privacy/interpretation.h"
+#include "core/privacy/accounting/interpretation.h"
 
 #include <algorithm>
 #include <cmath>

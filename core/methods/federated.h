@@ -3,7 +3,7 @@
 #include "core/federation/aggregator.h"
 #include "core/federation/observer.h"
 #include "core/methods/method.h"
-#include "core/privacy/pairwise.h"
+#include "core/privacy/sites/pairwise.h"
 
 namespace understudy {
 

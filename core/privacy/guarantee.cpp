@@ -1,7 +1,7 @@
 #include "core/privacy/guarantee.h"
 
 #include "core/base/error.h"
-#include "core/privacy/interpretation.h"
+#include "core/privacy/accounting/interpretation.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/privacy/account.h"
+#include "core/privacy/ledger/account.h"
 
 namespace understudy {
 

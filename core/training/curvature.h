@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/privacy/gradients.h"
+#include "core/privacy/gradients/gradients.h"
 #include "core/training/mixing_matrix.h"
 
 #include <optional>

@@ -1,7 +1,7 @@
 #include "core/workflow/admit.h"
 
+#include "core/privacy/ledger/sketch.h"
 #include "core/privacy/noise.h"
-#include "core/privacy/sketch.h"
 #include "core/workflow/checkpoint.h"
 #include "core/workflow/embedding.h"
 #include "core/workflow/inspect.h"

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/privacy/accounting/closed_form.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/accounting/loss_distribution.h"
-#include "core/privacy/interpretation.h"
 #include "core/workflow/tune.h"
 
 #include <QDateTime>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/chart.h"
-#include "core/privacy/ledger.h"
+#include "core/privacy/ledger/ledger.h"
 
 namespace understudy {
 

@@ -1,5 +1,5 @@
 #include "core/base/phrase.h"
-#include "core/privacy/interpretation.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/report.h"
 
 #include <QJsonArray>

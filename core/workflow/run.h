@@ -2,7 +2,7 @@
 
 #include "core/federation/observer.h"
 #include "core/methods/model.h"
-#include "core/privacy/ledger.h"
+#include "core/privacy/ledger/ledger.h"
 #include "core/workflow/request.h"
 
 #include <memory>

@@ -2,7 +2,7 @@
 
 #include "core/base/names.h"
 #include "core/data/schema_json.h"
-#include "core/privacy/plan_json.h"
+#include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/side_inputs.h"
 #include "core/workflow/site_split.h"
 

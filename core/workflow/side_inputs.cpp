@@ -6,7 +6,7 @@
 #include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
-#include "core/privacy/sketch.h"
+#include "core/privacy/ledger/sketch.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/sampling.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/read.h"
-#include "core/privacy/ledger.h"
+#include "core/privacy/ledger/ledger.h"
 #include "core/workflow/practice.h"
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "core/workflow/sweep_output.h"
 
-#include "core/privacy/plan_json.h"
+#include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/evaluation_output.h"
 
 #include <QJsonArray>

@@ -5,7 +5,7 @@
 // file's odd rows, and the sketch is of its even rows.
 
 #include "core/base/error.h"
-#include "core/privacy/sketch.h"
+#include "core/privacy/ledger/sketch.h"
 #include "core/workflow/source.h"
 
 #include <QCoreApplication>

@@ -8,7 +8,7 @@
 
 #include "core/methods/diffusion/diffusion_model.h"
 #include "core/methods/federated.h"
-#include "core/privacy/gradients.h"
+#include "core/privacy/gradients/gradients.h"
 
 namespace understudy::diffusion {
 

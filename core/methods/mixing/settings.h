@@ -5,7 +5,7 @@
 #include "core/data/row_encoding.h"
 #include "core/encoders/encoder.h"
 #include "core/methods/method.h"
-#include "core/privacy/mixer.h"
+#include "core/privacy/sites/mixer.h"
 
 namespace understudy::mixing {
 

@@ -1,9 +1,9 @@
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/accounting/closed_form.h"
+#include "core/privacy/accounting/composition.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/accounting/loss_distribution.h"
-#include "core/privacy/composition.h"
 #include "core/privacy/guarantee.h"
-#include "core/privacy/interpretation.h"
 #include "core/privacy/noise.h"
 #include "tests/support/support.h"
 

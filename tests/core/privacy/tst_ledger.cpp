@@ -1,5 +1,5 @@
 #include "core/io/files.h"
-#include "core/privacy/ledger.h"
+#include "core/privacy/ledger/ledger.h"
 #include "tests/support/support.h"
 
 #include <QSqlDatabase>

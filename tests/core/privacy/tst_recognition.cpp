@@ -2,8 +2,8 @@
 
 #include "core/io/files.h"
 #include "core/numeric/random.h"
-#include "core/privacy/ledger.h"
-#include "core/privacy/sketch.h"
+#include "core/privacy/ledger/ledger.h"
+#include "core/privacy/ledger/sketch.h"
 #include "tests/support/support.h"
 #include "tests/support/tables.h"
 

@@ -2,7 +2,7 @@
 
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/accountant.h"
-#include "core/privacy/mixer.h"
+#include "core/privacy/sites/mixer.h"
 #include "core/workflow/model_file.h"
 #include "core/workflow/sampling.h"
 #include "core/workflow/synthesize.h"

@@ -1,7 +1,7 @@
-#include "core/privacy/book.h"
+#include "core/privacy/ledger/book.h"
 
 #include "core/base/names.h"
-#include "core/privacy/plan_json.h"
+#include "core/privacy/ledger/plan_json.h"
 
 #include <QDateTime>
 #include <QJsonArray>

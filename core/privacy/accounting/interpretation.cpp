@@ -1,4 +1,4 @@
-#include "core/privacy/interpretation.h"
+#include "core/privacy/accounting/interpretation.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/privacy/account.h"
+#include "core/privacy/ledger/account.h"
 
 #include "core/base/phrase.h"
 #include "core/privacy/guarantee.h"

@@ -2,7 +2,7 @@
 
 // Adds up clipped gradients for the curator, and is used by nothing else.
 
-#include "core/privacy/gradients.h"
+#include "core/privacy/gradients/gradients.h"
 
 namespace understudy {
 

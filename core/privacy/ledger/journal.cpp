@@ -1,4 +1,4 @@
-#include "core/privacy/journal.h"
+#include "core/privacy/ledger/journal.h"
 
 #include "core/base/error.h"
 

@@ -1,4 +1,4 @@
-#include "core/privacy/mixer.h"
+#include "core/privacy/sites/mixer.h"
 
 #include "core/base/dispatch.h"
 #include "core/base/error.h"

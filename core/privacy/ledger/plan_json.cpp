@@ -1,4 +1,4 @@
-#include "core/privacy/plan_json.h"
+#include "core/privacy/ledger/plan_json.h"
 
 #include "core/base/names.h"
 

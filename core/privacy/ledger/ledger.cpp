@@ -1,8 +1,8 @@
-#include "core/privacy/ledger.h"
+#include "core/privacy/ledger/ledger.h"
 
 #include "core/base/error.h"
 #include "core/io/files.h"
-#include "core/privacy/book.h"
+#include "core/privacy/ledger/book.h"
 #include "core/privacy/noise.h"
 
 #include <QFileInfo>

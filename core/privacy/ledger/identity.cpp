@@ -1,6 +1,6 @@
-#include "core/privacy/identity.h"
+#include "core/privacy/ledger/identity.h"
 
-#include "core/privacy/record_hashes.h"
+#include "core/privacy/ledger/record_hashes.h"
 
 #include <QDateTime>
 #include <QFileInfo>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/privacy/record_hashes.h"
+#include "core/privacy/ledger/record_hashes.h"
 
 namespace understudy {
 

@@ -1,4 +1,4 @@
-#include "core/privacy/record_hashes.h"
+#include "core/privacy/ledger/record_hashes.h"
 
 #include "core/base/parallel.h"
 #include "core/data/spelling.h"

@@ -1,4 +1,4 @@
-#include "core/privacy/clipped_gradients.h"
+#include "core/privacy/gradients/clipped_gradients.h"
 
 #include "core/base/dispatch.h"
 #include "core/base/parallel.h"

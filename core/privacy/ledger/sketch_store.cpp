@@ -1,4 +1,4 @@
-#include "core/privacy/sketch_store.h"
+#include "core/privacy/ledger/sketch_store.h"
 
 #include "core/io/streams.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/privacy/curator.h"
-#include "core/privacy/pairwise.h"
+#include "core/privacy/sites/pairwise.h"
 
 namespace understudy {
 

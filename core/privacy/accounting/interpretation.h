@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/privacy/composition.h"
+#include "core/privacy/accounting/composition.h"
 
 namespace understudy {
 

@@ -1,4 +1,4 @@
-#include "core/privacy/pairwise.h"
+#include "core/privacy/sites/pairwise.h"
 
 #include "core/base/packing.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/privacy/journal.h"
-#include "core/privacy/sketch.h"
+#include "core/privacy/ledger/journal.h"
+#include "core/privacy/ledger/sketch.h"
 
 namespace understudy {
 

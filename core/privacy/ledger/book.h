@@ -2,9 +2,9 @@
 
 // The inside of the Ledger.
 
-#include "core/privacy/account.h"
-#include "core/privacy/identity.h"
-#include "core/privacy/sketch_store.h"
+#include "core/privacy/ledger/account.h"
+#include "core/privacy/ledger/identity.h"
+#include "core/privacy/ledger/sketch_store.h"
 
 #include <QJsonObject>
 

@@ -1,7 +1,7 @@
 // Two samples of one population also have equal records, and with few columns they have little
 // else. So every test here counts matches, and compares them with the number that chance explains.
 
-#include "core/privacy/sketch.h"
+#include "core/privacy/ledger/sketch.h"
 
 #include "core/base/packing.h"
 #include "core/base/parallel.h"

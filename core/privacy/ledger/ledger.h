@@ -2,7 +2,7 @@
 
 #include "core/privacy/clearance.h"
 #include "core/privacy/guarantee.h"
-#include "core/privacy/identity.h"
+#include "core/privacy/ledger/identity.h"
 
 namespace understudy {
 

@@ -1,4 +1,4 @@
-#include "core/privacy/composition.h"
+#include "core/privacy/accounting/composition.h"
 
 #include "core/base/error.h"
 #include "core/privacy/accounting/closed_form.h"

@@ -3,8 +3,8 @@
 #include "core/base/dispatch.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/privacy/clipped_gradients.h"
 #include "core/privacy/curator_state.h"
+#include "core/privacy/gradients/clipped_gradients.h"
 
 #include <sodium.h>
 
