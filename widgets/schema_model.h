@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflow/inspect.h"
+#include "core/workflow/sources/inspect.h"
 
 #include <QAbstractTableModel>
 #include <QStyledItemDelegate>

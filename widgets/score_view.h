@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflow/evaluation_output.h"
+#include "core/workflow/experiments/evaluation_output.h"
 
 #include <QWidget>
 

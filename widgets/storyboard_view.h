@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/methods/views.h"
-#include "core/workflow/rounds.h"
+#include "core/workflow/sites/rounds.h"
 
 #include <QWidget>
 

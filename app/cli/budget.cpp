@@ -8,10 +8,10 @@
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
-#include "core/workflow/audit.h"
-#include "core/workflow/kept_models.h"
-#include "core/workflow/outlook.h"
-#include "core/workflow/run_json.h"
+#include "core/workflow/experiments/audit.h"
+#include "core/workflow/run/kept_models.h"
+#include "core/workflow/run/outlook.h"
+#include "core/workflow/run/run_json.h"
 
 #include <QJsonArray>
 

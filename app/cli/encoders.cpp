@@ -5,7 +5,7 @@
 #include "app/cli/shared_flags.h"
 #include "core/encoders/pretrained/catalogue.h"
 #include "core/encoders/pretrained/code_cache.h"
-#include "core/workflow/embedding.h"
+#include "core/workflow/sources/embedding.h"
 
 #include <QJsonArray>
 

@@ -4,9 +4,9 @@
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
 #include "core/workflow/evaluation.h"
-#include "core/workflow/evaluation_output.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/prepare.h"
+#include "core/workflow/experiments/evaluation_output.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/run/prepare.h"
 
 #include <QFileInfo>
 

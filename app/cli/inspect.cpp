@@ -1,6 +1,6 @@
 // The commands that show the holder what a file holds: `inspect` and `schema`. They spend nothing.
 
-#include "core/workflow/inspect.h"
+#include "core/workflow/sources/inspect.h"
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
@@ -10,8 +10,8 @@
 #include "core/data/schema_json.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
-#include "core/workflow/prepare.h"
-#include "core/workflow/proposals.h"
+#include "core/workflow/run/prepare.h"
+#include "core/workflow/sources/proposals.h"
 
 #include <QJsonArray>
 

@@ -3,7 +3,7 @@
 #include "core/base/names.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
-#include "core/workflow/run_json.h"
+#include "core/workflow/run/run_json.h"
 
 #include <QJsonArray>
 

@@ -9,8 +9,8 @@
 #include "core/methods/train/train_method.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
-#include "core/workflow/report.h"
-#include "core/workflow/run_json.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/run/run_json.h"
 
 #include <QJsonArray>
 

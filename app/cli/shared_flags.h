@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/workflow/export.h"
-#include "core/workflow/source.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/sources/source.h"
 
 namespace understudy::cli {
 

@@ -5,8 +5,8 @@
 #include "app/cli/shared_flags.h"
 #include "core/data/schema_json.h"
 #include "core/io/files.h"
-#include "core/workflow/remote_sites.h"
-#include "core/workflow/run_json.h"
+#include "core/workflow/run/run_json.h"
+#include "core/workflow/sites/remote_sites.h"
 
 #include <QDir>
 #include <QJsonArray>

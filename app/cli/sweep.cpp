@@ -4,10 +4,10 @@
 #include "app/cli/evaluate.h"
 #include "app/cli/shared_flags.h"
 #include "core/io/files.h"
-#include "core/workflow/evaluation_output.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/sweep_output.h"
-#include "core/workflow/test_share.h"
+#include "core/workflow/experiments/evaluation_output.h"
+#include "core/workflow/experiments/sweep_output.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/test_share.h"
 
 #include <QDir>
 #include <QJsonArray>

@@ -4,9 +4,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
-#include "core/workflow/checkpoint.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/checkpoint.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/run/synthesize.h"
 
 namespace understudy::cli {
 namespace {

@@ -1,6 +1,6 @@
 // The commands of private training: `train` makes a classifier, and `apply` uses one.
 
-#include "core/workflow/train.h"
+#include "core/workflow/run/train.h"
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
@@ -8,9 +8,9 @@
 #include "app/cli/shared_flags.h"
 #include "app/cli/tune.h"
 #include "core/methods/train/train_method.h"
-#include "core/workflow/evaluation_output.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/test_share.h"
+#include "core/workflow/experiments/evaluation_output.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/test_share.h"
 
 #include <QJsonArray>
 

@@ -4,8 +4,8 @@
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
 #include "core/privacy/ledger/plan_json.h"
-#include "core/workflow/run_json.h"
-#include "core/workflow/train.h"
+#include "core/workflow/run/run_json.h"
+#include "core/workflow/run/train.h"
 
 #include <QJsonArray>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/workflow/tune.h"
+#include "core/workflow/experiments/tune.h"
 
 namespace understudy::cli {
 

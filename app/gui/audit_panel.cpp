@@ -1,7 +1,7 @@
 #include "app/gui/audit_panel.h"
 
 #include "core/methods/registry.h"
-#include "core/workflow/audit.h"
+#include "core/workflow/experiments/audit.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
-#include "core/workflow/outlook.h"
+#include "core/workflow/run/outlook.h"
 
 class QDoubleSpinBox;
 class QSpinBox;

@@ -2,7 +2,7 @@
 
 #include "app/gui/session.h"
 #include "app/gui/unit_box.h"
-#include "core/workflow/people.h"
+#include "core/workflow/sources/people.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/declaration_history.h"
-#include "core/workflow/proposals.h"
+#include "core/workflow/sources/proposals.h"
 
 #include <QWidget>
 

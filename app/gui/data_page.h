@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
-#include "core/workflow/people.h"
+#include "core/workflow/sources/people.h"
 
 class QTabWidget;
 

@@ -2,7 +2,7 @@
 
 #include "app/gui/train_dialog.h"
 #include "core/workflow/evaluation.h"
-#include "core/workflow/test_share.h"
+#include "core/workflow/sources/test_share.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/side_by_side.h"

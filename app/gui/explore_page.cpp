@@ -4,7 +4,7 @@
 #include "app/gui/run_list.h"
 #include "app/gui/scene_view.h"
 #include "core/methods/registry.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/synthesize.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
 

@@ -1,9 +1,9 @@
 #include "app/gui/export_page.h"
 
 #include "core/io/write.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/report.h"
-#include "core/workflow/side_inputs.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/side_inputs.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/pdf.h"

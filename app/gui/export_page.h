@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
-#include "core/workflow/export.h"
+#include "core/workflow/release/export.h"
 
 class QCheckBox;
 class QComboBox;

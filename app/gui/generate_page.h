@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/synthesize.h"
 
 class QCheckBox;
 class QComboBox;

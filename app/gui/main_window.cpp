@@ -13,7 +13,7 @@
 #include "core/federation/invitation.h"
 #include "core/io/files.h"
 #include "core/io/read.h"
-#include "core/workflow/model_file.h"
+#include "core/workflow/run/model_file.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/theme.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/session.h"
-#include "core/workflow/remote_sites.h"
+#include "core/workflow/sites/remote_sites.h"
 
 #include <QWidget>
 

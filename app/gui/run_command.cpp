@@ -3,7 +3,7 @@
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
 #include "core/io/write.h"
-#include "core/workflow/command_line.h"
+#include "core/workflow/run/command_line.h"
 
 #include <QClipboard>
 #include <QCryptographicHash>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/workflow/request.h"
-#include "core/workflow/source.h"
+#include "core/workflow/run/request.h"
+#include "core/workflow/sources/source.h"
 
 namespace understudy {
 

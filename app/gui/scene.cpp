@@ -1,8 +1,8 @@
 #include "app/gui/scene.h"
 
-#include "core/workflow/inspect.h"
-#include "core/workflow/rounds.h"
-#include "core/workflow/sampling.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/sites/rounds.h"
+#include "core/workflow/sources/inspect.h"
 
 namespace understudy {
 namespace {

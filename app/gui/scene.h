@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/workflow/run.h"
-#include "core/workflow/source.h"
+#include "core/workflow/run/run.h"
+#include "core/workflow/sources/source.h"
 #include "widgets/cluster_plot.h"
 
 namespace understudy {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/session.h"
-#include "core/workflow/tune.h"
+#include "core/workflow/experiments/tune.h"
 
 #include <QDialog>
 

@@ -2,9 +2,9 @@
 
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/interpretation.h"
-#include "core/workflow/practice.h"
-#include "core/workflow/report.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/run/synthesize.h"
+#include "core/workflow/sources/practice.h"
 
 #include <QFileInfo>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/job_runner.h"
-#include "core/workflow/project.h"
+#include "core/workflow/run/project.h"
 
 namespace understudy {
 

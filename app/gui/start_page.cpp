@@ -1,7 +1,7 @@
 #include "app/gui/start_page.h"
 
 #include "core/base/plugins.h"
-#include "core/workflow/practice.h"
+#include "core/workflow/sources/practice.h"
 #include "widgets/gallery.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"

@@ -3,7 +3,7 @@
 #include "app/gui/evaluate_page.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
-#include "core/workflow/test_share.h"
+#include "core/workflow/sources/test_share.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>

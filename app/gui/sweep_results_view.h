@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflow/sweep_output.h"
+#include "core/workflow/experiments/sweep_output.h"
 
 #include <QWidget>
 

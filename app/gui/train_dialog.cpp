@@ -2,8 +2,8 @@
 
 #include "app/gui/cost_notice.h"
 #include "core/training/illustrations.h"
-#include "core/workflow/export.h"
-#include "core/workflow/model_file.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/run/model_file.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
 #include "widgets/option_form.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/session.h"
-#include "core/workflow/train.h"
+#include "core/workflow/run/train.h"
 #include "widgets/evaluation_panels.h"
 
 #include <QDialog>

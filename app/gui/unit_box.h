@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflow/request.h"
+#include "core/workflow/run/request.h"
 
 #include <QComboBox>
 

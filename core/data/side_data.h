@@ -11,7 +11,7 @@ struct Dataset;
 
 /// Records that a run may read freely beside its private ones: public data, or records drawn from
 /// an earlier synthetic result. The workflow makes one after checking that it is nothing else; see
-/// core/workflow/side_inputs.h. Copies share the records.
+/// core/workflow/sources/side_inputs.h. Copies share the records.
 class SideData {
 public:
     explicit SideData(std::shared_ptr<const Dataset> data) : m_data(std::move(data)) {}

@@ -7,7 +7,7 @@
 #include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/renyi.h"
 #include "core/privacy/sites/pairwise.h"
-#include "core/workflow/outlook.h"
+#include "core/workflow/run/outlook.h"
 
 #include <cmath>
 

@@ -3,8 +3,8 @@
 #include "core/base/parallel.h"
 #include "core/learn/lab.h"
 #include "core/training/illustrations.h"
-#include "core/workflow/rounds.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/synthesize.h"
+#include "core/workflow/sites/rounds.h"
 
 #include <array>
 #include <cmath>

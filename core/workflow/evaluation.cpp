@@ -3,11 +3,11 @@
 #include "core/base/error.h"
 #include "core/data/cells.h"
 #include "core/io/write.h"
-#include "core/workflow/embedding.h"
-#include "core/workflow/evaluation_typing.h"
-#include "core/workflow/inspect.h"
-#include "core/workflow/sampling.h"
-#include "core/workflow/test_share.h"
+#include "core/workflow/experiments/evaluation_typing.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/sources/embedding.h"
+#include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/test_share.h"
 
 #include <algorithm>
 #include <cmath>

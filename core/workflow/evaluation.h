@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/evaluate/evaluate.h"
-#include "core/workflow/run.h"
-#include "core/workflow/source.h"
+#include "core/workflow/run/run.h"
+#include "core/workflow/sources/source.h"
 
 namespace understudy {
 

@@ -2,8 +2,8 @@
 
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
-#include "core/workflow/sampling.h"
-#include "core/workflow/train.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/run/train.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/workflow/admit.h"
 #include "core/workflow/evaluation.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/admit.h"
+#include "core/workflow/run/synthesize.h"
 
 namespace understudy {
 

@@ -3,7 +3,7 @@
 // Usage: bench_cancel DATA [LABEL]
 
 #include "core/methods/registry.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/synthesize.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>

@@ -8,8 +8,8 @@
 #include "core/methods/diffusion/diffusion_model.h"
 #include "core/methods/diffusion/recipe.h"
 #include "core/numeric/linalg.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/run/synthesize.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>

@@ -5,7 +5,7 @@
 #include "core/data/cells.h"
 #include "core/data/schema_json.h"
 #include "core/discovery/discovery.h"
-#include "core/workflow/inspect.h"
+#include "core/workflow/sources/inspect.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>

@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/privacy/ledger/sketch.h"
-#include "core/workflow/source.h"
+#include "core/workflow/sources/source.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>

@@ -9,7 +9,7 @@
 #include "core/numeric/linalg.h"
 #include "core/privacy/curator.h"
 #include "core/training/schedule.h"
-#include "core/workflow/source.h"
+#include "core/workflow/sources/source.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>

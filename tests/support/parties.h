@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/files.h"
-#include "core/workflow/remote_sites.h"
+#include "core/workflow/sites/remote_sites.h"
 #include "tests/support/support.h"
 
 namespace understudy::testing {

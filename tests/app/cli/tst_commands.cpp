@@ -1,5 +1,5 @@
-#include "core/workflow/command_line.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/command_line.h"
+#include "core/workflow/run/synthesize.h"
 #include "tests/app/cli/cli_driver.h"
 
 #include <QJsonArray>

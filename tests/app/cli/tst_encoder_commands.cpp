@@ -3,9 +3,9 @@
 #include "core/encoders/encoder.h"
 #include "core/encoders/image_quality.h"
 #include "core/io/write.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/practice.h"
-#include "core/workflow/source.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/practice.h"
+#include "core/workflow/sources/source.h"
 #include "tests/app/cli/cli_driver.h"
 
 #include <QJsonArray>

@@ -1,4 +1,4 @@
-#include "core/workflow/model_file.h"
+#include "core/workflow/run/model_file.h"
 #include "tests/support/support.h"
 
 #include <QJsonArray>

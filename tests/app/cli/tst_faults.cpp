@@ -1,8 +1,8 @@
 // What must survive crashes, races and failing disks, tried on the real program.
 
 #include "core/io/files.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/source.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/source.h"
 #include "tests/app/cli/cli_driver.h"
 
 #include <QTest>

@@ -1,8 +1,8 @@
 // The Budget page, searches, the report as a PDF, and projects, through the window.
 
 #include "app/gui/project_keeper.h"
-#include "core/workflow/export.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/run/synthesize.h"
 #include "tests/app/gui/window_driver.h"
 #include "widgets/plot_view.h"
 

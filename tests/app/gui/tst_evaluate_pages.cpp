@@ -1,6 +1,6 @@
 #include "app/gui/evaluate_page.h"
 #include "app/gui/sweep_results_view.h"
-#include "core/workflow/export.h"
+#include "core/workflow/release/export.h"
 #include "tests/app/gui/window_driver.h"
 #include "widgets/plot_view.h"
 #include "widgets/records_view.h"

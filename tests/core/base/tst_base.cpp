@@ -4,10 +4,10 @@
 #include "core/base/team_size.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/report.h"
-#include "core/workflow/sampling.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
 
 #include <QTest>

@@ -4,9 +4,9 @@
 #include "core/encoders/pretrained/code_cache.h"
 #include "core/encoders/pretrained/network_codec.h"
 #include "core/io/files.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/sampling.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
 
 #include <QDir>

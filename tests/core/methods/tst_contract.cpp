@@ -5,10 +5,10 @@
 #include "core/methods/federated.h"
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/accountant.h"
-#include "core/workflow/export.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/replay.h"
-#include "core/workflow/sampling.h"
+#include "core/workflow/experiments/replay.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/run/model_file.h"
 #include "tests/support/support.h"
 
 #include <QCborMap>

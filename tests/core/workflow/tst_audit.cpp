@@ -1,6 +1,6 @@
 #include "core/privacy/accounting/closed_form.h"
-#include "core/workflow/audit.h"
-#include "core/workflow/outlook.h"
+#include "core/workflow/experiments/audit.h"
+#include "core/workflow/run/outlook.h"
 #include "tests/support/support.h"
 
 #include <QTest>

@@ -1,8 +1,8 @@
 // Tables that break synthesisers, from file to file with the recommended method.
 
-#include "core/workflow/export.h"
-#include "core/workflow/inspect.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/run/synthesize.h"
+#include "core/workflow/sources/inspect.h"
 #include "tests/support/support.h"
 
 #include <QDate>

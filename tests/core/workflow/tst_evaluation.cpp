@@ -1,6 +1,6 @@
 #include "core/workflow/evaluation.h"
-#include "core/workflow/evaluation_output.h"
-#include "core/workflow/test_share.h"
+#include "core/workflow/experiments/evaluation_output.h"
+#include "core/workflow/sources/test_share.h"
 #include "tests/support/support.h"
 
 #include <QJsonArray>

@@ -1,4 +1,4 @@
-#include "core/workflow/inspect.h"
+#include "core/workflow/sources/inspect.h"
 #include "tests/support/support.h"
 
 #include <QTest>

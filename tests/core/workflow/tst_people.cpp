@@ -2,12 +2,12 @@
 
 #include "core/data/person_ids.h"
 #include "core/io/formats.h"
-#include "core/workflow/checkpoint.h"
-#include "core/workflow/command_line.h"
-#include "core/workflow/inspect.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/report.h"
-#include "core/workflow/test_share.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/run/checkpoint.h"
+#include "core/workflow/run/command_line.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/test_share.h"
 #include "tests/support/support.h"
 #include "tests/support/tables.h"
 

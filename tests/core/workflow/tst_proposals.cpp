@@ -1,4 +1,4 @@
-#include "core/workflow/proposals.h"
+#include "core/workflow/sources/proposals.h"
 #include "tests/support/support.h"
 #include "tests/support/tables.h"
 

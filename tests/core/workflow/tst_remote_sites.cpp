@@ -1,8 +1,8 @@
 // Studies across machines, without Flower: the files, the owner's checks and the charge.
 
 #include "core/io/envelope.h"
-#include "core/workflow/inspect.h"
-#include "core/workflow/report.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/sources/inspect.h"
 #include "tests/support/parties.h"
 
 #include <QCborMap>

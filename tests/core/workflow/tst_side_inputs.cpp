@@ -1,12 +1,12 @@
 // Public data and earlier results as inputs: what is refused, and what ε is stated.
 
 #include "core/io/files.h"
-#include "core/workflow/export.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/report.h"
+#include "core/workflow/experiments/sweep_output.h"
+#include "core/workflow/experiments/tune.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/run/model_file.h"
 #include "core/workflow/sweep.h"
-#include "core/workflow/sweep_output.h"
-#include "core/workflow/tune.h"
 #include "tests/support/support.h"
 
 #include <QJsonArray>

@@ -2,12 +2,12 @@
 
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
-#include "core/workflow/export.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/project.h"
-#include "core/workflow/report.h"
-#include "core/workflow/sampling.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/run/project.h"
+#include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
 
 #include <QJsonArray>

@@ -1,4 +1,4 @@
-#include "core/workflow/sweep_output.h"
+#include "core/workflow/experiments/sweep_output.h"
 #include "tests/support/support.h"
 
 #include <QTest>

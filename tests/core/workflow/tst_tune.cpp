@@ -1,5 +1,5 @@
-#include "core/workflow/sampling.h"
-#include "core/workflow/tune.h"
+#include "core/workflow/experiments/tune.h"
+#include "core/workflow/release/sampling.h"
 #include "tests/support/support.h"
 
 #include <QTest>

@@ -4,9 +4,9 @@
 #include "core/numeric/lipschitz_projection.h"
 #include "core/numeric/neighbours.h"
 #include "core/numeric/transport.h"
-#include "core/workflow/export.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/replay.h"
+#include "core/workflow/experiments/replay.h"
+#include "core/workflow/release/export.h"
+#include "core/workflow/run/model_file.h"
 #include "tests/support/support.h"
 
 #include <QCborMap>

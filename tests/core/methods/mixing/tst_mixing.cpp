@@ -3,9 +3,9 @@
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/sites/mixer.h"
-#include "core/workflow/model_file.h"
-#include "core/workflow/sampling.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
 
 #include <QCborMap>

@@ -1,7 +1,7 @@
 #include "core/methods/mixture/calibration.h"
 #include "core/methods/mixture/mixture.h"
 #include "core/numeric/neighbours.h"
-#include "core/workflow/synthesize.h"
+#include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
 
 #include <QCborArray>

@@ -1,0 +1,153 @@
+#include "core/workflow/experiments/evaluation_output.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+
+namespace understudy {
+namespace {
+
+template <class Items, class Convert>
+QJsonArray arrayOf(const Items& items, Convert convert) {
+    QJsonArray array;
+    for (const auto& item : items)
+        array << convert(item);
+    return array;
+}
+
+QJsonValue textOrNull(const QString& text) {
+    return text.isEmpty() ? QJsonValue() : text;
+}
+
+QJsonObject columnToJson(const ColumnFidelity& column) {
+    const auto known = [&](double share) { return column.score ? share : QJsonValue(); };
+    return {{"name", column.name},
+            {"score", scoreToJson(column.score)},
+            {"reason", textOrNull(column.reason)},
+            {"wasserstein", scoreToJson(column.wasserstein)},
+            {"missing_real", known(column.realMissing)},
+            {"missing_synthetic", known(column.syntheticMissing)}};
+}
+
+QJsonObject pairToJson(const PairFidelity& pair) {
+    return {{"columns", QJsonArray{pair.first, pair.second}},
+            {"score", pair.score},
+            {"correlation_score", scoreToJson(pair.correlationScore)},
+            {"association_real", pair.realAssociation},
+            {"association_synthetic", pair.syntheticAssociation}};
+}
+
+QJsonObject fidelityToJson(const Evaluation& evaluation) {
+    const Fidelity& fidelity = evaluation.fidelity;
+    const Geometry& geometry = evaluation.geometry;
+    return {{"score", scoreToJson(evaluation.fidelityScore().value)},
+            {"column_score", scoreToJson(fidelity.columnScore())},
+            {"pair_score", scoreToJson(fidelity.pairScore())},
+            {"marginal_errors", arrayOf(fidelity.marginalErrors, scoreToJson)},
+            {"columns", arrayOf(fidelity.columns, columnToJson)},
+            {"pairs", arrayOf(fidelity.pairs, pairToJson)},
+            {"space", geometry.space},
+            {"wasserstein", scoreToJson(geometry.wasserstein)},
+            {"wasserstein_floor", scoreToJson(geometry.wassersteinFloor)},
+            {"sliced_wasserstein", geometry.slicedWasserstein},
+            {"frechet", scoreToJson(geometry.frechet)},
+            {"precision", scoreToJson(geometry.precision)},
+            {"recall", scoreToJson(geometry.recall)}};
+}
+
+QJsonObject scoresToJson(const TestScores& scores) {
+    return {{"accuracy", scoreToJson(scores.accuracy)},
+            {"auc", scoreToJson(scores.auc)},
+            {"r2", scoreToJson(scores.r2)},
+            {"mean_error", scoreToJson(scores.meanError)}};
+}
+
+QJsonObject modelToJson(const ModelScores& model) {
+    return {{"name", model.name},
+            {"synthetic", scoresToJson(model.synthetic)},
+            {"real", scoresToJson(model.real)}};
+}
+
+QJsonObject subgroupToJson(const Subgroup& group) {
+    return {{"column", group.column},
+            {"value", group.value},
+            {"records", static_cast<qint64>(group.records)},
+            {"synthetic", group.synthetic},
+            {"real", scoreToJson(group.real)}};
+}
+
+QJsonArray countsToJson(const HeatMap& map) {
+    const Rows<const double> counts(map.values.data(), map.rows.size(), map.columns.size());
+    QJsonArray rows;
+    for (std::size_t i = 0; i < counts.rows(); ++i)
+        rows << arrayOf(counts.row(i), [](double count) { return count; });
+    return rows;
+}
+
+QJsonObject utilityToJson(const Evaluation& evaluation) {
+    const Utility& utility = evaluation.utility;
+    QJsonObject json{{"score", scoreToJson(evaluation.utilityScore().value)},
+                     {"reason", textOrNull(utility.reason)},
+                     {"models", arrayOf(utility.models, modelToJson)}};
+    if (utility.models.empty())
+        return json;
+    json["task"] = utility.regression ? "regression" : "classification";
+    json["label"] = utility.label;
+    json["held_out"] = utility.heldOut;
+    json["blind_guess"] = scoresToJson(utility.guessing);
+    json["subgroups"] = arrayOf(utility.subgroups, subgroupToJson);
+    if (!utility.regression) {
+        json["confusion"] =
+            QJsonObject{{"classes", QJsonArray::fromStringList(utility.confusion.rows)},
+                        {"synthetic", countsToJson(utility.confusion)},
+                        {"real", countsToJson(utility.realConfusion)}};
+    }
+    return json;
+}
+
+QJsonObject withRisk(QJsonObject json, const std::optional<Estimate>& risk) {
+    json["risk"] = risk ? risk->share() : QJsonValue();
+    json["interval"] = risk ? QJsonArray{risk->low(), risk->high()} : QJsonValue();
+    return json;
+}
+
+QJsonObject trialToJson(const Trial& trial) {
+    return withRisk({{"name", trial.name},
+                     {"guesses", static_cast<qint64>(trial.guesses)},
+                     {"success", trial.attackRate},
+                     {"control_success", scoreToJson(trial.controlRate)}},
+                    trial.risk);
+}
+
+QJsonObject attackToJson(const Attack& attack) {
+    const Trial* strongest = attack.strongest();
+    return withRisk({{"name", attack.name},
+                     {"verdict", verdictName(attack.verdict())},
+                     {"reason", textOrNull(attack.reason)},
+                     {"strongest", strongest != nullptr ? strongest->name : QJsonValue()},
+                     {"trials", arrayOf(attack.trials, trialToJson)}},
+                    attack.risk());
+}
+
+} // namespace
+
+QJsonValue scoreToJson(const std::optional<double>& score) {
+    return score ? *score : QJsonValue();
+}
+
+QJsonObject evaluationToJson(const Evaluation& evaluation) {
+    const Risk& risk = evaluation.risk;
+    return {{"holder_only", true},
+            {"kind", kindName(evaluation.kind)},
+            {"records", QJsonObject{{"real", static_cast<qint64>(evaluation.realRecords)},
+                                    {"synthetic", static_cast<qint64>(evaluation.syntheticRecords)},
+                                    {"test", static_cast<qint64>(evaluation.testRecords)}}},
+            {"fidelity", fidelityToJson(evaluation)},
+            {"utility", utilityToJson(evaluation)},
+            {"risk", QJsonObject{{"score", scoreToJson(evaluation.riskScore().value)},
+                                 {"all_attacks_ran", risk.allRan()},
+                                 {"copies", risk.copies},
+                                 {"attacks", arrayOf(risk.attacks, attackToJson)}}},
+            {"warnings", QJsonArray::fromStringList(evaluation.notes)}};
+}
+
+} // namespace understudy

@@ -1,0 +1,178 @@
+#include "core/base/phrase.h"
+#include "core/workflow/experiments/evaluation_output.h"
+
+#include <algorithm>
+
+namespace understudy {
+namespace {
+
+const QString dash = QStringLiteral("–");
+
+QString fixed(const std::optional<double>& value) {
+    return value ? QString::number(*value, 'f', 3) : dash;
+}
+
+QString loose(const std::optional<double>& value) {
+    return value ? readable(*value) : dash;
+}
+
+QStringList trialCells(const Trial* trial) {
+    if (trial == nullptr)
+        return {dash, dash, dash};
+    return {riskText(trial->risk), fixed(trial->attackRate), fixed(trial->controlRate)};
+}
+
+QStringList trialHeadings() {
+    return {phrase("Risk (95% interval)"), phrase("Success"), phrase("On control")};
+}
+
+} // namespace
+
+QString holderOnlyWarning() {
+    return phrase("Data holder only: computed from the real records without noise. Do not share.");
+}
+
+QString scoreText(const std::optional<double>& score) {
+    return score ? fixed(score) : phrase("not scorable");
+}
+
+QString riskText(const std::optional<Estimate>& risk) {
+    return risk ? phrase("%1 (%2 to %3)", fixed(risk->share()), fixed(risk->low()),
+                         fixed(risk->high()))
+                : dash;
+}
+
+ScoreTable fidelityTable(const Evaluation& evaluation) {
+    const Fidelity& fidelity = evaluation.fidelity;
+    const Geometry& geometry = evaluation.geometry;
+    ScoreTable table{{phrase("Measure"), phrase("Value")}};
+    if (evaluation.kind == DataKind::Table) {
+        table.push_back({phrase("Column score"), scoreText(fidelity.columnScore())});
+        table.push_back({phrase("Pair score"), scoreText(fidelity.pairScore())});
+        for (std::size_t k = 0; k < fidelity.marginalErrors.size(); ++k)
+            table.push_back(
+                {phrase("%1-way marginal error", k + 1), scoreText(fidelity.marginalErrors[k])});
+    } else {
+        table.push_back({phrase("Class shares score"), scoreText(fidelity.columnScore())});
+        table.push_back({phrase("Precision"), scoreText(geometry.precision)});
+        table.push_back({phrase("Recall"), scoreText(geometry.recall)});
+        table.push_back({phrase("Fréchet distance"), scoreText(geometry.frechet)});
+    }
+    table.push_back({phrase("Wasserstein distance"), scoreText(geometry.wasserstein)});
+    table.push_back(
+        {phrase("The same between real samples"), scoreText(geometry.wassersteinFloor)});
+    table.push_back({phrase("Sliced Wasserstein distance"), scoreText(geometry.slicedWasserstein)});
+    return table;
+}
+
+ScoreTable overviewTable(const Evaluation& evaluation) {
+    ScoreTable table = fidelityTable(evaluation);
+    const Headline utility = evaluation.utilityScore();
+    table.insert(table.begin() + 1, QStringList{utility.title, scoreText(utility.value)});
+    for (const Attack& attack : evaluation.risk.attacks) {
+        table.push_back({attack.title,
+                         attack.risk() ? riskText(attack.risk()) : verdictTitle(attack.verdict())});
+    }
+    table.push_back({phrase("Exact copies of real records"), fixed(evaluation.risk.copies)});
+    return table;
+}
+
+ScoreTable columnTable(const Fidelity& fidelity) {
+    ScoreTable table{{phrase("Column"), phrase("Score"), phrase("Wasserstein"),
+                      phrase("Missing: real"), phrase("synthetic")}};
+    for (const ColumnFidelity& column : fidelity.columns) {
+        table.push_back({column.name, scoreText(column.score), fixed(column.wasserstein),
+                         column.score ? fixed(column.realMissing) : dash,
+                         column.score ? fixed(column.syntheticMissing) : dash});
+    }
+    return table;
+}
+
+ScoreTable pairTable(const Fidelity& fidelity) {
+    ScoreTable table{{phrase("Pair"), phrase("Score"), phrase("Correlation score"),
+                      phrase("Cramér's V: real"), phrase("synthetic")}};
+    for (const PairFidelity& pair : fidelity.pairs) {
+        table.push_back({phrase("%1 × %2", pair.first, pair.second), fixed(pair.score),
+                         fixed(pair.correlationScore), fixed(pair.realAssociation),
+                         fixed(pair.syntheticAssociation)});
+    }
+    return table;
+}
+
+ScoreTable modelTable(const Utility& utility) {
+    const QString first = utility.regression ? phrase("R²") : phrase("Accuracy");
+    const QString second = utility.regression ? phrase("Mean error") : phrase("AUC");
+    ScoreTable table{{phrase("Model"), phrase("%1: synthetic", first), phrase("real"),
+                      phrase("%1: synthetic", second), phrase("real")}};
+    const auto add = [&](const QString& title, const TestScores& a, const TestScores& b) {
+        if (utility.regression)
+            table.push_back(
+                {title, fixed(a.r2), fixed(b.r2), loose(a.meanError), loose(b.meanError)});
+        else
+            table.push_back(
+                {title, fixed(a.accuracy), fixed(b.accuracy), fixed(a.auc), fixed(b.auc)});
+    };
+    for (const ModelScores& model : utility.models)
+        add(model.title, model.synthetic, model.real);
+    if (!utility.models.empty())
+        add(phrase("Blind guess"), {}, utility.guessing);
+    return table;
+}
+
+ScoreTable subgroupTable(const Utility& utility, const QString& column) {
+    constexpr std::size_t fewestRecords = 30;
+    std::vector<Subgroup> groups = utility.subgroups;
+    std::erase_if(groups, [&](const Subgroup& group) {
+        return column.isEmpty() ? group.records < fewestRecords : group.column != column;
+    });
+    if (column.isEmpty()) {
+        std::ranges::stable_sort(groups, {}, [&](const Subgroup& group) {
+            return (group.synthetic - group.real.value_or(0)) * (utility.regression ? -1 : 1);
+        });
+    }
+    const auto text = utility.regression ? loose : fixed;
+    ScoreTable table{
+        {phrase("Subgroup"), phrase("Test records"),
+         utility.regression ? phrase("Mean error: synthetic") : phrase("Accuracy: synthetic"),
+         phrase("real")}};
+    for (const Subgroup& group : groups) {
+        table.push_back({phrase("%1: %2", group.column, group.value),
+                         QString::number(group.records), text(group.synthetic), text(group.real)});
+    }
+    return table;
+}
+
+ScoreTable attackTable(const Risk& risk) {
+    ScoreTable table{QStringList{phrase("Attack"), phrase("Verdict")} + trialHeadings()};
+    table.front() << phrase("Strongest form");
+    for (const Attack& attack : risk.attacks) {
+        const Trial* trial = attack.strongest();
+        table.push_back(QStringList{attack.title, verdictTitle(attack.verdict())} +
+                        trialCells(trial));
+        table.back() << (trial != nullptr ? trial->title : attack.reason);
+    }
+    return table;
+}
+
+ScoreTable trialTable(const Attack& attack) {
+    ScoreTable table{QStringList{phrase("Form"), phrase("Guesses")} + trialHeadings()};
+    for (const Trial& trial : attack.trials)
+        table.push_back(QStringList{trial.title, QString::number(trial.guesses)} +
+                        trialCells(&trial));
+    return table;
+}
+
+QString describeUtility(const Utility& utility) {
+    if (utility.models.empty())
+        return phrase("Not scorable. %1", utility.reason);
+    return utility.heldOut
+               ? phrase("Models learn to predict %1 from synthetic or from real records, and are "
+                        "tested on %2 real records that the synthesiser never saw.",
+                        utility.label, utility.testRecords)
+               : phrase("Models learn to predict %1 from synthetic or from real records. There is "
+                        "no test set, so they are tested on %2 records that the synthesiser saw, "
+                        "which can flatter it.",
+                        utility.label, utility.testRecords);
+}
+
+} // namespace understudy

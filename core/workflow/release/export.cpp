@@ -1,0 +1,175 @@
+#include "core/workflow/release/export.h"
+
+#include "core/base/error.h"
+#include "core/io/files.h"
+#include "core/io/write.h"
+#include "core/workflow/release/report.h"
+#include "core/workflow/release/sampling.h"
+#include "core/workflow/run/kept_models.h"
+#include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/side_inputs.h"
+
+#include <QDir>
+#include <QJsonDocument>
+
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+constexpr std::size_t mostRows = 1'000'000'000;
+
+QString extensionOf(const QString& file) {
+    return QFileInfo(file).suffix().toLower();
+}
+
+QByteArray reportBytes(const Run& run, const ExportRequest& request) {
+    const QString extension = extensionOf(request.reportFile);
+    if (extension == "json")
+        return QJsonDocument(reportJson(run)).toJson();
+    return extension == "pdf" ? request.renderPdf(reportHtml(run)) : reportHtml(run).toUtf8();
+}
+
+/// Writes the report ahead of the data, and puts back what was there unless the data follows.
+class PendingReport {
+public:
+    PendingReport(QString file, QByteArray content)
+        : m_file(std::move(file)), m_content(std::move(content)) {}
+    PendingReport(const PendingReport&) = delete;
+    PendingReport& operator=(const PendingReport&) = delete;
+    ~PendingReport() {
+        if (!m_written || m_settled)
+            return;
+        try {
+            if (m_before) {
+                writeFile(m_file, *m_before);
+                return;
+            }
+        } catch (...) {
+            // No report is better than one of other data.
+        }
+        QFile::remove(m_file);
+    }
+
+    void write() {
+        if (m_file.isEmpty() || m_written)
+            return;
+        if (QFileInfo::exists(m_file))
+            m_before = readFile(m_file, phrase("report"));
+        writeFile(m_file, m_content);
+        m_written = true;
+    }
+    void settle() {
+        write();
+        m_settled = true;
+    }
+
+private:
+    QString m_file;
+    QByteArray m_content;
+    std::optional<QByteArray> m_before;
+    bool m_written = false;
+    bool m_settled = false;
+};
+
+void writeData(const Run& run, const ExportRequest& request, const Selection& selection,
+               PendingReport& report, const Progress& progress, Exported& exported) {
+    const Domain& domain = run.model->domain();
+    const auto seed = request.seed ? request.seed : run.statement.request.seed;
+    Random random = seed ? Random(*seed) : Random::fresh();
+    // Heavy noise can make the count absurd, and the output is no better for being that large.
+    constexpr double mostDefaultRows = 1e8;
+    const std::optional<std::size_t> distinct = run.model->distinctRecords();
+    exported.rows = request.rows.value_or(std::llround(std::min(domain.records, mostDefaultRows)));
+    const auto total = static_cast<double>(exported.rows);
+    double drawn = 0;
+    const auto draw = [&](std::size_t count) {
+        const double before = std::exchange(drawn, drawn + static_cast<double>(count));
+        Records records = drawRecords(*run.model, count, selection, random,
+                                      progress.part(before / total, drawn / total));
+        if (drawn >= total)
+            report.write();
+        return records;
+    };
+    // Earlier data keeps its own report until the last records are drawn.
+    if (!QFileInfo::exists(request.dataFile))
+        report.write();
+    exported.warnings = writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
+    noteExport(request.dataFile);
+    if (distinct && exported.rows > *distinct)
+        exported.warnings << phrase("The model holds %1 records, so the other rows repeat them. "
+                                    "More distinct records need another run.",
+                                    *distinct);
+}
+
+} // namespace
+
+QString describeKeptModel(const Run& run) {
+    if (run.statement.practice)
+        return {};
+    return run.keptFile.isEmpty()
+               ? phrase("There was no room to keep the model.")
+               : phrase("The model is kept as %1; using it again costs nothing.", run.keptFile);
+}
+
+QString defaultReportFile(const QString& dataFile) {
+    return QDir::cleanPath(dataFile) + ".privacy.html";
+}
+
+void checkExport(const ExportRequest& request, DataKind kind) {
+    if (request.rows && (*request.rows < 1 || *request.rows > mostRows))
+        throw badInput(phrase("The number of rows cannot be %1.", *request.rows),
+                       phrase("Give a whole number from 1 to %1.", mostRows));
+    const QString& report = request.reportFile;
+    const QString format = extensionOf(report);
+    if (!report.isEmpty() && format != "html" && format != "json" &&
+        (format != "pdf" || request.renderPdf == nullptr))
+        throw badInput(phrase("The report %1 has no format that is written here.", report),
+                       phrase("End its name in .html or .json. The window also saves PDF."));
+    if (!request.dataFile.isEmpty())
+        checkOutput(request.dataFile, kind, request.inputs);
+
+    QStringList taken = request.inputs;
+    taken << request.dataFile;
+    taken.removeAll({});
+    for (const QString& file : {request.modelFile, report}) {
+        if (file.isEmpty())
+            continue;
+        if (QFileInfo(file).isDir())
+            throw badInput(phrase("%1 is a folder.", file), phrase("Give the name of a file."));
+        checkWritable(file, taken);
+        taken << file;
+    }
+}
+
+Exported exportRun(const Run& given, const ExportRequest& request, const Progress& progress) {
+    Run run = given;
+    const Selection selection = parseSelection(run.model->domain(), request.where);
+    if (!run.statement.practice)
+        restateTotal(run.statement, Ledger());
+    Exported exported{.statement = run.statement};
+    try {
+        checkExport(request, run.model->domain().kind);
+        if (!request.modelFile.isEmpty()) {
+            saveRun(run, request.modelFile);
+            run.keptFile = request.modelFile;
+        }
+        PendingReport report(request.reportFile, request.reportFile.isEmpty()
+                                                     ? QByteArray()
+                                                     : reportBytes(run, request));
+        if (!request.dataFile.isEmpty())
+            writeData(run, request, selection, report, progress, exported);
+        report.settle();
+    } catch (...) {
+        const Error error = currentError();
+        if (!run.statement.practice && !QFileInfo::exists(run.keptFile))
+            keepModel(run, Ledger());
+        throw Error(error.kind(), error.cause(),
+                    (error.remedy() + ' ' + describeKeptModel(run)).trimmed());
+    }
+    exported.files = {request.dataFile, request.modelFile, request.reportFile};
+    exported.files.removeAll({});
+    return exported;
+}
+
+} // namespace understudy

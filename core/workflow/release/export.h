@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/workflow/run/run.h"
+
+namespace understudy {
+
+/// What to write. A file with an empty name is left out.
+struct ExportRequest {
+    QString dataFile;
+    QString modelFile;
+    QString reportFile;              ///< .html or .json.
+    std::optional<std::size_t> rows; ///< Empty for the noisy number of real records.
+    QStringList where;               ///< See parseSelection().
+    /// For drawing the rows, which needs no secret. Empty takes the run's seed, or else a fresh
+    /// one.
+    std::optional<std::uint64_t> seed;
+    QStringList inputs; ///< Files that must not be replaced.
+
+    /// Turns HTML into a PDF, which the engine cannot. With it, the report may also be a .pdf.
+    QByteArray (*renderPdf)(const QString& html) = nullptr;
+};
+
+struct Exported {
+    std::size_t rows = 0;
+    QStringList files;
+    QStringList warnings;
+    Statement statement; ///< The run's, with the total that its report gives.
+};
+
+/// A sentence on where a private run's model is kept; empty for a practice run.
+QString describeKeptModel(const Run& run);
+
+/// Where the report of a data file goes unless the user names another place.
+QString defaultReportFile(const QString& dataFile);
+
+/// Throws BadInput when a file cannot be written. Call it before anything is spent.
+void checkExport(const ExportRequest& request, DataKind kind);
+
+/// Writes each file whole or not at all: the model, the report and then the data, so that no data
+/// is ever there without its report. An error says where the model of a private run is kept.
+Exported exportRun(const Run& given, const ExportRequest& request, const Progress& progress = {});
+
+} // namespace understudy

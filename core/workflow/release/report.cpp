@@ -1,0 +1,339 @@
+// What the privacy report says. report_html.cpp lays it out.
+
+#include "core/workflow/release/report.h"
+
+#include "core/base/phrase.h"
+#include "core/data/schema_json.h"
+#include "core/discovery/row_limit.h"
+#include "core/methods/diffusion/diffusion_model.h"
+#include "core/privacy/accounting/interpretation.h"
+#include "core/privacy/ledger/plan_json.h"
+#include "core/workflow/run/run_json.h"
+#include "core/workflow/run/train.h"
+#include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/side_inputs.h"
+
+#include <QJsonArray>
+
+#include <algorithm>
+
+namespace understudy {
+namespace {
+
+QString neighbours(const Statement& statement) {
+    const Unit& unit = statement.guarantee.unit;
+    if (!unit.isPerson()) {
+        const QString rule =
+            phrase("Two data sets are neighbours when one has a record that the other lacks. A "
+                   "person with several records is protected less than ε says.");
+        return statement.request.rowsAreUnit
+                   ? phrase("The data holder stated that rows are the unit.") + ' ' + rule
+                   : rule;
+    }
+    const QString rule =
+        phrase("Two data sets are neighbours when one has all the records of a person whom the "
+               "other lacks. People are told apart by the column \"%1\". At most %2 of each "
+               "person's records were used, chosen at random, and none without an id.",
+               unit.personColumn, unit.maxRows);
+    return std::ranges::count(statement.steps, rowLimitStep().name, &StepCost::name) > 0
+               ? rule + ' ' + phrase("That limit came from a noisy count.")
+               : rule;
+}
+
+QStringList publicFacts(const Run& run) {
+    const Statement& statement = run.statement;
+    const Domain& domain = run.model->domain();
+    QStringList facts{phrase("The method and its options.")};
+    if (domain.kind == DataKind::Table)
+        facts << phrase("The column names and their order, and the file's dialect: its separator, "
+                        "decimal mark, encoding and line ends.");
+    else if (domain.kind == DataKind::Vectors && domain.encoder.isEmpty())
+        facts << phrase("The length of the vectors.");
+    else if (statement.shapeDeclared)
+        facts << phrase("The images' size and colours (%1).", domain.shape.toText());
+    if (const auto encoder = statement.request.options.find("encoder");
+        encoder != statement.request.options.end() && encoder->second != "pca" &&
+        domain.shape.values() > 0)
+        facts << phrase("The image encoder %1. If it was trained on any of these people's images, "
+                        "the guarantee does not cover what it learned of them.",
+                        encoder->second);
+    for (const ColumnSpec& spec : statement.request.schema.columns) {
+        const QStringList declared = factsOf(spec).declared;
+        if (spec.takenFromData)
+            facts << phrase(
+                "Column \"%1\": %2. Its bounds or categories were copied from the real records.",
+                spec.name, declared.join(", "));
+        else if (!declared.isEmpty())
+            facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
+    }
+    for (const SideInput& input : statement.sideInputs) {
+        facts << (input.earlier
+                      ? phrase("Whatever was public for the earlier result %1 (option %2), whose "
+                               "ε of %3 is part of this guarantee.",
+                               input.location, input.option, input.earlier->epsilon)
+                      : phrase("The records of %1 (option %2), which the data holder declared "
+                               "public. They were used without noise, and may be in the output.",
+                               input.location, input.option));
+    }
+    if (!statement.sites.names.isEmpty())
+        facts << phrase("The number of sites and their names, but not their sizes.");
+    if (statement.request.testShare > 0)
+        facts << phrase("That %1% of the data was set aside for testing, and not used.",
+                        100 * statement.request.testShare);
+    if (!statement.request.schema.rules.empty())
+        facts << phrase("The schema's rules, which every synthetic row obeys.");
+    return facts;
+}
+
+bool hasSampledStep(const Statement& statement) {
+    return std::ranges::any_of(statement.steps, &StepCost::sampled);
+}
+
+QString sitesOrigin(const Sites& sites) {
+    if (sites.split != Sites::Split::Files)
+        return phrase("One data set was cut into these sites, with each unit of privacy at one of "
+                      "them by a draw of its own. They ran on the data holder's computer, which is "
+                      "trusted with all the records.");
+    return sites.differentPeople
+               ? phrase("The data holders declared that nobody has records at two sites. For "
+                        "someone who does, the guarantee is weaker than stated.")
+               : phrase("The sites were not declared to hold different people, so each spent only "
+                        "a part of the budget.");
+}
+
+QString actors(const Statement& statement) {
+    const SitesStatement& sites = statement.sites;
+    if (sites.names.isEmpty())
+        return phrase(
+            "The data holder and their computer are trusted with the real records. Nobody "
+            "who gets the synthetic data, the model or this report needs to be.");
+    const QString joint =
+        phrase("The guarantee holds against the aggregator together with up to %1 of the sites, "
+               "provided that the others add their share of the noise.",
+               sites.colluders);
+    const QString trust =
+        sites.trust == "independent"
+            ? phrase("Each message is private by itself, whoever colludes.")
+        : sites.trust == "cape"
+            ? phrase("Part of each message's noise cancels in their sum.") + ' ' + joint
+            : phrase("Masks hide everything but the sum of the messages.") + ' ' + joint;
+    return phrase("The records lay at %1 sites (%2), which sent an aggregator only noisy messages. "
+                  "The trust model is \"%3\". %4 %5",
+                  sites.names.size(), sites.names.join(", "), sites.trust, trust,
+                  sitesOrigin(statement.request.sites));
+}
+
+QString composition(const Statement& statement) {
+    const QString rule =
+        statement.accounting == Accounting::Gaussian
+            ? phrase("The Gaussian steps compose exactly, as μ² = Σ μᵢ², and each share is of μ².")
+            : phrase("The steps compose under zero-concentrated differential privacy, as ρ = Σ ρᵢ, "
+                     "and each share is of ρ. Rényi accounting turns ρ into ε.");
+    const QString sampled =
+        hasSampledStep(statement)
+            ? phrase(
+                  "A sampled step is apart from that: its rounds of Poisson sampling compose by "
+                  "their privacy loss distribution, and its share is of ε and δ, which add to the "
+                  "rest.") +
+                  ' '
+            : QString();
+    return rule + ' ' + sampled +
+           phrase(
+               "A step's ε is what it would cost alone, so the steps' sum is more than the whole.");
+}
+
+QString tuning(const Statement& statement) {
+    QStringList sentences{phrase("Every fact that is not listed as public was measured with noise "
+                                 "and paid for, the number of records included.")};
+    if (!statement.origin.isEmpty())
+        sentences << statement.origin;
+    if (ledgersAreAtSites(statement))
+        return sentences.join(' ') + ' ' +
+               phrase("Each site keeps its own ledger, so this report knows nothing of their other "
+                      "runs, whose ε add to this one. A setting that was chosen by a look at real "
+                      "records lies outside the guarantee.");
+    sentences << (statement.holderLooked
+                      ? phrase("By the time of this report, the data holder had "
+                               "looked at comparisons with the real records. A setting or a result "
+                               "that was chosen by them lies outside the guarantee.")
+                      : phrase("When it was last read, the ledger held no comparison "
+                               "of a result with the real records. A choice made by such a "
+                               "comparison would lie outside the guarantee."));
+    return sentences.join(' ');
+}
+
+/// The figures from which the ε of gradient descent can be worked out again, after a space.
+QString describeSteps(const Run& run) {
+    if (const auto* model = dynamic_cast<const diffusion::DiffusionModel*>(run.model.get()))
+        return ' ' + model->history().mechanism();
+    return isTrained(run) ? ' ' + describeTraining(run) : QString();
+}
+
+QString mechanisms(const Statement& statement) {
+    QString text =
+        phrase("Understudy %1, method %2. Each record's influence is clipped, statistics "
+               "are summed in integers, and they get exact discrete Gaussian noise.",
+               statement.version, statement.request.method);
+    if (hasSampledStep(statement))
+        text += ' ' + phrase("Sampled steps draw their noise in floating point instead, and round "
+                             "their result to a coarser grid.");
+    if (statement.accounting == Accounting::Concentrated)
+        text += ' ' + phrase("Choices use an exactly sampled exponential mechanism.");
+    return text + ' ' +
+           (statement.request.seed
+                ? phrase("The noise came from a seed, so anyone can reproduce and remove it.")
+                : phrase("The noise came from libsodium's ChaCha20, with a key from the operating "
+                         "system that was never stored."));
+}
+
+QStringList notCovered(const Statement& statement) {
+    QStringList limits{
+        phrase("What is listed as public."),
+        phrase("What is true of many people. The data is meant to show patterns, and those can "
+               "apply to anyone, whether or not they are in it."),
+        phrase("Other releases about the same people that this ledger does not know of. Their ε "
+               "add to this one."),
+        phrase("Whatever the data holder saw or did with the real records, and anyone who can read "
+               "the holder's computer or time its work.")};
+    if (ledgersAreAtSites(statement))
+        limits << phrase("Whether a site needed more than its scheduled time to answer, which the "
+                         "coordinator could see.");
+    if (!statement.request.unit.isPerson())
+        limits << phrase("People or households with several records, beyond one record each.");
+    if (statement.onceMarkedPractice)
+        limits << phrase("This data was once marked as public. Anything made from it then is in no "
+                         "total.");
+    if (!statement.thirdPartyPlugins.isEmpty())
+        limits << phrase("Faults of third-party plugins, which ran with full rights: %1.",
+                         statement.thirdPartyPlugins.join(", "));
+    return limits;
+}
+
+QStringList unsuitableUses(const Run& run) {
+    if (isTrained(run))
+        return {
+            phrase(
+                "Rare classes and small groups, on which clipping and noise cost most accuracy."),
+            phrase("Reading its probabilities as frequencies. Clipping makes them too extreme."),
+            phrase("Sharing its predictions for real people, which are as sensitive as their "
+                   "records.")};
+    return {
+        phrase("Ordinary significance tests and confidence intervals. They ignore the noise and "
+               "the model, so on synthetic records they give false discoveries."),
+        phrase("Rare values, outliers and small groups, which the noise distorts most."),
+        phrase("Decisions about any one person. No synthetic record stands for a real one.")};
+}
+
+QJsonObject deployment(const Run& run) {
+    const Statement& statement = run.statement;
+    const bool trained = isTrained(run);
+    const Guarantee& cost = statement.guarantee;
+    const QString name = statement.dataName.isEmpty() ? phrase("private data") : statement.dataName;
+    return {
+        {"short_name", trained ? phrase("Classifier trained on %1", name)
+                               : phrase("Synthetic version of %1", name)},
+        {"data_product_type", trained ? "Machine learning model" : "Synthetic data"},
+        {"publication_date", statement.time.left(10)},
+        {"dp_flavor", QJsonObject{{"name", "Approximate DP"},
+                                  {"data_domain", kindName(run.model->domain().kind)},
+                                  {"unprotected_quantities", publicFacts(run).join(' ')}}},
+        {"privacy_loss", QJsonObject{{"privacy_unit", cost.unit.noun()},
+                                     {"privacy_unit_description", neighbours(statement)},
+                                     {"privacy_parameters", spendingToJson(cost)},
+                                     {"privacy_parameters_description", cost.attackerSentence()}}},
+        {"model",
+         QJsonObject{{"model_type", statement.sites.names.isEmpty() ? "Central" : "Federated"},
+                     {"actors", actors(statement)},
+                     {"release_type", "One-shot"},
+                     {"interactivity", "Non-interactive"}}},
+        {"additional_dp_information",
+         QJsonObject{
+             {"post_processing",
+              trained
+                  ? phrase("The classifier follows from the noisy statistics and gradients alone. "
+                           "Using it costs nothing more.")
+              : run.model->distinctRecords()
+                  ? phrase("The model is a fixed set of records. Drawing more than it holds "
+                           "repeats them, and costs nothing.")
+                  : phrase("A model is fitted to the noisy statistics, and records are drawn from "
+                           "it. Any number of them cost nothing more.")},
+             {"composition", composition(statement)}}},
+        {"implementation",
+         QJsonObject{{"pre_processing_eda_hyperparameter_tuning", tuning(statement)},
+                     {"mechanisms", mechanisms(statement) + describeSteps(run)}}}};
+}
+
+} // namespace
+
+bool ledgersAreAtSites(const Statement& statement) {
+    const Sites& sites = statement.request.sites;
+    return !statement.practice && sites.split == Sites::Split::Files && sites.files.isEmpty();
+}
+
+QString provisoOf(const Statement& statement) {
+    QStringList copied;
+    for (const ColumnSpec& spec : statement.request.schema.columns) {
+        if (spec.takenFromData)
+            copied << '"' + spec.name + '"';
+    }
+    if (copied.isEmpty() || statement.practice)
+        return {};
+    return phrase("The guarantee rests on facts that were copied from the real records: the bounds "
+                  "or categories "
+                  "of %1. The data holder stated that they are public.",
+                  copied.join(", "));
+}
+
+QJsonValue totalToJson(const Statement& statement) {
+    if (statement.practice || !statement.totalIsCurrent)
+        return {};
+    QJsonObject total = spendingToJson(statement.total);
+    total["unit"] = statement.total.unit.isPerson() ? "person" : "record";
+    return total;
+}
+
+QString describeTotal(const Statement& statement) {
+    if (statement.practice)
+        return {};
+    if (ledgersAreAtSites(statement))
+        return phrase("Each site has charged its own ledger.");
+    if (statement.totalIsCurrent)
+        return phrase("All runs on this data so far add up to %1.", statement.total.text());
+    return phrase(
+        "What all runs on this data add up to is unknown, since the ledger on this computer cannot "
+        "be matched with this run. It is at least ε = %1.",
+        roundedUp(std::max(statement.total.epsilon, statement.guarantee.epsilon)));
+}
+
+QJsonObject reportJson(const Run& whole) {
+    const Run run{whole.model, shareable(whole.statement)};
+    const Statement& statement = run.statement;
+    return {{"format", "understudy-report/1"},
+            {"private", !statement.practice},
+            {"epsilon", statement.guarantee.epsilon},
+            {"delta", statement.guarantee.delta},
+            {"unit", unitToJson(statement.guarantee.unit)},
+            {"proviso", provisoOf(statement)},
+            {"run_id", statement.runId},
+            {"time", statement.time},
+            {"method", statement.request.method},
+            {"options", optionsToJson(statement.request.options)},
+            {"label", statement.request.label},
+            {"schema", schemaToJson(statement.request.schema)},
+            {"accounting", accountingName(statement.accounting)},
+            {"steps", stepsToJson(statement.steps)},
+            {"side_inputs", sideInputsToJson(statement.sideInputs)},
+            {"sites", sitesToJson(statement.sites)},
+            {"observers", observersToJson(statement.sites)},
+            {"total", totalToJson(statement)},
+            {"cap", capToJson(statement.cap)},
+            {"holder_looked", statement.holderLooked},
+            {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
+            {"public", QJsonArray::fromStringList(publicFacts(run))},
+            {"not_covered", QJsonArray::fromStringList(notCovered(statement))},
+            {"unsuitable_uses", QJsonArray::fromStringList(unsuitableUses(run))},
+            {"warnings", QJsonArray::fromStringList(statement.warnings)},
+            {"deployment", deployment(run)}};
+}
+
+} // namespace understudy

@@ -1,0 +1,179 @@
+#include "core/workflow/run/admit.h"
+
+#include "core/privacy/ledger/sketch.h"
+#include "core/privacy/noise.h"
+#include "core/workflow/run/checkpoint.h"
+#include "core/workflow/run/kept_models.h"
+#include "core/workflow/sources/embedding.h"
+#include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/people.h"
+
+namespace understudy {
+namespace {
+
+bool resumes(const Application& application) {
+    const Sitting* sitting = application.runs.front().sitting;
+    return sitting != nullptr && sitting->resumes();
+}
+
+/// The bills of the private data that is not paid for already.
+std::vector<Bill> billsOf(const std::vector<Application>& applications) {
+    std::vector<Bill> bills;
+    for (const Application& application : applications) {
+        if (!application.source.practice && !resumes(application))
+            bills.push_back(application.bill);
+    }
+    return bills;
+}
+
+void requireSeparateSites(const Application& one, const Source& other, const Ledger& ledger) {
+    const Source& source = one.source;
+    const Account account = ledger.account(source.identity);
+    const bool joined =
+        account.paths.contains(other.identity.path) &&
+        std::ranges::count(account.entries, LedgerEntry::Kind::Joined, &LedgerEntry::kind) > 0;
+    if (joined || source.identity.fingerprint == other.identity.fingerprint)
+        throw badInput(phrase("%1 and %2 have the same records, or share a budget in the ledger, "
+                              "so they cannot be two sites.",
+                              other.name, source.name),
+                       phrase("Give each site a file about its own people."));
+    const Request& request = one.runs.front().request;
+    if (source.practice || !request.sites.differentPeople)
+        return;
+    if (request.unit.isPerson() &&
+        sharePeople(*source.data, *other.data, request.unit.personColumn))
+        throw badInput(
+            phrase("%1 and %2 share ids in \"%3\", so they are not about different people.",
+                   other.name, source.name, request.unit.personColumn),
+            phrase("Leave out --different-people. If the sites only number their people alike, put "
+                   "the site's name before each id."));
+    if (shareRecords(*source.identity.records, *other.identity.records))
+        throw badInput(phrase("%1 and %2 share records, so they are not about different people.",
+                              other.name, source.name),
+                       phrase("Keep each person in one file, or leave out --different-people."));
+}
+
+Receipt clearForPractice(const Application& application) {
+    const Bill& bill = application.bill;
+    Receipt receipt;
+    if (!bill.search) {
+        for (const Prepared& run : application.runs)
+            receipt.clearances.push_back(Clearance::forPractice(
+                run.plan, application.seed ? application.seed : run.request.seed));
+        return receipt;
+    }
+    // The curator's key comes from the seed itself, so the trials are drawn with another.
+    const std::optional<std::uint64_t> seed = application.runs.front().request.seed;
+    NoiseSource noise(seed ? std::optional(~*seed) : std::nullopt);
+    receipt.candidates = drawTrials(*bill.search, noise);
+    receipt.clearances.push_back(Clearance::forPractice(bill.search->preparation, seed));
+    for (const std::size_t candidate : receipt.candidates)
+        receipt.clearances.push_back(Clearance::forPractice(bill.search->candidates[candidate]));
+    return receipt;
+}
+
+} // namespace
+
+Application Application::forRun(Source source, Prepared run) {
+    Bill bill = Bill::forRun(source.identity, run.request.method, run.plan);
+    if (run.sitting != nullptr)
+        bill.resumable = run.sitting->token();
+    return {std::move(source), {std::move(run)}, std::move(bill)};
+}
+
+HolderOnly<QStringList> checkRecords(const Application& application, const Progress& progress) {
+    const Source& source = application.source;
+    const Prepared& first = application.runs.front();
+    if (!source.practice)
+        requirePeopleProtected(*source.data, first.request, progress);
+    QStringList notes;
+    try {
+        notes = preflight(source, first.request, progress).showToHolder();
+    } catch (const Error& error) {
+        if (!application.isSiteOfStudy || error.kind() != Error::Kind::BadInput)
+            throw;
+        notes << error.message();
+    }
+    if (application.runs.size() == 1) {
+        if (const Forecast expected = forecast(source, first).showToHolder();
+            expected.noise >= Forecast::mostlyNoise)
+            notes << expected.summary;
+    }
+    return HolderOnly(notes);
+}
+
+Admission admit(std::vector<Application> applications, const Ledger& ledger,
+                const Progress& progress) {
+    const Progress checking = progress.part(0, 0);
+    for (std::size_t i = 0; i < applications.size(); ++i) {
+        Application& application = applications[i];
+        if (!resumes(application)) {
+            const QStringList notes = checkRecords(application, checking).showToHolder();
+            if (progress.onHolderNotes)
+                progress.onHolderNotes(notes);
+            for (std::size_t other = 0; other < i; ++other)
+                requireSeparateSites(application, applications[other].source, ledger);
+        }
+        SideReader reader(application.source, ledger, application.test);
+        for (Prepared& run : application.runs)
+            readSideInputs(run, reader, checking);
+    }
+    if (const std::vector<Bill> bills = billsOf(applications); !bills.empty())
+        ledger.requireRoom(bills);
+    for (const Application& application : applications) {
+        QStringList encoders;
+        for (const Prepared& run : application.runs)
+            encoders << encoderOf(run.setting.options);
+        encodeAhead(application.source, encoders, progress);
+    }
+    progress.checkpoint();
+    return {std::move(applications), ledger};
+}
+
+std::vector<Receipt> Admission::charge() {
+    expect(!m_paid, "one charge for one admission");
+    std::vector<Receipt> receipts;
+    if (const std::vector<Bill> bills = billsOf(m_applications); !bills.empty()) {
+        expect(bills.size() == m_applications.size(), "sites that are all private");
+        receipts = m_ledger.charge(bills);
+    } else {
+        for (const Application& one : m_applications) {
+            if (one.source.practice) {
+                receipts.push_back(clearForPractice(one));
+                continue;
+            }
+            receipts.push_back(
+                m_ledger.resume(one.bill.data, one.bill.resumable, one.bill.plans.front()));
+            one.runs.front().sitting->noteUsedRounds(receipts.back().usedRounds);
+        }
+    }
+    m_paid = !m_applications.front().source.practice;
+    m_runId = receipts.front().runId;
+    return receipts;
+}
+
+Error Admission::afterCharge(const Error& error) const {
+    if (!m_paid)
+        return error;
+    const QString spent = phrase("The charge of %1 stays spent.",
+                                 m_applications.front().bill.guarantee().shortText());
+    return {error.kind(), error.cause(), (error.remedy() + ' ' + spent).trimmed()};
+}
+
+void Admission::whileSpending(const std::function<void()>& work) const {
+    try {
+        work();
+    } catch (...) {
+        throw afterCharge(currentError());
+    }
+}
+
+void Admission::deliver(Run& run, std::size_t number) const {
+    if (!m_paid)
+        return;
+    run.statement.runId = m_runId;
+    restateTotal(run.statement, m_ledger);
+    keepModel(run, m_ledger, number);
+}
+
+} // namespace understudy

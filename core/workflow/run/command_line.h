@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/workflow/release/export.h"
+#include "core/workflow/sources/source.h"
+
+namespace understudy {
+
+/// As one word for a POSIX shell.
+QString shellQuoted(QString word);
+
+/// The `understudy-cli synth` command that repeats a run, quoted for a POSIX shell. `schemaFile` is
+/// where the request's schema was saved; empty when it needs none.
+QString synthCommand(const Source& source, const Request& request, const ExportRequest& output,
+                     const QString& schemaFile);
+
+} // namespace understudy

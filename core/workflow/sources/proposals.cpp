@@ -1,0 +1,270 @@
+#include "core/workflow/sources/proposals.h"
+
+#include "core/base/phrase.h"
+#include "core/data/cells.h"
+#include "core/data/column_names.h"
+#include "core/data/dates.h"
+#include "core/data/person_ids.h"
+#include "core/data/schema_json.h"
+#include "core/data/spelling.h"
+#include "core/discovery/categories.h"
+#include "core/workflow/sources/inspect_column.h"
+#include "core/workflow/sources/people.h"
+
+#include <QDate>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace understudy {
+namespace {
+
+/// Counts people where there are signs of them, whether or not the holder has named them yet.
+class Supporters {
+public:
+    Supporters(const Dataset& data, const Request& request)
+        : m_records(data.size), m_unitOf(data.size) {
+        QString person = request.unit.personColumn;
+        if (person.isEmpty() && !request.rowsAreUnit)
+            person = findRepeatedPeople(data).showToHolder().value_or(RepeatedPeople()).column;
+        std::iota(m_records.begin(), m_records.end(), 0);
+        std::iota(m_unitOf.begin(), m_unitOf.end(), 0);
+        if (person.isEmpty())
+            return;
+        m_unitOf = personIds(*data.columnNamed(person)).codes;
+        std::ranges::stable_sort(m_records, {},
+                                 [&](std::size_t record) { return m_unitOf[record]; });
+    }
+
+    /// The units with a record in each cell. `cellOfText` has -1 for a text that is in none.
+    std::vector<double> count(const TextColumn& text, const std::vector<int>& cellOfText,
+                              std::size_t cells) const {
+        std::vector<double> units(cells);
+        std::vector<std::int64_t> latest(cells, -1);
+        for (const std::size_t record : m_records) {
+            const int cell = cellOfText[text.codes[record]];
+            if (cell >= 0 && std::exchange(latest[cell], m_unitOf[record]) != m_unitOf[record])
+                ++units[cell];
+        }
+        return units;
+    }
+
+    /// The largest value that enough units reach, of `ofText`, in which NaN is no value.
+    std::optional<double> reached(const TextColumn& text, const std::vector<double>& ofText) const {
+        std::vector<double> largest(m_unitOf.empty() ? 0 : std::ranges::max(m_unitOf) + 1,
+                                    -HUGE_VAL);
+        for (const std::size_t record : m_records)
+            largest[m_unitOf[record]] =
+                std::fmax(largest[m_unitOf[record]], ofText[text.codes[record]]);
+        std::erase(largest, -HUGE_VAL);
+        if (largest.size() < 2 * fewestSupporters)
+            return {};
+        std::ranges::nth_element(largest, largest.end() - fewestSupporters);
+        return *(largest.end() - fewestSupporters);
+    }
+
+private:
+    std::vector<std::size_t> m_records; ///< With each unit's together.
+    std::vector<std::uint32_t> m_unitOf;
+};
+
+/// Whether most units hold values that many share and that point to nobody, whatever the many rows
+/// of one unit make the column look like.
+bool isMostlyCategories(const TextColumn& text, const Supporters& supporters) {
+    std::vector<int> codes(text.distinct());
+    std::iota(codes.begin(), codes.end(), 0);
+    const std::vector<double> units = supporters.count(text, codes, codes.size());
+    QStringList shared;
+    double balance = 0;
+    for (const int code : codes) {
+        const bool isShared = units[code] >= fewestSupporters;
+        balance += isShared ? units[code] : -units[code];
+        if (isShared)
+            shared << fromUtf8(text.text(code));
+    }
+    return balance > 0 && !namedLikeIdentifier(text.name) &&
+           personalDetailOf(text.name, shared) == PersonalDetail::None &&
+           std::ranges::none_of(
+               shared, [](const QString& value) { return value.toLongLong() > 999'999'999; });
+}
+
+/// Fills what `spec` leaves open by a run's own votes, in which a cell with few supporters is
+/// empty.
+ColumnSpec proposeColumn(ColumnSpec spec, const TextColumn& text, const Question& question,
+                         const ColumnProfile& profile, const Dialect& dialect,
+                         const Supporters& supporters) {
+    const ColumnType seen = profile.column.type;
+    const bool isFree = seen == ColumnType::Identifier || seen == ColumnType::Text;
+    if ((isFree && (question.spec.type || !isMostlyCategories(text, supporters))) ||
+        seen == ColumnType::Drop || (question.spec.type && seen == ColumnType::Category)) {
+        spec.type = spec.type.value_or(seen);
+        return spec;
+    }
+    bool supported = false;
+    const Poll poll = [&](std::size_t cells, const Ballot& ballot, const Settled&) {
+        std::vector<int> cellOfText(text.distinct());
+        for (std::size_t code = 0; code < cellOfText.size(); ++code)
+            cellOfText[code] = ballot(text.text(code));
+        NoisyCounts counts{supporters.count(text, cellOfText, cells)};
+        std::ranges::replace_if(
+            counts.values, [](double units) { return units < fewestSupporters; }, 0);
+        // The first vote starts with the missing markers, which support no type.
+        supported =
+            supported || std::any_of(counts.values.begin() + std::ssize(usualMissingMarkers()),
+                                     counts.values.end(), std::identity());
+        return counts;
+    };
+    const Verdict verdict = holdVotes(question, dialect, poll);
+    const Column& column = verdict.column;
+    if (!supported)
+        return spec;
+    spec.type = column.type;
+    if (!spec.pattern && !column.pattern.isEmpty() && !verdict.orderUnsure)
+        spec.pattern = column.pattern;
+    if (!spec.decimals && (column.type == ColumnType::Real || column.decimals > 0))
+        spec.decimals = column.decimals;
+    return spec;
+}
+
+Schema propose(const Dataset& data, const Request& request, const Inspection& inspection,
+               const Supporters& supporters) {
+    const Outline outline = data.outline();
+    const Declarations declarations{request.schema, request.label, request.unit.personColumn};
+    const std::vector<Question> questions = questionsOf(outline, declarations);
+    Schema schema{.rules = request.schema.rules};
+    for (const QString& name : outline.columns)
+        schema.columns.push_back({name});
+    for (ColumnSpec declared : request.schema.columns) {
+        // Only the classes of images can go by a name that no column has.
+        const qsizetype named = outline.columns.indexOf(declared.name);
+        ColumnSpec& spec =
+            schema.columns[named >= 0 ? named : classColumn(outline, declarations).value()];
+        declared.name = spec.name;
+        spec = declared;
+    }
+    for (std::size_t j = 0; j < questions.size(); ++j)
+        schema.columns[j] = proposeColumn(schema.columns[j], data.columns[j], questions[j],
+                                          inspection.columns[j], data.dialect, supporters);
+    return schema;
+}
+
+void copyCategories(const TextColumn& text, const Supporters& supporters, CopiedFacts& copied) {
+    const std::vector<std::string> markers = declaredMarkers(copied.spec);
+    std::map<std::string_view, int> places;
+    std::vector<int> cellOfText(text.distinct(), -1);
+    for (std::size_t code = 0; code < cellOfText.size(); ++code) {
+        if (const std::string_view value = trimmed(text.text(code));
+            !value.empty() && std::ranges::count(markers, value) == 0)
+            cellOfText[code] = places.try_emplace(value, places.size()).first->second;
+    }
+    const std::vector<double> units = supporters.count(text, cellOfText, places.size());
+    QStringList values;
+    for (const auto& [value, place] : places) {
+        if (units[place] >= fewestSupporters)
+            copied.values.push_back(
+                {values.emplace_back(fromUtf8(value)), static_cast<std::size_t>(units[place])});
+    }
+    copied.leftOut = places.size() - copied.values.size();
+    rankTallies(copied.values);
+    sortCategories(values);
+    if (!values.isEmpty())
+        copied.spec.values = values;
+    copied.spec.takenFromData = !values.isEmpty();
+}
+
+/// To a multiple of 1, 2 or 5 times a power of ten that is at least a tenth of the range. Dates go
+/// to whole years, or to whole months if they span less than one.
+std::pair<double, double> roundedOutward(double low, double high, ColumnType type) {
+    if (type == ColumnType::Date || type == ColumnType::DateTime) {
+        const double day = type == ColumnType::Date ? 1 : secondsInDay;
+        const QDate epoch(1970, 1, 1);
+        const int months = (high - low) / day > 365 ? 12 : 1;
+        const auto start = [&](double value) {
+            const QDate date = epoch.addDays(std::llround(std::floor(value / day)));
+            return QDate(date.year(), (date.month() - 1) / months * months + 1, 1);
+        };
+        return {epoch.daysTo(start(low)) * day,
+                epoch.daysTo(start(high).addMonths(months)) * day - 1};
+    }
+    const double tenth = std::max(
+        {(high - low) / 10, std::abs(high) * 1e-6, type == ColumnType::Integer ? 1 : 1e-12});
+    const double power = std::pow(10, std::floor(std::log10(tenth)));
+    const double step = power * (tenth <= power       ? 1
+                                 : tenth <= 2 * power ? 2
+                                 : tenth <= 5 * power ? 5
+                                                      : 10);
+    const auto tidy = [](double value) { return QString::number(value, 'g', 12).toDouble(); };
+    return {tidy(std::floor(low / step) * step), tidy(std::ceil(high / step) * step)};
+}
+
+void copyBounds(const TextColumn& text, const CellCodec& codec, const Supporters& supporters,
+                ColumnSpec& spec) {
+    std::vector<double> values(text.distinct());
+    for (std::size_t code = 0; code < values.size(); ++code)
+        values[code] = codec.parse(text.text(code));
+    const std::optional<double> high = supporters.reached(text, values);
+    std::ranges::transform(values, values.begin(), std::negate());
+    const std::optional<double> low = supporters.reached(text, values);
+    if (!high || !low)
+        return;
+    std::tie(spec.min, spec.max) = roundedOutward(-*low, *high, spec.type.value());
+    spec.takenFromData = true;
+}
+
+QString summaryOf(const CopiedFacts& copied) {
+    const ColumnSpec& spec = copied.spec;
+    if (!spec.takenFromData)
+        return phrase("\"%1\": nothing is copied, since it is not modelled or too few people share "
+                      "its values.",
+                      spec.name);
+    if (!spec.values)
+        return phrase("\"%1\": from %2 to %3.", spec.name,
+                      boundToText(spec.min.value(), spec.type.value()),
+                      boundToText(spec.max.value(), spec.type.value()));
+    QStringList values;
+    for (const Tally& value : copied.values)
+        values << QStringLiteral("%1 (%2)").arg(ClassLabel::fromKey(value.text).name.simplified(),
+                                                QString::number(value.count));
+    const QString leftOut =
+        copied.leftOut == 0
+            ? QString()
+            : ' ' + phrase("Left out, since fewer than %1 people hold each: %2 more.",
+                           fewestSupporters, copied.leftOut);
+    return phrase("\"%1\": %2.", spec.name, values.join(", ")) + leftOut;
+}
+
+} // namespace
+
+HolderOnly<Schema> proposeSchema(const Source& source, const Request& request,
+                                 const Inspection& inspection) {
+    return HolderOnly(propose(*source.data, request, inspection, {*source.data, request}));
+}
+
+HolderOnly<std::vector<CopiedFacts>> copyFacts(const Source& source, const Request& request,
+                                               const Inspection& inspection,
+                                               const QStringList& columns) {
+    if (columns.isEmpty())
+        return {};
+    const Dataset& data = *source.data;
+    const Supporters supporters(data, request);
+    const Schema proposed = propose(data, request, inspection, supporters);
+    std::vector<CopiedFacts> all;
+    for (const QString& name : columns) {
+        const std::size_t j = data.outline().column(name);
+        CopiedFacts& copied = all.emplace_back(CopiedFacts{proposed.columns[j]});
+        Column reading = declaredColumn(copied.spec);
+        if (copied.spec.type == ColumnType::Category)
+            copyCategories(data.columns[j], supporters, copied);
+        else if (reading.isNumeric()) {
+            if (reading.pattern.isEmpty() && reading.type == inspection.columns[j].column.type)
+                reading.pattern = inspection.columns[j].column.pattern;
+            copyBounds(data.columns[j], CellCodec(reading, data.dialect), supporters, copied.spec);
+        }
+        copied.summary = summaryOf(copied);
+    }
+    return HolderOnly(std::move(all));
+}
+
+} // namespace understudy
