@@ -1,4 +1,4 @@
-#include "app/gui/main_window.h"
+#include "app/gui/shell/main_window.h"
 #include "core/base/process.h"
 #include "core/base/resources.h"
 #include "core/base/version.h"

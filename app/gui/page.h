@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/session.h"
+#include "app/gui/shell/session.h"
 
 #include <QWidget>
 

@@ -1,13 +1,13 @@
-#include "app/gui/budget_page.h"
-#include "app/gui/data_page.h"
-#include "app/gui/evaluate_page.h"
-#include "app/gui/explore_page.h"
-#include "app/gui/export_page.h"
-#include "app/gui/generate_page.h"
-#include "app/gui/learn_page.h"
-#include "app/gui/sites_page.h"
-#include "app/gui/start_page.h"
-#include "app/gui/tradeoff_page.h"
+#include "app/gui/budget/budget_page.h"
+#include "app/gui/data/data_page.h"
+#include "app/gui/evaluate/evaluate_page.h"
+#include "app/gui/explore/explore_page.h"
+#include "app/gui/export/export_page.h"
+#include "app/gui/generate/generate_page.h"
+#include "app/gui/learn/learn_page.h"
+#include "app/gui/sites/sites_page.h"
+#include "app/gui/start/start_page.h"
+#include "app/gui/tradeoff/tradeoff_page.h"
 
 namespace understudy {
 

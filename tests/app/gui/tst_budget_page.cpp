@@ -1,6 +1,6 @@
 // The Budget page, searches, the report as a PDF, and projects, through the window.
 
-#include "app/gui/project_keeper.h"
+#include "app/gui/shell/project_keeper.h"
 #include "core/workflow/release/export.h"
 #include "core/workflow/run/synthesize.h"
 #include "tests/app/gui/window_driver.h"

@@ -1,7 +1,7 @@
 // Learn, presentation mode, help, storyboards and private training, worked as a user would.
 
-#include "app/gui/help.h"
-#include "app/gui/train_dialog.h"
+#include "app/gui/generate/train_dialog.h"
+#include "app/gui/shell/help.h"
 #include "core/learn/lesson.h"
 #include "tests/app/gui/window_driver.h"
 #include "widgets/plot_view.h"

@@ -1,6 +1,6 @@
 // The dialog of encoders and the presets, through the window.
 
-#include "app/gui/encoder_dialog.h"
+#include "app/gui/generate/encoder_dialog.h"
 #include "core/encoders/pretrained/code_cache.h"
 #include "core/encoders/pretrained/model_host.h"
 #include "tests/app/gui/window_driver.h"

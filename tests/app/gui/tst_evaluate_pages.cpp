@@ -1,5 +1,5 @@
-#include "app/gui/evaluate_page.h"
-#include "app/gui/sweep_results_view.h"
+#include "app/gui/evaluate/evaluate_page.h"
+#include "app/gui/tradeoff/sweep_results_view.h"
 #include "core/workflow/release/export.h"
 #include "tests/app/gui/window_driver.h"
 #include "widgets/plot_view.h"

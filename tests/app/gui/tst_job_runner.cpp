@@ -1,4 +1,4 @@
-#include "app/gui/job_runner.h"
+#include "app/gui/shell/job_runner.h"
 #include "tests/support/support.h"
 
 #include <QSemaphore>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/gui/main_window.h"
 #include "app/gui/page.h"
+#include "app/gui/shell/main_window.h"
 #include "tests/support/support.h"
 #include "widgets/notice.h"
 

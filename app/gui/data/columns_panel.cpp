@@ -1,0 +1,343 @@
+#include "app/gui/data/columns_panel.h"
+
+#include "app/gui/shell/unit_box.h"
+#include "core/io/files.h"
+#include "core/io/schema_file.h"
+#include "widgets/parts.h"
+#include "widgets/plot_view.h"
+#include "widgets/schema_model.h"
+#include "widgets/theme.h"
+
+#include <QComboBox>
+#include <QFileDialog>
+#include <QHBoxLayout>
+#include <QHeaderView>
+#include <QLabel>
+#include <QListWidget>
+#include <QMenu>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QSplitter>
+#include <QTableView>
+
+namespace understudy {
+namespace {
+
+void offerColumns(QComboBox* box, const QString& none, const QStringList& columns) {
+    box->clear();
+    box->addItem(none, QString());
+    for (const QString& column : columns)
+        box->addItem(column.simplified(), column);
+}
+
+} // namespace
+
+ColumnsPanel::ColumnsPanel(Session& session, DeclarationHistory& history)
+    : m_session(session),
+      m_history(history),
+      m_proposing(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
+      m_model(new SchemaModel(this)),
+      m_grid(tableView(m_model, tr("Columns"))),
+      m_label(new QComboBox),
+      m_person(new UnitBox),
+      m_rowsPerPerson(new QSpinBox),
+      m_confirm(new QPushButton(tr("Confirm guessed &types"))),
+      m_take(new QPushButton(tr("Ta&ke from the data…"))),
+      m_drop(new QPushButton(tr("&Drop"))),
+      m_findings(new QListWidget),
+      m_histogram(new PlotView),
+      m_mark(holderOnlyMark()) {
+    connect(m_proposing, &Job::failed, this,
+            [this](const Error& error) { emit m_history.refused(error.message()); });
+    connect(&session, &Session::sourceChanged, m_proposing, &Job::discard);
+    setUpGrid();
+    auto* split = new QSplitter(Qt::Vertical);
+    split->addWidget(m_grid);
+    split->addWidget(makeDetails());
+    split->setChildrenCollapsible(false);
+    split->setHandleWidth(8);
+    split->setStretchFactor(0, 1);
+    split->setSizes({1000, 170});
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 10, 0, 0);
+    layout->addLayout(makeRoles());
+    layout->addLayout(makeActions());
+    layout->addWidget(split, 1);
+}
+
+void ColumnsPanel::setUpGrid() {
+    m_grid->setObjectName("schema");
+    m_grid->setItemDelegate(new SchemaDelegate(this));
+    m_grid->setEditTriggers(QAbstractItemView::DoubleClicked | QAbstractItemView::SelectedClicked |
+                            QAbstractItemView::EditKeyPressed | QAbstractItemView::AnyKeyPressed);
+    const std::array<int, SchemaModel::FieldCount> letters{22, 14, 16, 12, 12, 20,
+                                                           25, 9,  11, 13, 9};
+    for (int field = 0; field < SchemaModel::FieldCount; ++field)
+        m_grid->setColumnWidth(field, letters.at(field) * fontMetrics().horizontalAdvance('x'));
+    m_grid->horizontalHeader()->setStretchLastSection(true);
+    connect(m_model, &SchemaModel::refused, &m_history, &DeclarationHistory::refused);
+    connect(m_model, &SchemaModel::edited, this, [this](const ColumnSpec& spec) {
+        m_history.change(tr("edit a column"), [&](Request& to) { putColumn(to.schema, spec); });
+    });
+    connect(m_grid->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            &ColumnsPanel::showHistogram);
+}
+
+QLayout* ColumnsPanel::makeRoles() {
+    auto* row = new QHBoxLayout;
+    const auto add = [&](const QString& text, QWidget* field, const char* name,
+                         const QString& tip) {
+        auto* label = new QLabel(text);
+        label->setBuddy(field);
+        field->setObjectName(name);
+        field->setToolTip(plainToolTip(tip));
+        row->addWidget(label);
+        row->addWidget(field);
+        row->addSpacing(14);
+    };
+    add(tr("&Label"), m_label, "label",
+        tr("The column that people will want to predict. The run keeps its links best."));
+    add(tr("&Person column"), m_person, "person",
+        tr("If one person can have several rows, the column that says whose they are. The promise "
+           "then covers all of a person's rows together."));
+    add(tr("Ro&ws per person"), m_rowsPerPerson, "rowsPerPerson",
+        tr("At most this many rows of each person are used. More rows need more noise."));
+    row->addStretch();
+    m_rowsPerPerson->setRange(Unit::openLimit, Unit::mostRows);
+    m_rowsPerPerson->setSpecialValueText(tr("automatic"));
+    m_rowsPerPerson->setKeyboardTracking(false);
+    m_label->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_label->setMinimumContentsLength(16);
+    connect(m_label, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
+    connect(m_person, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
+    connect(m_rowsPerPerson, &QSpinBox::valueChanged, this, &ColumnsPanel::storeRoles);
+    return row;
+}
+
+QLayout* ColumnsPanel::makeActions() {
+    m_confirm->setObjectName("confirmTypes");
+    m_confirm->setToolTip(tr("State that the grey types are right. They become public, and free."));
+    m_take->setObjectName("takeFromData");
+    m_take->setToolTip(
+        tr("Copy the selected columns' round bounds or common categories, if they are public."));
+    m_drop->setObjectName("drop");
+    m_drop->setToolTip(tr("Leave the selected columns out of the synthetic data."));
+    connect(m_confirm, &QPushButton::clicked, this, &ColumnsPanel::confirmTypes);
+    connect(m_take, &QPushButton::clicked, this, &ColumnsPanel::takeSelectedFromData);
+    connect(m_drop, &QPushButton::clicked, this, [this] { dropColumns(selectedRows()); });
+
+    auto* schema = new QPushButton(tr("&Schema"));
+    auto* menu = new QMenu(schema);
+    schema->setMenu(menu);
+    menu->addAction(tr("&Load…"), this, &ColumnsPanel::load);
+    menu->addAction(tr("&Save…"), this, &ColumnsPanel::save);
+    menu->addSeparator();
+    menu->addAction(tr("&Drop all identifiers and free text"), this, [this] {
+        QList<int> rows;
+        for (int row = 0; m_model->profile(row); ++row) {
+            const ColumnType type = m_model->profile(row)->column.type;
+            if (type == ColumnType::Identifier || type == ColumnType::Text)
+                rows << row;
+        }
+        dropColumns(rows);
+    });
+    menu->addAction(tr("Leave everything &open"), this, [this] {
+        m_history.change(tr("clear the schema"), [](Request& to) { to.schema = {}; });
+    });
+
+    auto* row = new QHBoxLayout;
+    for (QPushButton* button : {m_confirm, m_take, m_drop, schema})
+        row->addWidget(button);
+    QLabel* hint = hintLabel(tr("What you declare is public and free. Grey facts are open."));
+    hint->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    row->addWidget(hint, 1);
+    return row;
+}
+
+QWidget* ColumnsPanel::makeDetails() {
+    m_findings->setObjectName("findings");
+    m_findings->setAccessibleName(tr("Things to check"));
+    m_findings->setWordWrap(true);
+    m_findings->setSpacing(2);
+    m_findings->setFrameShape(QFrame::NoFrame);
+    m_findings->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_findings->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+    m_findings->setResizeMode(QListView::Adjust);
+    connect(m_findings, &QListWidget::currentTextChanged, this, &ColumnsPanel::selectColumnOf);
+    auto* heading = new QHBoxLayout;
+    heading->addWidget(headingLabel(tr("Things to check")), 1);
+    heading->addWidget(m_mark);
+    auto* left = new QVBoxLayout;
+    left->addLayout(heading);
+    left->addWidget(m_findings, 1);
+    auto* both = new QHBoxLayout;
+    both->addLayout(left, 4);
+    both->addWidget(m_histogram, 3);
+    auto* card = new Card;
+    card->body()->setContentsMargins(12, 8, 8, 4);
+    card->body()->addLayout(both);
+    return card;
+}
+
+void ColumnsPanel::showColumns() {
+    const Source* source = m_session.source();
+    const Outline outline = source ? source->data->outline() : Outline();
+    m_inspection = {};
+    m_model->setColumns(outline.columns);
+    offerColumns(m_label, outline.labelColumn.isEmpty() ? tr("none") : tr("their own classes"),
+                 outline.columns);
+    m_person->offerColumns(outline.columns);
+    m_mark->setVisible(m_session.isPrivate());
+    m_histogram->setHolderOnly(m_session.isPrivate());
+    m_grid->selectRow(0);
+    showInspection({}, {tr("Looking at the records…")});
+}
+
+void ColumnsPanel::showRequest() {
+    const Request& request = m_session.request();
+    m_model->setSchema(request.schema);
+    m_label->setCurrentIndex(std::max(0, m_label->findData(request.label)));
+    m_person->showUnit(request);
+    const QSignalBlocker quiet(m_rowsPerPerson);
+    m_rowsPerPerson->setValue(request.unit.maxRows);
+    m_rowsPerPerson->setEnabled(request.unit.isPerson());
+}
+
+void ColumnsPanel::showInspection(const Inspection& inspection, const QStringList& findings) {
+    m_inspection = inspection;
+    m_model->setProfiles(inspection.columns);
+    m_confirm->setEnabled(!std::ranges::all_of(inspection.columns, &ColumnProfile::typeDeclared));
+    m_take->setEnabled(!inspection.columns.empty());
+    const QSignalBlocker quiet(m_findings);
+    m_findings->clear();
+    m_findings->addItems(findings.isEmpty() ? QStringList(tr("Nothing stands out.")) : findings);
+    showHistogram();
+}
+
+void ColumnsPanel::showHistogram() {
+    const ColumnProfile* profile = m_model->profile(m_grid->currentIndex().row());
+    if (!profile || profile->histogram.series.empty())
+        return m_histogram->clear();
+    Chart chart = profile->histogram;
+    chart.title.clear();
+    if (!chart.categories.isEmpty())
+        chart.xTitle.clear();
+    chart.series.front().name.clear();
+    chart.series.front().colour = Series::grey;
+    m_histogram->setChart(chart);
+}
+
+void ColumnsPanel::selectColumnOf(const QString& finding) {
+    for (int row = 0; row < m_model->rowCount(); ++row) {
+        if (finding.contains('"' + m_model->spec(row).name + '"'))
+            return m_grid->selectRow(row);
+    }
+}
+
+QList<int> ColumnsPanel::selectedRows() const {
+    QList<int> rows;
+    for (const QModelIndex& index : m_grid->selectionModel()->selectedRows())
+        rows << index.row();
+    return rows;
+}
+
+void ColumnsPanel::storeRoles() {
+    m_history.change(tr("change the label or person"), [this](Request& to) {
+        to.label = m_label->currentData().toString();
+        to.unit.maxRows = to.unit.isPerson() ? m_rowsPerPerson->value() : 1;
+        m_person->applyTo(to);
+    });
+}
+
+void ColumnsPanel::confirmTypes() {
+    m_proposing->start(
+        {},
+        [source = *m_session.source(), request = m_session.request()](const JobContext& job) {
+            return proposeSchema(source, request,
+                                 inspect(source, request, job.progress).showToHolder())
+                .showToHolder();
+        },
+        [this, before = m_session.request().schema](const Schema& proposed) {
+            if (m_session.request().schema != before)
+                return confirmTypes();
+            m_history.change(tr("confirm the types"), [&](Request& to) {
+                for (const ColumnSpec& spec : proposed.columns)
+                    putColumn(to.schema, spec);
+            });
+        });
+}
+
+void ColumnsPanel::takeSelectedFromData() {
+    QStringList names;
+    for (const int row : selectedRows())
+        names << m_model->spec(row).name;
+    m_proposing->start(
+        {},
+        [source = *m_session.source(), request = m_session.request(),
+         names](const JobContext& job) {
+            return copyFacts(source, request, inspect(source, request, job.progress).showToHolder(),
+                             names)
+                .showToHolder();
+        },
+        [this](const std::vector<CopiedFacts>& copies) { offerCopies(copies); });
+}
+
+void ColumnsPanel::offerCopies(const std::vector<CopiedFacts>& copies) {
+    QStringList summaries;
+    for (const CopiedFacts& copied : copies)
+        summaries << copied.summary;
+    if (copies.empty() || !confirm(this, tr("Are these bounds and categories public?"),
+                                   tr("They will appear in what you export without any protection. "
+                                      "Beside each category stands the number "
+                                      "of people who hold it. The report's headline will say that "
+                                      "the guarantee rests on your statement."),
+                                   tr("I state that they are public"), summaries.join("\n\n")))
+        return;
+    m_history.change(tr("take from the data"), [&](Request& to) {
+        for (const CopiedFacts& copied : copies) {
+            if (copied.spec.takenFromData)
+                putColumn(to.schema, copied.spec);
+        }
+    });
+}
+
+void ColumnsPanel::dropColumns(const QList<int>& rows) {
+    m_history.change(tr("drop columns"), [&](Request& to) {
+        for (const int row : rows) {
+            const QString name = m_model->spec(row).name;
+            putColumn(to.schema, {.name = name, .type = ColumnType::Drop});
+            if (to.label == name)
+                to.label.clear();
+        }
+    });
+}
+
+void ColumnsPanel::load() {
+    const QString path = QFileDialog::getOpenFileName(this, tr("Load a schema"),
+                                                      QFileInfo(m_session.state().location).path(),
+                                                      tr("Schemas (*.json);;All files (*)"));
+    if (path.isEmpty() || !m_session.source())
+        return;
+    m_history.change(tr("load a schema"), [&](Request& to) {
+        to.schema = loadSchema(path);
+        const Outline outline = m_session.source()->data->outline();
+        // Asking for a column that the data lacks throws, and says which there are.
+        for (const ColumnSpec& spec : to.schema.columns)
+            outline.column(spec.name);
+    });
+}
+
+void ColumnsPanel::save() {
+    const QString path = askWhereToSave(this, tr("Save the schema"), "json",
+                                        QFileInfo(m_session.state().location).path());
+    if (path.isEmpty() || !m_session.source())
+        return;
+    try {
+        checkWritable(path, m_session.source()->files());
+        saveSchema(m_session.request().schema, path);
+    } catch (...) {
+        emit m_history.refused(currentError().message());
+    }
+}
+
+} // namespace understudy

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "app/gui/data/declaration_history.h"
+#include "core/workflow/sources/proposals.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QLayout;
+class QListWidget;
+class QPushButton;
+class QSpinBox;
+class QTableView;
+
+namespace understudy {
+
+class PlotView;
+class SchemaModel;
+class UnitBox;
+
+/// The schema grid, the label and person columns, and what the holder should know of each column.
+class ColumnsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    ColumnsPanel(Session& session, DeclarationHistory& history);
+
+    /// Lists the columns of the session's data.
+    void showColumns();
+    /// Shows the session's declarations.
+    void showRequest();
+    /// `findings` are sentences for the holder.
+    void showInspection(const Inspection& inspection, const QStringList& findings);
+
+private:
+    QLayout* makeRoles();
+    QLayout* makeActions();
+    QWidget* makeDetails();
+    void setUpGrid();
+    void showHistogram();
+    void selectColumnOf(const QString& finding);
+    QList<int> selectedRows() const;
+
+    void storeRoles();
+    void confirmTypes();
+    void takeSelectedFromData();
+    void offerCopies(const std::vector<CopiedFacts>& copies);
+    void dropColumns(const QList<int>& rows);
+    void load();
+    void save();
+
+    Session& m_session;
+    DeclarationHistory& m_history;
+    Inspection m_inspection;
+    Job* m_proposing;
+    SchemaModel* m_model;
+    QTableView* m_grid;
+    QComboBox* m_label;
+    UnitBox* m_person;
+    QSpinBox* m_rowsPerPerson;
+    QPushButton* m_confirm;
+    QPushButton* m_take;
+    QPushButton* m_drop;
+    QListWidget* m_findings;
+    PlotView* m_histogram;
+    QWidget* m_mark;
+};
+
+} // namespace understudy

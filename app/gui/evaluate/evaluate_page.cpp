@@ -1,0 +1,333 @@
+#include "app/gui/evaluate/evaluate_page.h"
+
+#include "app/gui/generate/train_dialog.h"
+#include "core/workflow/evaluation.h"
+#include "core/workflow/sources/test_share.h"
+#include "widgets/notice.h"
+#include "widgets/parts.h"
+#include "widgets/side_by_side.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QPushButton>
+#include <QTabWidget>
+
+namespace understudy {
+namespace {
+
+/// What an item of the two lists stands for. Its value is under valueRole.
+enum class Choice { None, Run, File, Share, PracticeSample, Browse, BrowseFolder };
+
+constexpr int valueRole = Qt::UserRole + 1;
+
+void offer(QComboBox& box, const QString& title, Choice choice, const QVariant& value = {}) {
+    box.addItem(title, static_cast<int>(choice));
+    box.setItemData(box.count() - 1, value, valueRole);
+}
+
+void offerFiles(QComboBox& box, const QStringList& files, DataKind kind) {
+    for (const QString& file : files)
+        offer(box, QFileInfo(file).fileName(), Choice::File, file);
+    offer(box, EvaluatePage::tr("Choose a file…"), Choice::Browse);
+    if (kind == DataKind::Images)
+        offer(box, EvaluatePage::tr("Choose a folder…"), Choice::BrowseFolder);
+}
+
+Choice choiceOf(const QComboBox& box) {
+    return static_cast<Choice>(box.currentData().toInt());
+}
+
+} // namespace
+
+/// Everything that one evaluation needs, as values that the background can own.
+struct EvaluatePage::Order {
+    Source real;
+    Request request;
+    std::optional<Run> run;
+    QString syntheticFile;
+    Choice test = Choice::None;
+    QString testName; ///< A file, or a practice set.
+
+    bool hasSynthetic() const { return run || !syntheticFile.isEmpty(); }
+
+    std::shared_ptr<const Dataset> testData(const Progress& progress) const {
+        if (test == Choice::PracticeSample)
+            return std::make_shared<const Dataset>(makePracticeData(testName, 0, 1));
+        return test == Choice::File ? read(testName, progress) : nullptr;
+    }
+
+    std::shared_ptr<const Dataset> read(const QString& file, const Progress& progress) const {
+        return openSource(file, {.imageShape = real.readOptions.imageShape}, progress).data;
+    }
+
+    SharedEvaluation operator()(const JobContext& job) const {
+        const Progress& progress = job.progress;
+        const Evaluator evaluator(real, request, testData(progress.part(0, 0.05)),
+                                  progress.part(0.05, 0.1));
+        const auto synthetic = run ? std::make_shared<const Dataset>(
+                                         evaluator.sample(*run, 0, progress.part(0.1, 0.2)))
+                                   : read(syntheticFile, progress.part(0.1, 0.2));
+        return std::make_shared<const HolderOnly<Evaluation>>(
+            evaluator.evaluate(*synthetic, Ledger(), {}, progress.part(0.2, 1)));
+    }
+};
+
+void offerLabels(QComboBox& box, const Source& source, const Request& request) {
+    const QString before = box.currentData().toString();
+    const bool isTable = source.data->kind == DataKind::Table;
+    box.clear();
+    box.addItem(isTable ? EvaluatePage::tr("Nothing") : EvaluatePage::tr("The class"),
+                request.label);
+    box.setEnabled(isTable);
+    if (!isTable)
+        return;
+    box.setItemData(0, QString());
+    for (const TextColumn& column : source.data->columns)
+        box.addItem(column.name, column.name);
+    box.setCurrentIndex(std::max(0, box.findData(before.isEmpty() ? request.label : before)));
+}
+
+EvaluatePage::EvaluatePage(Session& session)
+    : Page(session, "evaluate", tr("Evaluate"),
+           tr("Is it good enough, and is it safe? Compare synthetic records with the real ones."),
+           Needs::Data),
+      m_evaluating(addJob()),
+      m_synthetic(new QComboBox),
+      m_test(new QComboBox),
+      m_label(new QComboBox),
+      m_evaluate(primaryButton(tr("E&valuate"))),
+      m_waiting(hintLabel(tr("Evaluating spends no budget, but its results are not private. The "
+                             "privacy report will say that you have looked."))),
+      m_caption(new QLabel),
+      m_tabs(new QTabWidget),
+      m_sideBySide(new SideBySide) {
+    auto* train = new QPushButton(tr("Train on the &real data…"));
+    train->setObjectName("offerTraining");
+    connect(train, &QPushButton::clicked, this, &EvaluatePage::offerTraining);
+    addToHeader(holderOnlyMark());
+    addToHeader(train);
+    m_waiting->setAlignment(Qt::AlignCenter);
+    m_caption->setTextFormat(Qt::PlainText);
+    m_caption->setProperty("hint", true);
+    m_tabs->setObjectName("results");
+    m_tabs->setCornerWidget(m_caption);
+    m_tabs->addTab(m_sideBySide, tr("Side by side"));
+    body()->addLayout(makeChoices());
+    body()->addWidget(m_waiting, 1);
+    body()->addWidget(m_tabs, 1);
+    m_tabs->hide();
+
+    refreshOn({&Session::sourceChanged, &Session::requestChanged, &Session::runsChanged,
+               &Session::currentRunChanged});
+    connect(&session, &Session::sourceChanged, this, &EvaluatePage::forget);
+    connect(&session, &Session::currentRunChanged, this, [this] { m_followsCurrentRun = true; });
+    connect(m_evaluating, &Job::runningChanged, m_evaluate, &QWidget::setDisabled);
+}
+
+EvaluatePage::~EvaluatePage() {
+    removePanels();
+}
+
+QLayout* EvaluatePage::makeChoices() {
+    auto* layout = new QHBoxLayout;
+    const auto add = [&](const QString& title, const char* name, QComboBox* box, int stretch) {
+        auto* label = new QLabel(title);
+        label->setBuddy(box);
+        box->setObjectName(name);
+        box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        layout->addWidget(label);
+        layout->addWidget(box, stretch);
+        layout->addSpacing(8);
+    };
+    add(tr("&Synthetic"), "synthetic", m_synthetic, 3);
+    add(tr("&Test records"), "test", m_test, 3);
+    add(tr("&Predict"), "label", m_label, 2);
+    m_evaluate->setObjectName("evaluate");
+    layout->addWidget(m_evaluate);
+    connect(m_synthetic, &QComboBox::activated, this, [this] {
+        m_followsCurrentRun = false;
+        browse(m_synthetic);
+        offerTests();
+    });
+    connect(m_test, &QComboBox::activated, this, [this] { browse(m_test); });
+    connect(m_evaluate, &QPushButton::clicked, this, &EvaluatePage::evaluate);
+    return layout;
+}
+
+void EvaluatePage::refresh() {
+    offerSynthetic();
+    offerTests();
+    offerLabels(*m_label, *session().source(), session().request());
+}
+
+void EvaluatePage::offerSynthetic() {
+    const QVariant before =
+        m_followsCurrentRun ? session().currentRunIndex() : m_synthetic->currentData(valueRole);
+    m_synthetic->clear();
+    for (int index = static_cast<int>(session().runs().size()) - 1; index >= 0; --index) {
+        const RunEntry& entry = session().runs()[index];
+        if (session().isOfOpenData(entry) || entry.location.isEmpty())
+            offer(*m_synthetic, tr("Run %1: %2").arg(index + 1).arg(runTitle(entry.run)),
+                  Choice::Run, index);
+    }
+    offerFiles(*m_synthetic, m_syntheticFiles, session().source()->data->kind);
+    m_synthetic->setCurrentIndex(std::max(0, m_synthetic->findData(before, valueRole)));
+}
+
+void EvaluatePage::offerTests() {
+    const QString file =
+        choiceOf(*m_test) == Choice::File ? m_test->currentData(valueRole).toString() : QString();
+    const RunEntry* entry = chosenRun();
+    const double share = entry != nullptr ? entry->run.statement.request.testShare : 0;
+    m_test->clear();
+    if (share > 0)
+        offer(*m_test, tr("The %1% that was set aside").arg(100 * share), Choice::Share, share);
+    if (const auto set = practiceSetOf(*session().source()))
+        offer(*m_test, tr("A fresh practice sample"), Choice::PracticeSample, set->name);
+    offer(*m_test, tr("None"), Choice::None);
+    // Never the default: if the file's maker saw these records, a leak would not show.
+    if (entry == nullptr) {
+        offer(*m_test,
+              tr("%1%, if Understudy set it aside for this file").arg(100 * usualTestShare),
+              Choice::Share, usualTestShare);
+    }
+    offerFiles(*m_test, m_testFiles, session().source()->data->kind);
+    if (!file.isEmpty())
+        m_test->setCurrentIndex(std::max(0, m_test->findData(file, valueRole)));
+}
+
+const RunEntry* EvaluatePage::chosenRun() const {
+    const auto index = static_cast<std::size_t>(m_synthetic->currentData(valueRole).toInt());
+    const bool isRun = choiceOf(*m_synthetic) == Choice::Run && index < session().runs().size();
+    return isRun ? &session().runs()[index] : nullptr;
+}
+
+void EvaluatePage::browse(QComboBox* box) {
+    const Choice choice = choiceOf(*box);
+    if (choice != Choice::Browse && choice != Choice::BrowseFolder)
+        return;
+    const QString title = box == m_test ? tr("Real test records") : tr("Synthetic records");
+    const QString path = choice == Choice::Browse ? QFileDialog::getOpenFileName(this, title)
+                                                  : QFileDialog::getExistingDirectory(this, title);
+    if (path.isEmpty())
+        box->setCurrentIndex(0);
+    else if (box == m_test)
+        chooseTestFile(path);
+    else
+        chooseSyntheticFile(path);
+}
+
+void EvaluatePage::chooseSyntheticFile(const QString& path) {
+    if (!m_syntheticFiles.contains(path))
+        m_syntheticFiles << path;
+    m_followsCurrentRun = false;
+    offerSynthetic();
+    m_synthetic->setCurrentIndex(m_synthetic->findData(path, valueRole));
+    offerTests();
+}
+
+void EvaluatePage::chooseTestFile(const QString& path) {
+    if (!m_testFiles.contains(path))
+        m_testFiles << path;
+    offerTests();
+    m_test->setCurrentIndex(m_test->findData(path, valueRole));
+}
+
+EvaluatePage::Order EvaluatePage::chosenOrder() const {
+    Order order{*session().source(), session().request()};
+    if (const RunEntry* entry = chosenRun()) {
+        order.run = entry->run;
+        order.request.budget =
+            Budget(entry->run.statement.request.budget.epsilon(), order.request.budget.delta());
+        order.request.unit = entry->run.statement.request.unit;
+        order.request.testShare = entry->run.statement.request.testShare;
+    } else if (choiceOf(*m_synthetic) == Choice::File) {
+        order.syntheticFile = m_synthetic->currentData(valueRole).toString();
+        order.request.testShare = choiceOf(*m_test) == Choice::Share ? usualTestShare : 0;
+    }
+    order.request.label = m_label->currentData().toString();
+    order.test = choiceOf(*m_test);
+    order.testName = m_test->currentData(valueRole).toString();
+    return order;
+}
+
+void EvaluatePage::offerTraining() {
+    const Order order = chosenOrder();
+    TrainDialog::Context context{
+        order.request, [order](const Progress& progress) { return order.testData(progress); },
+        m_synthetic->currentText()};
+    if (order.hasSynthetic())
+        context.evaluateSynthetic = order;
+    else if (order.test == Choice::None)
+        context.request.testShare = usualTestShare;
+    (new TrainDialog(session(), this))->offer(std::move(context));
+}
+
+void EvaluatePage::evaluate() {
+    browse(m_synthetic);
+    const Order order = chosenOrder();
+    if (!order.hasSynthetic())
+        return;
+    notice()->clear();
+    m_evaluating->start(tr("Evaluating"), order,
+                        [this, title = m_synthetic->currentText()](const SharedEvaluation& result) {
+                            showEvaluation(title, result);
+                        });
+}
+
+void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& evaluation) {
+    removePanels();
+    m_shown = evaluation;
+    const Evaluation& scores = evaluation->showToHolder();
+    const auto add = [this](QWidget* panel, const QString& name) {
+        m_tabs->insertTab(m_tabs->count() - 1, panel, name);
+    };
+    add(summaryPanel(scores), tr("Summary"));
+    if (scores.kind == DataKind::Images)
+        add(imagesPanel(scores.galleries), tr("Images"));
+    if (!scores.fidelity.columns.empty())
+        add(columnsPanel(scores.fidelity),
+            scores.kind == DataKind::Table ? tr("Columns") : tr("Classes"));
+    if (!scores.fidelity.pairs.empty())
+        add(pairsPanel(scores.fidelity), tr("Pairs"));
+    add(utilityPanel(scores.utility), tr("Utility"));
+    add(riskPanel(scores.risk), tr("Risk"));
+    m_sideBySide->add(title, evaluation);
+    m_caption->setText(fontMetrics().elidedText(title, Qt::ElideMiddle, 320));
+    m_tabs->setCurrentIndex(0);
+    m_waiting->hide();
+    m_tabs->show();
+    if (scores.testRecords > 0)
+        return;
+    notice()->setMessage(Notice::Kind::Warning,
+                         tr("Without test records that the synthesiser never saw, no attack has a "
+                            "control, so the risk is not known."));
+    notice()->addButton(tr("Set %1% aside for the next run").arg(100 * usualTestShare), [this] {
+        Request request = session().request();
+        request.testShare = usualTestShare;
+        session().setRequest(request);
+        emit pageRequested("generate");
+    });
+}
+
+void EvaluatePage::removePanels() {
+    while (m_tabs->count() > 1)
+        delete m_tabs->widget(0);
+}
+
+void EvaluatePage::forget() {
+    m_evaluating->discard();
+    removePanels();
+    m_shown.reset();
+    m_sideBySide->clear();
+    m_syntheticFiles.clear();
+    m_testFiles.clear();
+    m_label->clear();
+    m_tabs->hide();
+    m_waiting->show();
+    notice()->clear();
+}
+
+} // namespace understudy

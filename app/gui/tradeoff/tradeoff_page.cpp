@@ -1,0 +1,215 @@
+#include "app/gui/tradeoff/tradeoff_page.h"
+
+#include "app/gui/generate/train_dialog.h"
+#include "app/gui/tradeoff/sweep_form.h"
+#include "app/gui/tradeoff/sweep_results_view.h"
+#include "core/io/files.h"
+#include "widgets/notice.h"
+#include "widgets/parts.h"
+
+#include <QBoxLayout>
+#include <QPushButton>
+
+#include <algorithm>
+
+namespace understudy {
+
+TradeoffPage::TradeoffPage(Session& session)
+    : Page(session, "tradeoff", tr("Trade-off"),
+           tr("See what each ε buys, and pick a point. A test share is set aside to score the "
+              "runs."),
+           Needs::Data),
+      m_planning(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
+      m_running(new Job(session.jobs(), JobRunner::Lane::Long, this)),
+      m_form(new SweepForm(session)),
+      m_view(new SweepResultsView(session.jobs())),
+      m_cost(new Notice),
+      m_save(new QPushButton(tr("Save as ta&ble…"))),
+      m_start(primaryButton({})),
+      m_cancel(new QPushButton(tr("&Cancel"))),
+      m_resume(new QPushButton(tr("Res&ume"))) {
+    addToHeader(holderOnlyMark());
+    addToHeader(m_save);
+    QWidget* form = scrolling(m_form);
+    form->setFixedWidth(22 * fontMetrics().height() * 3 / 4);
+    auto* columns = new QHBoxLayout;
+    columns->addWidget(form);
+    columns->addWidget(m_view, 1);
+    body()->addLayout(columns, 1);
+    body()->addLayout(makeFooter());
+
+    refreshOn({&Session::sourceChanged, &Session::requestChanged, &Session::accountChanged,
+               &Session::runsChanged});
+    connect(m_form, &SweepForm::edited, this, &TradeoffPage::plan);
+    connect(m_view, &SweepResultsView::exportRequested, this, &TradeoffPage::exportRun);
+    connect(m_planning, &Job::failed, m_cost, &Notice::setError);
+    connect(m_running, &Job::runningChanged, this, &TradeoffPage::showState);
+    connect(m_running, &Job::failed, this, [this](const Error& error) {
+        showEnd();
+        if (error.kind() != Error::Kind::Cancelled)
+            notice()->setError(error);
+    });
+    // The button must never spend on what an earlier state of the session described.
+    for (const auto change : {&Session::sourceChanged, &Session::requestChanged}) {
+        connect(&session, change, this, [this] {
+            m_planning->discard();
+            m_planned.reset();
+            showState();
+        });
+    }
+    showState();
+}
+
+QLayout* TradeoffPage::makeFooter() {
+    m_cost->setObjectName("cost");
+    m_start->setObjectName("run");
+    m_cancel->setObjectName("cancel");
+    m_resume->setObjectName("resume");
+    connect(m_save, &QPushButton::clicked, this, &TradeoffPage::saveTable);
+    connect(m_start, &QPushButton::clicked, this, &TradeoffPage::start);
+    connect(m_cancel, &QPushButton::clicked, m_running, &Job::cancel);
+    connect(m_resume, &QPushButton::clicked, this, &TradeoffPage::resume);
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(m_cost, 1);
+    for (QPushButton* button : {m_cancel, m_resume, m_start})
+        footer->addWidget(button);
+    return footer;
+}
+
+void TradeoffPage::refresh() {
+    m_form->refresh();
+    plan();
+}
+
+void TradeoffPage::plan() {
+    m_planning->discard();
+    m_planned.reset();
+    showState();
+    try {
+        const SweepOrder order = m_form->order();
+        m_plannedLocation = order.isRehearsal() ? QString() : order.source.location;
+        m_planning->start(
+            tr("Planning the sweep"),
+            [order](const JobContext& job) { return order.plan(job.progress); },
+            [this](std::shared_ptr<Sweep> sweep) {
+                m_planned = std::move(sweep);
+                showState();
+            });
+    } catch (...) {
+        m_cost->setError(currentError());
+    }
+}
+
+void TradeoffPage::showState() {
+    const bool running = m_running->isRunning();
+    m_form->setEnabled(!running);
+    m_cancel->setVisible(running);
+    m_resume->setVisible(!running && m_sweep && !m_sweep->results().isComplete() &&
+                         m_sweep->results().reference);
+    m_save->setEnabled(!m_view->results().points.empty());
+    m_start->setEnabled(false);
+    m_start->setText(tr("&Run the sweep"));
+    if (!m_planned)
+        return;
+    const SweepResults& next = m_planned->results();
+    const Quote quote = m_planned->quote(next.estimate ? Account() : session().account());
+    const bool affordable = quote.fits;
+    const QString cost = describeCost(next, quote);
+    if (!affordable) {
+        m_cost->setMessage(Notice::Kind::Problem, tr("%1 Choose fewer or smaller values "
+                                                     "of ε, or rehearse for free.")
+                                                      .arg(cost));
+    } else if (next.estimate) {
+        m_cost->setMessage(Notice::Kind::Information, cost);
+    } else {
+        m_cost->setMessage(Notice::Kind::Warning,
+                           tr("%1 Whichever run you export states that ε.").arg(cost));
+    }
+    m_start->setText(next.estimate ? tr("&Run for free")
+                                   : tr("Spend ε = %1 and run").arg(readable(quote.added.epsilon)));
+    m_start->setEnabled(affordable && !running);
+}
+
+void TradeoffPage::start() {
+    if (m_sweep && m_sweep->isPaid() && !m_sweep->results().isComplete() &&
+        !confirm(this, tr("Give up the unfinished sweep?"),
+                 tr("Its remaining runs are paid for, and Resume would finish them at no cost."),
+                 tr("Give it up")))
+        return;
+    if (!m_planned)
+        return;
+    m_sweep = std::exchange(m_planned, nullptr);
+    m_location = m_plannedLocation;
+    m_view->clear();
+    resume();
+}
+
+void TradeoffPage::resume() {
+    notice()->clear();
+    m_running->start(
+        tr("Running the sweep"),
+        [this, sweep = m_sweep](const JobContext& job) {
+            sweep->run(Ledger(), job.progress, [&](const SweepResults& results) {
+                job.post([this, results] { showResults(results); });
+            });
+            return true;
+        },
+        [this](bool) { showEnd(); });
+}
+
+void TradeoffPage::showResults(const SweepResults& results) {
+    const std::size_t known = m_view->results().points.size();
+    m_view->setResults(results);
+    // Paid runs join the session's list at once, where closing the window or a project keeps them.
+    for (std::size_t index = known; index < results.points.size() && !results.estimate; ++index) {
+        if (const std::optional<Run>& run = results.points[index].run)
+            session().addRun({*run, m_location, tr("Part of a sweep")});
+    }
+    showState();
+}
+
+void TradeoffPage::showEnd() {
+    const SweepResults& results = m_sweep->results();
+    showResults(results);
+    invalidate();
+    const auto failed = std::ranges::count(results.points, nullptr, &SweepPoint::evaluation);
+    if (!results.isComplete() && results.reference) {
+        notice()->setMessage(Notice::Kind::Information,
+                             tr("Stopped after %1 of %2 runs. Resuming costs nothing more.")
+                                 .arg(results.points.size())
+                                 .arg(results.planned));
+    } else if (failed > 0) {
+        const SweepPoint& first =
+            *std::ranges::find(results.points, nullptr, &SweepPoint::evaluation);
+        notice()->setMessage(Notice::Kind::Warning,
+                             tr("%1 of %2 runs gave no point. %3: %4")
+                                 .arg(QString::number(failed), QString::number(results.planned),
+                                      pointTitle(results, first), first.problem));
+    }
+}
+
+void TradeoffPage::exportRun(const Run& run) {
+    if (isTrained(run))
+        return (new TrainDialog(session(), this))->showSaved(run);
+    const std::vector<RunEntry>& runs = session().runs();
+    const auto known =
+        std::ranges::find(runs, run.model, [](const RunEntry& e) { return e.run.model; });
+    if (known == runs.end())
+        session().addRun({run, m_location, tr("Part of a sweep")});
+    else
+        session().setCurrentRun(static_cast<int>(known - runs.begin()));
+    emit pageRequested("export");
+}
+
+void TradeoffPage::saveTable() {
+    const QString path =
+        askWhereToSave(this, tr("Save the runs' scores, for the data holder only"), "csv");
+    if (path.isEmpty() || session().source() == nullptr)
+        return;
+    attempt([&] {
+        checkWritable(path, session().source()->files());
+        writeFile(path, sweepCsv(m_view->results()));
+    });
+}
+
+} // namespace understudy
