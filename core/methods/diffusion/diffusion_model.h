@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/features/bins.h"
 #include "core/methods/diffusion/form.h"
-#include "core/methods/marginals/bins.h"
 #include "core/methods/model.h"
 
 #include <mutex>

@@ -4,8 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/encoders/private_moments.h"
+#include "core/features/space.h"
 #include "core/methods/evolution/evolution_model.h"
-#include "core/methods/mixture/space.h"
 #include "core/numeric/lipschitz_projection.h"
 #include "core/numeric/neighbours.h"
 

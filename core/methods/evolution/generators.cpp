@@ -3,8 +3,8 @@
 #include "core/base/packing.h"
 #include "core/base/plugins.h"
 #include "core/data/row_encoding.h"
+#include "core/features/space.h"
 #include "core/methods/evolution/pool.h"
-#include "core/methods/mixture/space.h"
 
 #include <QCborMap>
 

@@ -1,7 +1,7 @@
 #include "core/methods/evolution/story.h"
 
 #include "core/base/packing.h"
-#include "core/methods/mixture/space.h"
+#include "core/features/space.h"
 #include "core/numeric/linalg.h"
 
 #include <QCborMap>

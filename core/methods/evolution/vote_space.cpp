@@ -2,7 +2,7 @@
 
 #include "core/base/packing.h"
 #include "core/base/parallel.h"
-#include "core/methods/mixture/space.h"
+#include "core/features/space.h"
 
 #include <QCborMap>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/methods/marginals/bins.h"
+#include "core/features/bins.h"
 #include "core/methods/model.h"
 #include "core/numeric/graphical/sampler.h"
 

@@ -1,6 +1,6 @@
 #include "core/methods/marginals/workload.h"
 
-#include "core/methods/marginals/bins.h"
+#include "core/features/bins.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "core/methods/mixing/restore.h"
 
 #include "core/base/phrase.h"
-#include "core/methods/mixture/calibration.h"
+#include "core/features/calibration.h"
 #include "core/numeric/shrinkage.h"
 
 #include <algorithm>

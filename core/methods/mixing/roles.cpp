@@ -3,9 +3,9 @@
 #include "core/base/dispatch.h"
 #include "core/base/packing.h"
 #include "core/encoders/private_moments.h"
+#include "core/features/space.h"
 #include "core/methods/mixing/mixing_model.h"
 #include "core/methods/mixing/restore.h"
-#include "core/methods/mixture/space.h"
 
 #include <algorithm>
 #include <cmath>

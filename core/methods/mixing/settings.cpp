@@ -4,8 +4,8 @@
 #include "core/base/names.h"
 #include "core/base/packing.h"
 #include "core/encoders/codes.h"
+#include "core/features/space.h"
 #include "core/federation/study.h"
-#include "core/methods/mixture/space.h"
 #include "core/privacy/accounting/closed_form.h"
 
 #include <algorithm>

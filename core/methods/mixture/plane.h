@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/encoders/private_pca.h"
+#include "core/features/space.h"
 #include "core/methods/mixture/gaussians.h"
-#include "core/methods/mixture/space.h"
 #include "core/methods/views.h"
 
 #include <array>

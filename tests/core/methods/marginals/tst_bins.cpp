@@ -1,5 +1,5 @@
-#include "core/methods/marginals/bins.h"
-#include "core/methods/marginals/denoise.h"
+#include "core/features/bins.h"
+#include "core/features/denoise.h"
 #include "tests/support/support.h"
 
 #include <QTest>

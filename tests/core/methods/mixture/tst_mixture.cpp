@@ -1,4 +1,4 @@
-#include "core/methods/mixture/calibration.h"
+#include "core/features/calibration.h"
 #include "core/methods/mixture/mixture.h"
 #include "core/numeric/neighbours.h"
 #include "core/workflow/run/synthesize.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/methods/marginals/histogram.h"
+#include "core/features/histogram.h"
 
 class QCborValue;
 

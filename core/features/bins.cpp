@@ -1,4 +1,4 @@
-#include "core/methods/marginals/bins.h"
+#include "core/features/bins.h"
 
 #include "core/base/packing.h"
 #include "core/data/cells.h"

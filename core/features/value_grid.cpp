@@ -1,4 +1,4 @@
-#include "core/methods/marginals/value_grid.h"
+#include "core/features/value_grid.h"
 
 #include "core/data/cells.h"
 

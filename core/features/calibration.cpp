@@ -1,4 +1,4 @@
-#include "core/methods/mixture/calibration.h"
+#include "core/features/calibration.h"
 
 #include <algorithm>
 #include <cmath>

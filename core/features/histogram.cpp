@@ -1,7 +1,7 @@
-#include "core/methods/marginals/histogram.h"
+#include "core/features/histogram.h"
 
 #include "core/base/error.h"
-#include "core/methods/marginals/denoise.h"
+#include "core/features/denoise.h"
 
 #include <algorithm>
 #include <cmath>

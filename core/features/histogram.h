@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/methods/marginals/value_grid.h"
+#include "core/features/value_grid.h"
 #include "core/privacy/curator.h"
 
 namespace understudy::marginals {

@@ -1,4 +1,4 @@
-#include "core/methods/mixture/space.h"
+#include "core/features/space.h"
 
 #include "core/base/packing.h"
 #include "core/encoders/private_moments.h"

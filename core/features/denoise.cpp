@@ -1,4 +1,4 @@
-#include "core/methods/marginals/denoise.h"
+#include "core/features/denoise.h"
 
 #include <algorithm>
 #include <cmath>

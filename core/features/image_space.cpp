@@ -1,7 +1,7 @@
 #include "core/base/dispatch.h"
 #include "core/base/packing.h"
 #include "core/encoders/codes.h"
-#include "core/methods/mixture/space.h"
+#include "core/features/space.h"
 
 #include <QCborMap>
 

@@ -1,7 +1,7 @@
 #include "core/base/packing.h"
 #include "core/data/row_encoding.h"
-#include "core/methods/mixture/calibration.h"
-#include "core/methods/mixture/space.h"
+#include "core/features/calibration.h"
+#include "core/features/space.h"
 
 #include <QCborArray>
 #include <QCborMap>
