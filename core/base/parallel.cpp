@@ -4,26 +4,40 @@
 #include "core/base/team_size.h"
 
 #include <omp.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <fstream>
 #include <mutex>
+#include <utility>
 
 namespace understudy {
 
 namespace {
 
+std::atomic<std::int64_t> queuedNanoseconds = 0;
+
+/// Adds how long the calling thread has waited for a core, which Linux's scheduler counts.
+void noteQueueing() {
+    thread_local std::int64_t noted = 0;
+    thread_local TeamSize::Clock::time_point next;
+    const auto now = TeamSize::Clock::now();
+    if (now < next)
+        return;
+    next = now + std::chrono::milliseconds(5);
+    std::int64_t running = 0;
+    std::int64_t queued = 0;
+    if (std::ifstream("/proc/thread-self/schedstat") >> running >> queued)
+        queuedNanoseconds += queued - std::exchange(noted, queued);
+}
+
 int teamSize() {
     static TeamSize team(threadCount());
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
-    if (const auto now = TeamSize::Clock::now(); team.isDue(now)) {
-        rusage usage{};
-        getrusage(RUSAGE_SELF, &usage);
-        team.update(now, usage.ru_nivcsw);
-    }
+    if (const auto now = TeamSize::Clock::now(); team.isDue(now))
+        team.update(now, std::chrono::nanoseconds(queuedNanoseconds));
     return team.size();
 }
 
@@ -51,15 +65,19 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t, int)>&
     }
     std::atomic<bool> failed = false;
     std::exception_ptr error;
-#pragma omp parallel for schedule(dynamic) num_threads(teamSize())
-    for (std::ptrdiff_t index = 0; index < static_cast<std::ptrdiff_t>(count); ++index) {
-        if (failed)
-            continue;
-        try {
-            task(static_cast<std::size_t>(index), omp_get_thread_num());
-        } catch (...) {
-            if (!failed.exchange(true))
-                error = std::current_exception();
+#pragma omp parallel num_threads(teamSize())
+    {
+        noteQueueing();
+#pragma omp for schedule(dynamic) nowait
+        for (std::ptrdiff_t index = 0; index < static_cast<std::ptrdiff_t>(count); ++index) {
+            if (failed)
+                continue;
+            try {
+                task(static_cast<std::size_t>(index), omp_get_thread_num());
+            } catch (...) {
+                if (!failed.exchange(true))
+                    error = std::current_exception();
+            }
         }
     }
     if (error)

@@ -10,9 +10,9 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr auto window = 20ms;
-/// Two threads on one core are switched every 3 to 12 ms, and an idle machine has a few switches a
-/// second.
-constexpr auto longestTimeSlice = 15ms;
+/// Of two threads on one core, one is always queued. On an idle machine that is so for a few
+/// percent of the time.
+constexpr double crowdedShare = 0.2;
 /// A background task that wakes for a moment should not cost a thread.
 constexpr int windowsToShrink = 2;
 constexpr TeamSize::Clock::duration shortestPause = 100ms;
@@ -24,10 +24,9 @@ bool TeamSize::isDue(Clock::time_point now) const {
     return now - m_updated >= window;
 }
 
-void TeamSize::update(Clock::time_point now, long preemptions) {
-    const bool crowded =
-        (preemptions - std::exchange(m_preemptions, preemptions)) * longestTimeSlice >
-        now - std::exchange(m_updated, now);
+void TeamSize::update(Clock::time_point now, Clock::duration queued) {
+    const bool crowded = queued - std::exchange(m_queued, queued) >
+                         crowdedShare * (now - std::exchange(m_updated, now));
     m_crowdedWindows = crowded ? m_crowdedWindows + 1 : 0;
     if (m_crowdedWindows >= windowsToShrink && m_size > 1) {
         --m_size;

@@ -8,9 +8,8 @@ namespace understudy {
 ///
 /// OpenMP's threads wait for each other by spinning, which is fastest while each has a core. When
 /// another program holds one, every short loop waits a whole time slice for the thread that has
-/// none. The system then takes threads off their cores far more often than on an idle machine. So
-/// the team shrinks while that happens, and tries one more thread again after a pause that keeps
-/// doubling.
+/// none. So the team shrinks while its threads queue for a core, and tries one more thread again
+/// after a pause that keeps doubling.
 class TeamSize {
 public:
     using Clock = std::chrono::steady_clock;
@@ -19,13 +18,13 @@ public:
 
     int size() const { return m_size; }
     bool isDue(Clock::time_point now) const;
-    /// `preemptions` is the process's count of involuntary context switches so far.
-    void update(Clock::time_point now, long preemptions);
+    /// `queued` is how long all threads together have waited for a core so far.
+    void update(Clock::time_point now, Clock::duration queued);
 
 private:
     int m_limit;
     int m_size;
-    long m_preemptions = 0;
+    Clock::duration m_queued{};
     int m_crowdedWindows = 0; ///< In a row.
     Clock::time_point m_updated;
     Clock::time_point m_retry;

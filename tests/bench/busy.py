@@ -23,6 +23,7 @@ def main() -> None:
     jobs = {
         "aim on Adult": (adult, "out.csv"),
         "diffusion on Adult": ([*adult, "--method", "diffusion"], "out.csv"),
+        "evolution on Adult": ([*adult, "--method", "evolution"], "out.csv"),
         "mixture on MNIST": ([data / "mnist" / "train-images-idx3-ubyte.gz"], "out.npz"),
     }
 

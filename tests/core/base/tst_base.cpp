@@ -23,14 +23,14 @@ private slots:
         using namespace std::chrono_literals;
         TeamSize team(4);
         TeamSize::Clock::time_point now;
-        long preemptions = 0;
+        TeamSize::Clock::duration queued{};
         // Returns the share of ten seconds in which there were more threads than free cores.
         const auto run = [&](int freeCores) {
             double crowded = 0;
             for (int window = 0; window < 500; ++window) {
-                preemptions += team.size() > freeCores ? 5 : window % 50 == 0 ? 3 : 0;
+                queued += team.size() > freeCores || window % 50 == 0 ? 10ms : 1ms;
                 crowded += team.size() > freeCores ? 1 : 0;
-                team.update(now += 20ms, preemptions);
+                team.update(now += 20ms, queued);
             }
             return crowded / 500;
         };
