@@ -3,6 +3,7 @@ project(Understudy VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A workbench for differentially private synthetic data")
 
 option(UNDERSTUDY_WERROR "Treat compiler warnings as errors" OFF)
+option(UNDERSTUDY_UNITY "Compile the sources of each folder as one unit" ON)
 option(UNDERSTUDY_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/Settings.cmake)

@@ -1,4 +1,4 @@
-# Fails when a file includes a header from a layer above its own.
+# Fails when a file includes a header from a layer above its own, or from another method.
 # Run as: cmake -DROOT=<source folder> -P CheckLayers.cmake
 cmake_minimum_required(VERSION 3.25)
 
@@ -22,4 +22,15 @@ foreach(layer IN LISTS layers)
         endforeach()
     endforeach()
     list(APPEND above ${layer})
+endforeach()
+
+# What methods share belongs in core/features.
+file(GLOB files RELATIVE ${ROOT} ${ROOT}/core/methods/*/*)
+foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH family)
+    file(STRINGS ${ROOT}/${file} lines REGEX "^#include \"core/methods/[a-z_]+/")
+    list(FILTER lines EXCLUDE REGEX "${family}/")
+    foreach(line IN LISTS lines)
+        message(SEND_ERROR "${file} reaches into another method: ${line}")
+    endforeach()
 endforeach()

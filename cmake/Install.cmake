@@ -6,8 +6,27 @@ include(CMakePackageConfigHelpers)
 set_target_properties(understudy_core PROPERTIES EXPORT_NAME core)
 install(TARGETS understudy understudy-cli RUNTIME DESTINATION bin)
 install(TARGETS understudy_core EXPORT UnderstudyTargets LIBRARY DESTINATION lib)
-install(DIRECTORY core DESTINATION include/understudy
-    FILES_MATCHING PATTERN *.h PATTERN curator_state.h EXCLUDE)
+
+# The headers that the manual offers to plugins, and whatever those include.
+file(GLOB waiting RELATIVE ${PROJECT_SOURCE_DIR} core/numeric/graphical/*.h)
+list(APPEND waiting
+    core/base/packing.h core/base/parallel.h core/encoders/encoder.h
+    core/encoders/pretrained/model_host.h core/io/formats.h core/methods/continuation.h
+    core/methods/evolution/generator.h core/methods/federated.h core/numeric/linalg.h
+    core/numeric/predictor.h core/numeric/row_map.h core/numeric/transport.h
+    core/privacy/gradients/gradients.h core/workflow/evaluation.h core/workflow/sweep.h)
+while(waiting)
+    list(POP_FRONT waiting header)
+    if(NOT header IN_LIST installed)
+        list(APPEND installed ${header})
+        cmake_path(GET header PARENT_PATH folder)
+        install(FILES ${header} DESTINATION include/understudy/${folder})
+        file(STRINGS ${header} included REGEX "^#include \"")
+        list(TRANSFORM included REPLACE "#include \"(.*)\"" "\\1")
+        list(APPEND waiting ${included})
+    endif()
+endwhile()
+
 install(EXPORT UnderstudyTargets NAMESPACE Understudy:: DESTINATION lib/cmake/Understudy)
 write_basic_package_version_file(UnderstudyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/UnderstudyConfig.cmake ${PROJECT_BINARY_DIR}/UnderstudyConfigVersion.cmake

@@ -5,9 +5,10 @@ target_include_directories(understudy_core PUBLIC
 target_compile_features(understudy_core INTERFACE cxx_std_20)
 target_link_libraries(understudy_core
     PUBLIC Qt6::Core
-    PRIVATE Qt6::Sql OpenMP::OpenMP_CXX PkgConfig::OpenBLAS PkgConfig::Sodium
+    PRIVATE Qt6::Sql Eigen3::Eigen Boost::headers OpenMP::OpenMP_CXX PkgConfig::OpenBLAS PkgConfig::Sodium
             PkgConfig::FFTW PkgConfig::Zip ZLIB::ZLIB OpenCV::core OpenCV::imgproc)
 understudy_precompile(understudy_core)
+understudy_unity(understudy_core)
 file(GLOB lessons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/lessons/*.uslesson)
 qt_add_resources(understudy_core lessons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources
     FILES ${lessons})

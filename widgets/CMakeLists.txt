@@ -6,4 +6,4 @@ target_link_libraries(understudy_widgets
     PRIVATE QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(understudy_widgets PRIVATE QCUSTOMPLOT_USE_LIBRARY)
 understudy_cold_code(understudy_widgets 1)
-understudy_precompile(understudy_widgets ${understudy_widget_headers})
+understudy_unity(understudy_widgets)

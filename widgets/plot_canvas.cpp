@@ -53,7 +53,7 @@ AxisMap mapOf(const QCPAxis* axis, double origin = 0) {
 }
 
 /// The span of the values that an axis can show.
-struct Extent {
+struct AxisRange {
     bool logarithmic = false;
     double low = qInf();
     double high = -qInf();
@@ -333,7 +333,7 @@ public:
     void addHeat(const HeatMap& map) {
         const int columns = map.columns.size();
         const int rows = map.rows.size();
-        Extent extent;
+        AxisRange extent;
         extent.add(map.values);
         const bool diverging = extent.low < 0 && extent.high > 0;
         const double size = std::max(-extent.low, extent.high);
@@ -493,8 +493,8 @@ void PlotCanvas::draw(const Chart& chart, const PlotExtras& extras, bool keepAxe
     m_plot->begin(chart.title);
     m_plot->setUpAxis(m_plot->xAxis, chart.xTitle, chart.logX, chart.categories);
     m_plot->setUpAxis(m_plot->yAxis, chart.yTitle, chart.logY, {});
-    Extent x{chart.logX};
-    Extent y{chart.logY};
+    AxisRange x{chart.logX};
+    AxisRange y{chart.logY};
     int nextColour = 0;
     for (const Series& series : chart.series) {
         const int colour = series.colour == -1 ? nextColour++ : series.colour;

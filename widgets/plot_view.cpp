@@ -112,10 +112,6 @@ void PlotView::clear(const QString& message) {
     m_message->show();
 }
 
-void PlotView::setPointText(std::function<QString(int, int)> text) {
-    m_pointText = std::move(text);
-}
-
 void PlotView::setHolderOnly(bool holderOnly) {
     m_holderOnly = holderOnly;
     draw(true);
@@ -152,15 +148,13 @@ QString PlotView::textAt(QPoint position) const {
     const auto hit = m_canvas->pointAt(m_chart, position);
     if (!hit)
         return {};
-    return m_pointText ? m_pointText(hit->series, hit->point)
-                       : describePoint(m_chart, m_chart.series[hit->series], hit->point);
+    return describePoint(m_chart, m_chart.series[hit->series], hit->point);
 }
 
 void PlotView::click(QPoint position) {
-    if (m_showsMap) {
-        if (const auto cell = m_canvas->cellAt(m_map, position))
-            emit cellClicked(cell->y(), cell->x());
-    } else if (const auto mark = m_canvas->markAt(m_extras.marks, position)) {
+    if (m_showsMap)
+        return;
+    if (const auto mark = m_canvas->markAt(m_extras.marks, position)) {
         emit markClicked(*mark);
     } else if (const auto hit = m_canvas->pointAt(m_chart, position)) {
         emit pointClicked(hit->series, hit->point);

@@ -53,8 +53,6 @@ public:
     void clear(const QString& message = {});
     const Chart& chart() const { return m_chart; }
 
-    /// Replaces the tooltip of a point, which is its series and coordinates.
-    void setPointText(std::function<QString(int series, int point)> text);
     /// Marks the picture, and so every saved one, as being for the data holder only.
     void setHolderOnly(bool holderOnly);
     void resetZoom();
@@ -71,7 +69,6 @@ public:
 signals:
     void pointClicked(int series, int point);
     void markClicked(int mark);
-    void cellClicked(int row, int column);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
@@ -90,7 +87,7 @@ private:
     bool m_showsMap = false;
     bool m_holderOnly = false;
     QPoint m_pressed;
-    std::function<QString(int, int)> m_pointText;
+
     std::unique_ptr<PlotCanvas> m_canvas;
     QLabel* m_message;
 };

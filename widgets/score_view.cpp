@@ -17,7 +17,7 @@ namespace {
 constexpr int valueRole = Qt::UserRole;
 constexpr int rowRole = Qt::UserRole + 1;
 constexpr int columnGap = 10;
-constexpr std::size_t mostRows = 2000;
+constexpr std::size_t mostScores = 2000;
 
 class BarDelegate : public QStyledItemDelegate {
 public:
@@ -73,7 +73,7 @@ void ScoreView::setTable(const ScoreTable& table) {
     if (table.empty())
         return;
     m_model->setHorizontalHeaderLabels(table.front());
-    for (std::size_t row = 1; row < std::min(table.size(), mostRows + 1); ++row) {
+    for (std::size_t row = 1; row < std::min(table.size(), mostScores + 1); ++row) {
         QList<QStandardItem*> items;
         for (const QString& text : table[row])
             items << itemOf(text, items.isEmpty(), static_cast<int>(row) - 1);

@@ -9,8 +9,8 @@
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/experiments/audit.h"
+#include "core/workflow/run/budget_summary.h"
 #include "core/workflow/run/kept_models.h"
-#include "core/workflow/run/outlook.h"
 #include "core/workflow/run/run_json.h"
 
 #include <QJsonArray>
@@ -123,19 +123,19 @@ std::vector<PlannedRuns> plannedRuns(const Arguments& arguments) {
     return planned;
 }
 
-void addOutlook(Output& output, const Outlook& outlook, bool planned) {
-    const Totals& totals = outlook.totals;
+void addSummary(Output& output, const BudgetSummary& summary, bool planned) {
+    const Totals& totals = summary.totals;
     output.json["composition"] =
         QJsonObject{{"basic", totals.basic}, {"advanced", totals.advanced},
                     {"renyi", totals.renyi}, {"pld", totals.lossDistribution},
-                    {"delta", totals.delta}, {"within_cap", outlook.withinCap}};
+                    {"delta", totals.delta}, {"within_cap", summary.withinCap}};
     QStringList lines{output.text};
     if (planned)
-        lines << phrase("With the planned runs: ε = %1 and δ = %2.", outlook.plain.epsilon,
-                        outlook.plain.delta) +
-                     (outlook.withinCap ? QString() : ' ' + phrase("The cap would refuse that."));
+        lines << phrase("With the planned runs: ε = %1 and δ = %2.", summary.plain.epsilon,
+                        summary.plain.delta) +
+                     (summary.withinCap ? QString() : ' ' + phrase("The cap would refuse that."));
     if (totals.basic > 0)
-        lines << outlook.sentence
+        lines << summary.sentence
               << phrase(
                      "For a plan fixed in advance, at δ = %1: ε = %2 by advanced composition, %3 "
                      "by Rényi and %4 by PLD.",
@@ -157,7 +157,7 @@ Output showLedger(const Arguments& arguments) {
     changeCap(arguments, ledger, data);
     const Account account = ledger.account(data);
     Output output = describe(account, ledger);
-    addOutlook(output, outlookOf(account, planned), !planned.empty());
+    addSummary(output, summariseBudget(account, planned), !planned.empty());
     return output;
 }
 

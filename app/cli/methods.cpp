@@ -2,7 +2,6 @@
 #include "app/cli/console.h"
 #include "core/base/names.h"
 #include "core/methods/registry.h"
-#include "core/methods/train/train_method.h"
 #include "core/workflow/run/run_json.h"
 
 #include <QJsonArray>
@@ -42,9 +41,7 @@ QString rangeText(const OptionSpec& spec) {
 Output listMethods(const Arguments& /*arguments*/) {
     QJsonArray methods;
     QStringList sections;
-    std::vector<const Method*> listed = allMethods();
-    listed.push_back(&trainMethod());
-    for (const Method* method : listed) {
+    for (const Method* method : methodsAndTraining()) {
         const MethodInfo info = method->info();
         QStringList kinds;
         QStringList recommended;

@@ -61,9 +61,9 @@ void addScores(const Utility& utility, Output& output) {
 
 Output describe(const Trained& trained, const Exported& exported) {
     Output output = describeRun(exported);
-    const QString standing = std::exchange(output.text, phrase("Trained with %1. %2",
-                                                               exported.statement.guarantee.text(),
-                                                               describeTraining(trained.run)));
+    const QString standing = std::exchange(
+        output.text, phrase("Trained with %1. %2", exported.statement.guarantee.text(),
+                            trained.run.model->wording().mechanism));
     output.json["training"] = trainingToJson(trained.run);
     addScores(trained.evaluation.showToHolder().utility, output);
     for (const QString& file : exported.files)

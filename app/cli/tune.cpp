@@ -5,7 +5,6 @@
 #include "app/cli/shared_flags.h"
 #include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/run/run_json.h"
-#include "core/workflow/run/train.h"
 
 #include <QJsonArray>
 
@@ -73,7 +72,7 @@ std::vector<GridAxis> gridOf(const Arguments& arguments) {
 
 void addSearch(const TunePlan& plan, const Tuned& tuned, Output& output) {
     QJsonObject search = priceJson(plan);
-    search["measure"] = tuned.byAccuracy || isTrained(tuned.run) ? "accuracy" : "marginals";
+    search["measure"] = tuned.byAccuracy ? "accuracy" : "marginals";
     search["best"] = trialJson(tuned.best);
     std::vector<QStringList> rows;
     QJsonArray trials;

@@ -12,10 +12,20 @@ inline OptionSpec number(const char* name, const QString& title, OptionSpec::Typ
     return {name, title, type, usual, min, max, {}, help, std::move(stops)};
 }
 
-/// The first of `choices` is the default.
+/// Without `usual`, the first of `choices` is the default.
 inline OptionSpec choice(const char* name, const QString& title, const QStringList& choices,
-                         const QString& help) {
-    return {name, title, OptionSpec::Type::Choice, choices.front(), 0, 0, choices, help};
+                         const QString& help, const char* usual = nullptr) {
+    return {
+        name,    title, OptionSpec::Type::Choice, usual != nullptr ? usual : choices.front(), 0, 0,
+        choices, help};
+}
+
+inline OptionSpec flag(const char* name, const QString& title, bool usual, const QString& help) {
+    return {name, title, OptionSpec::Type::Flag, usual ? "true" : "false", 0, 0, {}, help};
+}
+
+inline OptionSpec path(const char* name, const QString& title, const QString& help) {
+    return {.name = name, .title = title, .type = OptionSpec::Type::Path, .help = help};
 }
 
 } // namespace understudy::option

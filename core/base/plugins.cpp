@@ -55,7 +55,7 @@ std::vector<PluginInfo> scan() {
     return found;
 }
 
-struct Catalogue {
+struct PluginIndex {
     std::mutex mutex;
     std::optional<std::vector<PluginInfo>> found;
 
@@ -66,8 +66,8 @@ struct Catalogue {
     }
 };
 
-Catalogue& catalogue() {
-    static Catalogue instance;
+PluginIndex& catalogue() {
+    static PluginIndex instance;
     return instance;
 }
 

@@ -66,12 +66,12 @@ struct Tail {
 
 class BoundsSearch {
 public:
-    BoundsSearch(const BoundsTask& task, Purse& purse, Column& column)
+    BoundsSearch(const BoundsTask& task, ColumnBudget& budget, Column& column)
         : m_task(task),
           m_spec(task.question.spec),
-          m_purse(purse),
+          m_purse(budget),
           m_column(column),
-          m_codec(column, purse.curator().outline().dialect),
+          m_codec(column, budget.curator().outline().dialect),
           m_step(resolution(column)) {}
 
     BoundsOutcome run() {
@@ -149,9 +149,9 @@ private:
             fill(seen, counts);
             return occupied(seen, counts.noise).score >= 8;
         };
-        const Want want{m_task.usual / 2, m_task.records / 2000, m_task.records / 24};
+        const NoiseTarget target{m_task.usual / 2, m_task.records / 2000, m_task.records / 24};
         const NoisyCounts counts = m_purse.count(m_task.index, unreadable + 1 + cells.size(),
-                                                 ballot, want.share(plan()), 0.7, settled);
+                                                 ballot, target.share(plan()), 0.7, settled);
         fill(cells, counts);
         settleMissing(counts, m_spec, m_column);
         for (int cell = 0; cell <= unreadable; ++cell)
@@ -176,7 +176,7 @@ private:
             return cell < 0 ? -1 : high >= 0 ? Tail::Parts + high : tails[0].partOf(cell);
         };
         const double share =
-            Want{m_task.usual / 3, m_task.records / 2000, m_task.records / 24}.share(plan());
+            NoiseTarget{m_task.usual / 3, m_task.records / 2000, m_task.records / 24}.share(plan());
         const NoisyCounts again = m_purse.count(m_task.index, 2 * Tail::Parts, ballot, share, 0.3);
         const std::array sides{again.values.data(), again.values.data() + Tail::Parts};
         const std::array ends{&run.first, &run.last};
@@ -215,8 +215,8 @@ private:
     void countEachValue() {
         Cells cells = cut({m_low.low, m_high.high}, 1);
         if (cells.size() > 1 && (range() > 3 || m_low.width() > 1 || m_high.width() > 1)) {
-            const Want want{m_task.usual / 2, m_mass / 2000, m_mass / 40};
-            const double noise = count(cells, want.share(plan()));
+            const NoiseTarget target{m_task.usual / 2, m_mass / 2000, m_mass / 40};
+            const double noise = count(cells, target.share(plan()));
             m_low = outermost(cells, noise, precious(), false).value_or(m_low);
             m_high = outermost(cells, noise, precious(), true).value_or(m_high);
             if (m_low.low >= 0 && hasGaps(cells, noise))
@@ -269,9 +269,9 @@ private:
         // An end that holds much of the column is worth more: years all lie in one or two cells.
         const double fullest = std::max(m_low.width() > range() / 8 ? m_low.count : 0,
                                         m_high.width() > range() / 8 ? m_high.count : 0);
-        const Want want{m_task.usual / 4, std::min(m_low.count, m_high.count) / 200,
-                        fullest > m_mass / 20 ? std::max(fullest / 25, m_mass / 60) : 0};
-        const double share = std::min(want.share(plan()), m_purse.left() / 3);
+        const NoiseTarget target{m_task.usual / 4, std::min(m_low.count, m_high.count) / 200,
+                                 fullest > m_mass / 20 ? std::max(fullest / 25, m_mass / 60) : 0};
+        const double share = std::min(target.share(plan()), m_purse.left() / 3);
         const double expected = plan().countNoise(share);
         const bool oneCell = m_low.sameAs(m_high);
         Cells cells = m_spec.min && !oneCell ? Cells() : partsOf(m_low, expected, false);
@@ -337,7 +337,8 @@ private:
     /// Whether the inner parts of the range hold one record for each of their values.
     bool isEven() {
         Cells cells = cut({m_low.low, m_high.high}, std::ceil(range() / 10));
-        const double noise = count(cells, Want{m_task.usual / 4, m_mass / 500}.share(plan()));
+        const double noise =
+            count(cells, NoiseTarget{m_task.usual / 4, m_mass / 500}.share(plan()));
         const auto even = [&](const Cell& cell) {
             return std::abs(cell.count - cell.width()) < 4 * noise;
         };
@@ -346,7 +347,7 @@ private:
 
     const BoundsTask& m_task;
     const ColumnSpec& m_spec;
-    Purse& m_purse;
+    ColumnBudget& m_purse;
     Column& m_column;
     CellCodec m_codec;
     double m_step;
@@ -360,8 +361,8 @@ private:
 
 } // namespace
 
-BoundsOutcome findBounds(const BoundsTask& task, Purse& purse, Column& column) {
-    return BoundsSearch(task, purse, column).run();
+BoundsOutcome findBounds(const BoundsTask& task, ColumnBudget& budget, Column& column) {
+    return BoundsSearch(task, budget, column).run();
 }
 
 } // namespace understudy

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/discovery/purse.h"
+#include "core/discovery/column_budget.h"
 
 namespace understudy {
 
@@ -22,6 +22,6 @@ struct BoundsTask {
 /// over magnitudes, then finer ones over the two outermost cells that hold many records. A column
 /// of a few whole numbers becomes a category if it is the label, or its codes have gaps between
 /// them.
-BoundsOutcome findBounds(const BoundsTask& task, Purse& purse, Column& column);
+BoundsOutcome findBounds(const BoundsTask& task, ColumnBudget& budget, Column& column);
 
 } // namespace understudy

@@ -16,24 +16,25 @@ double thresholdInNoise(double records) {
                              usualLooks);
 }
 
-Want categoriesWant(double records, std::size_t columns) {
+NoiseTarget categoriesWant(double records, std::size_t columns) {
     return {std::min(0.015, 0.14 / static_cast<double>(columns)),
             records / 400 / thresholdInNoise(records), records / 10 / thresholdInNoise(records)};
 }
 
-Want classesWant(double records) {
-    Want want = categoriesWant(records, 1);
-    want.needed = records / 20 / thresholdInNoise(records);
-    return want;
+NoiseTarget classesWant(double records) {
+    NoiseTarget target = categoriesWant(records, 1);
+    target.needed = records / 20 / thresholdInNoise(records);
+    return target;
 }
 
-double secondLook(const Want& want, double first, double left, double lost) {
-    const double more = std::min(std::max(4 * first, 2 * want.usual), left);
+double secondLook(const NoiseTarget& target, double first, double left, double lost) {
+    const double more = std::min(std::max(4 * first, 2 * target.usual), left);
     return lost > 0.1 && more > 1.5 * first ? more : 0;
 }
 
 FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
-                               double countNoise, const Want& want, bool persist, Purse& purse) {
+                               double countNoise, const NoiseTarget& target, bool persist,
+                               ColumnBudget& budget) {
     const std::vector<std::string> markers = declaredMarkers(spec);
     std::set<std::string, std::less<>> known;
     const auto key = [&](std::string_view text) -> std::optional<std::string> {
@@ -46,7 +47,7 @@ FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double
     double unexplained = records;
     double variance = countNoise * countNoise;
     const auto look = [&](double share) {
-        const NoisyKeys keys = purse.curator().selectKeys(purse.draw(share), index, key);
+        const NoisyKeys keys = budget.curator().selectKeys(budget.draw(share), index, key);
         for (std::size_t i = 0; i < keys.keys.size(); ++i) {
             if (keys.keys[i].empty()) {
                 found.missing = true;
@@ -61,9 +62,9 @@ FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double
         found.threshold = keys.threshold;
         found.lost = unexplained > 3.5 * std::sqrt(variance) ? unexplained : 0;
     };
-    const double share = std::min(want.share(purse.curator().plan()), purse.left());
+    const double share = std::min(target.share(budget.curator().plan()), budget.left());
     look(share);
-    if (const double more = secondLook(want, share, purse.left(), found.lost / records);
+    if (const double more = secondLook(target, share, budget.left(), found.lost / records);
         persist && more > 0)
         look(more);
     found.values.removeDuplicates();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/discovery/purse.h"
+#include "core/discovery/column_budget.h"
 
 namespace understudy {
 
@@ -13,22 +13,23 @@ struct FoundCategories {
 };
 
 /// What the categories of each of `columns` columns are worth, as a rule.
-Want categoriesWant(double records, std::size_t columns);
+NoiseTarget categoriesWant(double records, std::size_t columns);
 /// The same for the classes of images or vectors, of which none should be lost.
-Want classesWant(double records);
+NoiseTarget classesWant(double records);
 /// The share to spend, of `left`, on looking again after `first` left the fraction `lost` of the
 /// records without a category; 0 when that is not worth it.
-double secondLook(const Want& want, double first, double left, double lost);
+double secondLook(const NoiseTarget& target, double first, double left, double lost);
 /// The chance that a run publishes any value that only one unit holds, whatever its δ.
 constexpr double chanceOfAnyUniqueValue = 1e-4;
 /// A value needs about this many times the noise on its count, in a table of so many records.
 double thresholdInNoise(double records);
 
 /// Finds the values that many of a column's records share. With `persist`, it looks again, harder,
-/// when those leave many records out. `countNoise` is that on `records`. The purse must come from a
-/// Threshold step.
+/// when those leave many records out. `countNoise` is that on `records`. The budget must come from
+/// a Threshold step.
 FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
-                               double countNoise, const Want& want, bool persist, Purse& purse);
+                               double countNoise, const NoiseTarget& target, bool persist,
+                               ColumnBudget& budget);
 
 /// Whether what was found in the column of this name points to people, and so must not be
 /// published. It is judged from the values that passed, which costs nothing more.

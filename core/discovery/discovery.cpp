@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/discovery/categories.h"
-#include "core/discovery/purse.h"
+#include "core/discovery/column_budget.h"
 #include "core/discovery/row_limit.h"
 #include "core/discovery/stages.h"
 
@@ -14,17 +14,15 @@ namespace {
 
 constexpr double countShare = 0.005;
 
-QString countStep() {
-    return phrase("Number of records");
-}
+constexpr auto countStep = stepKey("Number of records");
+
 QString votesStep(DataKind kind) {
-    return kind == DataKind::Table ? phrase("Types and formats") : phrase("Image size");
+    return kind == DataKind::Table ? stepKey("Types and formats") : stepKey("Image size");
 }
-QString boundsStep() {
-    return phrase("Bounds");
-}
+constexpr auto boundsStep = stepKey("Bounds");
+
 QString categoriesStep(DataKind kind) {
-    return kind == DataKind::Table ? phrase("Categories") : phrase("Class names");
+    return kind == DataKind::Table ? stepKey("Categories") : stepKey("Class names");
 }
 
 struct Shares {
@@ -57,10 +55,11 @@ Shares sharesOf(const Outline& outline, const Declarations& declarations) {
 }
 
 NoisyCounts countRecords(Curator& curator) {
-    Allowance allowance = curator.claim(countStep());
+    Allowance allowance = curator.claim(countStep);
     const auto everyone = [](const Block&, std::span<int> cells) { std::ranges::fill(cells, 0); };
     const auto sharp = [](const NoisyCounts& count) { return count.values[0] > 50 * count.noise; };
-    NoisyCounts count = Purse(curator, allowance, 1).count(1, everyone, countShare, 1, sharp);
+    NoisyCounts count =
+        ColumnBudget(curator, allowance, 1).count(1, everyone, countShare, 1, sharp);
     curator.giveBack(std::move(allowance));
     return count;
 }
@@ -73,9 +72,9 @@ std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& 
     // The search for bounds and categories steers by the count, which then has to be sharper.
     const bool searches = shares.bounds + shares.categories > 0;
     std::vector<PlanStep> steps{
-        {countStep(), searches ? 4 * countShare : countShare},
+        {countStep, searches ? 4 * countShare : countShare},
         {votesStep(outline.kind), shares.votes},
-        {boundsStep(), shares.bounds},
+        {boundsStep, shares.bounds},
         {categoriesStep(outline.kind), shares.categories, PlanStep::Kind::Threshold}};
     if (unit.hasOpenLimit())
         steps.insert(steps.begin(), rowLimitStep());
@@ -88,7 +87,7 @@ Discovered discover(Curator& curator, const Declarations& declarations, const Pr
     const Outline& outline = curator.outline();
     if (curator.plan().unit().hasOpenLimit())
         curator.limitRows(chooseRowLimit(countPeopleByRows(curator), curator.plan(), outline));
-    DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep()),
+    DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep),
                          curator.claim(categoriesStep(outline.kind))};
     progress.report(phrase("Counting the records"), 0);
     const NoisyCounts count = countRecords(curator);

@@ -17,11 +17,11 @@ constexpr int fallbackSide = 32;
 
 class ShapeVote {
 public:
-    ShapeVote(Purse& purse, double records)
-        : m_purse(purse),
-          m_shapes(purse.curator().imageShapes()),
+    ShapeVote(ColumnBudget& budget, double records)
+        : m_purse(budget),
+          m_shapes(budget.curator().imageShapes()),
           m_records(records),
-          m_share(Want{0.001, records / 100, records / 20}.share(purse.curator().plan())) {}
+          m_share(NoiseTarget{0.001, records / 100, records / 20}.share(budget.curator().plan())) {}
 
     ImageShape run(QStringList& warnings) {
         const int height = side(&ImageShape::height, 0.3);
@@ -74,7 +74,7 @@ private:
         return power < 0 ? 0 : 1 << power;
     }
 
-    Purse& m_purse;
+    ColumnBudget& m_purse;
     PerRecord<ImageShape> m_shapes;
     double m_records;
     double m_share;
@@ -90,9 +90,9 @@ std::vector<ClassLabel> classesOf(const QStringList& keys) {
 std::vector<ClassLabel> findClasses(Curator& curator, std::size_t column, const ColumnSpec& spec,
                                     DiscoveryFunds& funds, Discovered& result) {
     const double records = result.domain.records;
-    Purse purse(curator, funds.categories, 1);
+    ColumnBudget budget(curator, funds.categories, 1);
     const FoundCategories found =
-        findCategories(column, spec, records, funds.countNoise, classesWant(records), true, purse);
+        findCategories(column, spec, records, funds.countNoise, classesWant(records), true, budget);
     std::vector<ClassLabel> classes = classesOf(found.values);
     QStringList names;
     for (const ClassLabel& label : classes)
@@ -139,9 +139,9 @@ void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
     if (outline.kind == DataKind::Vectors) {
         domain.dimension = outline.dimension;
     } else {
-        Purse purse(curator, funds.votes, 1);
+        ColumnBudget budget(curator, funds.votes, 1);
         domain.shape =
-            outline.shape ? *outline.shape : ShapeVote(purse, domain.records).run(result.warnings);
+            outline.shape ? *outline.shape : ShapeVote(budget, domain.records).run(result.warnings);
     }
     const std::optional<std::size_t> column = classColumn(outline, declarations);
     if (column) {

@@ -1,7 +1,5 @@
 #include "core/discovery/row_limit.h"
 
-#include "core/base/phrase.h"
-
 #include <array>
 #include <cmath>
 
@@ -14,7 +12,8 @@ constexpr std::array candidates{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 2
 /// much as hundreds in the first.
 constexpr double significance = 3;
 /// The 2-way error that noise causes is about this, times the columns, times the noise that the
-/// whole pool would put on one count, over the records. The best limit is flat around its optimum, so rough constants do.
+/// whole pool would put on one count, over the records. The best limit is flat around its optimum,
+/// so rough constants do.
 constexpr double errorPerColumn = 6;
 /// The 2-way error of leaving out all rows beyond each person's first few, for each share of the
 /// rows left out. People with many rows differ from the others by about this much.
@@ -25,7 +24,7 @@ constexpr double columnsOfAnImage = 50;
 } // namespace
 
 PlanStep rowLimitStep() {
-    return {phrase("Rows for each person"), 0.015};
+    return {stepKey("Rows for each person"), 0.015};
 }
 
 std::span<const int> rowLimitCandidates() {

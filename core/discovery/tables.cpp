@@ -75,22 +75,22 @@ private:
 
     /// Runs `settle` on each column with its fair part of what is left in `source`.
     void forEach(const std::vector<std::size_t>& columns, Allowance& source, const QString& stage,
-                 double from, const std::function<void(std::size_t, Purse&)>& settle) {
+                 double from, const std::function<void(std::size_t, ColumnBudget&)>& settle) {
         for (std::size_t done = 0; done < columns.size(); ++done) {
             m_progress.report(stage, from + 0.25 * static_cast<double>(done) / columns.size());
-            Purse purse(m_curator, source, columns.size() - done);
-            settle(columns[done], purse);
+            ColumnBudget budget(m_curator, source, columns.size() - done);
+            settle(columns[done], budget);
         }
     }
 
     void voteOnTypes() {
         const auto columns = columnsThat([&](std::size_t i) { return m_questions[i].needsVote(); });
-        const Want want{std::min(0.002, 0.02 / std::max<double>(columns.size(), 1)),
-                        m_records / 500, m_records / 20};
-        const double share = want.share(m_curator.plan());
-        const auto vote = [&](std::size_t index, Purse& purse) {
+        const NoiseTarget target{std::min(0.002, 0.02 / std::max<double>(columns.size(), 1)),
+                                 m_records / 500, m_records / 20};
+        const double share = target.share(m_curator.plan());
+        const auto vote = [&](std::size_t index, ColumnBudget& budget) {
             const Poll poll = [&](std::size_t cells, const Ballot& ballot, const Settled& settled) {
-                return purse.count(index, cells, ballot, share, 0.7, settled);
+                return budget.count(index, cells, ballot, share, 0.7, settled);
             };
             m_verdicts[index] = holdVotes(m_questions[index], m_curator.outline().dialect, poll);
         };
@@ -115,10 +115,10 @@ private:
     void settleBounds() {
         const std::vector<std::size_t> columns = openBounds();
         const double usual = std::min(0.008, 0.12 / std::max<double>(columns.size(), 1));
-        const auto settle = [&](std::size_t index, Purse& purse) {
+        const auto settle = [&](std::size_t index, ColumnBudget& budget) {
             Verdict& verdict = m_verdicts[index];
             const BoundsOutcome outcome =
-                findBounds({index, m_questions[index], m_records, usual}, purse, verdict.column);
+                findBounds({index, m_questions[index], m_records, usual}, budget, verdict.column);
             const Question& question = m_questions[index];
             const Column& column = verdict.column;
             if (outcome == BoundsOutcome::Serial)
@@ -144,14 +144,14 @@ private:
 
     void settleCategories() {
         const std::vector<std::size_t> columns = openCategories();
-        const auto settle = [&](std::size_t index, Purse& purse) {
+        const auto settle = [&](std::size_t index, ColumnBudget& budget) {
             const Question& question = m_questions[index];
             const bool unpromising = !question.spec.type && !question.label &&
                                      (namedLikeIdentifier(question.spec.name) ||
                                       m_verdicts[index].shape == TextShape::Sentences);
-            const Want want = categoriesWant(m_records, columns.size());
-            adopt(index, findCategories(index, question.spec, m_records, m_funds.countNoise, want,
-                                        !unpromising, purse));
+            const NoiseTarget target = categoriesWant(m_records, columns.size());
+            adopt(index, findCategories(index, question.spec, m_records, m_funds.countNoise, target,
+                                        !unpromising, budget));
         };
         forEach(columns, m_funds.categories, phrase("Finding categories"), 0.5, settle);
     }

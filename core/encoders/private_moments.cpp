@@ -169,6 +169,55 @@ std::vector<double> chooseRadii(Curator& curator, Allowance& allowance, VectorQu
     return restoring;
 }
 
+std::vector<NoisyCovariance> measureFull(Curator& curator, Allowance allowance,
+                                         const Points& points, std::vector<Group>& groups,
+                                         Radius radius) {
+    VectorQuery query = residuals(points, groups);
+    // Noise moves an eigenvalue by about σr²√d/n, and the mean eigenvalue is r²/d.
+    const double clipped = 1.5 * std::pow(query.width, 1.5) * allowance.countNoise();
+    const std::vector<double> restoring =
+        chooseRadii(curator, allowance, query, groups, radius, clipped, 0.85);
+    NoisyMoments noisy = curator.secondMoments(std::move(allowance), query);
+    std::vector<NoisyCovariance> result;
+    for (std::size_t g = 0; g < groups.size(); ++g) {
+        const double factor = restoring[g] / std::max({1.0, groups[g].size, 2 * noisy.noise});
+        result.push_back({Covariance(std::move(noisy.moments[g])) *= factor,
+                          factor * noisy.noise * std::pow(query.radii[g], 2) / std::sqrt(2.0)});
+    }
+    return result;
+}
+
+std::vector<NoisyCovariance> measureDiagonal(Curator& curator, Allowance allowance,
+                                             const Points& points, std::vector<Group>& groups,
+                                             Radius radius) {
+    VectorQuery query = squared(residuals(points, groups), radius);
+    const double root = std::sqrt(static_cast<double>(query.width));
+    std::vector<double> restoring(groups.size(), 1.0);
+    if (radius) {
+        std::ranges::fill(query.radii, *radius * *radius);
+    } else {
+        // The squares of a vector of length r have a length between r²/√d and r².
+        const std::vector<Lengths> lengths =
+            measureLengths(curator, allowance, query, groups, [&](const Group& group) {
+                return group.spread * group.spread * std::min(2.0, 8 / root);
+            });
+        for (std::size_t g = 0; g < groups.size(); ++g) {
+            const double clipped = 8 * root * allowance.countNoise();
+            query.radii[g] =
+                lengths[g].exceededBy(std::min(0.7, clipped / std::max(1.0, groups[g].size)));
+            restoring[g] = lengths[g].meanPower(1) / lengths[g].meanPower(1, query.radii[g]);
+        }
+    }
+    const NoisySums noisy = curator.sums(std::move(allowance), query);
+    std::vector<NoisyCovariance> result;
+    for (std::size_t g = 0; g < groups.size(); ++g) {
+        const double factor = restoring[g] / std::max({1.0, groups[g].size, 2 * noisy.noise});
+        result.push_back({Covariance(Covariance::Form::Diagonal, noisy.sums.row(g)) *= factor,
+                          factor * noisy.noise * query.radii[g]});
+    }
+    return result;
+}
+
 } // namespace
 
 void forEachGroup(Rows<const float> vectors, std::span<const int> groups,
@@ -246,56 +295,10 @@ Group locate(Curator& curator, Allowance allowance, const PerRecord<float>& vect
 }
 
 std::vector<NoisyCovariance> measureCovariances(Curator& curator, Allowance allowance,
-                                                const Points& points, std::vector<Group>& groups,
-                                                Radius radius) {
-    VectorQuery query = residuals(points, groups);
-    // Noise moves an eigenvalue by about σr²√d/n, and the mean eigenvalue is r²/d.
-    const double clipped = 1.5 * std::pow(query.width, 1.5) * allowance.countNoise();
-    const std::vector<double> restoring =
-        chooseRadii(curator, allowance, query, groups, radius, clipped, 0.85);
-    NoisyMoments noisy = curator.secondMoments(std::move(allowance), query);
-    std::vector<NoisyCovariance> result;
-    for (std::size_t g = 0; g < groups.size(); ++g) {
-        const double factor = restoring[g] / std::max({1.0, groups[g].size, 2 * noisy.noise});
-        for (double& value : noisy.moments[g].values())
-            value *= factor;
-        result.push_back({std::move(noisy.moments[g]),
-                          factor * noisy.noise * std::pow(query.radii[g], 2) / std::sqrt(2.0)});
-    }
-    return result;
-}
-
-std::vector<NoisyCovariance> measureVariances(Curator& curator, Allowance allowance,
-                                              const Points& points, std::vector<Group>& groups,
-                                              Radius radius) {
-    VectorQuery query = squared(residuals(points, groups), radius);
-    const double root = std::sqrt(static_cast<double>(query.width));
-    std::vector<double> restoring(groups.size(), 1.0);
-    if (radius) {
-        std::ranges::fill(query.radii, *radius * *radius);
-    } else {
-        // The squares of a vector of length r have a length between r²/√d and r².
-        const std::vector<Lengths> lengths =
-            measureLengths(curator, allowance, query, groups, [&](const Group& group) {
-                return group.spread * group.spread * std::min(2.0, 8 / root);
-            });
-        for (std::size_t g = 0; g < groups.size(); ++g) {
-            const double clipped = 8 * root * allowance.countNoise();
-            query.radii[g] =
-                lengths[g].exceededBy(std::min(0.7, clipped / std::max(1.0, groups[g].size)));
-            restoring[g] = lengths[g].meanPower(1) / lengths[g].meanPower(1, query.radii[g]);
-        }
-    }
-    const NoisySums noisy = curator.sums(std::move(allowance), query);
-    std::vector<NoisyCovariance> result;
-    for (std::size_t g = 0; g < groups.size(); ++g) {
-        const double factor = restoring[g] / std::max({1.0, groups[g].size, 2 * noisy.noise});
-        MatrixD variances = MatrixD::copyOf(noisy.sums.view().slice(g, g + 1));
-        for (double& value : variances.values())
-            value *= factor;
-        result.push_back({std::move(variances), factor * noisy.noise * query.radii[g]});
-    }
-    return result;
+                                                Covariance::Form form, const Points& points,
+                                                std::vector<Group>& groups, Radius radius) {
+    const auto measure = form == Covariance::Form::Full ? measureFull : measureDiagonal;
+    return measure(curator, std::move(allowance), points, groups, radius);
 }
 
 } // namespace understudy

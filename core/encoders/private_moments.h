@@ -42,14 +42,9 @@ void recentre(Curator& curator, Allowance allowance, const Points& points,
 /// Recentres one group of all vectors, again and again if it starts far from them.
 Group locate(Curator& curator, Allowance allowance, const PerRecord<float>& vectors, Group start);
 
-/// Each group's covariance about its centre. It updates the spreads.
+/// Each group's covariance about its centre. A full one also updates the spreads.
 std::vector<NoisyCovariance> measureCovariances(Curator& curator, Allowance allowance,
-                                                const Points& points, std::vector<Group>& groups,
-                                                Radius radius = {});
-
-/// The diagonals of those, each as a single row.
-std::vector<NoisyCovariance> measureVariances(Curator& curator, Allowance allowance,
-                                              const Points& points, std::vector<Group>& groups,
-                                              Radius radius = {});
+                                                Covariance::Form form, const Points& points,
+                                                std::vector<Group>& groups, Radius radius = {});
 
 } // namespace understudy

@@ -53,9 +53,10 @@ PrincipalAxes privatePca(Curator& curator, Allowance allowance, const PerRecord<
     expect(dimension > 0 && dimension <= width && width <= widestForPca, "a size that PCA takes");
     std::vector<Group> groups{all};
     const NoisyCovariance measured =
-        measureCovariances(curator, std::move(allowance), {vectors}, groups).front();
+        measureCovariances(curator, std::move(allowance), Covariance::Form::Full, {vectors}, groups)
+            .front();
     const Eigensystem system =
-        (frequencies ? taperedEigen : cleanedEigen)(measured.values, measured.noise);
+        (frequencies ? taperedEigen : cleanedEigen)(measured.values.entries(), measured.noise);
 
     // Cleaning leaves some noise in the eigenvalues, and dropping the negative ones turns that into
     // variance. The spread says how much there can be in all.

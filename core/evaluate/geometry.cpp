@@ -4,6 +4,7 @@
 #include "core/base/phrase.h"
 #include "core/encoders/encoder.h"
 #include "core/evaluate/fidelity.h"
+#include "core/numeric/eigen.h"
 #include "core/numeric/linalg.h"
 #include "core/numeric/neighbours.h"
 #include "core/numeric/transport.h"
@@ -65,17 +66,9 @@ struct Moments {
     MatrixD covariance;
 };
 
-Moments momentsOf(const Matrix& points) {
-    MatrixD centred = converted<double>(points);
-    Moments moments{std::vector<double>(points.cols()), MatrixD(points.cols(), points.cols())};
-    for (std::size_t i = 0; i < centred.rows(); ++i) {
-        for (std::size_t j = 0; j < centred.cols(); ++j)
-            moments.mean[j] += centred(i, j) / centred.rows();
-    }
-    for (std::size_t i = 0; i < centred.rows(); ++i) {
-        for (std::size_t j = 0; j < centred.cols(); ++j)
-            centred(i, j) -= moments.mean[j];
-    }
+Moments momentsOf(Matrix points) {
+    Moments moments{subtractMean(points), MatrixD(points.cols(), points.cols())};
+    const MatrixD centred = converted<double>(points);
     multiply(centred, Transpose::Yes, centred, Transpose::No, moments.covariance,
              1 / std::max(centred.rows() - 1.0, 1.0));
     return moments;
@@ -156,20 +149,18 @@ ImageStrip closestPairs(const Comparison& comparison, Random& random, const Prog
 double frechetDistance(const Matrix& a, const Matrix& b) {
     const Moments first = momentsOf(a);
     const Moments second = momentsOf(b);
-    // With Σ₁ = RᵀR, the symmetric RΣ₂Rᵀ has the eigenvalues of Σ₁Σ₂.
-    Eigensystem root = symmetricEigen(first.covariance);
-    double distance = 0;
-    for (std::size_t k = 0; k < a.cols(); ++k) {
-        for (double& value : root.vectors.row(k))
-            value *= std::sqrt(std::max(root.values[k], 0.0));
-        const double gap = first.mean[k] - second.mean[k];
-        distance += gap * gap + first.covariance(k, k) + second.covariance(k, k);
-    }
-    const MatrixD mixed = product(product(root.vectors, second.covariance), root.vectors,
-                                  Transpose::No, Transpose::Yes);
-    for (const double value : symmetricEigen(mixed).values)
-        distance -= 2 * std::sqrt(std::max(value, 0.0));
-    return std::max(distance, 0.0);
+    // ‖μ₁ − μ₂‖² + tr(Σ₁ + Σ₂ − 2·(Σ₁^½·Σ₂·Σ₁^½)^½)
+    const auto rootOf = [](const MatrixD& symmetric) {
+        Eigensystem axes = symmetricEigen(symmetric);
+        asVector(axes.values) = asVector(axes.values).cwiseMax(0).cwiseSqrt();
+        return axes.matrix();
+    };
+    const MatrixD root = rootOf(first.covariance);
+    const MatrixD cross = rootOf(product(product(root, second.covariance), root));
+    return std::max(
+        0.0, (asVector(first.mean) - asVector(second.mean)).squaredNorm() +
+                 (asMatrix(first.covariance) + asMatrix(second.covariance) - 2 * asMatrix(cross))
+                     .trace());
 }
 
 double manifoldCoverage(const Matrix& manifold, const Matrix& points) {

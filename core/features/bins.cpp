@@ -9,7 +9,7 @@
 #include <limits>
 #include <numeric>
 
-namespace understudy::marginals {
+namespace understudy {
 namespace {
 
 constexpr double missingCell = std::numeric_limits<double>::quiet_NaN();
@@ -365,4 +365,4 @@ std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain&
     return result;
 }
 
-} // namespace understudy::marginals
+} // namespace understudy

@@ -4,7 +4,7 @@
 
 class QCborValue;
 
-namespace understudy::marginals {
+namespace understudy {
 
 struct BinLimits {
     int ranges = 16;       ///< About how many bins a number gets.
@@ -76,4 +76,4 @@ std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain&
                             const std::vector<PerRecord<double>>& cells, const BinLimits& limits,
                             const Progress& progress = {});
 
-} // namespace understudy::marginals
+} // namespace understudy

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace understudy::mixture {
+namespace understudy {
 namespace {
 
 /// A steep curve, so that the largest indicator nearly always wins, but never 0, so that weights
@@ -159,4 +159,4 @@ std::size_t pickOption(std::span<const float> indicators, std::span<const float>
     return chosen;
 }
 
-} // namespace understudy::mixture
+} // namespace understudy

@@ -3,7 +3,7 @@
 #include "core/numeric/matrix.h"
 #include "core/numeric/random.h"
 
-namespace understudy::mixture {
+namespace understudy {
 
 // Gaussians give a table's links, and noisy histograms give each column's own shape. These are the
 // maps from the one to the other. They use noisy values only.
@@ -43,4 +43,4 @@ std::vector<float> fitOptionWeights(Rows<const float> drawn, std::span<const dou
 std::size_t pickOption(std::span<const float> indicators, std::span<const float> weights,
                        Random& random);
 
-} // namespace understudy::mixture
+} // namespace understudy

@@ -3,38 +3,38 @@
 #include <algorithm>
 #include <cmath>
 
-namespace understudy::marginals {
+namespace understudy {
 namespace {
 
 /// From one part to the next, a tail that cannot be seen is taken to thin by this factor.
 constexpr double tailDecay = 0.5;
 
-Estimate sumOf(std::span<const Estimate> parts) {
-    Estimate sum;
-    for (const Estimate& part : parts) {
+NoisyValue sumOf(std::span<const NoisyValue> parts) {
+    NoisyValue sum;
+    for (const NoisyValue& part : parts) {
         sum.count += part.count;
         sum.variance += part.variance;
     }
     return sum;
 }
 
-bool standsOut(const Estimate& estimate, double deviations) {
+bool standsOut(const NoisyValue& estimate, double deviations) {
     return estimate.count > deviations * std::sqrt(estimate.variance);
 }
 
 /// The estimate of a part that was expected to hold about `guess`, give or take as much.
-Estimate shrunk(const Estimate& part, double guess) {
-    Estimate result = part.combined({guess, guess * guess});
+NoisyValue shrunk(const NoisyValue& part, double guess) {
+    NoisyValue result = part.combined({guess, guess * guess});
     result.count = std::max(result.count, guess / 8);
     return result;
 }
 
 /// The mean of the narrowest window around a part of `run` whose sum stands out, or 0.
-double localMean(std::span<const Estimate> run, std::size_t index) {
+double localMean(std::span<const NoisyValue> run, std::size_t index) {
     for (std::size_t radius = 1; radius < 3 * run.size(); radius *= 3) {
         const std::size_t begin = index - std::min(index, radius);
         const auto window = run.subspan(begin, std::min(run.size(), index + radius + 1) - begin);
-        const Estimate sum = sumOf(window);
+        const NoisyValue sum = sumOf(window);
         if (window.size() > 1 && standsOut(sum, 3.3))
             return sum.count / static_cast<double>(window.size());
     }
@@ -42,7 +42,7 @@ double localMean(std::span<const Estimate> run, std::size_t index) {
 }
 
 /// Estimates the faint parts from `begin` to `end`, which lie between clear ones or the ends.
-void smoothRun(std::vector<Estimate>& parts, std::size_t begin, std::size_t end) {
+void smoothRun(std::vector<NoisyValue>& parts, std::size_t begin, std::size_t end) {
     const auto run = std::span(parts).subspan(begin, end - begin);
     std::vector<double> guesses(run.size());
     for (std::size_t i = 0; i < run.size(); ++i)
@@ -61,7 +61,7 @@ void smoothRun(std::vector<Estimate>& parts, std::size_t begin, std::size_t end)
         run[i] = shrunk(run[i], guesses[i]);
 }
 
-void smoothRuns(std::vector<Estimate>& parts, const std::vector<bool>& clear) {
+void smoothRuns(std::vector<NoisyValue>& parts, const std::vector<bool>& clear) {
     for (std::size_t begin = 0; begin < parts.size(); ++begin) {
         std::size_t end = begin;
         while (end < parts.size() && !clear[end])
@@ -71,8 +71,8 @@ void smoothRuns(std::vector<Estimate>& parts, const std::vector<bool>& clear) {
     }
 }
 
-void poolFaint(std::vector<Estimate>& parts, const std::vector<bool>& clear, Estimate rest) {
-    std::vector<Estimate> faint;
+void poolFaint(std::vector<NoisyValue>& parts, const std::vector<bool>& clear, NoisyValue rest) {
+    std::vector<NoisyValue> faint;
     for (std::size_t i = 0; i < parts.size(); ++i) {
         if (clear[i])
             rest = {rest.count - parts[i].count, rest.variance + parts[i].variance};
@@ -81,7 +81,7 @@ void poolFaint(std::vector<Estimate>& parts, const std::vector<bool>& clear, Est
     }
     if (faint.empty())
         return;
-    const Estimate pool = rest.combined(sumOf(faint));
+    const NoisyValue pool = rest.combined(sumOf(faint));
     const double guess =
         std::max(pool.count, std::sqrt(pool.variance) / 3) / static_cast<double>(faint.size());
     for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -91,30 +91,30 @@ void poolFaint(std::vector<Estimate>& parts, const std::vector<bool>& clear, Est
 }
 
 /// Shares what the parts miss of the whole among them and the whole, by their variances.
-void reconcile(std::vector<Estimate>& parts, const Estimate& whole) {
-    const Estimate sum = sumOf(parts);
+void reconcile(std::vector<NoisyValue>& parts, const NoisyValue& whole) {
+    const NoisyValue sum = sumOf(parts);
     const double variance = sum.variance + whole.variance;
     const double gap = variance > 0 ? (whole.count - sum.count) / variance : 0;
-    for (Estimate& part : parts)
+    for (NoisyValue& part : parts)
         part.count = std::max(part.count + gap * part.variance, part.count / 8);
 }
 
 } // namespace
 
-Estimate Estimate::combined(const Estimate& other) const {
+NoisyValue NoisyValue::combined(const NoisyValue& other) const {
     const double sum = variance + other.variance;
     const double trust = sum > 0 ? other.variance / sum : 0.5;
     return {other.count + trust * (count - other.count), trust * variance};
 }
 
-std::vector<Estimate> denoise(std::span<const Estimate> parts, const Estimate& whole,
-                              bool ordered) {
+std::vector<NoisyValue> denoise(std::span<const NoisyValue> parts, const NoisyValue& whole,
+                                bool ordered) {
     // A little above the largest that noise alone is likely to reach among this many.
     const double deviations = std::sqrt(2 * std::log(parts.size() + 1.0)) + 0.8;
     std::vector<bool> clear;
-    for (const Estimate& part : parts)
+    for (const NoisyValue& part : parts)
         clear.push_back(standsOut(part, deviations));
-    std::vector<Estimate> result(parts.begin(), parts.end());
+    std::vector<NoisyValue> result(parts.begin(), parts.end());
     if (ordered)
         smoothRuns(result, clear);
     // With nothing to go by, ordered parts are treated like any others.
@@ -126,4 +126,4 @@ std::vector<Estimate> denoise(std::span<const Estimate> parts, const Estimate& w
     return result;
 }
 
-} // namespace understudy::marginals
+} // namespace understudy

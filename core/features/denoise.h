@@ -3,15 +3,15 @@
 #include <span>
 #include <vector>
 
-namespace understudy::marginals {
+namespace understudy {
 
 /// A count and the variance of its error.
-struct Estimate {
+struct NoisyValue {
     double count = 0;
     double variance = 0;
 
     /// The best single estimate from this and an independent one of the same count.
-    Estimate combined(const Estimate& other) const;
+    NoisyValue combined(const NoisyValue& other) const;
 };
 
 /// Better estimates of the noisy parts of a whole: none is negative, and they roughly add up.
@@ -19,6 +19,7 @@ struct Estimate {
 /// A part that stands out from its noise is believed. The others are drawn toward what similar
 /// parts hold: their neighbours if they are `ordered`, else all the faint ones. So a long empty
 /// stretch stays empty, where clipping at 0 would fill it with noise.
-std::vector<Estimate> denoise(std::span<const Estimate> parts, const Estimate& whole, bool ordered);
+std::vector<NoisyValue> denoise(std::span<const NoisyValue> parts, const NoisyValue& whole,
+                                bool ordered);
 
-} // namespace understudy::marginals
+} // namespace understudy

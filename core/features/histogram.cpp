@@ -9,7 +9,7 @@
 #include <set>
 #include <utility>
 
-namespace understudy::marginals {
+namespace understudy {
 namespace {
 
 /// Each value of a number is counted if it has few, or up to many that on average hold this many
@@ -98,8 +98,8 @@ public:
     /// Takes counts of the finest pieces. Those that were counted before get more exact.
     void take(const NoisyCounts& noisy) {
         const std::size_t missing = noisy.values.size() - 1;
-        const auto record = [&](Estimate& known, double count) {
-            const Estimate fresh{count, std::max(noisy.noise * noisy.noise, 1e-12)};
+        const auto record = [&](NoisyValue& known, double count) {
+            const NoisyValue fresh{count, std::max(noisy.noise * noisy.noise, 1e-12)};
             known = known.variance > 0 ? known.combined(fresh) : fresh;
         };
         const std::vector<std::size_t> finest = leaves();
@@ -153,8 +153,8 @@ private:
         double to = 0;
         std::size_t firstPart = 0;
         std::size_t endPart = 0;
-        Estimate measured;
-        Estimate believed;
+        NoisyValue measured;
+        NoisyValue believed;
     };
 
     void cut(std::size_t index, const std::vector<double>& starts) {
@@ -186,7 +186,7 @@ private:
         m_nodes[0].measured = {std::max(1.0, m_records - missing()), 4 * m_missing.variance};
         for (std::size_t index = m_nodes.size(); index-- > 0;) {
             Node& node = m_nodes[index];
-            Estimate sum;
+            NoisyValue sum;
             for (std::size_t part = node.firstPart; part < node.endPart; ++part) {
                 sum.count += m_nodes[part].believed.count;
                 sum.variance += m_nodes[part].believed.variance;
@@ -194,7 +194,7 @@ private:
             node.believed = node.endPart > 0 ? node.measured.combined(sum) : node.measured;
         }
         for (const Node& node : m_nodes) {
-            std::vector<Estimate> parts;
+            std::vector<NoisyValue> parts;
             for (std::size_t part = node.firstPart; part < node.endPart; ++part)
                 parts.push_back(m_nodes[part].believed);
             if (parts.empty())
@@ -209,7 +209,7 @@ private:
     const ValueGrid& m_grid;
     double m_records;
     std::vector<Node> m_nodes; ///< Parts come after their whole.
-    Estimate m_missing;
+    NoisyValue m_missing;
 };
 
 /// Finds how strongly round values are preferred, as in prices, stated incomes or appointments.
@@ -348,4 +348,4 @@ Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& 
     return survey.histogram();
 }
 
-} // namespace understudy::marginals
+} // namespace understudy

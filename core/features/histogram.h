@@ -3,7 +3,7 @@
 #include "core/features/value_grid.h"
 #include "core/privacy/curator.h"
 
-namespace understudy::marginals {
+namespace understudy {
 
 /// What noisy counts say of one column's values. It is fine where records are many, down to single
 /// values, and coarse where they are few.
@@ -57,4 +57,4 @@ private:
 Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& column,
                            const PerRecord<double>& cells, double records);
 
-} // namespace understudy::marginals
+} // namespace understudy

@@ -1,7 +1,7 @@
 #include "core/base/dispatch.h"
 #include "core/base/packing.h"
 #include "core/encoders/codes.h"
-#include "core/features/space.h"
+#include "core/features/fitted_space.h"
 
 #include <QCborMap>
 
@@ -10,7 +10,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace understudy::mixture {
+namespace understudy {
 namespace {
 
 /// Black and white have a bin each, and the intensities between them share the rest.
@@ -162,7 +162,7 @@ private:
     std::vector<float> m_row;
 };
 
-class ImageSpace final : public Space {
+class ImageSpace final : public FittedSpace {
 public:
     ImageSpace(ImageShape shape, const ImageChoices& choices)
         : m_shape(shape),
@@ -274,7 +274,7 @@ Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain
     return {std::move(space), std::move(codes), spread};
 }
 
-std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& state) {
+std::unique_ptr<FittedSpace> loadImageSpace(const Domain& domain, const QCborMap& state) {
     const qint64 width = state["width"].toInteger();
     const ImageChoices choices{state["encoder"].toString(), static_cast<std::size_t>(width),
                                state["warp"].toDouble(-1)};
@@ -288,4 +288,4 @@ std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& stat
     return space;
 }
 
-} // namespace understudy::mixture
+} // namespace understudy

@@ -1,7 +1,7 @@
 #include "core/base/packing.h"
 #include "core/data/row_encoding.h"
 #include "core/features/calibration.h"
-#include "core/features/space.h"
+#include "core/features/fitted_space.h"
 
 #include <QCborArray>
 #include <QCborMap>
@@ -10,13 +10,13 @@
 #include <limits>
 #include <numeric>
 
-namespace understudy::mixture {
+namespace understudy {
 namespace {
 
 constexpr std::size_t mostStrata = 8;
 constexpr std::size_t mostIndicators = 300;
 constexpr std::size_t calibrationDraws = 8000;
-constexpr double missingCell = std::numeric_limits<double>::quiet_NaN();
+constexpr double emptyCell = std::numeric_limits<double>::quiet_NaN();
 
 double totalOf(std::span<const double> values) {
     return std::accumulate(values.begin(), values.end(), 0.0);
@@ -74,7 +74,7 @@ struct CodedColumn {
 };
 
 /// One column's noisy counts in each stratum: of its bins or values, and then of missing cells.
-struct Histogram {
+struct ColumnCounts {
     NumberBins bins;
     MatrixD counts;
     double noise = 0;
@@ -87,9 +87,9 @@ struct Histogram {
     }
 };
 
-Histogram measureColumn(Curator& curator, Allowance allowance, const CodedColumn& column,
-                        const PerRecord<double>& cells, const PerRecord<int>& classes,
-                        std::size_t strata, double records) {
+ColumnCounts measureColumn(Curator& curator, Allowance allowance, const CodedColumn& column,
+                           const PerRecord<double>& cells, const PerRecord<int>& classes,
+                           std::size_t strata, double records) {
     const RowEncoding::Field& field = column.field;
     const double affordable = std::clamp(records / strata / allowance.countNoise() / 3, 12., 130.);
     const NumberBins bins((field.max - field.min) / field.step + 1,
@@ -115,7 +115,7 @@ Histogram measureColumn(Curator& curator, Allowance allowance, const CodedColumn
 }
 
 /// Gives a number the standard deviation of an even choice between two categories.
-void standardise(CodedColumn& column, const Histogram& histogram, double records) {
+void standardise(CodedColumn& column, const ColumnCounts& histogram, double records) {
     const std::vector<double> counts = feasibleCounts(histogram.pooled(), records);
     double total = 0;
     double sum = 0;
@@ -134,7 +134,8 @@ void standardise(CodedColumn& column, const Histogram& histogram, double records
 }
 
 /// Gives an indicator to the outcomes that are common enough to learn links from.
-void chooseIndicators(std::vector<CodedColumn>& columns, const std::vector<Histogram>& histograms) {
+void chooseIndicators(std::vector<CodedColumn>& columns,
+                      const std::vector<ColumnCounts>& histograms) {
     std::vector<std::tuple<double, std::size_t, int>> candidates;
     for (std::size_t c = 0; c < columns.size(); ++c) {
         std::vector<double> counts = histograms[c].pooled();
@@ -156,7 +157,7 @@ void chooseIndicators(std::vector<CodedColumn>& columns, const std::vector<Histo
 }
 
 /// The share of each outcome in a stratum of `total` records. A small one leans on the others.
-std::vector<double> outcomeShares(const CodedColumn& column, const Histogram& histogram,
+std::vector<double> outcomeShares(const CodedColumn& column, const ColumnCounts& histogram,
                                   std::size_t stratum, double total, double records) {
     if (column.field.numeric) {
         const double missing = column.field.nullable ? histogram.counts.row(stratum).back() : 0;
@@ -171,7 +172,7 @@ std::vector<double> outcomeShares(const CodedColumn& column, const Histogram& hi
     return shares;
 }
 
-Decoding fitDecoding(const CodedColumn& column, const Histogram& histogram, std::size_t stratum,
+Decoding fitDecoding(const CodedColumn& column, const ColumnCounts& histogram, std::size_t stratum,
                      std::vector<double> shares, double total, const Matrix& codes,
                      Random& random) {
     const double present = shares.front();
@@ -199,9 +200,10 @@ Decoding fitDecoding(const CodedColumn& column, const Histogram& histogram, std:
     return decoding;
 }
 
-class TableSpace final : public Space {
+class TableSpace final : public FittedSpace {
 public:
-    TableSpace(Domain domain, std::vector<CodedColumn> columns, std::vector<Histogram> histograms)
+    TableSpace(Domain domain, std::vector<CodedColumn> columns,
+               std::vector<ColumnCounts> histograms)
         : m_domain(std::move(domain)),
           m_columns(std::move(columns)),
           m_histograms(std::move(histograms)) {
@@ -272,7 +274,7 @@ public:
                                                 : random.pick(others);
                 double& cell = records.columns[column.field.column][places[i]];
                 if (column.field.nullable && outcome + 1 == column.outcomes())
-                    cell = missingCell;
+                    cell = emptyCell;
                 else if (column.field.numeric)
                     cell = column.field.number(
                         applyQuantileMap(decoding.quantiles, column.position(codes.row(i))));
@@ -283,7 +285,7 @@ public:
         if (const auto label = classColumn(m_domain)) {
             const bool named = group < m_domain.columns[*label].values.size();
             for (const std::size_t place : places)
-                records.columns[*label][place] = named ? group : missingCell;
+                records.columns[*label][place] = named ? group : emptyCell;
         }
     }
 
@@ -308,7 +310,7 @@ private:
     double stratumSize(std::size_t stratum) const {
         double sum = 0;
         double weight = 1e-12;
-        for (const Histogram& histogram : m_histograms) {
+        for (const ColumnCounts& histogram : m_histograms) {
             const auto cells = static_cast<double>(histogram.counts.cols());
             sum += totalOf(histogram.counts.row(stratum)) / cells;
             weight += 1 / cells;
@@ -318,7 +320,7 @@ private:
 
     Domain m_domain;
     std::vector<CodedColumn> m_columns;
-    std::vector<Histogram> m_histograms;
+    std::vector<ColumnCounts> m_histograms;
     std::size_t m_width = 0;
 };
 
@@ -356,7 +358,7 @@ void loadColumn(CodedColumn& column, const QCborMap& state, std::size_t strata) 
 Encoded encodeTable(Curator& curator, Allowance allowance, const Domain& domain,
                     const PrivateRecords& records, const PerRecord<int>& classes) {
     std::vector<CodedColumn> columns = codedColumns(domain);
-    std::vector<Histogram> histograms;
+    std::vector<ColumnCounts> histograms;
     for (CodedColumn& column : columns) {
         const auto left = static_cast<double>(columns.size() - histograms.size());
         histograms.push_back(measureColumn(curator, allowance.take(1 / left), column,
@@ -375,13 +377,13 @@ Encoded encodeTable(Curator& curator, Allowance allowance, const Domain& domain,
     return {std::move(space), std::move(codes), spread};
 }
 
-std::unique_ptr<Space> loadTableSpace(const Domain& domain, const QCborMap& state) {
+std::unique_ptr<FittedSpace> loadTableSpace(const Domain& domain, const QCborMap& state) {
     std::vector<CodedColumn> columns = codedColumns(domain);
     const QCborArray stored = state["columns"].toArray();
     requireSound(static_cast<std::size_t>(stored.size()) == columns.size());
     for (qsizetype c = 0; c < stored.size(); ++c)
         loadColumn(columns[c], stored[c].toMap(), strataOf(domain));
-    return std::make_unique<TableSpace>(domain, std::move(columns), std::vector<Histogram>());
+    return std::make_unique<TableSpace>(domain, std::move(columns), std::vector<ColumnCounts>());
 }
 
-} // namespace understudy::mixture
+} // namespace understudy

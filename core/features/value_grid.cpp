@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace understudy::marginals {
+namespace understudy {
 namespace {
 
 constexpr double farthestPoint = 1e300;
@@ -74,4 +74,4 @@ double ValueGrid::countRound(std::size_t roundness, double from, double to) cons
     return multiples(roundness) - multiples(roundness + 1);
 }
 
-} // namespace understudy::marginals
+} // namespace understudy

@@ -2,7 +2,7 @@
 
 #include "core/data/domain.h"
 
-namespace understudy::marginals {
+namespace understudy {
 
 /// Numbers the values that a modelled column can export with consecutive whole numbers, its points.
 /// Points are reals, because loose bounds can span more of them than an integer holds.
@@ -39,4 +39,4 @@ private:
     std::vector<double> m_roundSteps{1};
 };
 
-} // namespace understudy::marginals
+} // namespace understudy

@@ -13,25 +13,25 @@
 namespace understudy {
 namespace {
 
-enum class Format { Folder, Npz, Array, Sheet, Picture, Text };
+enum class InputFormat { Folder, Npz, Array, Sheet, Picture, Text };
 
-Format formatOf(const QString& path) {
+InputFormat inputFormatOf(const QString& path) {
     const QString extension = formatExtension(path);
     if (QFileInfo(path).isDir())
-        return Format::Folder;
+        return InputFormat::Folder;
     if (extension == "csv" || extension == "tsv")
-        return Format::Text;
+        return InputFormat::Text;
     if (extension == "npz")
-        return Format::Npz;
+        return InputFormat::Npz;
     if (extension == "npy" || hasIdxName(path))
-        return Format::Array;
+        return InputFormat::Array;
     if (isTableExtension(extension))
-        return Format::Sheet;
-    return isPictureExtension(extension) && QFileInfo::exists(path) ? Format::Picture
-                                                                    : Format::Text;
+        return InputFormat::Sheet;
+    return isPictureExtension(extension) && QFileInfo::exists(path) ? InputFormat::Picture
+                                                                    : InputFormat::Text;
 }
 
-void checkOptions(const ReadOptions& options, Format format, const QString& path) {
+void checkOptions(const ReadOptions& options, InputFormat format, const QString& path) {
     if (options.separator && !isSeparator(*options.separator))
         throw badInput(phrase("A letter, digit, quote or line end cannot separate columns."),
                        phrase("Give --separator a character such as , ; | or a tab."));
@@ -41,7 +41,8 @@ void checkOptions(const ReadOptions& options, Format format, const QString& path
     if (options.headerLine.value_or(0) < 0)
         throw badInput(phrase("The header's line is negative."),
                        phrase("Give --header-line a number from 1, or 0 for no header."));
-    if ((format == Format::Text || format == Format::Sheet) && !options.labelsFile.isEmpty())
+    if ((format == InputFormat::Text || format == InputFormat::Sheet) &&
+        !options.labelsFile.isEmpty())
         throw badInput(phrase("%1 is a table, and --labels is for images and vectors.", path),
                        phrase("Name its label column with --label."));
 }
@@ -49,29 +50,30 @@ void checkOptions(const ReadOptions& options, Format format, const QString& path
 } // namespace
 
 Dataset readDataset(const QString& path, const ReadOptions& options, const Progress& progress) {
-    const Format format = formatOf(path);
+    const InputFormat format = inputFormatOf(path);
     checkOptions(options, format, path);
     switch (format) {
-    case Format::Folder:
+    case InputFormat::Folder:
         return readPictureFolder(path, options, progress);
-    case Format::Npz:
+    case InputFormat::Npz:
         return readNpzFile(path, options, progress);
-    case Format::Array:
+    case InputFormat::Array:
         return readArrayFile(path, options, progress);
-    case Format::Sheet:
+    case InputFormat::Sheet:
         return readSheet(path, options, progress);
-    case Format::Picture:
+    case InputFormat::Picture:
         throw badInput(phrase("%1 is a single image.", path),
                        phrase("Open the folder that holds all the images."));
-    case Format::Text:
+    case InputFormat::Text:
         break;
     }
     return readCsv(path, options, progress);
 }
 
 QStringList inputFiles(const QString& path, const ReadOptions& options) {
-    const QString labels =
-        formatOf(path) == Format::Array ? arrayLabelsFile(path, options) : options.labelsFile;
+    const QString labels = inputFormatOf(path) == InputFormat::Array
+                               ? arrayLabelsFile(path, options)
+                               : options.labelsFile;
     return labels.isEmpty() ? QStringList{path} : QStringList{path, labels};
 }
 
@@ -80,7 +82,7 @@ QStringList readableExtensions() {
 }
 
 QStringList sheetNames(const QString& path) {
-    if (formatOf(path) != Format::Sheet)
+    if (inputFormatOf(path) != InputFormat::Sheet)
         return {};
     try {
         QStringList names;
@@ -93,7 +95,7 @@ QStringList sheetNames(const QString& path) {
 }
 
 QStringList firstLines(const QString& path, const ReadOptions& options, int count) {
-    if (formatOf(path) != Format::Text)
+    if (inputFormatOf(path) != InputFormat::Text)
         return {};
     std::string text;
     try {

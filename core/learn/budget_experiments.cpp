@@ -7,7 +7,7 @@
 #include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/renyi.h"
 #include "core/privacy/sites/pairwise.h"
-#include "core/workflow/run/outlook.h"
+#include "core/workflow/run/budget_summary.h"
 
 #include <cmath>
 
@@ -19,9 +19,10 @@ using Style = Series::Style;
 Observation composition(const Options& settings, std::uint64_t /*seed*/,
                         const Progress& /*progress*/) {
     const int runs = static_cast<int>(valueOf(settings, "runs"));
-    Outlook outlook = outlookOf({}, {{Budget(valueOf(settings, "epsilon"), 1e-8), runs}});
-    const Totals& totals = outlook.totals;
-    return {.charts = {std::move(outlook.composition)},
+    BudgetSummary summary =
+        summariseBudget({}, {{Budget(valueOf(settings, "epsilon"), 1e-8), runs}});
+    const Totals& totals = summary.totals;
+    return {.charts = {std::move(summary.composition)},
             .finding =
                 phrase("After %1 runs the total ε is %2 by the plain sum, %3 by advanced "
                        "composition, %4 by Rényi divergences and %5 by loss distributions.",

@@ -14,7 +14,7 @@ struct Continuation {
     /// When a run is resumed, what `save` was last given. Both come from a file.
     const Model* model = nullptr;
     QCborMap state;
-    /// The rounds of the plan's sampled step that earlier sittings used or lost, by the ledger.
+    /// The rounds of the plan's sampled step that earlier segments used or lost, by the ledger.
     std::size_t used = 0;
 
     /// Stores a checkpoint, and is empty when none is wanted. The state, like the model, holds only

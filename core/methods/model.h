@@ -29,6 +29,16 @@ struct Milestone {
     Records records;
 };
 
+/// How a privacy report speaks of a model.
+struct ModelWording {
+    QString subject;     ///< Begins "… is differentially private".
+    QString title;       ///< With %1 for the data's name.
+    QString productType; ///< In the terms of the deployment registry.
+    QString mechanism;   ///< Figures from which ε can be worked out again; often empty.
+    QString postProcessing;
+    QStringList unsuitableUses;
+};
+
 /// What a run learned. It holds only noisy and public values, so it can be saved, shared and
 /// sampled again at no cost. It is immutable, and several threads may use it at once.
 class Model {
@@ -71,6 +81,9 @@ public:
 
     /// Whether a pretrained network decodes each record, so that a preview can afford only a few.
     virtual bool decodesSlowly() const { return false; }
+
+    /// By default that of synthetic data.
+    virtual ModelWording wording() const;
 
     /// The state that Method::load() takes.
     virtual QCborMap save() const = 0;

@@ -21,11 +21,15 @@ std::vector<const Method*> allMethods() {
     return methods;
 }
 
+std::vector<const Method*> methodsAndTraining() {
+    std::vector<const Method*> methods = allMethods();
+    methods.push_back(&trainMethod());
+    return methods;
+}
+
 const Method& findMethod(const QString& name) {
-    if (name == trainMethodName)
-        return trainMethod();
     QStringList names;
-    for (const Method* method : allMethods()) {
+    for (const Method* method : methodsAndTraining()) {
         names << method->info().name;
         if (names.last() == name)
             return *method;

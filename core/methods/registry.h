@@ -7,7 +7,10 @@ namespace understudy {
 /// The built-in methods, best first, and then those of plugins.
 std::vector<const Method*> allMethods();
 
-/// Throws BadInput, listing the names, when no method has this one. It also knows trainMethod().
+/// Those, and private training, which makes a classifier in place of records.
+std::vector<const Method*> methodsAndTraining();
+
+/// One of methodsAndTraining(). Throws BadInput, listing the names, when none has this one.
 const Method& findMethod(const QString& name);
 
 /// The first method that takes this kind of data.

@@ -1,17 +1,15 @@
 #include "core/numeric/linalg.h"
 
+#include "core/base/dispatch.h"
 #include "core/base/error.h"
+#include "core/base/packing.h"
 #include "core/base/parallel.h"
+#include "core/numeric/eigen.h"
 
 #include <cblas.h>
+#include <lapack.h>
 
 #include <algorithm>
-
-// LAPACK's divide-and-conquer eigensolver, which OpenBLAS includes without a header.
-extern "C" void dsyevd_(const char* job, const char* triangle, const blasint* n, double* matrix,
-                        const blasint* stride, double* values, double* work,
-                        const blasint* workSize, blasint* indexWork, const blasint* indexWorkSize,
-                        blasint* status, std::size_t jobLength, std::size_t triangleLength);
 
 namespace understudy {
 namespace {
@@ -93,27 +91,71 @@ void upperGram(Rows<const double> rows, Rows<double> out) {
                 stride(rows), 0, out.data(), stride(out));
 }
 
+// Eigen's reductions would use only the instructions that every processor has.
+UNDERSTUDY_VECTORISED double dot(std::span<const float> a, std::span<const float> b) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < a.size(); ++i)
+        sum += static_cast<double>(a[i]) * b[i];
+    return sum;
+}
+
+double dot(std::span<const double> a, std::span<const double> b) {
+    keepBlasOnThisThread();
+    return cblas_ddot(a.size(), a.data(), 1, b.data(), 1);
+}
+
+std::vector<double> subtractMean(Rows<float> rows) {
+    std::vector<double> mean(rows.cols());
+    for (std::size_t i = 0; i < rows.rows(); ++i)
+        asVector(mean) += asVector(rows.row(i)).cast<double>() / static_cast<double>(rows.rows());
+    asMatrix(rows).rowwise() -= Eigen::RowVectorXf(asVector(mean).cast<float>());
+    return mean;
+}
+
+void orthonormalise(Rows<float> rows) {
+    for (std::size_t i = 0; i < rows.rows(); ++i) {
+        auto row = asVector(rows.row(i));
+        for (std::size_t earlier = 0; earlier < i; ++earlier)
+            row -= static_cast<float>(dot(rows.row(i), rows.row(earlier))) *
+                   asVector(rows.row(earlier));
+        const double length = std::sqrt(dot(rows.row(i), rows.row(i)));
+        row *= length > 1e-30 && i < rows.cols() ? static_cast<float>(1 / length) : 0;
+    }
+}
+
+MatrixD Eigensystem::matrix() const {
+    MatrixD scaled(vectors.rows(), vectors.cols());
+    asMatrix(scaled) = asVector(values).asDiagonal() * asMatrix(vectors);
+    return product(vectors, scaled, Transpose::Yes);
+}
+
+// By LAPACK's divide and conquer, which on wide matrices is far faster than Eigen's QR iteration.
 Eigensystem symmetricEigen(Rows<const double> symmetric) {
     expect(symmetric.rows() == symmetric.cols(), "a square matrix");
-    const auto n = static_cast<blasint>(symmetric.rows());
+    const auto n = static_cast<lapack_int>(symmetric.rows());
     Eigensystem result{std::vector<double>(n), MatrixD::copyOf(symmetric)};
     if (n == 0)
         return result;
-    const blasint workSize = 1 + 6 * n + 2 * n * n;
-    const blasint indexWorkSize = 3 + 5 * n;
+    const lapack_int workSize = 1 + 6 * n + 2 * n * n;
+    const lapack_int indexWorkSize = 3 + 5 * n;
     std::vector<double> work(workSize);
-    std::vector<blasint> indexWork(indexWorkSize);
-    blasint status = 0;
+    std::vector<lapack_int> indexWork(indexWorkSize);
+    lapack_int status = 0;
     keepBlasOnThisThread();
-    dsyevd_("V", "L", &n, result.vectors.data(), &n, result.values.data(), work.data(), &workSize,
-            indexWork.data(), &indexWorkSize, &status, 1, 1);
+    LAPACK_dsyevd("V", "L", &n, result.vectors.data(), &n, result.values.data(), work.data(),
+                  &workSize, indexWork.data(), &indexWorkSize, &status);
     expect(status == 0, "a finite symmetric matrix");
-    std::reverse(result.values.begin(), result.values.end());
-    for (blasint i = 0; i < n / 2; ++i) {
-        const auto row = result.vectors.row(i);
-        std::swap_ranges(row.begin(), row.end(), result.vectors.row(n - 1 - i).begin());
-    }
+    std::ranges::reverse(result.values);
+    asMatrix(result.vectors).colwise().reverseInPlace();
     return result;
+}
+
+Matrix unpackMatrix(const QCborValue& value, std::size_t cols) {
+    std::vector<float> values = unpack<float>(value);
+    requireSound(cols > 0 && values.size() % cols == 0 &&
+                 std::ranges::all_of(values, [](float v) { return std::abs(v) <= 1e14F; }));
+    return Matrix::adopt(std::move(values), cols);
 }
 
 } // namespace understudy

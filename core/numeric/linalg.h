@@ -2,6 +2,8 @@
 
 #include "core/numeric/matrix.h"
 
+class QCborValue;
+
 namespace understudy {
 
 enum class Transpose { No, Yes };
@@ -22,9 +24,22 @@ MatrixD product(Rows<const double> a, Rows<const double> b, Transpose ta = Trans
 /// Sets the upper triangle of `out` to that of rowsᵀ · rows.
 void upperGram(Rows<const double> rows, Rows<double> out);
 
+/// In double precision.
+double dot(std::span<const float> a, std::span<const float> b);
+double dot(std::span<const double> a, std::span<const double> b);
+
+/// Subtracts the mean of the rows from each of them, and returns it.
+std::vector<double> subtractMean(Rows<float> rows);
+
+/// By Gram–Schmidt. A row that has no length of its own becomes 0.
+void orthonormalise(Rows<float> rows);
+
 struct Eigensystem {
     std::vector<double> values; ///< Largest first.
     MatrixD vectors;            ///< Row i is the unit eigenvector of values[i].
+
+    /// V·Λ·Vᵀ.
+    MatrixD matrix() const;
 };
 
 Eigensystem symmetricEigen(Rows<const double> symmetric);
@@ -43,5 +58,9 @@ template <class To, class From>
 Grid<To> converted(const Grid<From>& matrix) {
     return Grid<To>::adopt({matrix.values().begin(), matrix.values().end()}, matrix.cols());
 }
+
+/// Reads a stored matrix. Throws BadInput unless its values fill rows of `cols` and are of a size
+/// that a fit can give, so that sampling cannot overflow.
+Matrix unpackMatrix(const QCborValue& value, std::size_t cols);
 
 } // namespace understudy

@@ -32,8 +32,7 @@ private:
     std::size_t m_cols = 0;
 };
 
-/// A row-major matrix that owns its values. The algebra is in linalg.h, which keeps
-/// OpenBLAS out of every header.
+/// A row-major matrix that owns its values. The algebra is in linalg.h and eigen.h.
 template <class T>
 class Grid {
 public:

@@ -1,6 +1,7 @@
 #include "core/numeric/quasi_newton.h"
 
 #include "core/base/dispatch.h"
+#include "core/numeric/linalg.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,15 +16,6 @@ constexpr std::size_t memory = 12;
 constexpr double longestMove = 3;
 constexpr int halvings = 20;
 constexpr std::size_t window = 5;
-
-UNDERSTUDY_VECTORISED
-double dot(const Vector& a, const Vector& b) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < a.size(); ++i)
-        sum += a[i] * b[i];
-    return sum;
-}
 
 UNDERSTUDY_VECTORISED
 void addScaled(Vector& to, double factor, const Vector& values) {

@@ -1,5 +1,10 @@
 #include "core/numeric/scalar.h"
 
+#define BOOST_MATH_PROMOTE_DOUBLE_POLICY false
+#include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/erf.hpp>
+#include <boost/math/tools/minima.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -20,7 +25,9 @@ double logNormalTail(double x) {
 }
 
 double normalTailInverse(double tail) {
-    return lastPassing(40, -40, [&](double x) { return normalTail(x) <= tail; });
+    const double x =
+        std::numbers::sqrt2 * boost::math::erfc_inv(2 * std::clamp(tail, 1e-300, 1 - 1e-16));
+    return x + 1e-12 * std::abs(x);
 }
 
 double logAdd(double a, double b) {
@@ -37,27 +44,16 @@ double lastPassing(double passing, double failing, const std::function<bool(doub
 }
 
 double leastValue(double low, double high, const std::function<double(double)>& f) {
-    constexpr double ratio = std::numbers::phi - 1;
-    double left = high - ratio * (high - low);
-    double right = low + ratio * (high - low);
-    double atLeft = f(left);
-    double atRight = f(right);
-    for (int i = 0; i < 40; ++i) {
-        if (atLeft < atRight) {
-            high = right;
-            right = left;
-            atRight = atLeft;
-            left = high - ratio * (high - low);
-            atLeft = f(left);
-        } else {
-            low = left;
-            left = right;
-            atLeft = atRight;
-            right = low + ratio * (high - low);
-            atRight = f(right);
-        }
-    }
-    return std::min(atLeft, atRight);
+    return boost::math::tools::brent_find_minima(f, low, high,
+                                                 std::numeric_limits<double>::digits / 2)
+        .second;
+}
+
+double clopperPearsonLower(std::size_t successes, std::size_t trials, double risk) {
+    if (successes == 0)
+        return 0;
+    return boost::math::ibeta_inv(static_cast<double>(successes),
+                                  static_cast<double>(trials - successes + 1), risk);
 }
 
 } // namespace understudy

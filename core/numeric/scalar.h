@@ -18,7 +18,10 @@ double logAdd(double a, double b);
 /// Returns the last point that passed, so the rounding error is always on the passing side.
 double lastPassing(double passing, double failing, const std::function<bool(double)>& test);
 
-/// The least value that golden-section search finds for `f` between `low` and `high`.
+/// The least value that Brent's method finds for `f` between `low` and `high`.
 double leastValue(double low, double high, const std::function<double(double)>& f);
+
+/// The Clopper–Pearson lower bound on a chance, which is wrong with probability at most `risk`.
+double clopperPearsonLower(std::size_t successes, std::size_t trials, double risk);
 
 } // namespace understudy

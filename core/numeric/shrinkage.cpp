@@ -7,22 +7,9 @@
 namespace understudy {
 namespace {
 
-void addScaled(MatrixD& total, const MatrixD& part, double factor) {
-    for (std::size_t i = 0; i < total.values().size(); ++i)
-        total.values()[i] += factor * part.values()[i];
-}
-
-MatrixD matrixOf(const Eigensystem& system) {
-    MatrixD scaled = system.vectors;
-    for (std::size_t i = 0; i < scaled.rows(); ++i) {
-        for (double& entry : scaled.row(i))
-            entry *= system.values[i];
-    }
-    return product(system.vectors, scaled, Transpose::Yes);
-}
-
-/// The falling sequence that is nearest to a matrix's diagonal.
-std::vector<double> fallingDiagonal(Rows<const double> matrix) {
+/// The isotonic regression of a matrix's diagonal: the nearest falling sequence, by pooling
+/// adjacent violators.
+std::vector<double> isotonicRegression(Rows<const double> matrix) {
     struct Stretch {
         double sum = 0;
         std::size_t length = 0;
@@ -72,13 +59,13 @@ Eigensystem taperedEigen(Rows<const double> symmetric, double noise) {
     const auto trusted = [noise](double signal, double times) {
         return signal > 0 ? signal / (signal + times * noise * noise) : 0;
     };
-    std::vector<double> variances = fallingDiagonal(symmetric);
+    std::vector<double> variances = isotonicRegression(symmetric);
     for (std::size_t j = 0; j < variances.size(); ++j) {
         const double usual = std::max(variances[j], noise / 10);
         variances[j] =
             std::max(usual / 4, std::lerp(usual, symmetric(j, j), trusted(usual * usual, 2)));
     }
-    MatrixD tapered = matrixOf(cleanedEigen(symmetric, noise));
+    MatrixD tapered = cleanedEigen(symmetric, noise).matrix();
     for (std::size_t i = 0; i < variances.size(); ++i) {
         for (std::size_t j = 0; j < variances.size(); ++j)
             tapered(i, j) *= trusted(related * variances[i] * variances[j], 1);
@@ -87,37 +74,36 @@ Eigensystem taperedEigen(Rows<const double> symmetric, double noise) {
     return symmetricEigen(tapered);
 }
 
-MatrixD shrinkToward(const NoisyCovariance& measured, const MatrixD& prior) {
-    MatrixD difference = measured.values;
-    addScaled(difference, prior, -1);
-    if (difference.rows() == 1) {
-        shrinkToZero(difference.values(), measured.noise);
-    } else {
-        difference = matrixOf(cleanedEigen(difference, measured.noise));
-    }
-    addScaled(difference, prior, 1);
+Covariance shrinkToward(const NoisyCovariance& measured, const Covariance& prior) {
+    Covariance difference = measured.values;
+    difference.add(prior, -1);
+    if (difference.form() == Covariance::Form::Diagonal)
+        shrinkToZero(difference.entries().values(), measured.noise);
+    else
+        difference = Covariance(cleanedEigen(difference.entries(), measured.noise).matrix());
+    difference.add(prior);
     return difference;
 }
 
-std::vector<MatrixD> shrinkTogether(std::span<const NoisyCovariance> measured,
-                                    std::span<const double> weights, const MatrixD& prior) {
+std::vector<Covariance> shrinkTogether(std::span<const NoisyCovariance> measured,
+                                       std::span<const double> weights, const Covariance& prior) {
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    NoisyCovariance mean{MatrixD(prior.rows(), prior.cols())};
+    NoisyCovariance mean{{prior.form(), std::vector<double>(prior.width())}};
     for (std::size_t g = 0; g < measured.size(); ++g) {
-        addScaled(mean.values, measured[g].values, weights[g] / total);
+        mean.values.add(measured[g].values, weights[g] / total);
         mean.noise = std::hypot(mean.noise, measured[g].noise * weights[g] / total);
     }
-    const MatrixD pooled = shrinkToward(mean, prior);
+    const Covariance pooled = shrinkToward(mean, prior);
     if (measured.size() == 1)
         return {pooled};
-    std::vector<MatrixD> result;
+    std::vector<Covariance> result;
     for (const NoisyCovariance& one : measured) {
         // Groups differ in size more than in shape, and a trace is measured well.
-        const double usual = totalVariance(pooled);
-        double gap = totalVariance(one.values) - usual;
-        shrinkToZero({&gap, 1}, 2 * one.noise * std::sqrt(static_cast<double>(prior.cols())));
-        MatrixD target(prior.rows(), prior.cols());
-        addScaled(target, pooled, usual > 0 ? std::clamp(1 + gap / usual, 0.05, 4.0) : 1);
+        const double usual = pooled.trace();
+        double gap = one.values.trace() - usual;
+        shrinkToZero({&gap, 1}, 2 * one.noise * std::sqrt(static_cast<double>(prior.width())));
+        Covariance target = pooled;
+        target *= usual > 0 ? std::clamp(1 + gap / usual, 0.05, 4.0) : 1;
         result.push_back(shrinkToward(one, target));
     }
     return result;
@@ -128,18 +114,11 @@ void shrinkToZero(std::span<double> values, double noise) {
     for (std::size_t r = 0; r < runs; ++r) {
         const std::size_t begin = r * values.size() / runs;
         const auto run = values.subspan(begin, (r + 1) * values.size() / runs - begin);
-        const double energy = std::inner_product(run.begin(), run.end(), run.begin(), 0.0);
+        const double energy = dot(run, run);
         const double fromNoise = noise * noise * static_cast<double>(run.size());
         for (double& value : run)
             value *= energy > fromNoise ? 1 - fromNoise / energy : 0;
     }
-}
-
-double totalVariance(const MatrixD& covariance) {
-    double total = 0;
-    for (std::size_t j = 0; j < covariance.cols(); ++j)
-        total += covariance(covariance.rows() == 1 ? 0 : j, j);
-    return total;
 }
 
 } // namespace understudy

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/numeric/linalg.h"
+#include "core/numeric/covariance.h"
 
 namespace understudy {
 
-/// A covariance with independent Gaussian noise on its entries. A single row holds variances only.
+/// A covariance with independent Gaussian noise on its entries.
 struct NoisyCovariance {
-    MatrixD values;
+    Covariance values;
     double noise = 0; ///< The standard deviation on each entry; √2 of it on a matrix's diagonal.
 };
 
@@ -21,17 +21,14 @@ Eigensystem cleanedEigen(Rows<const double> symmetric, double noise);
 Eigensystem taperedEigen(Rows<const double> symmetric, double noise);
 
 /// `prior`, plus as much of the difference from it as stands out from the noise.
-MatrixD shrinkToward(const NoisyCovariance& measured, const MatrixD& prior);
+Covariance shrinkToward(const NoisyCovariance& measured, const Covariance& prior);
 
 /// Shrinks the weighted mean of several covariances toward `prior`, and each toward that mean.
-std::vector<MatrixD> shrinkTogether(std::span<const NoisyCovariance> measured,
-                                    std::span<const double> weights, const MatrixD& prior);
+std::vector<Covariance> shrinkTogether(std::span<const NoisyCovariance> measured,
+                                       std::span<const double> weights, const Covariance& prior);
 
 /// The James-Stein estimate of values that have independent noise and are expected to be near 0.
 /// It treats short runs of them separately, so it does best when they are ordered by usual size.
 void shrinkToZero(std::span<double> values, double noise);
-
-/// The sum of a matrix's diagonal, or of a single row of variances.
-double totalVariance(const MatrixD& covariance);
 
 } // namespace understudy

@@ -73,19 +73,8 @@ std::vector<double> sortedCopy(std::span<const float> values) {
 Matrix randomDirections(std::size_t count, std::size_t dimension, Random& random) {
     Matrix directions(count, dimension);
     random.fillNormal(directions.values());
-    for (std::size_t i = 0; i < count; ++i) {
-        const auto row = directions.row(i);
-        for (std::size_t earlier = i - i % dimension; earlier < i; ++earlier) {
-            const auto other = directions.row(earlier);
-            const float overlap = std::inner_product(row.begin(), row.end(), other.begin(), 0.0F);
-            for (std::size_t k = 0; k < dimension; ++k)
-                row[k] -= overlap * other[k];
-        }
-        const float length =
-            std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0F));
-        for (float& value : row)
-            value /= std::max(length, 1e-20F);
-    }
+    for (std::size_t first = 0; first < count; first += dimension)
+        orthonormalise(directions.view().slice(first, std::min(count, first + dimension)));
     return directions;
 }
 

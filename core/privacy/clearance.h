@@ -66,7 +66,7 @@ private:
     std::optional<std::uint64_t> m_seed;
     Tap m_tap;
     Meter m_meter;
-    bool m_resumed = false; ///< An earlier sitting had the pool.
+    bool m_resumed = false; ///< An earlier segment had the pool.
 };
 
 } // namespace understudy

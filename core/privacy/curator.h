@@ -177,14 +177,6 @@ public:
     double marginalError(Allowance allowance, const std::vector<Attribute>& attributes,
                          const std::vector<MarginalCandidate>& candidates);
 
-    /// Calibrates a Sampled step for `rounds` sums, in each of which every unit takes part with
-    /// probability `rate`. Returns the noise multiplier.
-    double beginSampling(const QString& step, double rate, std::size_t rounds);
-    /// One of those sums. Each sampled unit's vectors are added up, and that total is clipped to
-    /// `radius`. A record whose group is not 0 abstains.
-    std::vector<double> sampledSum(const QString& step, std::size_t width, double radius,
-                                   const VectorFunction& function);
-
     /// Calibrates a Sampled step for private training; see gradients.h. The stream must not outlive
     /// the curator or its clearance.
     std::unique_ptr<GradientStream> beginGradients(const QString& step, GradientSchedule schedule);
@@ -194,6 +186,10 @@ private:
 
     struct State;
     class Gradients;
+
+    /// Calibrates a Sampled step for `rounds` sums, in each of which every unit takes part with
+    /// probability `rate`. Returns the noise multiplier.
+    double beginSampling(const QString& step, double rate, std::size_t rounds);
 
     template <class T>
     static PerRecord<T> handle(detail::RecordStore&& store) {

@@ -16,7 +16,7 @@ namespace understudy {
 namespace {
 
 constexpr int countBits = 20;
-constexpr std::size_t blockRecords = 2048;
+constexpr std::size_t countedAtOnce = 2048;
 constexpr std::size_t mostCells = std::size_t{1} << 28;
 
 std::size_t cellsOf(const std::vector<Attribute>& attributes, const std::vector<int>& which) {
@@ -65,7 +65,7 @@ std::vector<std::uint32_t> Curator::State::tally(std::size_t cells,
                                                  const CellFunction& function) const {
     expect(cells <= mostCells && data->size <= UINT32_MAX, "counts that fit in memory");
     std::vector<std::vector<std::uint32_t>> byThread(threadCount());
-    forEachBlock(blockRecords, [&](const Block& block, std::size_t first, int thread) {
+    forEachBlock(countedAtOnce, [&](const Block& block, std::size_t first, int thread) {
         std::vector<int> chosen(block.size(), -1);
         function(block, chosen);
         std::vector<std::uint32_t>& totals = byThread[thread];
@@ -137,7 +137,7 @@ Curator::selectKeys(Allowance allowance, std::size_t column,
         byText[text.codes[record]] += m_state->counts(record) ? 1 : 0;
     std::vector<std::pair<std::string, std::int64_t>> found;
     for (std::size_t code = 0; code < byText.size(); ++code) {
-        if (code % blockRecords == 0)
+        if (code % countedAtOnce == 0)
             m_state->progress.checkpoint();
         if (auto name = byText[code] > 0 ? key(text.text(code)) : std::nullopt)
             found.emplace_back(std::move(*name), byText[code]);

@@ -1,10 +1,9 @@
-// The curator's answers that add up clipped vectors: sums, second moments and sampled sums.
+// The curator's answers that add up clipped vectors: sums and second moments.
 
 #include "core/base/dispatch.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/numeric/linalg.h"
-#include "core/privacy/accounting/accountant.h"
 #include "core/privacy/curator_state.h"
 
 #include <algorithm>
@@ -19,7 +18,7 @@ constexpr int sumBits = 24;
 constexpr int momentBits = 16;
 constexpr std::size_t mostMomentRecords = std::size_t{1} << 30;
 
-std::size_t blockRecords(std::size_t width) {
+std::size_t summedAtOnce(std::size_t width) {
     return std::clamp<std::size_t>((std::size_t{1} << 18) / std::max<std::size_t>(width, 1), 16,
                                    1024);
 }
@@ -93,7 +92,7 @@ NoisySums Curator::sums(Allowance allowance, const VectorQuery& query, double co
 
     // Each thread's totals are the sums, and then the groups' sizes.
     std::vector<std::vector<std::int64_t>> byThread(threadCount());
-    m_state->forEachBlock(blockRecords(query.width), [&](const Block& block, std::size_t first,
+    m_state->forEachBlock(summedAtOnce(query.width), [&](const Block& block, std::size_t first,
                                                          int thread) {
         const State::Clipped clipped = m_state->clip(block, first, query, grid.unit);
         std::vector<std::int64_t>& totals = byThread[thread];
@@ -177,66 +176,6 @@ NoisyMoments Curator::secondMoments(Allowance allowance, const VectorQuery& quer
         }
     }
     return result;
-}
-
-double Curator::beginSampling(const QString& step, double rate, std::size_t rounds) {
-    const std::size_t index = m_state->stepIndex(step);
-    expect(index < m_state->steps.size() && plan().steps()[index].kind == PlanStep::Kind::Sampled &&
-               !m_state->steps[index].stage,
-           "a sampled step that has not begun");
-    const double share = plan().steps()[index].share;
-    const double multiplier = calibrateNoise(rate, rounds, share * plan().budget().epsilon(),
-                                             share * plan().budget().delta());
-    m_state->steps[index].stage = {rate, multiplier, rounds, rounds};
-    m_state->steps[index].spent = share;
-    return multiplier;
-}
-
-std::vector<double> Curator::sampledSum(const QString& step, std::size_t width, double radius,
-                                        const VectorFunction& function) {
-    checkRadius(radius);
-    const State::SampledStage& stage = m_state->takeRound(step);
-    const NoiseGrid grid = NoiseGrid::choose(stage.multiplier, sumBits);
-
-    std::vector<std::size_t> records;
-    std::vector<std::size_t> starts{0};
-    NoiseStream coins = m_state->noise.stream();
-    for (std::size_t unit = 0; unit < m_state->unitCount(); ++unit) {
-        if (!coins.coin(stage.rate))
-            continue;
-        for (std::size_t r = m_state->unitStart(unit); r < m_state->unitStart(unit + 1); ++r)
-            records.push_back(r);
-        starts.push_back(records.size());
-    }
-
-    std::vector<std::vector<std::int64_t>> byThread(threadCount());
-    const std::size_t grain = std::max<std::size_t>(1, blockRecords(width) / plan().unit().maxRows);
-    parallelRuns(starts.size() - 1, grain, [&](std::size_t begin, std::size_t end, int thread) {
-        m_state->progress.checkpoint();
-        const std::size_t first = starts[begin];
-        const Block block(this, 0, starts[end] - first, &records[first]);
-        std::vector<int> groups(block.size());
-        Matrix vectors(block.size(), width);
-        function(block, groups, vectors);
-        byThread[thread].resize(width);
-        std::vector<float> total(width);
-        std::vector<std::int32_t> clipped(width);
-        for (std::size_t unit = begin; unit < end; ++unit) {
-            std::fill(total.begin(), total.end(), 0);
-            for (std::size_t at = starts[unit]; at < starts[unit + 1]; ++at) {
-                if (groups[at - first] == 0 && m_state->counts(records[at]))
-                    std::transform(total.begin(), total.end(), vectors.row(at - first).begin(),
-                                   total.begin(), std::plus());
-            }
-            if (clipToGrid(total, radius, grid.unit, clipped.data()))
-                addInto(byThread[thread].data(), clipped.data(), width);
-        }
-    });
-    std::vector<double> noisy =
-        m_state->release(Release::Kind::SampledSum, step, addUp(byThread, width), grid);
-    for (double& value : noisy)
-        value *= radius;
-    return noisy;
 }
 
 } // namespace understudy

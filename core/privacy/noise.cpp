@@ -26,9 +26,9 @@ const unsigned char* bytesOf(const T* value) {
 
 /// True with probability exp(−γ), given a coin that shows true with probability γ ≤ 1.
 template <class Coin>
-bool expOfCoin(NoiseStream& stream, Coin coin) {
+bool sampleBernoulliExpOf(NoiseStream& stream, Coin coin) {
     std::uint64_t k = 1;
-    while (stream.coin(1, k) && coin())
+    while (stream.sampleBernoulli(1, k) && coin())
         ++k;
     return k % 2 == 1;
 }
@@ -113,11 +113,11 @@ std::uint64_t NoiseStream::below(std::uint64_t bound) {
     }
 }
 
-bool NoiseStream::coin(std::uint64_t numerator, std::uint64_t denominator) {
+bool NoiseStream::sampleBernoulli(std::uint64_t numerator, std::uint64_t denominator) {
     return numerator >= denominator || below(denominator) < numerator;
 }
 
-bool NoiseStream::coin(double probability) {
+bool NoiseStream::sampleBernoulli(double probability) {
     if (!(probability > 0) || probability >= 1)
         return probability >= 1;
     // Compares a uniform 64-bit number with the threshold, drawing its tail only after a tie.
@@ -126,20 +126,20 @@ bool NoiseStream::coin(double probability) {
     return head != threshold >> 56 ? head < threshold >> 56 : bits(56) < (threshold << 8) >> 8;
 }
 
-bool NoiseStream::expCoin(std::uint64_t numerator, std::uint64_t denominator) {
+bool NoiseStream::sampleBernoulliExp(std::uint64_t numerator, std::uint64_t denominator) {
     for (; numerator > denominator; numerator -= denominator) {
-        if (!expOfCoin(*this, [] { return true; }))
+        if (!sampleBernoulliExpOf(*this, [] { return true; }))
             return false;
     }
-    return expOfCoin(*this, [&] { return coin(numerator, denominator); });
+    return sampleBernoulliExpOf(*this, [&] { return sampleBernoulli(numerator, denominator); });
 }
 
 std::int64_t NoiseStream::laplace(std::int64_t scale) {
     for (;;) {
         auto size = static_cast<std::int64_t>(below(scale));
-        if (!expCoin(size, scale))
+        if (!sampleBernoulliExp(size, scale))
             continue;
-        while (expCoin(1, 1))
+        while (sampleBernoulliExp(1, 1))
             size += scale;
         const bool negative = bits(1) != 0;
         if (!negative || size != 0)
@@ -156,8 +156,11 @@ std::int64_t NoiseStream::gaussian(std::int64_t sigma) {
         const std::int64_t distance = std::abs(std::abs(x) - sigma);
         const std::int64_t q = distance / sigma;
         const std::int64_t r = distance % sigma;
-        if (expCoin(q * q, 2) && expCoin(q * r, sigma) &&
-            expOfCoin(*this, [&] { return coin(1, 2) && coin(r, sigma) && coin(r, sigma); }))
+        if (sampleBernoulliExp(q * q, 2) && sampleBernoulliExp(q * r, sigma) &&
+            sampleBernoulliExpOf(*this, [&] {
+                return sampleBernoulli(1, 2) && sampleBernoulli(r, sigma) &&
+                       sampleBernoulli(r, sigma);
+            }))
             return x;
     }
 }
@@ -166,7 +169,7 @@ std::size_t NoiseStream::exponential(std::span<const std::int64_t> scores, std::
     const std::int64_t best = *std::max_element(scores.begin(), scores.end());
     for (;;) {
         const std::size_t index = below(scores.size());
-        if (expCoin(best - scores[index], scale))
+        if (sampleBernoulliExp(best - scores[index], scale))
             return index;
     }
 }

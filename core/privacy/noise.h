@@ -27,11 +27,11 @@ public:
     /// Uniform on 0 to bound − 1.
     std::uint64_t below(std::uint64_t bound);
     /// True with probability numerator / denominator.
-    bool coin(std::uint64_t numerator, std::uint64_t denominator);
+    bool sampleBernoulli(std::uint64_t numerator, std::uint64_t denominator);
     /// True with `probability`, rounded down to a multiple of 2⁻⁶⁴.
-    bool coin(double probability);
+    bool sampleBernoulli(double probability);
     /// True with probability exp(−numerator / denominator).
-    bool expCoin(std::uint64_t numerator, std::uint64_t denominator);
+    bool sampleBernoulliExp(std::uint64_t numerator, std::uint64_t denominator);
     /// An integer x with probability ∝ exp(−|x| / scale).
     std::int64_t laplace(std::int64_t scale);
     /// An integer x with probability ∝ exp(−x² / 2σ²), for σ from 1 to largestSigma.

@@ -84,4 +84,8 @@ double Plan::epsilonOf(double share) const {
                : concentratedEpsilon(m_pool * share, poolDelta());
 }
 
+QString stepTitle(const QString& key) {
+    return translated(key.toUtf8().constData());
+}
+
 } // namespace understudy

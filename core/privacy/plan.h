@@ -30,6 +30,13 @@ enum class Accounting {
     Concentrated, ///< Steps share a pool of zCDP's ρ, which exponential mechanisms need.
 };
 
+/// Marks the name of a step. Ledgers, checkpoints and JSON hold it as it stands here, in any
+/// language, so it must never change. stepTitle() translates it for people.
+constexpr const char* stepKey(const char* name) {
+    return name;
+}
+QString stepTitle(const QString& key);
+
 struct PlanStep {
     enum class Kind {
         Pooled,    ///< Takes `share` of the pool, relative to the other pooled steps.
@@ -37,7 +44,7 @@ struct PlanStep {
         Sampled,   ///< Takes the fraction `share` of ε and of δ, summed plainly with the rest.
     };
 
-    QString name; ///< For people, and unique in its plan.
+    QString name; ///< See stepKey(); unique in its plan.
     double share = 0;
     Kind kind = Kind::Pooled;
 };

@@ -1,6 +1,5 @@
 #include "core/training/curvature.h"
 
-#include "core/base/dispatch.h"
 #include "core/base/error.h"
 #include "core/numeric/linalg.h"
 
@@ -13,14 +12,6 @@ namespace {
 
 /// Eigenvalues below this fraction of the largest do not count toward the tail's length.
 constexpr double tailFloor = 1e-5;
-
-UNDERSTUDY_VECTORISED double dot(std::span<const float> a, std::span<const float> b) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < a.size(); ++i)
-        sum += static_cast<double>(a[i]) * b[i];
-    return sum;
-}
 
 void scale(std::span<float> values, double factor) {
     for (float& value : values)

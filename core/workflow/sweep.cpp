@@ -109,7 +109,7 @@ std::vector<Request> Sweep::planCurves() {
         Request request = m_request.base;
         request.method = method.name;
         if (method.name == trainMethodName)
-            request = trainingRequest(request, request.options);
+            request.sites = {};
         std::erase_if(request.options, [&](const auto& o) { return !hasOption(method, o.first); });
         if (!hasOption(method, m_request.option)) {
             requests.push_back(request);

@@ -73,8 +73,7 @@ public:
     const SweepResults& results() const { return m_results; }
     /// What it would do to this account.
     Quote quote(const Account& account) const { return account.quote(m_application.bill.entry()); }
-    /// What it would add to this account's total.
-    Spending costTo(const Account& account) const { return quote(account).added; }
+
     /// Whether the ledger was charged, so that run() costs nothing more.
     bool isPaid() const { return m_admission && m_admission->isPaid(); }
 

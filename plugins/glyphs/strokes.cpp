@@ -23,17 +23,17 @@ constexpr int margin = 2;
 constexpr std::size_t mostGlyphs = 2400;
 
 /// An open font file. FreeType's objects must stay on one thread, so each has its own library.
-class Font {
+class OpenFace {
 public:
-    explicit Font(const QString& file) {
+    explicit OpenFace(const QString& file) {
         if (FT_Init_FreeType(&m_library) != 0 ||
             FT_New_Face(m_library, QFile::encodeName(file).constData(), 0, &m_face) != 0 ||
             !FT_IS_SCALABLE(m_face) || FT_Set_Pixel_Sizes(m_face, 0, 2 * side) != 0)
             m_face = nullptr;
     }
-    Font(const Font&) = delete;
-    Font& operator=(const Font&) = delete;
-    ~Font() { FT_Done_FreeType(m_library); }
+    OpenFace(const OpenFace&) = delete;
+    OpenFace& operator=(const OpenFace&) = delete;
+    ~OpenFace() { FT_Done_FreeType(m_library); }
 
     bool isOpen() const { return m_face != nullptr; }
 
@@ -173,7 +173,7 @@ QStringList fontsIn(const QString& folder, qsizetype most) {
     QStringList readable;
     for (qsizetype first = 0; first < stride; ++first) {
         for (qsizetype i = first; i < files.size() && readable.size() < most; i += stride) {
-            if (Font(files[i]).isOpen())
+            if (OpenFace(files[i]).isOpen())
                 readable << files[i];
         }
     }
@@ -192,7 +192,7 @@ std::vector<std::vector<Strokes>> strokesOf(const std::u32string& characters, co
                                           std::vector<Strokes>(pens.size() + files.size()));
     parallelFor(all.front().size(), [&](std::size_t index, int) {
         const bool isPen = index < pens.size();
-        Font font(isPen ? QString() : files[static_cast<qsizetype>(index - pens.size())]);
+        OpenFace font(isPen ? QString() : files[static_cast<qsizetype>(index - pens.size())]);
         for (std::size_t c = 0; c < characters.size(); ++c) {
             progress.checkpoint();
             all[c][index] =

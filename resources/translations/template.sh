@@ -4,4 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 find app widgets core plugins -name '*.cpp' -o -name '*.h' | sort |
     xgettext --files-from=- --output=- --language=C++ --qt --from-code=UTF-8 \
-        --keyword= --keyword=tr --keyword=phrase --keyword=translated --package-name=Understudy
+        --keyword= --keyword=tr --keyword=phrase --keyword=translated --keyword=stepKey \
+ --package-name=Understudy

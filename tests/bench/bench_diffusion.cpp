@@ -69,7 +69,7 @@ QJsonObject peak(const QStringList& words) {
     timer.start();
     std::vector<qint64> times;
     const Run run = synthesize(source, request, Ledger(), {[&](const QString& stage, double) {
-                                   if (stage == trainingStep())
+                                   if (stage == trainingStep)
                                        times.push_back(timer.nsecsElapsed());
                                }});
     const double step =
@@ -95,7 +95,7 @@ QJsonObject shape(const QString& file) {
     const Blueprint& blueprint = blueprintOf(run);
     const Recipe recipe(prepared.setting, prepared.plan, domain.records, blueprint.columns.size());
     QJsonArray bins;
-    for (const marginals::Bins& column : blueprint.bins)
+    for (const Bins& column : blueprint.bins)
         bins << static_cast<int>(column.size());
     return {{"bins", bins},
             {"layers", static_cast<int>(blueprint.architecture.layers)},

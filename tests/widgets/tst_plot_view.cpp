@@ -95,9 +95,6 @@ private slots:
                          .rows = {"c"},
                          .values = {0.25, qQNaN()}});
         display(view);
-        const QSignalSpy cells(&view, &PlotView::cellClicked);
-        click(view, view.positionOf(1, 0));
-        QCOMPARE(cells.toList(), (QList<QVariantList>{{0, 1}}));
         QCOMPARE(view.textAt(view.positionOf(0, 0)), "c\na\nlink: 0.25");
         VERIFY_CONTAINS(view.textAt(view.positionOf(1, 0)), "no value");
 

@@ -261,16 +261,16 @@ void BudgetPage::lookAhead() {
     m_looking->start(
         {},
         [account = session().account(), planned = m_planned](const JobContext&) {
-            return outlookOf(account, planned);
+            return summariseBudget(account, planned);
         },
-        [this](const Outlook& outlook) { showOutlook(outlook); });
+        [this](const BudgetSummary& summary) { showSummary(summary); });
 }
 
-void BudgetPage::showOutlook(const Outlook& outlook) {
-    const bool anything = outlook.plain.epsilon > 0;
+void BudgetPage::showSummary(const BudgetSummary& summary) {
+    const bool anything = summary.plain.epsilon > 0;
     for (const auto& [plot, chart] :
-         {std::pair(m_history, &outlook.history), std::pair(m_composition, &outlook.composition),
-          std::pair(m_profile, &outlook.profile), std::pair(m_attacker, &outlook.attacker)}) {
+         {std::pair(m_history, &summary.history), std::pair(m_composition, &summary.composition),
+          std::pair(m_profile, &summary.profile), std::pair(m_attacker, &summary.attacker)}) {
         if (anything)
             plot->setChart(*chart);
         else
@@ -278,15 +278,15 @@ void BudgetPage::showOutlook(const Outlook& outlook) {
     }
     const QString lead =
         m_planned.empty() ? QString() : tr("This includes the planned runs.") + ' ';
-    m_sentence->setText(anything ? lead + outlook.sentence : QString());
+    m_sentence->setText(anything ? lead + summary.sentence : QString());
     if (m_planned.empty())
         return m_whatIf->clear();
     QString text = tr("With the planned runs, the total would be ε = %1 and δ = %2.")
-                       .arg(readable(outlook.plain.epsilon), readable(outlook.plain.delta));
+                       .arg(readable(summary.plain.epsilon), readable(summary.plain.delta));
     if (session().account().cap)
         text +=
-            ' ' + (outlook.withinCap ? tr("That fits the cap.") : tr("The cap would refuse that."));
-    m_whatIf->setMessage(outlook.withinCap ? Notice::Kind::Information : Notice::Kind::Warning,
+            ' ' + (summary.withinCap ? tr("That fits the cap.") : tr("The cap would refuse that."));
+    m_whatIf->setMessage(summary.withinCap ? Notice::Kind::Information : Notice::Kind::Warning,
                          text);
     m_whatIf->addButton(tr("Clear the plan"), [this] {
         m_planned.clear();

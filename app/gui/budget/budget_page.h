@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
-#include "core/workflow/run/outlook.h"
+#include "core/workflow/run/budget_summary.h"
 
 class QDoubleSpinBox;
 class QSpinBox;
@@ -31,7 +31,7 @@ private:
     void showEntries();
     void showSplit();
     void lookAhead();
-    void showOutlook(const Outlook& outlook);
+    void showSummary(const BudgetSummary& summary);
     void joinOtherData();
     /// Those of the selected entry.
     QStringList keptFiles() const;

@@ -47,7 +47,8 @@ DataPage::DataPage(Session& session)
       m_preview(new PreviewPanel(session)),
       m_columns(new ColumnsPanel(session, *m_history)),
       m_rules(new RulesPanel(session, *m_history)),
-      m_markPractice(new QPushButton(tr("Mark as practice data…"))) {
+      m_markPractice(new QPushButton(tr("Mark as practice data…"))),
+      m_markPrivate(new QPushButton(tr("Make it private again"))) {
     m_standing->setObjectName("standing");
     m_tabs->addTab(m_preview, tr("Preview"));
     m_tabs->addTab(m_columns, tr("Columns"));
@@ -57,6 +58,8 @@ DataPage::DataPage(Session& session)
     body()->addWidget(m_tabs, 1);
     m_markPractice->setObjectName("markPractice");
     addToHeader(m_markPractice);
+    m_markPrivate->setObjectName("markPrivate");
+    addToHeader(m_markPrivate);
     m_next = addNextButton(tr("&Continue"), "generate");
 
     refreshOn({&Session::sourceChanged, &Session::requestChanged});
@@ -69,6 +72,8 @@ DataPage::DataPage(Session& session)
     connect(m_history, &DeclarationHistory::refused, this, [this](const QString& message) {
         notice()->setMessage(Notice::Kind::Problem, message);
     });
+    connect(m_markPrivate, &QPushButton::clicked, this,
+            [this] { attempt([this] { this->session().markPrivate(); }); });
     connect(m_markPractice, &QPushButton::clicked, this,
             [this] { attempt([this] { askToMarkPractice(this->session(), this); }); });
 }
@@ -126,6 +131,7 @@ void DataPage::showSource() {
     m_tabs->setTabVisible(Columns, source && !source->data->columns.empty());
     m_tabs->setTabVisible(Rules, source && source->data->kind == DataKind::Table);
     m_markPractice->setVisible(session().isPrivate());
+    m_markPrivate->setVisible(session().account().practice);
     m_next->setEnabled(source != nullptr);
     showStanding({});
 }

@@ -39,6 +39,7 @@ private:
     ColumnsPanel* m_columns;
     RulesPanel* m_rules;
     QPushButton* m_markPractice;
+    QPushButton* m_markPrivate;
     QPushButton* m_next = nullptr;
     bool m_sourceIsStale = true;
     QString m_askedAbout;

@@ -5,8 +5,8 @@
 #include "app/gui/shell/cost_notice.h"
 #include "app/gui/shell/run_command.h"
 #include "core/methods/registry.h"
+#include "core/workflow/run/budget_summary.h"
 #include "core/workflow/run/checkpoint.h"
-#include "core/workflow/run/outlook.h"
 #include "widgets/budget_editor.h"
 #include "widgets/cluster_plot.h"
 #include "widgets/link_view.h"
@@ -73,7 +73,7 @@ GeneratePage::GeneratePage(Session& session)
       m_generate(primaryButton({})),
       m_cancel(new QPushButton(tr("&Cancel"))) {
     m_choices = makeChoices();
-    m_right->addWidget(makeOutlook());
+    m_right->addWidget(makeForecast());
     m_right->addWidget(makeLiveView());
     auto* columns = new QHBoxLayout;
     columns->addWidget(m_choices, 1);
@@ -170,7 +170,7 @@ QWidget* GeneratePage::makeMethodCard() {
     return card;
 }
 
-QWidget* GeneratePage::makeOutlook() {
+QWidget* GeneratePage::makeForecast() {
     m_verdict->setObjectName("forecast");
     auto* heading = new QHBoxLayout;
     heading->addWidget(headingLabel(tr("What to expect")), 1);

@@ -31,7 +31,7 @@ protected:
 private:
     QWidget* makeChoices();
     QWidget* makeMethodCard();
-    QWidget* makeOutlook();
+    QWidget* makeForecast();
     QWidget* makeLiveView();
     QLayout* makeFooter();
 

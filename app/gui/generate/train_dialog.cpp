@@ -267,7 +267,8 @@ void TrainDialog::showTrained(const Trained& trained, const SharedEvaluation& sy
 
 void TrainDialog::showRun(const Run& run) {
     m_run = run;
-    m_description->setText(tr("%1 %2.").arg(describeTraining(run), guaranteeText(run.statement)));
+    m_description->setText(
+        tr("%1 %2.").arg(run.model->wording().mechanism, guaranteeText(run.statement)));
     if (const std::optional<Chart> spectrum = trainingSpectrum(run))
         m_spectrum->setChart(*spectrum);
     else

@@ -149,6 +149,12 @@ void Session::refreshAccount() {
         emit accountChanged();
 }
 
+void Session::markPrivate() {
+    if (m_source)
+        Ledger().markPrivate(m_source->identity);
+    refreshAccount();
+}
+
 void Session::noteHolderLooked() {
     if (!m_source || m_source->practice || m_account.holderLooked)
         return;

@@ -20,7 +20,7 @@ public:
     /// Reads data in the background, and ends with sourceChanged() and opened(). Reading the same
     /// location again keeps as much of the request as still fits.
     void open(const QString& location, const ReadOptions& options = {});
-    bool isOpening() const { return m_opening->isRunning(); }
+
     /// Null until data is open. Its `practice` flag follows the ledger.
     const Source* source() const { return m_source ? &*m_source : nullptr; }
     /// Whether data is open and runs on it are charged.
@@ -37,6 +37,8 @@ public:
     const QString& ledgerProblem() const { return m_ledgerProblem; }
     /// Reads the account again. It happens by itself as long work goes on.
     void refreshAccount();
+    /// Undoes the mark that made the open data practice data. The ledger keeps both steps.
+    void markPrivate();
     /// Records that the holder saw a comparison with private records. Throws as Ledger does.
     void noteHolderLooked();
 
@@ -55,7 +57,8 @@ public:
     void removeRun(int index);
 
 signals:
-    /// Other data is open, or none, or it became practice data. The request already fits it.
+    /// Other data is open, or none, or it became practice data or private again. The request
+    /// already fits it.
     void sourceChanged();
     /// An open() ended, with a source() or an openError(). `isNew` unless it was read again.
     void opened(bool isNew);

@@ -2,7 +2,6 @@
 
 #include "app/gui/evaluate/evaluate_page.h"
 #include "core/methods/registry.h"
-#include "core/methods/train/train_method.h"
 #include "core/workflow/sources/test_share.h"
 
 #include <QBoxLayout>
@@ -110,9 +109,7 @@ void SweepForm::offerData() {
 void SweepForm::offerMethods() {
     const DataKind kind = m_session.source()->data->kind;
     const QString& current = m_session.request().method;
-    std::vector<const Method*> methods = allMethods();
-    methods.push_back(&trainMethod());
-    for (const Method* method : methods) {
+    for (const Method* method : methodsAndTraining()) {
         if (!supports(*method, kind))
             continue;
         const MethodInfo info = method->info();

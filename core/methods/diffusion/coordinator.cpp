@@ -15,9 +15,6 @@
 namespace understudy::diffusion {
 namespace {
 
-using marginals::HistogramQuery;
-using marginals::HistogramSurvey;
-
 constexpr double surveyProgress = 0.05;
 /// The model is a running mean of the rounds, in which round r has the weight recency / r.
 constexpr double recency = 5;
@@ -56,7 +53,7 @@ public:
     explicit Coordinator(const Coordinating& coordinating)
         : m_run(coordinating),
           m_recipe(m_run.setting, m_run.plan, m_run.domain.records,
-                   marginals::modelledColumns(m_run.domain).size()),
+                   modelledColumns(m_run.domain).size()),
           m_steps(m_run.sites.sites().size()),
           m_faulty(m_steps.size()) {}
 
@@ -156,12 +153,12 @@ private:
     }
 
     /// Surveys all columns side by side, so that a few exchanges are enough.
-    std::vector<marginals::Bins> survey() {
+    std::vector<Bins> survey() {
         const Domain& domain = m_run.domain;
-        const std::vector<std::size_t> columns = marginals::modelledColumns(domain);
+        const std::vector<std::size_t> columns = modelledColumns(domain);
         double noise = countEverywhere({}, {}).back().noise;
         std::vector<HistogramSurvey> surveys;
-        for (const double fraction : marginals::histogramFractions(domain)) {
+        for (const double fraction : histogramFractions(domain)) {
             surveys.emplace_back(domain.columns[columns[surveys.size()]], domain.records,
                                  noise / std::sqrt(fraction));
             noise /= std::sqrt(1 - fraction);
@@ -177,7 +174,7 @@ private:
                                         {"starts", pack<double>(query->starts)},
                                         {"fraction", query->fraction}};
                     asking.push_back(j);
-                    cells.push_back(query->cells(marginals::ValueGrid(domain.columns[columns[j]])));
+                    cells.push_back(query->cells(ValueGrid(domain.columns[columns[j]])));
                 }
             }
             if (asking.empty())
@@ -186,7 +183,7 @@ private:
             for (std::size_t q = 0; q < asking.size(); ++q)
                 surveys[asking[q]].take(totals[q]);
         }
-        std::vector<marginals::Bins> bins;
+        std::vector<Bins> bins;
         bins.reserve(surveys.size());
         for (std::size_t j = 0; j < surveys.size(); ++j)
             bins.emplace_back(domain.columns[columns[j]], surveys[j].histogram(),
@@ -373,8 +370,8 @@ private:
     int m_round = 0;
     History m_history;
 
-    std::size_t m_used = 0;           ///< The paid rounds that earlier sittings took.
-    std::vector<std::size_t> m_steps; ///< What each site was asked to take in this sitting.
+    std::size_t m_used = 0;           ///< The paid rounds that earlier segments took.
+    std::vector<std::size_t> m_steps; ///< What each site was asked to take in this segment.
     std::vector<bool> m_faulty;
     std::map<std::size_t, double> m_epsilons;
     QElapsedTimer m_sinceSave;

@@ -28,9 +28,9 @@ public:
         if (setting.outline.kind != DataKind::Table)
             throw badInput(phrase("The method %1 takes tables only.", info().name),
                            phrase("Choose another method, such as mixture."));
-        return {Accounting::Gaussian,
-                {{histogramStep(), 1},
-                 {trainingStep(), trainingShare(setting), PlanStep::Kind::Sampled}}};
+        return {
+            Accounting::Gaussian,
+            {{histogramStep, 1}, {trainingStep, trainingShare(setting), PlanStep::Kind::Sampled}}};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {

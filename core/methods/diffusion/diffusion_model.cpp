@@ -14,8 +14,6 @@
 namespace understudy::diffusion {
 namespace {
 
-using marginals::Bins;
-
 constexpr int stateVersion = 1;
 /// Rows are drawn in runs that stay in the cache, each from a generator of its own.
 constexpr std::size_t runRows = 96;
@@ -88,9 +86,7 @@ History loadedHistory(const QCborValue& stored, std::size_t parameters, int last
 } // namespace
 
 Blueprint::Blueprint(const Domain& domain, const Architecture& shape, std::vector<Bins> columnBins)
-    : architecture(shape),
-      columns(marginals::modelledColumns(domain)),
-      bins(std::move(columnBins)) {
+    : architecture(shape), columns(modelledColumns(domain)), bins(std::move(columnBins)) {
     std::optional<std::size_t> label;
     for (std::size_t j = 0; j < columns.size(); ++j) {
         variables.push_back(variableOf(bins[j], domain.columns[columns[j]]));
@@ -105,7 +101,7 @@ Blueprint::Blueprint(const Domain& domain, const Architecture& shape, std::vecto
 }
 
 std::shared_ptr<const Blueprint> Blueprint::load(const Domain& domain, const QCborValue& stored) {
-    const std::vector<std::size_t> columns = marginals::modelledColumns(domain);
+    const std::vector<std::size_t> columns = modelledColumns(domain);
     const QCborArray storedBins = stored["bins"].toArray();
     requireSound(domain.kind == DataKind::Table && storedBins.size() == std::ssize(columns));
     std::vector<Bins> bins;
@@ -146,12 +142,6 @@ std::vector<std::uint16_t> History::halved(std::span<const float> parameters) {
         return static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000) >> 16);
     });
     return halves;
-}
-
-QString History::mechanism() const {
-    return phrase("Each site's training is accounted as %1 Gaussian steps, at a sampling rate of "
-                  "%2 and a noise multiplier of %3.",
-                  paidRounds, rate, multiplier);
 }
 
 Chart History::chart() const {
@@ -356,6 +346,14 @@ std::unique_ptr<DiffusionModel> DiffusionModel::load(const Domain& domain, const
     History history = loadedHistory(state.value("history"), parameters.size(), round);
     return std::make_unique<DiffusionModel>(domain, std::move(blueprint), std::move(parameters),
                                             round, std::move(history));
+}
+
+ModelWording DiffusionModel::wording() const {
+    ModelWording wording = Model::wording();
+    wording.mechanism = phrase("Each site's training is accounted as %1 Gaussian steps, at a "
+                               "sampling rate of %2 and a noise multiplier of %3.",
+                               m_history.paidRounds, m_history.rate, m_history.multiplier);
+    return wording;
 }
 
 } // namespace understudy::diffusion

@@ -11,8 +11,7 @@ namespace understudy::diffusion {
 /// Everything about a model but its parameters. All sites share one.
 struct Blueprint {
     /// `columnBins` are those of the domain's modelled columns.
-    Blueprint(const Domain& domain, const Architecture& shape,
-              std::vector<marginals::Bins> columnBins);
+    Blueprint(const Domain& domain, const Architecture& shape, std::vector<Bins> columnBins);
     /// Throws BadInput unless `stored` is what save() gave for this domain.
     static std::shared_ptr<const Blueprint> load(const Domain& domain, const QCborValue& stored);
     QCborValue save() const;
@@ -22,7 +21,7 @@ struct Blueprint {
 
     Architecture architecture;
     std::vector<std::size_t> columns; ///< The domain's index of each variable.
-    std::vector<marginals::Bins> bins;
+    std::vector<Bins> bins;
     std::vector<Variable> variables;
     std::unique_ptr<const Form> form;
     Network network;
@@ -47,8 +46,6 @@ struct History {
     double multiplier = 0; ///< 0 until training has begun.
     qint64 paidRounds = 0;
 
-    /// A sentence from which the ε of training can be worked out again.
-    QString mechanism() const;
     Chart chart() const;
     static std::vector<std::uint16_t> halved(std::span<const float> parameters);
 };
@@ -64,6 +61,7 @@ public:
     std::vector<View> views() const override;
     std::vector<Milestone> milestones(std::size_t count, Random& random) const override;
     std::optional<std::size_t> largestDraw() const override;
+    ModelWording wording() const override;
     QCborMap save() const override;
 
     const std::shared_ptr<const Blueprint>& blueprint() const { return m_blueprint; }

@@ -33,14 +33,6 @@ std::size_t whole(const Options& options, const QString& name, double usual) {
 
 } // namespace
 
-QString histogramStep() {
-    return phrase("Column histograms");
-}
-
-QString trainingStep() {
-    return phrase("Training");
-}
-
 std::vector<OptionSpec> optionSpecs() {
     return {
         choice("form", phrase("Form"), forms,

@@ -11,8 +11,8 @@ namespace understudy::diffusion {
 enum class Strategy { FedAvg, FedProx, FedAdam, FedYogi };
 enum class Noise { Independent, Banded, Curvature };
 
-QString histogramStep();
-QString trainingStep();
+constexpr auto histogramStep = stepKey("Column histograms");
+constexpr auto trainingStep = stepKey("Training");
 std::vector<OptionSpec> optionSpecs();
 /// The fraction of ε and δ that training takes. Throws BadInput for options that do not fit.
 double trainingShare(const Setting& setting);
@@ -46,7 +46,7 @@ struct Recipe {
     /// The records over the noise that all of training's budget would put on one count.
     double clarity = 0;
 
-    marginals::BinLimits binLimits;
+    BinLimits binLimits;
     Architecture architecture;
 
     std::size_t rounds = 1;

@@ -35,12 +35,12 @@ public:
         : m_curator(seat.curator),
           m_domain(seat.domain),
           m_records(seat.records),
-          m_columns(marginals::modelledColumns(seat.domain)),
+          m_columns(modelledColumns(seat.domain)),
           m_recipe(setting, seat.curator.plan(), seat.domain.records, m_columns.size()),
           m_batch(m_recipe.rate * m_recipe.weightOf(seat.sizes[seat.index])) {
-        Allowance whole = m_curator.claim(histogramStep());
+        Allowance whole = m_curator.claim(histogramStep);
         m_countNoise = whole.countNoise();
-        for (const double fraction : marginals::histogramFractions(m_domain))
+        for (const double fraction : histogramFractions(m_domain))
             m_allowances.push_back(whole.take(fraction));
     }
 
@@ -68,14 +68,14 @@ private:
         QCborArray answers;
         for (const QCborValue stored : queries) {
             const auto variable = static_cast<std::size_t>(stored["variable"].toInteger(-1));
-            const marginals::HistogramQuery query{unpack<double>(stored["starts"]),
-                                                  stored["fraction"].toDouble()};
+            const HistogramQuery query{unpack<double>(stored["starts"]),
+                                       stored["fraction"].toDouble()};
             requireSound(variable < m_columns.size() && m_allowances[variable].share() > 1e-12 &&
                          query.fraction >= 0.01 && query.fraction <= 1);
             const std::size_t column = m_columns[variable];
-            const NoisyCounts counts = query.answer(m_curator, m_allowances[variable],
-                                                    marginals::ValueGrid(m_domain.columns[column]),
-                                                    m_records.columns[column]);
+            const NoisyCounts counts =
+                query.answer(m_curator, m_allowances[variable], ValueGrid(m_domain.columns[column]),
+                             m_records.columns[column]);
             answers << QCborMap{{"counts", pack<double>(counts.values)}, {"noise", counts.noise}};
         }
         return {{"noise", m_countNoise}, {"answers", answers}};
@@ -104,7 +104,7 @@ private:
                          std::ranges::all_of(counts, usable));
         }
         m_stream = m_curator.beginGradients(
-            trainingStep(), {m_recipe.paidRate(), m_steps, mixingFor(problem), used});
+            trainingStep, {m_recipe.paidRate(), m_steps, mixingFor(problem), used});
 
         m_bins = m_curator.derive<std::uint16_t>(
             m_blueprint->variables.size(), [&](const Block& block, Rows<std::uint16_t> bins) {

@@ -21,7 +21,7 @@ void refuseUnused(const Options& options, const QStringList& names, const QStrin
     }
 }
 
-void checkOptions(const Setting& setting, const Choices& choices) {
+void checkOptions(const Setting& setting, const EvolutionOptions& choices) {
     const Options& options = setting.options;
     const DataKind kind = setting.outline.kind;
     const Generator& generator = chooseGenerator(options, kind, false);
@@ -61,7 +61,8 @@ void checkOptions(const Setting& setting, const Choices& choices) {
 }
 
 /// The classes and widths as declared, or else usual ones.
-Scale likelyScale(const Setting& setting, const Choices& choices, double records, double noise) {
+Scale likelyScale(const Setting& setting, const EvolutionOptions& choices, double records,
+                  double noise) {
     const auto& [schema, stated, person] = setting.declarations;
     const Outline& outline = setting.outline;
     const QString& label = stated.isEmpty() ? outline.labelColumn : stated;
@@ -129,7 +130,7 @@ public:
     }
 
     MethodPlan plan(const Setting& setting) const override {
-        const Choices choices(setting.options);
+        const EvolutionOptions choices(setting.options);
         checkOptions(setting, choices);
         if (setting.outline.kind == DataKind::Vectors && setting.outline.dimension == 0)
             throw badInput(phrase("The vectors hold no values."), phrase("Check the file."));
@@ -137,7 +138,7 @@ public:
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
-        const Choices choices(setting.options);
+        const EvolutionOptions choices(setting.options);
         const Scale scale =
             likelyScale(setting, choices, records, plan.countNoise(voteShare(plan)));
         const Design design(choices, scale);

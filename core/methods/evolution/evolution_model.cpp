@@ -2,7 +2,8 @@
 
 #include "core/base/packing.h"
 #include "core/base/parallel.h"
-#include "core/features/space.h"
+#include "core/features/classes.h"
+#include "core/numeric/linalg.h"
 
 #include <QCborArray>
 
@@ -81,7 +82,7 @@ std::unique_ptr<Model> EvolutionModel::make(const Domain& domain, Outcome outcom
                          {"generator", outcome.generator},
                          {"breeder", breeder},
                          {"space", outcome.space.save()},
-                         {"plane", outcome.plane.save()},
+                         {"plane", pack<float>(outcome.plane.directions.values())},
                          {"genomes", pack<float>(outcome.survivors.genomes.values())},
                          {"weights", pack<double>(outcome.survivors.weights)},
                          {"classes", pack<int>(outcome.survivors.classes)},
@@ -93,13 +94,13 @@ EvolutionModel::EvolutionModel(const Domain& domain, const QCborMap& state)
     : Model(domain),
       m_state(state),
       m_breeder(loadBreeder(domain, state)),
-      m_space(VoteSpace::load(domain, state["space"].toMap())),
-      m_plane(m_space, domain, state["plane"]),
-      m_survivors{mixture::unpackMatrix(state["genomes"], m_breeder->width()),
+      m_space(RecordSpace::load(domain, state["space"].toMap())),
+      m_plane(loadPlane(m_space, domain, state["plane"])),
+      m_survivors{unpackMatrix(state["genomes"], m_breeder->width()),
                   unpack<double>(state["weights"]), unpack<int>(state["classes"])},
       m_finalDegree(state["final_degree"].toDouble(-1)) {
     const auto& [genomes, weights, classes] = m_survivors;
-    const qsizetype classCount = mixture::classNames(domain).size();
+    const qsizetype classCount = classNames(domain).size();
     requireSound(m_finalDegree >= 0 && m_finalDegree <= 1 && !genomes.empty() &&
                  weights.size() == genomes.rows() && classes.size() == genomes.rows() &&
                  std::ranges::is_sorted(classes) && classes.front() >= 0 &&
@@ -113,7 +114,7 @@ EvolutionModel::EvolutionModel(const Domain& domain, const QCborMap& state)
 std::vector<double> EvolutionModel::weightsFor(const Selection& selection) const {
     std::optional<int> wanted = selection.label;
     for (const auto& [column, cell] : selection.conditions) {
-        if (column == mixture::classColumn(domain()))
+        if (column == classColumn(domain()))
             wanted =
                 static_cast<int>(std::isnan(cell) ? domain().columns[column].values.size() : cell);
     }
@@ -137,7 +138,7 @@ Records EvolutionModel::render(Rows<const float> genomes, std::span<const int> c
     for (Records& part : parts)
         records.append(std::exchange(part, {}));
     expect(records.size == classes.size(), "a record for each genome");
-    if (const auto label = mixture::classColumn(domain())) {
+    if (const auto label = classColumn(domain())) {
         records.columns[*label].resize(records.size);
         std::ranges::transform(classes, records.columns[*label].begin(), [&](int group) {
             return cellOfClass(domain().columns[*label], group);
@@ -158,7 +159,7 @@ Records EvolutionModel::sample(std::size_t count, const Selection& selection,
 std::vector<View> EvolutionModel::views() const {
     Storyboard board{phrase("Evolution"), phrase("Round"), {}, true};
     // Points are all there in the plane, and vectors make no rows worth reading.
-    const bool showsRecords = domain().kind != DataKind::Vectors && !m_space.ownAxes(domain());
+    const bool showsRecords = domain().kind != DataKind::Vectors && !m_space.ownPlane(domain());
     for (const Round& round : m_rounds) {
         Slide& slide = board.slides.emplace_back(round.slide(m_plane));
         std::vector<std::size_t> shown(std::min<std::size_t>(60, round.classes.size()));
@@ -173,7 +174,7 @@ std::vector<View> EvolutionModel::views() const {
 }
 
 Matrix EvolutionModel::project(const Records& records) const {
-    const std::optional<VoteSpace> space = m_space.opened(domain());
+    const std::optional<RecordSpace> space = m_space.opened(domain());
     return space ? m_plane.project(space->encode(records)) : Matrix(0, 2);
 }
 

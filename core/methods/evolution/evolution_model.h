@@ -21,7 +21,7 @@ public:
     struct Outcome {
         QString generator;
         const Breeder& breeder;
-        const VoteSpace& space;
+        const RecordSpace& space;
         Plane plane;
         Survivors survivors;
         double finalDegree = 0;
@@ -47,7 +47,7 @@ private:
 
     QCborMap m_state;
     std::unique_ptr<Breeder> m_breeder;
-    VoteSpace m_space;
+    RecordSpace m_space;
     Plane m_plane;
     Survivors m_survivors;
     double m_finalDegree;

@@ -3,8 +3,9 @@
 #include "core/methods/evolution/fit.h"
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/encoders/private_moments.h"
-#include "core/features/space.h"
+#include "core/features/classes.h"
 #include "core/methods/evolution/evolution_model.h"
 #include "core/numeric/lipschitz_projection.h"
 #include "core/numeric/neighbours.h"
@@ -19,24 +20,16 @@ namespace {
 
 constexpr int mostRoundsKept = 40;
 
-QString regionStep() {
-    return phrase("Centre and spread");
-}
-
-QString sizesStep() {
-    return phrase("Class sizes");
-}
-
-QString votesStep() {
-    return phrase("Votes");
-}
+constexpr auto regionStep = stepKey("Centre and spread");
+constexpr auto sizesStep = stepKey("Class sizes");
+constexpr auto votesStep = stepKey("Votes");
 
 /// A ball about the vectors' noisy mean. In many dimensions nearly all lie at the same distance
 /// from it, so less room is needed beyond that.
-VoteSpace measureVectors(const Fitting& fitting) {
+RecordSpace measureVectors(const Fitting& fitting) {
     Curator& curator = fitting.curator;
     const std::size_t width = fitting.domain.dimension;
-    Allowance allowance = curator.claim(regionStep());
+    Allowance allowance = curator.claim(regionStep);
     const double unit = measureMagnitude(curator, allowance.take(0.25), fitting.records.features);
     const auto scaled = curator.derive<float>(width, [&](const Block& block, Rows<float> out) {
         std::ranges::transform(block[fitting.records.features].values(), out.data(), [&](float v) {
@@ -51,14 +44,14 @@ VoteSpace measureVectors(const Fitting& fitting) {
     return {fitting.domain, std::move(centre), room * std::max(all.spread, 1e-9) * unit};
 }
 
-VoteSpace openSpace(const Fitting& fitting, const Choices& choices) {
+RecordSpace openSpace(const Fitting& fitting, const EvolutionOptions& choices) {
     const Domain& domain = fitting.domain;
     if (domain.kind == DataKind::Table)
-        return VoteSpace(domain);
+        return RecordSpace(domain);
     if (domain.kind == DataKind::Images)
         return {domain, choices.encoder, choices.dimension};
     return choices.radius
-               ? VoteSpace(domain, std::vector<double>(domain.dimension), *choices.radius)
+               ? RecordSpace(domain, std::vector<double>(domain.dimension), *choices.radius)
                : measureVectors(fitting);
 }
 
@@ -66,7 +59,7 @@ VoteSpace openSpace(const Fitting& fitting, const Choices& choices) {
 std::vector<int> classesIn(const Domain& domain, const Records& records) {
     std::vector<int> classes = records.labels;
     classes.resize(records.size, 0);
-    if (const auto label = mixture::classColumn(domain)) {
+    if (const auto label = classColumn(domain)) {
         const Column& column = domain.columns[*label];
         const int missing = column.nullable ? static_cast<int>(column.values.size()) : -1;
         std::ranges::transform(records.columns[*label], classes.begin(), [&](double cell) {
@@ -118,12 +111,12 @@ public:
           m_random(fitting.curator.random()),
           m_choices(fitting.setting.options),
           m_space(openSpace(fitting, m_choices)),
-          m_classOf(mixture::classesOf(m_curator, m_domain, fitting.records)),
+          m_classOf(classesOf(m_curator, m_domain, fitting.records)),
           m_sizes(measureSizes()),
           m_generator(
               chooseGenerator(fitting.setting.options, m_domain.kind, m_space.allNumbers())),
           m_breeder(openBreeder()),
-          m_allowance(m_curator.claim(votesStep())),
+          m_allowance(m_curator.claim(votesStep)),
           m_design(m_choices, {m_sizes, m_allowance.countNoise(), m_breeder->width(),
                                m_space.width(), m_domain.kind == DataKind::Images}) {}
 
@@ -134,11 +127,12 @@ public:
         start();
         std::vector<Round> rounds;
         rounds.push_back(chronicle(0, {}));
-        const Plane live(m_space, m_domain, rounds.back().candidatePoints.view());
+        const Plane live = planeOf(m_space, m_domain, rounds.back().candidatePoints.view());
         m_fitting.progress.report(phrase("Encoding the records"), 0.1);
         const int count = m_design.rounds;
-        const VoteSpace::Voters voters =
-            count > 0 ? m_space.voters(m_curator, m_fitting.records) : VoteSpace::Voters();
+        const RecordSpace::BlockCodes voters =
+            count > 0 ? m_space.encodeByBlock(m_curator, m_fitting.records)
+                      : RecordSpace::BlockCodes();
         const int stride = (count + mostRoundsKept - 1) / mostRoundsKept;
         for (int round = 1; round <= count; ++round) {
             m_fitting.progress.report(phrase("Round %1 of %2", round, count),
@@ -150,16 +144,16 @@ public:
             if ((count - round) % stride != 0)
                 continue;
             const Round& kept = rounds.emplace_back(chronicle(round, votes));
-            m_fitting.show(
-                live.chart(live.project(kept.candidatePoints), live.project(kept.survivorPoints)));
+            m_fitting.show(populationChart(live, live.project(kept.candidatePoints),
+                                           live.project(kept.survivorPoints)));
         }
         if (m_unsupported > 0)
             m_fitting.warn(phrase("In the last round, %1 of %2 classes had no candidate with votes "
                                   "above the noise. Their records say little about the data.",
                                   m_unsupported, m_populations.size()));
         const Round& last = rounds.back();
-        Plane plane(m_space, m_domain,
-                    (count > 0 ? last.survivorPoints : last.candidatePoints).view());
+        Plane plane = planeOf(m_space, m_domain,
+                              (count > 0 ? last.survivorPoints : last.candidatePoints).view());
         return EvolutionModel::make(m_domain,
                                     {m_generator.info().name, *m_breeder, m_space, std::move(plane),
                                      survivors(), m_design.finalDegree, std::move(rounds)});
@@ -167,8 +161,8 @@ public:
 
 private:
     std::vector<double> measureSizes() {
-        Allowance allowance = m_curator.claim(sizesStep());
-        const auto classes = static_cast<std::size_t>(mixture::classNames(m_domain).size());
+        Allowance allowance = m_curator.claim(sizesStep);
+        const auto classes = static_cast<std::size_t>(classNames(m_domain).size());
         if (classes == 1) {
             m_curator.giveBack(std::move(allowance));
             return {m_domain.records};
@@ -201,7 +195,7 @@ private:
         // Images to start from, with nothing else to vary them into, are the pool.
         if (!m_pool && m_generator.info().name == "pool")
             m_pool.swap(m_start);
-        return m_generator.open({m_domain, m_fitting.setting.options, mixture::classNames(m_domain),
+        return m_generator.open({m_domain, m_fitting.setting.options, classNames(m_domain),
                                  m_space.centre(), m_space.radius(), m_space.codec(),
                                  m_pool ? &*m_pool : nullptr, m_fitting.progress.part(0, 0.1)});
     }
@@ -272,12 +266,12 @@ private:
     /// With lookahead, a candidate stands where its variations do on average.
     Matrix codesFor(int group, const Matrix& genomes, double degree) {
         if (m_choices.lookahead == 0 || degree <= 0)
-            return m_space.encode(*m_breeder, genomes, m_fitting.progress);
+            return codesOf(genomes);
         Matrix mean(genomes.rows(), m_space.width());
         for (int look = 0; look < m_choices.lookahead; ++look) {
             Matrix varied = genomes;
             m_breeder->vary(group, degree, varied, m_random);
-            const Matrix codes = m_space.encode(*m_breeder, varied, m_fitting.progress);
+            const Matrix codes = codesOf(varied);
             for (std::size_t i = 0; i < codes.values().size(); ++i)
                 mean.values()[i] += codes.values()[i] / static_cast<float>(m_choices.lookahead);
         }
@@ -285,7 +279,20 @@ private:
     }
 
     /// Each record votes for the nearest candidate of its class, so all classes share one query.
-    NoisyCounts vote(Allowance allowance, const VoteSpace::Voters& voters) {
+    /// The codes of what the breeder renders, on all cores.
+    Matrix codesOf(Rows<const float> genomes) const {
+        Matrix codes(genomes.rows(), m_space.width());
+        const std::size_t batch = m_domain.kind == DataKind::Images ? 32 : 512;
+        parallelRuns(genomes.rows(), batch, [&](std::size_t begin, std::size_t end, int) {
+            m_fitting.progress.checkpoint();
+            const Matrix part = m_space.encode(m_breeder->render(genomes.slice(begin, end)));
+            expect(part.rows() == end - begin, "a record for each genome");
+            std::ranges::copy(part.values(), codes.row(begin).data());
+        });
+        return codes;
+    }
+
+    NoisyCounts vote(Allowance allowance, const RecordSpace::BlockCodes& voters) {
         std::vector<NeighbourSearch> searches;
         std::vector<int> firsts{0};
         for (const Population& population : m_populations) {
@@ -383,7 +390,7 @@ private:
                 points.append(population->codes.row(i));
         }
         if (number == 0)
-            round.candidatePoints = m_space.encode(*m_breeder, first, m_fitting.progress);
+            round.candidatePoints = codesOf(first);
 
         std::ranges::sort(votes.values, std::greater());
         const std::size_t ranks = std::min<std::size_t>(votes.values.size(), 200);
@@ -407,8 +414,8 @@ private:
     Curator& m_curator;
     const Domain& m_domain;
     Random& m_random;
-    Choices m_choices;
-    VoteSpace m_space;
+    EvolutionOptions m_choices;
+    RecordSpace m_space;
     PerRecord<int> m_classOf;
     std::vector<double> m_sizes;
     const Generator& m_generator;
@@ -423,16 +430,15 @@ private:
 
 } // namespace
 
-std::vector<PlanStep> planSteps(const Setting& setting, const Choices& choices) {
+std::vector<PlanStep> planSteps(const Setting& setting, const EvolutionOptions& choices) {
     const bool labelled =
         !setting.declarations.label.isEmpty() || !setting.outline.labelColumn.isEmpty();
     const bool measured = setting.outline.kind == DataKind::Vectors && !choices.radius;
-    return {
-        {regionStep(), measured ? 0.15 : 0}, {sizesStep(), labelled ? 0.02 : 0}, {votesStep(), 1}};
+    return {{regionStep, measured ? 0.15 : 0}, {sizesStep, labelled ? 0.02 : 0}, {votesStep, 1}};
 }
 
 double voteShare(const Plan& plan) {
-    return std::ranges::find(plan.steps(), votesStep(), &PlanStep::name)->share;
+    return std::ranges::find(plan.steps(), votesStep, &PlanStep::name)->share;
 }
 
 std::unique_ptr<Model> evolve(const Fitting& fitting) {

@@ -5,7 +5,7 @@
 
 namespace understudy::evolution {
 
-std::vector<PlanStep> planSteps(const Setting& setting, const Choices& choices);
+std::vector<PlanStep> planSteps(const Setting& setting, const EvolutionOptions& choices);
 
 /// The share of the plan's pool that the votes get.
 double voteShare(const Plan& plan);

@@ -3,7 +3,7 @@
 #include "core/base/packing.h"
 #include "core/base/plugins.h"
 #include "core/data/row_encoding.h"
-#include "core/features/space.h"
+#include "core/features/classes.h"
 #include "core/methods/evolution/pool.h"
 
 #include <QCborMap>
@@ -105,7 +105,7 @@ class RowBreeder final : public Breeder {
 public:
     /// With `asPoint`, a variation moves all numbers at once. Otherwise it changes a few cells.
     RowBreeder(const Domain& domain, bool asPoint)
-        : m_fields(RowEncoding(domain, mixture::classColumn(domain)).fields()),
+        : m_fields(RowEncoding(domain, classColumn(domain)).fields()),
           m_columns(domain.columns.size()),
           m_asPoint(asPoint) {}
 

@@ -84,7 +84,7 @@ double typicalSize(const Scale& scale) {
            std::reduce(scale.sizes.begin(), scale.sizes.end());
 }
 
-int usualRounds(const Choices& choices, const Scale& scale) {
+int usualRounds(const EvolutionOptions& choices, const Scale& scale) {
     const double signal = std::max(1.0, typicalSize(scale) / scale.noise);
     // Theory's 2·ln(nε), in which a count's noise is near 4/ε.
     if (choices.convergent)
@@ -111,7 +111,7 @@ std::size_t rounded(double value) {
 
 /// A recipe without its degrees, for survivors that give `each` candidates. The number of classes
 /// is known only after the charge, so too large a population is cut and not refused.
-Recipe sized(const Choices& choices, const Scale& scale, double usual, double each) {
+Recipe sized(const EvolutionOptions& choices, const Scale& scale, double usual, double each) {
     const double values = each * scale.sizes.size() * (scale.codeWidth + scale.genes + 16.0);
     const double most = std::max(usual, 0x1p27 / values);
     const std::size_t population =
@@ -120,7 +120,7 @@ Recipe sized(const Choices& choices, const Scale& scale, double usual, double ea
 }
 
 /// Each survivor gets two variations at each of the scales α, 2α, 4α, ... below the diameter.
-Recipe convergentRecipe(const Choices& choices, const Scale& scale, const Design& design,
+Recipe convergentRecipe(const EvolutionOptions& choices, const Scale& scale, const Design& design,
                         double size, double& finest) {
     const double noise = std::min(1.0, design.noise / size);
     const double exponent = 1.0 / static_cast<double>(std::max<std::size_t>(scale.genes, 2));
@@ -138,7 +138,7 @@ Recipe convergentRecipe(const Choices& choices, const Scale& scale, const Design
 }
 
 /// The first round chooses among fresh draws, and the others among survivors and their variations.
-Recipe practicalRecipe(const Choices& choices, const Scale& scale, const Design& design,
+Recipe practicalRecipe(const EvolutionOptions& choices, const Scale& scale, const Design& design,
                        double size, double& finest) {
     const int variations = choices.variations.value_or(3);
     // The votes that the average candidate should get, in deviations of their noise. In many
@@ -178,7 +178,7 @@ std::vector<OptionSpec> optionSpecs() {
     return specs;
 }
 
-Choices::Choices(const Options& options)
+EvolutionOptions::EvolutionOptions(const Options& options)
     : convergent(options.choice("variant") == "convergent"),
       rounds(options.integer("rounds")),
       population(options.integer("population")),
@@ -211,7 +211,7 @@ const Generator& chooseGenerator(const Options& options, DataKind kind, bool all
     return findGenerator("pool");
 }
 
-Design::Design(const Choices& choices, const Scale& scale)
+Design::Design(const EvolutionOptions& choices, const Scale& scale)
     : rounds(choices.rounds.value_or(usualRounds(choices, scale))),
       noise(scale.noise * std::sqrt(std::max(1, rounds))),
       threshold(choices.convergent ? 0 : choices.threshold.value_or(0.75) * noise) {

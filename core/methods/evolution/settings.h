@@ -8,8 +8,8 @@ namespace understudy::evolution {
 std::vector<OptionSpec> optionSpecs();
 
 /// The options, typed. An empty one is left to the method.
-struct Choices {
-    explicit Choices(const Options& options);
+struct EvolutionOptions {
+    explicit EvolutionOptions(const Options& options);
 
     bool convergent;
     std::optional<int> rounds;
@@ -53,7 +53,7 @@ struct Recipe {
 
 /// A run, with every default settled.
 struct Design {
-    Design(const Choices& choices, const Scale& scale);
+    Design(const EvolutionOptions& choices, const Scale& scale);
 
     int rounds = 0;
     double noise = 0;     ///< On each vote count.

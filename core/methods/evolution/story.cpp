@@ -1,7 +1,6 @@
 #include "core/methods/evolution/story.h"
 
 #include "core/base/packing.h"
-#include "core/features/space.h"
 #include "core/numeric/linalg.h"
 
 #include <QCborMap>
@@ -15,33 +14,6 @@ namespace {
 // The palette's first colour is left for the real records.
 constexpr int survivorColour = 1;
 constexpr int candidateColour = 2;
-
-/// From the Gram matrix of a few codes, which costs little however wide they are.
-Matrix widestDirections(Rows<const float> codes) {
-    const std::size_t count = std::min<std::size_t>(codes.rows(), 128);
-    MatrixD centred(count, codes.cols());
-    for (std::size_t j = 0; j < codes.cols(); ++j) {
-        double mean = 0;
-        for (std::size_t i = 0; i < count; ++i)
-            mean += codes(i, j) / static_cast<double>(count);
-        for (std::size_t i = 0; i < count; ++i)
-            centred(i, j) = codes(i, j) - mean;
-    }
-    const Eigensystem gram =
-        symmetricEigen(product(centred, centred, Transpose::No, Transpose::Yes));
-    Matrix directions(2, codes.cols());
-    for (std::size_t axis = 0; axis < std::min<std::size_t>(2, count); ++axis) {
-        if (!(gram.values[axis] > 1e-12 * gram.values[0] + 1e-30))
-            break;
-        const MatrixD sum = product(gram.vectors.view().slice(axis, axis + 1), centred);
-        // An eigenvector's sign is arbitrary, and similar runs should not be mirrored.
-        const double largest = std::ranges::max(sum.values(), {}, [](double v) { return v * v; });
-        for (std::size_t j = 0; j < codes.cols(); ++j)
-            directions(axis, j) = static_cast<float>(
-                sum(0, j) / std::copysign(std::sqrt(gram.values[axis]), largest));
-    }
-    return directions;
-}
 
 Series dots(const QString& name, const Matrix& points, int colour) {
     Series series{.name = name, .style = Series::Style::Points, .colour = colour};
@@ -85,47 +57,23 @@ Matrix unpackPoints(const QCborValue& value) {
 
 } // namespace
 
-Plane::Plane(const VoteSpace& space, const Domain& domain)
-    : m_axes{{{phrase("Direction of most variation")}, {phrase("Second direction")}}} {
-    if (const auto own = space.ownAxes(domain)) {
-        m_axes = *own;
-        m_directions = Matrix::adopt({1, 0, 0, 1}, 2);
-    }
+Plane planeOf(const RecordSpace& space, const Domain& domain, Rows<const float> codes) {
+    constexpr std::size_t enough = 128;
+    const std::optional<Plane> own = space.ownPlane(domain);
+    return own ? *own
+               : Plane::ofPrincipalAxes(
+                     Matrix::copyOf(codes.slice(0, std::min(codes.rows(), enough))));
 }
 
-Plane::Plane(const VoteSpace& space, const Domain& domain, Rows<const float> codes)
-    : Plane(space, domain) {
-    if (m_directions.empty())
-        m_directions = widestDirections(codes);
+Plane loadPlane(const RecordSpace& space, const Domain& domain, const QCborValue& directions) {
+    Plane plane = space.ownPlane(domain).value_or(Plane());
+    plane.directions = unpackMatrix(directions, space.width());
+    requireSound(plane.directions.rows() == 2);
+    return plane;
 }
 
-Plane::Plane(const VoteSpace& space, const Domain& domain, const QCborValue& state)
-    : Plane(space, domain) {
-    m_directions = mixture::unpackMatrix(state, space.width());
-    requireSound(m_directions.rows() == 2);
-}
-
-QCborValue Plane::save() const {
-    return pack<float>(m_directions.values());
-}
-
-Matrix Plane::project(Rows<const float> codes) const {
-    constexpr double largest = std::numeric_limits<float>::max();
-    if (codes.rows() == 0)
-        return {0, 2};
-    Matrix places = product(codes, m_directions, Transpose::No, Transpose::Yes);
-    for (std::size_t i = 0; i < places.rows(); ++i) {
-        for (std::size_t j = 0; j < 2; ++j) {
-            const double place = m_axes[j].offset + m_axes[j].scale * places(i, j);
-            places(i, j) =
-                std::isnan(place) ? 0 : static_cast<float>(std::clamp(place, -largest, largest));
-        }
-    }
-    return places;
-}
-
-Chart Plane::chart(const Matrix& candidates, const Matrix& survivors) const {
-    Chart chart{.xTitle = m_axes[0].title, .yTitle = m_axes[1].title};
+Chart populationChart(const Plane& plane, const Matrix& candidates, const Matrix& survivors) {
+    Chart chart{.xTitle = plane.axes[0].title, .yTitle = plane.axes[1].title};
     chart.series.push_back(dots(phrase("Candidates"), candidates, candidateColour));
     if (!survivors.empty())
         chart.series.push_back(dots(phrase("Survivors"), survivors, survivorColour));
@@ -159,7 +107,7 @@ Round Round::load(const QCborMap& state, std::size_t genes, std::size_t classCou
                 unpack<float>(state["votes"]),
                 unpackPoints(state["candidate_points"]),
                 unpackPoints(state["survivor_points"]),
-                mixture::unpackMatrix(state["genomes"], genes),
+                unpackMatrix(state["genomes"], genes),
                 unpack<int>(state["classes"])};
     requireSound(std::isfinite(round.noise + round.threshold) &&
                  round.classes.size() == round.genomes.rows());
@@ -169,7 +117,7 @@ Round Round::load(const QCborMap& state, std::size_t genes, std::size_t classCou
 }
 
 Slide Round::slide(const Plane& plane) const {
-    Slide slide{.charts = {plane.chart(candidatePoints, survivorPoints)}};
+    Slide slide{.charts = {populationChart(plane, candidatePoints, survivorPoints)}};
     if (number == 0) {
         slide.caption = phrase("The start: %1 candidates, before any vote.", candidates);
         return slide;

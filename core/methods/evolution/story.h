@@ -1,32 +1,10 @@
 #pragma once
 
-#include "core/methods/evolution/vote_space.h"
+#include "core/features/record_space.h"
+#include "core/methods/evolution/generator.h"
 #include "core/methods/views.h"
 
-class QCborValue;
-
 namespace understudy::evolution {
-
-/// The plane that a run is drawn in.
-class Plane {
-public:
-    /// The data's own two numbers if that is all it has, else the directions in which `codes` vary
-    /// most.
-    Plane(const VoteSpace& space, const Domain& domain, Rows<const float> codes);
-    /// Throws BadInput for a damaged state.
-    Plane(const VoteSpace& space, const Domain& domain, const QCborValue& state);
-
-    QCborValue save() const;
-    Matrix project(Rows<const float> codes) const;
-    /// Of points that project() gave.
-    Chart chart(const Matrix& candidates, const Matrix& survivors) const;
-
-private:
-    Plane(const VoteSpace& space, const Domain& domain);
-
-    std::array<VoteSpace::Axis, 2> m_axes;
-    Matrix m_directions;
-};
 
 /// What a model remembers of one round, or with the number 0 of the start. Large sets are thinned.
 struct Round {
@@ -48,5 +26,13 @@ struct Round {
     /// The slide, without its records.
     Slide slide(const Plane& plane) const;
 };
+
+/// The data's own two numbers if that is all it has, else the directions in which `codes` vary
+/// most.
+Plane planeOf(const RecordSpace& space, const Domain& domain, Rows<const float> codes);
+/// Throws BadInput for a damaged state.
+Plane loadPlane(const RecordSpace& space, const Domain& domain, const QCborValue& directions);
+/// Of points that Plane::project() gave.
+Chart populationChart(const Plane& plane, const Matrix& candidates, const Matrix& survivors);
 
 } // namespace understudy::evolution

@@ -1,5 +1,6 @@
 #include "core/methods/marginals/marginal_methods.h"
 
+#include "core/base/option_specs.h"
 #include "core/methods/marginals/survey.h"
 
 #include <algorithm>
@@ -24,17 +25,9 @@ constexpr double cliqueWidth = 3.2;
 /// A value needs this many deviations of a round's noise to get a bin.
 constexpr double binDeviations = 4;
 
-QString histogramStep() {
-    return phrase("Column histograms");
-}
-
-QString choiceStep() {
-    return phrase("Choice of marginals");
-}
-
-QString measureStep() {
-    return phrase("Marginals");
-}
+constexpr auto histogramStep = stepKey("Column histograms");
+constexpr auto choiceStep = stepKey("Choice of marginals");
+constexpr auto measureStep = stepKey("Marginals");
 
 /// The columns that a run may come to model, by what is declared.
 double expectedColumns(const Setting& setting) {
@@ -58,20 +51,12 @@ public:
              .title = phrase("Important columns"),
              .type = OptionSpec::Type::Columns,
              .help = phrase("Columns whose links to the others get more of the budget.")},
-            {.name = "bins",
-             .title = phrase("Bins for a number"),
-             .type = OptionSpec::Type::Integer,
-             .defaultValue = "auto",
-             .min = 2,
-             .max = 128,
-             .help = phrase("More bins show finer links between columns, with more noise.")},
-            {.name = "max-size",
-             .title = phrase("Largest model (MB)"),
-             .type = OptionSpec::Type::Real,
-             .defaultValue = "2",
-             .min = 0.01,
-             .max = mostModelCells / cellsPerMegabyte,
-             .help = phrase("A larger model can hold more links, and takes longer to fit.")}};
+            option::number("bins", phrase("Bins for a number"), OptionSpec::Type::Integer, "auto",
+                           2, 128,
+                           phrase("More bins show finer links between columns, with more noise.")),
+            option::number("max-size", phrase("Largest model (MB)"), OptionSpec::Type::Real, "2",
+                           0.01, mostModelCells / cellsPerMegabyte,
+                           phrase("A larger model can hold more links, and takes longer to fit."))};
         if (!m_adaptive) {
             return {"mst",
                     phrase("Marginals on a tree (MST)"),
@@ -79,15 +64,9 @@ public:
                     {DataKind::Table},
                     options};
         }
-        options.push_back(
-            {.name = "rounds",
-             .title = phrase("Rounds"),
-             .type = OptionSpec::Type::Integer,
-             .defaultValue = "auto",
-             .min = 1,
-             .max = 2000,
-             .help =
-                 phrase("About how many marginals to measure; more of them are each noisier.")});
+        options.push_back(option::number(
+            "rounds", phrase("Rounds"), OptionSpec::Type::Integer, "auto", 1, 2000,
+            phrase("About how many marginals to measure; more of them are each noisier.")));
         return {"aim",
                 phrase("Adaptive marginals (AIM)"),
                 phrase("The best for most tables; it measures the links that matter most."),
@@ -102,14 +81,14 @@ public:
         for (const QString& name : setting.options.columns("important"))
             setting.outline.column(name);
         return {Accounting::Concentrated,
-                {{histogramStep(), histogramShare()},
-                 {choiceStep(), choiceShare()},
-                 {measureStep(), 1 - histogramShare() - choiceShare()}}};
+                {{histogramStep, histogramShare()},
+                 {choiceStep, choiceShare()},
+                 {measureStep, 1 - histogramShare() - choiceShare()}}};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
         const double columns = expectedColumns(setting);
-        const auto step = std::ranges::find(plan.steps(), measureStep(), &PlanStep::name);
+        const auto step = std::ranges::find(plan.steps(), measureStep, &PlanStep::name);
         const double share = step == plan.steps().end() ? 1 : step->share;
         const double clarity = std::max(1.0, records) / plan.countNoise(share);
         const double noise = plan.countNoise(share / rounds(setting.options, columns, clarity));
@@ -131,9 +110,9 @@ public:
     }
 
     std::unique_ptr<Model> fit(const Fitting& fitting) const override {
-        Allowance histograms = fitting.curator.claim(histogramStep());
-        Allowance choosing = fitting.curator.claim(choiceStep());
-        Allowance measuring = fitting.curator.claim(measureStep());
+        Allowance histograms = fitting.curator.claim(histogramStep);
+        Allowance choosing = fitting.curator.claim(choiceStep);
+        Allowance measuring = fitting.curator.claim(measureStep);
         const Options& options = fitting.setting.options;
         const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
         const double mostCells = options.real("max-size").value_or(1) * cellsPerMegabyte;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace understudy::marginals {
@@ -11,8 +12,8 @@ using graphical::Scope;
 
 constexpr std::size_t mostShownCells = 48;
 constexpr double coarseFactor = 3;
-/// The mean error that a measurement leaves in a full cell, in deviations of its noise.
-constexpr double errorLeft = 0.8;
+/// √(2/π): the mean absolute error that a measurement leaves in a cell, in deviations of its noise.
+constexpr double meanAbsoluteNoise = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 /// A cell that is expected to hold this many deviations keeps half of that error.
 constexpr double faintCell = 0.5;
 /// A fit has converged when five steps gain this much for each variable.
@@ -134,7 +135,7 @@ Candidate Survey::candidate(const Query& query, std::span<const double> chances,
     for (std::size_t cell = 0; cell < chances.size(); ++cell)
         result.estimate[query.pooling[cell]] += static_cast<float>(total * chances[cell]);
     for (const float count : result.estimate)
-        result.penalty += errorLeft * noise * count / (count + faintCell * noise);
+        result.penalty += meanAbsoluteNoise * noise * count / (count + faintCell * noise);
     return result;
 }
 

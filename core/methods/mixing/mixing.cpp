@@ -1,9 +1,9 @@
 #include "core/methods/mixing/mixing.h"
 
 #include "core/base/error.h"
+#include "core/features/classes.h"
 #include "core/methods/mixing/mixing_model.h"
 #include "core/methods/mixing/roles.h"
-#include "core/methods/mixture/mixture.h"
 #include "core/privacy/accounting/closed_form.h"
 
 #include <algorithm>
@@ -14,7 +14,7 @@ namespace {
 
 using namespace mixing;
 
-double likelyWidth(const Outline& outline, const Choices& choices) {
+double likelyWidth(const Outline& outline, const MixingOptions& choices) {
     if (outline.kind == DataKind::Vectors)
         return static_cast<double>(outline.dimension);
     if (outline.kind == DataKind::Table)
@@ -35,10 +35,10 @@ public:
                 .options = optionSpecs()};
     }
 
-    TrustModel trust(const Setting& setting) const override { return Choices(setting).trust; }
+    TrustModel trust(const Setting& setting) const override { return MixingOptions(setting).trust; }
 
     MethodPlan plan(const Setting& setting) const override {
-        const Choices choices(setting);
+        const MixingOptions choices(setting);
         if (setting.outline.kind == DataKind::Images)
             findEncoder(choices.encoder).check();
         else if (choices.encoder != "dct" || choices.dimension)
@@ -56,11 +56,11 @@ public:
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
-        const Choices choices(setting);
+        const MixingOptions choices(setting);
         const TrustModel& trust = choices.trust;
         const auto sites = static_cast<double>(trust.sites);
         const double width = likelyWidth(setting.outline, choices);
-        const double size = records / mixture::likelyClasses(setting);
+        const double size = records / likelyClasses(setting.outline, setting.declarations);
         const double order = usualOrder(choices, plan, size);
         const double share = mixesShare(plan);
         const double mu =

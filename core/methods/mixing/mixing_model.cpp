@@ -22,7 +22,7 @@ constexpr int stateVersion = 1;
 constexpr double largestStored = 32'000;
 constexpr std::size_t examples = 6;
 
-Space storedSpace(const Domain& domain, const QCborMap& state) {
+RecordSpace storedSpace(const Domain& domain, const QCborMap& state) {
     if (state["version"].toInteger() > stateVersion)
         throw badInput(phrase("It comes from a newer version of Understudy."),
                        phrase("Update Understudy."));
@@ -87,8 +87,8 @@ Chart sizesChart(const Story& story, const QStringList& classes) {
     return chart;
 }
 
-MixingModel::MixingModel(Domain domain, Space space, Frame frame, const std::vector<Matrix>& mixes,
-                         Story story)
+MixingModel::MixingModel(Domain domain, RecordSpace space, Frame frame,
+                         const std::vector<Matrix>& mixes, Story story)
     : Model(std::move(domain)),
       m_space(std::move(space)),
       m_frame(std::move(frame)),
@@ -114,7 +114,7 @@ MixingModel::MixingModel(Domain domain, Space space, Frame frame, const std::vec
 MixingModel::MixingModel(Domain domain, const QCborMap& state)
     : Model(std::move(domain)), m_space(storedSpace(this->domain(), state)) {
     const std::size_t width = m_space.width();
-    const std::size_t classes = m_space.classes().size();
+    const std::size_t classes = classNames(this->domain()).size();
     m_frame = {unpackGrid(state["centres"], classes, width), unpackRow(state["units"], width)};
     m_steps = unpackRow(state["steps"], width);
     std::vector<std::int16_t> values = unpack<std::int16_t>(state["rows"]);
@@ -136,7 +136,7 @@ MixingModel::MixingModel(Domain domain, const QCborMap& state)
 }
 
 QCborMap MixingModel::save() const {
-    std::vector<std::uint32_t> counts(m_space.classes().size());
+    std::vector<std::uint32_t> counts(classNames(domain()).size());
     for (const int k : m_classes)
         ++counts[k];
     return {{"version", stateVersion},
@@ -179,7 +179,7 @@ Records MixingModel::decode(Matrix standardised, std::span<const std::size_t> mi
                     std::min(most, std::max(-most, centre[j] + row[j] * m_frame.units[j])));
         }
     });
-    return m_space.decode(std::move(standardised), classes,
+    return m_space.decode(domain(), std::move(standardised), classes,
                           decodesSlowly() ? progress : Progress());
 }
 
@@ -220,8 +220,8 @@ Records MixingModel::sampleWith(const Progress& progress, std::size_t count,
 
 std::vector<View> MixingModel::views() const {
     if (m_story.sites.size() == 1)
-        return {sizesChart(m_story, m_space.classes())};
-    return {messages(), sizesChart(m_story, m_space.classes())};
+        return {sizesChart(m_story, classNames(domain()))};
+    return {messages(), sizesChart(m_story, classNames(domain()))};
 }
 
 /// A site's real message would tell more than the released records do, so this draws new noise of

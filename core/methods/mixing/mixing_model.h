@@ -20,7 +20,7 @@ Chart sizesChart(const Story& story, const QStringList& classes);
 class MixingModel final : public Model {
 public:
     /// `mixes` has each class's, standardised by `frame`.
-    MixingModel(Domain domain, Space space, Frame frame, const std::vector<Matrix>& mixes,
+    MixingModel(Domain domain, RecordSpace space, Frame frame, const std::vector<Matrix>& mixes,
                 Story story);
     /// Throws BadInput unless `state` is whole and fits the domain.
     MixingModel(Domain domain, const QCborMap& state);
@@ -30,7 +30,9 @@ public:
     }
     Records sampleWith(const Progress& progress, std::size_t count, const Selection& selection,
                        Random& random) const override;
-    bool decodesSlowly() const override { return m_space.decodesSlowly(); }
+    bool decodesSlowly() const override {
+        return domain().kind == DataKind::Images && m_space.codec()->isSlow();
+    }
     std::vector<View> views() const override;
     std::optional<std::size_t> distinctRecords() const override { return m_classes.size(); }
     QCborMap save() const override;
@@ -43,7 +45,7 @@ private:
     std::vector<std::size_t> matching(const Selection& selection) const;
     Storyboard messages() const;
 
-    Space m_space;
+    RecordSpace m_space;
     Frame m_frame;
     Story m_story;
     std::vector<double> m_steps; ///< What 1 stands for in each column of m_rows.

@@ -13,74 +13,36 @@ namespace {
 
 constexpr std::size_t blockRows = 2048;
 
-/// Subtracts the rows' mean from them, and returns it.
-std::vector<double> centre(Matrix& rows) {
-    std::vector<double> mean(rows.cols());
-    for (std::size_t i = 0; i < rows.rows(); ++i)
-        std::ranges::transform(mean, rows.row(i), mean.begin(), std::plus<>());
-    for (double& value : mean)
-        value /= static_cast<double>(rows.rows());
-    const std::vector<float> single(mean.begin(), mean.end());
-    for (std::size_t i = 0; i < rows.rows(); ++i)
-        std::ranges::transform(rows.row(i), single, rows.row(i).begin(), std::minus<>());
-    return mean;
-}
-
-/// What centred mixes say of their records' covariance, or of its diagonal. The number of records
-/// in a mix varies, which adds the square of their `mean` to it.
+/// What centred mixes say of their records' covariance. The number of records in a mix varies,
+/// which adds the square of their `mean` to it.
 NoisyCovariance covarianceOf(const Matrix& rows, const std::vector<double>& mean, double narrowing,
-                             double noise, bool full, const Progress& progress) {
+                             double noise, Covariance::Form form, const Progress& progress) {
     const std::size_t width = rows.cols();
-    Matrix sums(full ? width : 1, width);
+    const double count = std::max(1.0, static_cast<double>(rows.rows()) - 1);
+    Covariance covariance(form, std::vector<double>(width));
     for (std::size_t first = 0; first < rows.rows(); first += blockRows) {
         progress.checkpoint();
-        const auto block = rows.view().slice(first, std::min(rows.rows(), first + blockRows));
-        if (full)
-            multiply(block, Transpose::Yes, block, Transpose::No, sums, 1, 1);
-        for (std::size_t i = 0; !full && i < block.values().size(); ++i)
-            sums(0, i % width) += block.values()[i] * block.values()[i];
+        covariance.addGram(rows.view().slice(first, std::min(rows.rows(), first + blockRows)),
+                           1 / count);
     }
-    const double count = std::max(1.0, static_cast<double>(rows.rows()) - 1);
-    NoisyCovariance result{converted<double>(sums)};
-    const double usual =
-        std::max(noise * noise, totalVariance(result.values) / count / static_cast<double>(width));
-    for (std::size_t i = 0; i < sums.rows(); ++i) {
-        for (std::size_t j = 0; j < width; ++j) {
-            const bool diagonal = !full || i == j;
-            double& value = result.values(i, j);
-            value = (value / count - (diagonal ? noise * noise : 0)) / narrowing -
-                    mean[diagonal ? j : i] * mean[j];
-        }
-    }
-    result.noise = usual / narrowing * std::sqrt((full ? 1 : 2) / count);
-    return result;
+    const double usual = std::max(noise * noise, covariance.trace() / static_cast<double>(width));
+    covariance.add({form, std::vector(width, noise * noise)}, -1);
+    covariance *= 1 / narrowing;
+    covariance.addGram(Matrix::adopt({mean.begin(), mean.end()}, width), -1);
+    return {std::move(covariance),
+            usual / narrowing * std::sqrt((form == Covariance::Form::Full ? 1 : 2) / count)};
 }
 
-void stretch(Matrix& rows, const MatrixD& covariance, double narrowing, double noise,
+void stretch(Matrix& rows, const Covariance& covariance, double narrowing, double noise,
              const Progress& progress) {
-    const auto gain = [&](double variance) {
+    const auto map = CovarianceRoot::stretching(covariance, [&](double variance) {
         variance = std::max(0.0, variance);
         return std::sqrt(variance / (narrowing * variance + noise * noise));
-    };
-    const std::size_t width = rows.cols();
-    if (covariance.rows() == 1) {
-        std::vector<float> gains(width);
-        std::ranges::transform(covariance.values(), gains.begin(), gain);
-        for (std::size_t i = 0; i < rows.rows(); ++i)
-            std::ranges::transform(rows.row(i), gains, rows.row(i).begin(), std::multiplies<>());
-        return;
-    }
-    const Eigensystem axes = symmetricEigen(covariance);
-    MatrixD scaled = axes.vectors;
-    for (std::size_t i = 0; i < width; ++i) {
-        for (double& value : scaled.row(i))
-            value *= gain(axes.values[i]);
-    }
-    const Matrix map = converted<float>(product(axes.vectors, scaled, Transpose::Yes));
+    });
     for (std::size_t first = 0; first < rows.rows(); first += blockRows) {
         progress.checkpoint();
         const auto block = rows.view().slice(first, std::min(rows.rows(), first + blockRows));
-        std::ranges::copy(product(Rows<const float>(block), map).values(), block.data());
+        std::ranges::copy(map.apply(block).values(), block.data());
     }
 }
 
@@ -106,7 +68,9 @@ void restoreSpread(std::vector<Matrix>& mixes, const Blur& blur,
                    const std::vector<double>& variances, const Progress& progress) {
     const std::size_t width = variances.size();
     // Full covariances take a few eigendecompositions for each class, which cannot be interrupted.
-    const bool full = static_cast<double>(mixes.size() + 1) * std::pow(width, 3) < 2e9;
+    const auto form = static_cast<double>(mixes.size() + 1) * std::pow(width, 3) < 2e9
+                          ? Covariance::Form::Full
+                          : Covariance::Form::Diagonal;
     std::vector<std::size_t> classes;
     std::vector<std::vector<double>> means;
     std::vector<NoisyCovariance> measured;
@@ -117,28 +81,23 @@ void restoreSpread(std::vector<Matrix>& mixes, const Blur& blur,
         progress.report(phrase("Restoring the spread"),
                         0.5 * static_cast<double>(k) / static_cast<double>(mixes.size()));
         const auto count = static_cast<double>(mixes[k].rows());
-        std::vector<double>& mean = means.emplace_back(centre(mixes[k]));
+        std::vector<double>& mean = means.emplace_back(subtractMean(mixes[k]));
         // The centre is known already, so the mean moves from it only as far as it is sure.
         shrinkToZero(mean, blur.noise[k] / std::sqrt(count));
         measured.push_back(
-            covarianceOf(mixes[k], mean, blur.narrowing[k], blur.noise[k], full, progress));
+            covarianceOf(mixes[k], mean, blur.narrowing[k], blur.noise[k], form, progress));
         weights.push_back(std::pow(measured.back().noise, -2));
         classes.push_back(k);
     }
     // Clipping takes some variance away, and the mixes show only what it leaves.
     const double kept = std::min(1.0, 1 / std::accumulate(variances.begin(), variances.end(), 0.0));
-    MatrixD prior(full ? width : 1, width);
-    for (std::size_t j = 0; j < width; ++j)
-        prior(full ? j : 0, j) = kept * variances[j];
-    const std::vector<MatrixD> covariances = shrinkTogether(measured, weights, prior);
-
+    std::vector<Covariance> covariances =
+        shrinkTogether(measured, weights, Covariance(form, variances) *= kept);
     for (std::size_t at = 0; at < classes.size(); ++at) {
         const std::size_t k = classes[at];
         // No record is longer than 1, so a larger estimate is noise.
-        MatrixD covariance = covariances[at];
-        const double excess = std::max(1.0, totalVariance(covariance));
-        for (double& value : covariance.values())
-            value /= excess;
+        Covariance& covariance = covariances[at];
+        covariance *= 1 / std::max(1.0, covariance.trace());
         stretch(mixes[k], covariance, blur.narrowing[k], blur.noise[k], progress);
         const std::vector<float> mean(means[at].begin(), means[at].end());
         for (std::size_t i = 0; i < mixes[k].rows(); ++i)
@@ -161,11 +120,11 @@ void restoreCategories(std::vector<Matrix>& mixes, const Frame& frame,
             for (std::size_t at = 0; at < indicators.values().size(); ++at)
                 means[at % field.width] +=
                     indicators.values()[at] / static_cast<double>(rows.rows());
-            const std::vector<float> weights = mixture::fitOptionWeights(
+            const std::vector<float> weights = fitOptionWeights(
                 indicators.view().slice(0, std::min<std::size_t>(rows.rows(), 4000)),
-                mixture::feasibleCounts(means, 1));
+                feasibleCounts(means, 1));
             for (std::size_t i = 0; i < rows.rows(); ++i) {
-                const std::size_t picked = mixture::pickOption(indicators.row(i), weights, random);
+                const std::size_t picked = pickOption(indicators.row(i), weights, random);
                 for (std::size_t option = field.numeric ? 1 : 0; option < field.width; ++option) {
                     const std::size_t j = field.offset + option;
                     rows(i, j) = static_cast<float>(

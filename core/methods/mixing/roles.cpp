@@ -2,8 +2,8 @@
 
 #include "core/base/dispatch.h"
 #include "core/base/packing.h"
+#include "core/encoders/codes.h"
 #include "core/encoders/private_moments.h"
-#include "core/features/space.h"
 #include "core/methods/mixing/mixing_model.h"
 #include "core/methods/mixing/restore.h"
 
@@ -22,9 +22,9 @@ public:
     MixingSite(const Setting& setting, const Seat& seat)
         : m_seat(seat),
           m_choices(setting),
-          m_space(seat.domain, m_choices),
+          m_space(openSpace(seat.domain, m_choices)),
           m_points{m_space.encode(seat.curator, seat.records),
-                   mixture::classesOf(seat.curator, seat.domain, seat.records)},
+                   classesOf(seat.curator, seat.domain, seat.records)},
           m_mixer(seat.curator, m_points.groups, classes()) {}
 
     QCborMap answer(const QCborMap& request) override {
@@ -54,7 +54,7 @@ public:
     }
 
 private:
-    std::size_t classes() const { return m_space.classes().size(); }
+    std::size_t classes() const { return classNames(m_seat.domain).size(); }
 
     /// Each record's vector less its class's centre, times `gains`.
     VectorFunction standardised(const MatrixD& centres, const std::vector<double>& gains) const {
@@ -80,12 +80,17 @@ private:
     QCborMap survey() {
         Curator& curator = m_seat.curator;
         const std::size_t width = m_space.width();
-        const NoisyCounts sizes = m_mixer.sizes(curator.claim(sizesStep()));
+        const NoisyCounts sizes = m_mixer.sizes(curator.claim(sizesStep));
         m_sizes = sizes.values;
 
-        Allowance forMeans = curator.claim(meansStep());
+        Allowance forMeans = curator.claim(meansStep);
         Points points = m_points;
-        Group all{m_space.centre(), m_seat.sizes[m_seat.index], m_space.spread()};
+        // A rough start; vectors have no usual length, so theirs is measured.
+        Group all{m_space.rows().centre(), m_seat.sizes[m_seat.index],
+                  m_space.codec() != nullptr              ? m_space.codec()->usualLength()
+                  : m_seat.domain.kind == DataKind::Table ? std::max(0.1, m_space.rows().radius())
+                                                          : 0};
+        all.centre.resize(width);
         double unit = 1;
         if (all.spread == 0) {
             unit = measureMagnitude(curator, forMeans.take(0.1), points.vectors);
@@ -115,15 +120,15 @@ private:
             std::ranges::transform(block[m_points.groups].values(), out.data(),
                                    [](int group) { return std::min(0, group); });
         });
-        NoisyCovariance variances = measureVariances(curator, curator.claim(variancesStep()),
-                                                     {residuals(centres, unit), kept}, within)[0];
-        for (double& value : variances.values.values())
-            value *= unit * unit;
+        NoisyCovariance variances =
+            measureCovariances(curator, curator.claim(variancesStep), Covariance::Form::Diagonal,
+                               {residuals(centres, unit), kept}, within)[0];
+        variances.values *= unit * unit;
         const std::array summary{sizes.noise, variances.noise * unit * unit,
                                  squares / weights * unit * unit};
         return {{"sizes", pack<double>(m_sizes)},
                 {"centres", pack<double>(centres.values())},
-                {"variances", pack<double>(variances.values.values())},
+                {"variances", pack<double>(variances.values.entries().values())},
                 {"summary", pack<double>(summary)}};
     }
 
@@ -140,7 +145,7 @@ private:
         m_begun = true;
         const Design design =
             designMixes(m_choices, m_seat.curator.plan(), sizes, m_seat.domain.records, width);
-        m_mixer.begin(mixesStep(), design.mix, m_seat.index, m_seat.keys, width,
+        m_mixer.begin(mixesStep, design.mix, m_seat.index, m_seat.keys, width,
                       standardised(centres, gains));
         m_points = {};
         for (std::size_t k = 0; k < classes(); ++k)
@@ -150,8 +155,8 @@ private:
     }
 
     Seat m_seat;
-    Choices m_choices;
-    Space m_space;
+    MixingOptions m_choices;
+    RecordSpace m_space;
     Points m_points;
     Mixer m_mixer;
     std::vector<double> m_sizes;
@@ -170,7 +175,8 @@ Survey poolSurveys(const std::vector<QCborMap>& answers, const std::vector<SiteS
                    std::size_t classes, std::size_t width) {
     Survey survey{{0, classes}, {classes, width}};
     std::vector<double> weights(classes);
-    NoisyCovariance variances{{1, width}};
+    constexpr auto diagonal = Covariance::Form::Diagonal;
+    NoisyCovariance variances{{diagonal, std::vector<double>(width)}};
     double records = 0;
     for (const SiteStatus& site : sites)
         records += site.records;
@@ -192,25 +198,25 @@ Survey poolSurveys(const std::vector<QCborMap>& answers, const std::vector<SiteS
                     (centres(k, j) - survey.centres(k, j)) * weight / weights[k];
         }
         const double share = sites[site].records / records;
-        for (std::size_t j = 0; j < width; ++j)
-            variances.values(0, j) += share * own[j];
+        variances.values.add({diagonal, own}, share);
         variances.noise = std::hypot(variances.noise, share * summary[1]);
         squares += share * summary[2];
     }
     const double usual = std::max(1e-110, squares / static_cast<double>(width));
-    const MatrixD shrunk = shrinkToward(variances, MatrixD(1, width, usual));
-    for (const double variance : shrunk.values())
+    const Covariance shrunk = shrinkToward(variances, {diagonal, std::vector(width, usual)});
+    for (const double variance : shrunk.entries().values())
         survey.variances.push_back(
             std::max({variance, std::min(variances.noise, usual) / 2, 1e-8 * usual}));
     return survey;
 }
 
-Frame frameOf(const Survey& survey, const Space& space, const Choices& choices, DataKind kind) {
+Frame frameOf(const Survey& survey, const RecordSpace& space, const MixingOptions& choices,
+              DataKind kind) {
     Frame frame{survey.centres, std::vector<double>(space.width(), 1)};
     if (choices.scale && kind != DataKind::Table)
         std::ranges::transform(survey.variances, frame.units.begin(),
                                [](double variance) { return std::sqrt(variance); });
-    for (const RowEncoding::Field& field : space.fields()) {
+    for (const RowEncoding::Field& field : space.rows().fields()) {
         if (choices.scale && field.numeric)
             frame.units[field.offset] = std::sqrt(survey.variances[field.offset]) / numberSpread;
     }
@@ -291,19 +297,20 @@ std::unique_ptr<SiteRole> makeSiteRole(const Setting& setting, const Seat& seat)
 }
 
 std::unique_ptr<Model> coordinateMixing(const Coordinating& run) {
-    const Choices choices(run.setting);
-    const Space space(run.domain, choices);
+    const MixingOptions choices(run.setting);
+    const RecordSpace space = openSpace(run.domain, choices);
+    const QStringList classes = classNames(run.domain);
     const std::size_t width = space.width();
 
     run.progress.report(phrase("Measuring the classes"), 0);
     const Survey survey = poolSurveys(run.sites.askEveryone({{"do", "survey"}}), run.sites.sites(),
-                                      space.classes().size(), width);
+                                      classes.size(), width);
     const Frame frame = frameOf(survey, space, choices, run.domain.kind);
     const Design design = designMixes(choices, run.plan, survey.sizes, run.domain.records, width);
     Story story{.sizes = survey.sizes, .trust = choices.trust.trust, .order = design.order};
     for (const SiteStatus& site : run.sites.sites())
         story.sites << site.name;
-    run.show(sizesChart(story, space.classes()));
+    run.show(sizesChart(story, classes));
 
     run.progress.report(phrase("Setting the noise"), 0.15);
     const double share = mixesShare(run.plan);
@@ -330,9 +337,12 @@ std::unique_ptr<Model> coordinateMixing(const Coordinating& run) {
         for (std::size_t j = 0; j < width; ++j)
             variances[j] /= frame.units[j] * frame.units[j];
         restoreSpread(mixes, blur, variances, run.progress.part(0.85, 0.95));
-        restoreCategories(mixes, frame, space.fields(), run.random, run.progress);
+        restoreCategories(mixes, frame, space.rows().fields(), run.random, run.progress);
     }
-    return std::make_unique<MixingModel>(space.domain(), space, frame, mixes, std::move(story));
+    Domain output = run.domain;
+    if (output.kind == DataKind::Images && !findEncoder(choices.encoder).info().decodes)
+        becomeCodes(output, choices.encoder, codeWidth(choices, output.shape));
+    return std::make_unique<MixingModel>(std::move(output), space, frame, mixes, std::move(story));
 }
 
 } // namespace understudy::mixing

@@ -1,10 +1,8 @@
 #include "core/methods/mixing/settings.h"
 
-#include "core/base/dispatch.h"
 #include "core/base/names.h"
+#include "core/base/option_specs.h"
 #include "core/base/packing.h"
-#include "core/encoders/codes.h"
-#include "core/features/space.h"
 #include "core/federation/study.h"
 #include "core/privacy/accounting/closed_form.h"
 
@@ -18,13 +16,7 @@ namespace {
 constexpr double mostMixes = 2'000'000;
 constexpr double mostValues = 0x1p27;
 
-UNDERSTUDY_VECTORISED void toBytes(std::span<const float> intensities, std::uint8_t* out) {
-    for (std::size_t i = 0; i < intensities.size(); ++i)
-        out[i] = static_cast<std::uint8_t>(
-            static_cast<int>(std::min(255.0F, std::max(0.0F, intensities[i] * 255 + 0.5F))));
-}
-
-std::size_t countMixes(const Choices& choices, const Plan& plan, double records,
+std::size_t countMixes(const MixingOptions& choices, const Plan& plan, double records,
                        std::size_t width) {
     // A count that may be noise alone is no reason for a long run.
     const double noise =
@@ -38,83 +30,46 @@ std::size_t countMixes(const Choices& choices, const Plan& plan, double records,
 } // namespace
 
 std::vector<OptionSpec> optionSpecs() {
-    using Type = OptionSpec::Type;
+    using enum OptionSpec::Type;
     return {
-        {.name = "l",
-         .title = phrase("Records in a mix"),
-         .type = Type::Real,
-         .defaultValue = "auto",
-         .min = 1,
-         .max = 1000,
-         .help = phrase("How many records are averaged, on average. More need less noise, and "
-                        "blur more."),
-         .stops = {1, 2, 4, 8, 16, 32, 64, 128}},
-        {.name = "trust",
-         .title = phrase("Trust model"),
-         .type = Type::Choice,
-         .defaultValue = "masked",
-         .choices = trustNames(),
-         .help = phrase("Across sites: full noise on each message, noise that partly cancels, "
-                        "or masks that hide all but the sum.")},
-        {.name = "colluders",
-         .title = phrase("Colluding sites"),
-         .type = Type::Integer,
-         .defaultValue = "1",
-         .min = 0,
-         .max = Study::mostSites - 1,
-         .help = phrase("Across sites: ε holds if up to this many tell the aggregator all they "
-                        "know.")},
-        {.name = "draws",
-         .title = phrase("Draws across sites"),
-         .type = Type::Choice,
-         .defaultValue = "shared",
-         .choices = {"shared", "each"},
-         .help = phrase("The sites share the l records by their sizes, or each draws l, as in "
-                        "the CAPE paper.")},
-        {.name = "restore",
-         .title = phrase("Restore the spread"),
-         .type = Type::Flag,
-         .defaultValue = "true",
-         .help = phrase("Filters the mixes' noise and undoes the narrowing that averaging "
-                        "causes. It costs no ε.")},
-        {.name = "mixes",
-         .title = phrase("Mixes"),
-         .type = Type::Integer,
-         .defaultValue = "auto",
-         .min = 1,
-         .max = mostMixes,
-         .help = phrase("How many records to release; by default, the noisy count. More cannot "
-                        "be drawn later.")},
-        {.name = "clip",
-         .title = phrase("Clipping radius"),
-         .type = Type::Real,
-         .defaultValue = "1",
-         .min = 0.05,
-         .max = 20,
-         .help = phrase("As a multiple of a record's usual distance from its class's mean.")},
-        {.name = "standardise",
-         .title = phrase("Standardising"),
-         .type = Type::Choice,
-         .defaultValue = "auto",
-         .choices = {"auto", "centre", "scale"},
-         .help = phrase("Subtract the class's mean, or also give numbers one scale. Auto scales "
-                        "all but images.")},
-        {.name = "encoder",
-         .title = phrase("Image encoder"),
-         .type = Type::Choice,
-         .defaultValue = "dct",
-         .choices = encoderNames(),
-         .help = phrase("How images become vectors.")},
-        {.name = "dimension",
-         .title = phrase("Values in a code"),
-         .type = Type::Integer,
-         .defaultValue = "auto",
-         .min = 1,
-         .max = 4096,
-         .help = phrase("The most values that the encoder keeps of an image.")}};
+        option::number(
+            "l", phrase("Records in a mix"), Real, "auto", 1, 1000,
+            phrase("How many records are averaged, on average. More need less noise, and "
+                   "blur more."),
+            {1, 2, 4, 8, 16, 32, 64, 128}),
+        option::choice(
+            "trust", phrase("Trust model"), trustNames(),
+            phrase("Across sites: full noise on each message, noise that partly cancels, "
+                   "or masks that hide all but the sum."),
+            "masked"),
+        option::number(
+            "colluders", phrase("Colluding sites"), Integer, "1", 0, Study::mostSites - 1,
+            phrase("Across sites: ε holds if up to this many tell the aggregator all they "
+                   "know.")),
+        option::choice(
+            "draws", phrase("Draws across sites"), {"shared", "each"},
+            phrase("The sites share the l records by their sizes, or each draws l, as in "
+                   "the CAPE paper.")),
+        option::flag("restore", phrase("Restore the spread"), true,
+                     phrase("Filters the mixes' noise and undoes the narrowing that averaging "
+                            "causes. It costs no ε.")),
+        option::number(
+            "mixes", phrase("Mixes"), Integer, "auto", 1, mostMixes,
+            phrase("How many records to release; by default, the noisy count. More cannot "
+                   "be drawn later.")),
+        option::number("clip", phrase("Clipping radius"), Real, "1", 0.05, 20,
+                       phrase("As a multiple of a record's usual distance from its class's mean.")),
+        option::choice(
+            "standardise", phrase("Standardising"), {"auto", "centre", "scale"},
+            phrase("Subtract the class's mean, or also give numbers one scale. Auto scales "
+                   "all but images.")),
+        option::choice("encoder", phrase("Image encoder"), encoderNames(),
+                       phrase("How images become vectors."), "dct"),
+        option::number("dimension", phrase("Values in a code"), Integer, "auto", 1, 4096,
+                       phrase("The most values that the encoder keeps of an image."))};
 }
 
-Choices::Choices(const Setting& setting)
+MixingOptions::MixingOptions(const Setting& setting)
     : order(setting.options.real("l")),
       orderAtEachSite(setting.options.choice("draws") == "each"),
       trust{enumFromName<Trust>(trustNames(), setting.options.choice("trust")), setting.sites,
@@ -135,19 +90,6 @@ Choices::Choices(const Setting& setting)
         trust = {Trust::Independent, trust.sites, trust.sites - 1};
 }
 
-QString sizesStep() {
-    return phrase("Class sizes");
-}
-QString meansStep() {
-    return phrase("Class means");
-}
-QString variancesStep() {
-    return phrase("Variances");
-}
-QString mixesStep() {
-    return phrase("Mixes");
-}
-
 std::vector<PlanStep> planSteps(const Setting& setting) {
     // All sites must give the mixes one share, whether or not their images' size has to be found.
     Outline outline = setting.outline;
@@ -158,19 +100,19 @@ std::vector<PlanStep> planSteps(const Setting& setting) {
     // What comes before the mixes needs a certain sharpness, and each site pays for it alone.
     const double before = (0.17 + 0.5 * open) * std::pow(static_cast<double>(setting.sites), 0.3) /
                           std::sqrt(setting.budget.epsilon());
-    return {{sizesStep(), 0.08},
-            {meansStep(), 0.67},
-            {variancesStep(), 0.25},
-            {mixesStep(), 1 - std::clamp(before, 0.05 + 0.3 * open, 0.6), PlanStep::Kind::Sampled}};
+    return {{sizesStep, 0.08},
+            {meansStep, 0.67},
+            {variancesStep, 0.25},
+            {mixesStep, 1 - std::clamp(before, 0.05 + 0.3 * open, 0.6), PlanStep::Kind::Sampled}};
 }
 
 double mixesShare(const Plan& plan) {
-    const auto step = std::ranges::find(plan.steps(), mixesStep(), &PlanStep::name);
+    const auto step = std::ranges::find(plan.steps(), mixesStep, &PlanStep::name);
     expect(step != plan.steps().end(), "a step for the mixes");
     return step->share;
 }
 
-std::size_t codeWidth(const Choices& choices, ImageShape shape) {
+std::size_t codeWidth(const MixingOptions& choices, ImageShape shape) {
     if (choices.dimension)
         return *choices.dimension;
     if (choices.encoder == "dct")
@@ -178,77 +120,11 @@ std::size_t codeWidth(const Choices& choices, ImageShape shape) {
     return choices.encoder == "pixels" ? 4096 : 512;
 }
 
-Space::Space(const Domain& domain, const QString& encoder, std::size_t width)
-    : m_domain(domain), m_classes(mixture::classNames(domain)), m_encoder(encoder) {
-    if (domain.kind == DataKind::Images) {
-        m_codec = findEncoder(encoder).open(domain.shape, width);
-        m_width = m_codec->width();
-        if (!findEncoder(encoder).info().decodes)
-            becomeCodes(m_domain, encoder, width);
-    } else if (domain.kind == DataKind::Table) {
-        m_rows = RowEncoding(domain, mixture::classColumn(domain));
-        m_width = std::max<std::size_t>(1, m_rows.width());
-    } else {
-        m_width = domain.dimension;
-    }
+RecordSpace openSpace(const Domain& domain, const MixingOptions& choices) {
+    return {domain, choices.encoder, codeWidth(choices, domain.shape)};
 }
 
-Space::Space(const Domain& domain, const Choices& choices)
-    : Space(domain, choices.encoder, codeWidth(choices, domain.shape)) {}
-
-std::vector<float> Space::centre() const {
-    std::vector<float> centre = m_rows.centre();
-    centre.resize(m_width);
-    return centre;
-}
-
-double Space::spread() const {
-    return m_codec                            ? m_codec->usualLength()
-           : m_domain.kind == DataKind::Table ? std::max(0.1, m_rows.radius())
-                                              : 0;
-}
-
-PerRecord<float> Space::encode(Curator& curator, const PrivateRecords& records) const {
-    if (m_codec)
-        return encodePrivately(curator, *m_codec, records.pixels);
-    if (m_domain.kind == DataKind::Vectors)
-        return records.features;
-    return curator.derive<float>(m_width, [&](const Block& block, Rows<float> out) {
-        m_rows.encode(block, records.columns, out);
-    });
-}
-
-bool Space::decodesSlowly() const {
-    return m_domain.kind == DataKind::Images && m_codec->isSlow();
-}
-
-Records Space::decode(Matrix vectors, const std::vector<int>& classes,
-                      const Progress& progress) const {
-    Records records{.size = vectors.rows()};
-    if (m_domain.kind == DataKind::Table) {
-        records = m_rows.decode(m_rows.width() > 0 ? vectors : Matrix(vectors.rows(), 0));
-        if (const auto label = mixture::classColumn(m_domain)) {
-            for (const int index : classes)
-                records.columns[*label].push_back(
-                    index < m_domain.columns[*label].values.size() ? index : std::nan(""));
-        }
-        return records;
-    }
-    if (!m_domain.classes.empty())
-        records.labels = classes;
-    if (m_domain.kind == DataKind::Vectors) {
-        records.features = std::move(vectors);
-        return records;
-    }
-    records.pixels = Grid<std::uint8_t>(records.size, m_domain.shape.values());
-    decodeAll(*m_codec, vectors, m_domain.shape, progress,
-              [&](std::size_t i, std::span<const float> image) {
-                  toBytes(image, records.pixels.row(i).data());
-              });
-    return records;
-}
-
-double usualOrder(const Choices& choices, const Plan& plan, double classSize) {
+double usualOrder(const MixingOptions& choices, const Plan& plan, double classSize) {
     constexpr double published = 4;
     if (choices.order || !choices.restore)
         return choices.order.value_or(published);
@@ -262,8 +138,8 @@ double usualOrder(const Choices& choices, const Plan& plan, double classSize) {
         1.0, std::round(std::min({0.3 * mu * std::sqrt(classSize), classSize / 8, most}) / sites));
 }
 
-Design designMixes(const Choices& choices, const Plan& plan, const MatrixD& sizes, double records,
-                   std::size_t width) {
+Design designMixes(const MixingOptions& choices, const Plan& plan, const MatrixD& sizes,
+                   double records, std::size_t width) {
     const std::size_t sites = sizes.rows();
     const std::size_t classes = sizes.cols();
     std::vector<double> totals(classes);

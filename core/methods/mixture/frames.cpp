@@ -10,69 +10,59 @@ namespace understudy::mixture {
 namespace {
 
 /// The covariance inside a class before it is measured: what the classes' means leave unexplained.
-MatrixD expectedCovariance(const std::vector<Group>& classes, std::span<const double> sizes,
-                           const FrameChoices& choices) {
-    const std::size_t width = choices.variances.size();
+Covariance expectedCovariance(const std::vector<Group>& classes, std::span<const double> sizes,
+                              const FrameChoices& choices) {
     const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
-    MatrixD expected(choices.diagonal ? 1 : width, width);
-    for (std::size_t j = 0; j < width; ++j) {
+    std::vector<double> within = choices.variances;
+    for (std::size_t j = 0; j < within.size(); ++j) {
         double between = 0;
         for (std::size_t c = 0; c < classes.size(); ++c)
             between += sizes[c] / total * std::pow(classes[c].centre[j], 2);
-        expected(choices.diagonal ? 0 : j, j) =
-            std::max(choices.variances[j] - between, 0.1 * choices.variances[j]);
+        within[j] = std::max(within[j] - between, 0.1 * within[j]);
     }
-    return expected;
+    return {choices.form, within};
 }
 
 } // namespace
 
 Gaussian Frame::gaussian(int group, double size, std::span<const float> mean,
-                         const Matrix& factor) const {
-    const std::size_t width = variances.size();
-    Matrix centre(1, width);
+                         CovarianceRoot root) const {
+    Matrix centre(1, variances.size());
     std::ranges::copy(mean, centre.data());
-    Matrix padded(axes.empty() ? 1 : width, width);
-    for (std::size_t i = 0; i < factor.rows(); ++i)
-        std::ranges::copy(factor.row(i), padded.row(i).begin());
-    for (std::size_t j = factor.cols(); j < width; ++j) {
-        // What the cluster's mean explains is no longer variance.
-        const double left = std::max(variances[j] - std::pow(centre(0, j), 2), variances[j] / 2);
-        padded(axes.empty() ? 0 : j, j) = static_cast<float>(std::sqrt(left));
-    }
+    std::vector<float> rest;
+    // What the cluster's mean explains is no longer variance.
+    for (std::size_t j = root.width(); j < variances.size(); ++j)
+        rest.push_back(static_cast<float>(
+            std::sqrt(std::max(variances[j] - std::pow(centre(0, j), 2), variances[j] / 2))));
+    root.extend(rest);
     if (!axes.empty()) {
         centre = product(centre, axes);
-        padded = product(padded, axes);
+        root.rotate(axes);
     }
-    Gaussian result{group, size, whole.centre, std::move(padded)};
+    Gaussian result{group, size, whole.centre, std::move(root)};
     std::ranges::transform(result.mean, centre.values(), result.mean.begin(), std::plus<>());
     return result;
 }
 
 std::vector<Frame> measureFrames(Curator& curator, Allowance allowance, const Points& points,
                                  std::vector<Group> classes, const FrameChoices& choices) {
-    const auto measure = choices.diagonal ? measureVariances : measureCovariances;
-    const std::vector<NoisyCovariance> measured =
-        measure(curator, std::move(allowance), points, classes, choices.radius);
+
+    const std::vector<NoisyCovariance> measured = measureCovariances(
+        curator, std::move(allowance), choices.form, points, classes, choices.radius);
     std::vector<double> sizes(classes.size());
     std::ranges::transform(classes, sizes.begin(), [](const Group& g) { return g.size + 1; });
-    const std::vector<MatrixD> covariances =
+    const std::vector<Covariance> covariances =
         shrinkTogether(measured, sizes, expectedCovariance(classes, sizes, choices));
 
     std::vector<Frame> frames;
     for (std::size_t c = 0; c < classes.size(); ++c) {
-        Frame& frame = frames.emplace_back(Frame{classes[c]});
-        if (choices.diagonal) {
-            frame.variances.assign(covariances[c].values().begin(), covariances[c].values().end());
-        } else {
-            const Eigensystem system = symmetricEigen(covariances[c]);
-            frame.axes = converted<float>(system.vectors);
-            frame.variances = system.values;
-        }
+        const Eigensystem system = covariances[c].principalAxes();
+        Frame& frame =
+            frames.emplace_back(Frame{classes[c], converted<float>(system.vectors), system.values});
         // A variance below the noise cannot be told from one as large as the noise.
         const auto width = static_cast<double>(frame.variances.size());
         const double usual = classes[c].spread * classes[c].spread / width;
-        const double blur = measured[c].noise * (choices.diagonal ? 1 : std::sqrt(width));
+        const double blur = covariances[c].eigenvalueNoise(measured[c].noise);
         const double floor = std::clamp(0.3 * blur, 1e-9 * usual, usual / 2);
         for (double& variance : frame.variances)
             variance = std::max(variance, floor);

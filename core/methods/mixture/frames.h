@@ -12,14 +12,17 @@ struct Frame {
     Matrix axes; ///< One in each row; empty for diagonal covariances, which keep the axes as given.
     std::vector<double> variances; ///< Along each axis, and above 0.
 
-    /// A cluster with this mean and factor in the frame's coordinates, in the shared ones. Both may
+    Covariance::Form form() const {
+        return axes.empty() ? Covariance::Form::Diagonal : Covariance::Form::Full;
+    }
+    /// A cluster with this mean and root in the frame's coordinates, in the shared ones. Both may
     /// cover only the leading axes, and the rest are then the class's.
     Gaussian gaussian(int group, double size, std::span<const float> mean,
-                      const Matrix& factor) const;
+                      CovarianceRoot root) const;
 };
 
 struct FrameChoices {
-    bool diagonal = false;
+    Covariance::Form form = Covariance::Form::Full;
     Radius radius;
     /// The variance of all records along each coordinate, as far as it is known.
     std::vector<double> variances;

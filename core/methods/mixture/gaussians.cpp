@@ -1,7 +1,5 @@
 #include "core/methods/mixture/gaussians.h"
 
-#include "core/numeric/linalg.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,39 +9,19 @@ namespace {
 /// The share of a draw near a survivor that is fresh, in standard deviations.
 constexpr float survivorJitter = 0.3F;
 
-double dot(std::span<const float> a, std::span<const float> b) {
-    double sum = 0;
-    for (std::size_t j = 0; j < a.size(); ++j)
-        sum += static_cast<double>(a[j]) * b[j];
-    return sum;
-}
-
 /// The Gaussian with the mean and covariance of both together.
 Gaussian joined(const Gaussian& a, const Gaussian& b) {
     Gaussian both{a.group, a.weight + b.weight, a.mean};
-    const std::size_t width = a.mean.size();
     const double share = b.weight / both.weight;
-    MatrixD parts(0, width);
-    std::vector<double> row(width);
-    for (const Gaussian* one : {&a, &b}) {
-        for (std::size_t i = 0; i < one->factor.rows(); ++i) {
-            for (std::size_t j = 0; j < width; ++j)
-                row[j] = one->factor(i, j) * std::sqrt(one->weight / both.weight);
-            parts.append(row);
-        }
+    Matrix gap(1, a.mean.size());
+    for (std::size_t j = 0; j < gap.cols(); ++j) {
+        gap(0, j) = b.mean[j] - a.mean[j];
+        both.mean[j] += static_cast<float>(share * gap(0, j));
     }
-    for (std::size_t j = 0; j < width; ++j) {
-        row[j] = (b.mean[j] - a.mean[j]) * std::sqrt(share * (1 - share));
-        both.mean[j] += static_cast<float>(share * (b.mean[j] - a.mean[j]));
-    }
-    parts.append(row);
-    if (a.factor.rows() > 1) {
-        both.factor = factorOf(product(parts, parts, Transpose::Yes), 0);
-        return both;
-    }
-    both.factor = Matrix(1, width);
-    for (std::size_t j = 0; j < width; ++j)
-        both.factor(0, j) = static_cast<float>(std::hypot(parts(0, j), parts(1, j), parts(2, j)));
+    Covariance covariance = a.root.covariance() *= 1 - share;
+    covariance.add(b.root.covariance(), share);
+    covariance.addGram(gap, share * (1 - share));
+    both.root = {covariance, 0};
     return both;
 }
 
@@ -80,27 +58,10 @@ Gaussians joinWithinClass(const Gaussians& pieces) {
 
 } // namespace
 
-double Gaussian::covariance(std::span<const float> u, std::span<const float> v) const {
-    double sum = 0;
-    if (factor.rows() == 1) {
-        for (std::size_t j = 0; j < mean.size(); ++j)
-            sum += std::pow(factor(0, j), 2) * u[j] * v[j];
-        return sum;
-    }
-    for (std::size_t i = 0; i < factor.rows(); ++i) {
-        const double along = dot(factor.row(i), u);
-        sum += along * (u.data() == v.data() ? along : dot(factor.row(i), v));
-    }
-    return sum;
-}
-
 Matrix Gaussian::place(Rows<const float> draws) const {
-    const bool diagonal = factor.rows() == 1;
-    Matrix points = diagonal ? Matrix::copyOf(draws) : product(draws, factor);
-    for (std::size_t i = 0; i < points.rows(); ++i) {
-        for (std::size_t j = 0; j < mean.size(); ++j)
-            points(i, j) = mean[j] + points(i, j) * (diagonal ? factor(0, j) : 1);
-    }
+    Matrix points = root.apply(draws);
+    for (std::size_t i = 0; i < points.rows(); ++i)
+        std::ranges::transform(points.row(i), mean, points.row(i).begin(), std::plus<>());
     return points;
 }
 
@@ -114,24 +75,6 @@ Matrix Gaussian::sample(std::size_t count, Random& random) const {
             draws(i, j) = kept * survivor[j] + survivorJitter * draws(i, j);
     }
     return place(draws);
-}
-
-Matrix factorOf(const MatrixD& covariance, double floor) {
-    const auto deviation = [&](double variance) {
-        return static_cast<float>(std::sqrt(std::max(floor, variance)));
-    };
-    if (covariance.rows() == 1) {
-        Matrix factor(1, covariance.cols());
-        std::ranges::transform(covariance.values(), factor.data(), deviation);
-        return factor;
-    }
-    const Eigensystem system = symmetricEigen(covariance);
-    Matrix factor = converted<float>(system.vectors);
-    for (std::size_t i = 0; i < factor.rows(); ++i) {
-        for (float& value : factor.row(i))
-            value *= deviation(system.values[i]);
-    }
-    return factor;
 }
 
 Matrix sampleGroup(const Gaussians& gaussians, int group, std::size_t count, Random& random) {
@@ -151,7 +94,8 @@ Matrix sampleGroup(const Gaussians& gaussians, int group, std::size_t count, Ran
 double separation(const Gaussian& a, const Gaussian& b) {
     std::vector<float> line(a.mean.size());
     std::ranges::transform(a.mean, b.mean, line.begin(), std::minus<>());
-    const double reach = std::sqrt(a.covariance(line, line)) + std::sqrt(b.covariance(line, line));
+    const double reach =
+        std::sqrt(a.root.covariance(line, line)) + std::sqrt(b.root.covariance(line, line));
     return reach > 0 ? dot(line, line) / reach : 0;
 }
 

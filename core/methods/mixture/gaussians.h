@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/numeric/matrix.h"
+#include "core/numeric/covariance.h"
 #include "core/numeric/random.h"
 
 #include <optional>
@@ -12,13 +12,10 @@ struct Gaussian {
     int group = 0;     ///< Its class.
     double weight = 0; ///< Its share of all records, above 0.
     std::vector<float> mean;
-    /// F, with covariance FᵀF; or a single row of standard deviations.
-    Matrix factor;
+    CovarianceRoot root;
     /// The standard normal draws that passed the vote filter; empty when there was none.
     Matrix survivors;
 
-    /// The covariance between the positions along two directions.
-    double covariance(std::span<const float> u, std::span<const float> v) const;
     /// The points that these standard normal draws stand for.
     Matrix place(Rows<const float> draws) const;
     Matrix sample(std::size_t count, Random& random) const;
@@ -26,9 +23,6 @@ struct Gaussian {
 
 /// In the order of their classes.
 using Gaussians = std::vector<Gaussian>;
-
-/// A factor of a noisy covariance or row of variances, with no variance below `floor`.
-Matrix factorOf(const MatrixD& covariance, double floor);
 
 /// Draws from the Gaussians of one class, or from all for -1. The rows are not shuffled.
 Matrix sampleGroup(const Gaussians& gaussians, int group, std::size_t count, Random& random);

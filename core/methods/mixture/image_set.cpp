@@ -15,7 +15,7 @@ namespace understudy::mixture {
 namespace {
 
 /// It follows MixtureModel's version, so that a program that knows only those asks for an update.
-constexpr int stateVersion = 2;
+constexpr int setVersion = 2;
 
 class ImageSetModel final : public Model {
 public:
@@ -59,7 +59,7 @@ public:
 
     QCborMap save() const override {
         const Domain& codes = m_mixture->domain();
-        return {{"version", stateVersion},
+        return {{"version", setVersion},
                 {"pixels", pack<std::uint8_t>(m_set.images.pixels.values())},
                 {"labels", pack<int>(m_set.images.labels)},
                 {"clusters", pack<int>(m_set.images.clusters)},
@@ -200,7 +200,7 @@ std::unique_ptr<Model> imageSetModel(const Domain& domain, ImageSet set,
 }
 
 std::unique_ptr<Model> loadMixture(const Domain& domain, const QCborMap& state) {
-    if (state["version"].toInteger() != stateVersion || !state.contains(QStringLiteral("mixture")))
+    if (state["version"].toInteger() != setVersion || !state.contains(QStringLiteral("mixture")))
         return MixtureModel::load(domain, state);
     ImageSet set = loadSet(domain, state);
     Domain codes = domain;

@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/encoders/encoder.h"
+#include "core/features/classes.h"
+#include "core/methods/mixture/budget.h"
 #include "core/methods/mixture/fit.h"
 #include "core/methods/mixture/image_set.h"
 #include "core/methods/mixture/settings.h"
@@ -28,7 +30,7 @@ std::pair<double, double> likelyWidths(const Outline& outline) {
 }
 
 /// What a run on images gives. Throws BadInput for choices that do not go together.
-DataKind checkedOutput(const Choices& choices) {
+DataKind checkedOutput(const MixtureOptions& choices) {
     const Encoder& encoder = findEncoder(choices.encoder);
     encoder.check();
     const bool images = choices.pooled || encoder.info().decodes;
@@ -58,7 +60,7 @@ public:
     }
 
     MethodPlan plan(const Setting& setting) const override {
-        const Choices choices(setting.options);
+        const MixtureOptions choices(setting.options);
         MethodPlan plan{Accounting::Gaussian, planSteps(setting.outline.kind, choices)};
         if (setting.outline.kind == DataKind::Images) {
             plan.output = checkedOutput(choices);
@@ -75,9 +77,9 @@ public:
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
-        const Choices choices(setting.options);
+        const MixtureOptions choices(setting.options);
         const auto [values, width] = likelyWidths(setting.outline);
-        const double size = records / likelyClasses(setting);
+        const double size = records / likelyClasses(setting.outline, setting.declarations);
         const double signal = size / plan.countNoise(0.9);
         const auto shape = std::min(static_cast<std::size_t>(width), affordableShape(signal));
         const std::size_t clusters =
@@ -111,9 +113,7 @@ public:
         return forecast;
     }
 
-    std::unique_ptr<Model> fit(const Fitting& fitting) const override {
-        return fitMixture(fitting);
-    }
+    std::unique_ptr<Model> fit(const Fitting& fitting) const override { return Fit(fitting).run(); }
 
     std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const override {
         return loadMixture(domain, state);
@@ -121,18 +121,6 @@ public:
 };
 
 } // namespace
-
-double mixture::likelyClasses(const Setting& setting) {
-    const QString& stated = setting.declarations.label;
-    const QString& label = stated.isEmpty() ? setting.outline.labelColumn : stated;
-    if (label.isEmpty())
-        return 1;
-    for (const ColumnSpec& column : setting.declarations.schema.columns) {
-        if (column.name == label && column.values)
-            return std::max<double>(1, column.values->size());
-    }
-    return setting.outline.kind == DataKind::Table ? 2 : 10;
-}
 
 const Method& mixtureMethod() {
     static const Mixture method;

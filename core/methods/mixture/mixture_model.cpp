@@ -14,7 +14,7 @@ namespace {
 
 constexpr int stateVersion = 1;
 
-std::unique_ptr<Space> loadSpace(const Domain& domain, const QCborMap& state) {
+std::unique_ptr<FittedSpace> loadSpace(const Domain& domain, const QCborMap& state) {
     if (domain.kind == DataKind::Table)
         return loadTableSpace(domain, state);
     return domain.kind == DataKind::Images ? loadImageSpace(domain, state)
@@ -36,9 +36,9 @@ Gaussians loadGaussians(const QCborArray& stored, std::size_t dimension, qsizety
         requireSound(group >= 0 && (group == previous || group == previous + 1));
         const Gaussian& gaussian = gaussians.emplace_back(Gaussian{
             static_cast<int>(group), one["weight"].toDouble(), unpackRow(one["mean"], dimension),
-            unpackMatrix(one["factor"], dimension), unpackMatrix(one["survivors"], dimension)});
-        requireSound(gaussian.weight > 0 && gaussian.weight <= 1.001 &&
-                     (gaussian.factor.rows() == 1 || gaussian.factor.rows() == dimension));
+            CovarianceRoot::fromStored(unpackMatrix(one["factor"], dimension)),
+            unpackMatrix(one["survivors"], dimension)});
+        requireSound(gaussian.weight > 0 && gaussian.weight <= 1.001);
     }
     requireSound(!gaussians.empty() && gaussians.back().group + 1 == classes);
     return gaussians;
@@ -46,7 +46,7 @@ Gaussians loadGaussians(const QCborArray& stored, std::size_t dimension, qsizety
 
 } // namespace
 
-MixtureModel::MixtureModel(Domain domain, std::unique_ptr<Space> space, Subspace subspace,
+MixtureModel::MixtureModel(Domain domain, std::unique_ptr<FittedSpace> space, Subspace subspace,
                            Gaussians gaussians, Plane plane)
     : Model(std::move(domain)),
       m_space(std::move(space)),
@@ -59,13 +59,13 @@ std::unique_ptr<Model> MixtureModel::load(const Domain& domain, const QCborMap& 
         throw badInput(phrase("This mixture was saved by a newer version of Understudy."),
                        phrase("Update the program to open it."));
     requireSound(state["version"].toInteger() == stateVersion);
-    std::unique_ptr<Space> space = loadSpace(domain, state["space"].toMap());
+    std::unique_ptr<FittedSpace> space = loadSpace(domain, state["space"].toMap());
     const std::size_t width = space->width();
     Subspace subspace{unpackRow(state["centre"], width), unpackMatrix(state["axes"], width),
                       unpackMatrix(state["remainder"], width)};
     Gaussians gaussians =
         loadGaussians(state["clusters"].toArray(), subspace.dimension(), classNames(domain).size());
-    Plane plane = Plane::of(gaussians, *space, subspace);
+    Plane plane = planeOf(gaussians, *space, subspace);
     plane.directions = unpackMatrix(state["plane"], subspace.dimension());
     requireSound(plane.directions.rows() == 2);
     return std::make_unique<MixtureModel>(domain, std::move(space), std::move(subspace),
@@ -78,7 +78,7 @@ QCborMap MixtureModel::save() const {
         clusters << QCborMap{{"class", gaussian.group},
                              {"weight", gaussian.weight},
                              {"mean", pack<float>(gaussian.mean)},
-                             {"factor", pack<float>(gaussian.factor.values())},
+                             {"factor", pack<float>(gaussian.root.stored())},
                              {"survivors", pack<float>(gaussian.survivors.values())}};
     return {{"version", stateVersion},
             {"space", m_space->save()},
@@ -159,7 +159,7 @@ bool MixtureModel::decodesSlowly() const {
 }
 
 std::vector<View> MixtureModel::views() const {
-    return {m_plane.map(m_gaussians, classNames(domain()))};
+    return {clusterMap(m_gaussians, m_plane, classNames(domain()))};
 }
 
 Matrix MixtureModel::project(const Records& records) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/methods/mixture/plane.h"
+#include "core/methods/mixture/cluster_map.h"
 #include "core/methods/model.h"
 
 namespace understudy::mixture {
@@ -8,7 +8,7 @@ namespace understudy::mixture {
 /// Gaussians in a subspace of a space's codes. Every class has at least one.
 class MixtureModel final : public Model {
 public:
-    MixtureModel(Domain domain, std::unique_ptr<Space> space, Subspace subspace,
+    MixtureModel(Domain domain, std::unique_ptr<FittedSpace> space, Subspace subspace,
                  Gaussians gaussians, Plane plane);
     static std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state);
 
@@ -26,7 +26,7 @@ public:
 private:
     std::vector<double> weightsFor(const Selection& selection) const;
 
-    std::unique_ptr<Space> m_space;
+    std::unique_ptr<FittedSpace> m_space;
     Subspace m_subspace;
     Gaussians m_gaussians;
     Plane m_plane;

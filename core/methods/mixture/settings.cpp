@@ -1,5 +1,6 @@
 #include "core/methods/mixture/settings.h"
 
+#include "core/base/option_specs.h"
 #include "core/encoders/encoder.h"
 
 #include <algorithm>
@@ -15,108 +16,48 @@ std::size_t roundedWithin(double value, double low, double high) {
 } // namespace
 
 std::vector<OptionSpec> optionSpecs() {
-    using Type = OptionSpec::Type;
+    using enum OptionSpec::Type;
     return {
-        {"clusters",
-         phrase("Clusters"),
-         Type::Integer,
-         "auto",
-         1,
-         64,
-         {},
-         phrase("The most clusters in each class. More show finer detail, and each is noisier.")},
-        {"covariance",
-         phrase("Covariance"),
-         Type::Choice,
-         "full",
-         0,
-         0,
-         {"full", "diagonal"},
-         phrase("Full covariances keep the links between values inside a cluster.")},
-        {"clustering",
-         phrase("Clustering"),
-         Type::Choice,
-         "both",
-         0,
-         0,
-         {"both", "tree", "lloyd"},
-         phrase("A tree of random cuts, noisy Lloyd steps, or the tree and then the steps.")},
-        {"iterations",
-         phrase("Lloyd steps"),
-         Type::Integer,
-         "3",
-         1,
-         20,
-         {},
-         phrase("How often the centres move. The steps share one part of the budget.")},
-        {"radius",
-         phrase("Clipping radius"),
-         Type::Real,
-         "auto",
-         1e-6,
-         1e9,
-         {},
-         phrase("A record counts as at most this far from its cluster's centre.")},
-        {"dimension",
-         phrase("Dimension"),
-         Type::Integer,
-         "auto",
-         1,
-         4096,
-         {},
-         phrase("How many principal axes or frequencies the clusters are fitted along.")},
-        {"encoder", phrase("Image encoder"), Type::Choice, "pca", 0, 0, encoderNames({"pca"}),
-         phrase("How images become vectors; pca finds the principal axes of their frequencies.")},
-        {"warp",
-         phrase("Image warp"),
-         Type::Real,
-         "auto",
-         0,
-         10,
-         {},
-         phrase("Bends each synthetic image at random, by about this percentage of its side.")},
-        {"vote-threshold",
-         phrase("Vote threshold"),
-         Type::Real,
-         "0",
-         0,
-         1e6,
-         {},
-         phrase("Keeps only candidates that this many records are nearest to; 0 turns it off.")},
-        {"candidates",
-         phrase("Vote candidates"),
-         Type::Integer,
-         "auto",
-         1,
-         100000,
-         {},
-         phrase("How many candidates the filters start from.")},
-        {.name = "pool",
-         .title = phrase("Public pool"),
-         .type = Type::Path,
-         .help =
-             phrase("Public images. Each synthetic code becomes the one that is nearest to it.")},
-        {.name = "quality",
-         .title = phrase("Quality filter"),
-         .type = Type::Choice,
-         .defaultValue = "none",
-         .choices = {"none", "niqe", "piqe", "both"},
-         .help = phrase("Drops the images that look most distorted, at no cost in privacy.")},
-        {.name = "quality-keep",
-         .title = phrase("Share kept"),
-         .defaultValue = "0.8",
-         .min = 0.1,
-         .max = 1,
-         .help = phrase("The share of each class that the quality filter keeps.")},
-        {.name = "quality-reference",
-         .title = phrase("Good images"),
-         .type = Type::Path,
-         .help = phrase("Public images that NIQE takes as undistorted; by default, the pool.")},
-        {.name = "image-vote-threshold",
-         .title = phrase("Image vote threshold"),
-         .defaultValue = "0",
-         .max = 1e6,
-         .help = phrase("The vote filter on decoded images; 0 turns it off.")},
+        option::number(
+            "clusters", phrase("Clusters"), Integer, "auto", 1, 64,
+            phrase(
+                "The most clusters in each class. More show finer detail, and each is noisier.")),
+        option::choice("covariance", phrase("Covariance"), {"full", "diagonal"},
+                       phrase("Full covariances keep the links between values inside a cluster.")),
+        option::choice(
+            "clustering", phrase("Clustering"), {"both", "tree", "lloyd"},
+            phrase("A tree of random cuts, noisy Lloyd steps, or the tree and then the steps.")),
+        option::number(
+            "iterations", phrase("Lloyd steps"), Integer, "3", 1, 20,
+            phrase("How often the centres move. The steps share one part of the budget.")),
+        option::number("radius", phrase("Clipping radius"), Real, "auto", 1e-6, 1e9,
+                       phrase("A record counts as at most this far from its cluster's centre.")),
+        option::number(
+            "dimension", phrase("Dimension"), Integer, "auto", 1, 4096,
+            phrase("How many principal axes or frequencies the clusters are fitted along.")),
+        option::choice(
+            "encoder", phrase("Image encoder"), encoderNames({"pca"}),
+            phrase(
+                "How images become vectors; pca finds the principal axes of their frequencies.")),
+        option::number(
+            "warp", phrase("Image warp"), Real, "auto", 0, 10,
+            phrase("Bends each synthetic image at random, by about this percentage of its side.")),
+        option::number(
+            "vote-threshold", phrase("Vote threshold"), Real, "0", 0, 1e6,
+            phrase("Keeps only candidates that this many records are nearest to; 0 turns it off.")),
+        option::number("candidates", phrase("Vote candidates"), Integer, "auto", 1, 100000,
+                       phrase("How many candidates the filters start from.")),
+        option::path(
+            "pool", phrase("Public pool"),
+            phrase("Public images. Each synthetic code becomes the one that is nearest to it.")),
+        option::choice("quality", phrase("Quality filter"), {"none", "niqe", "piqe", "both"},
+                       phrase("Drops the images that look most distorted, at no cost in privacy.")),
+        option::number("quality-keep", phrase("Share kept"), Real, "0.8", 0.1, 1,
+                       phrase("The share of each class that the quality filter keeps.")),
+        option::path("quality-reference", phrase("Good images"),
+                     phrase("Public images that NIQE takes as undistorted; by default, the pool.")),
+        option::number("image-vote-threshold", phrase("Image vote threshold"), Real, "0", 0, 1e6,
+                       phrase("The vote filter on decoded images; 0 turns it off.")),
     };
 }
 
@@ -127,7 +68,7 @@ std::vector<Preset> presets() {
              {{"covariance", "diagonal"}, {"clustering", "tree"}, {"vote-threshold", "6"}}}};
 }
 
-Choices::Choices(const Options& options)
+MixtureOptions::MixtureOptions(const Options& options)
     : clusters(options.integer("clusters")),
       dimension(options.integer("dimension")),
       radius(options.real("radius")),
@@ -151,22 +92,6 @@ Choices::Choices(const Options& options)
         reference = "pool";
     if (warp)
         *warp /= 100;
-}
-
-std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices) {
-    const Steps steps;
-    const bool images = kind == DataKind::Images;
-    const double values = kind == DataKind::Table ? 0.3 : images ? 0.01 : 0.03;
-    std::vector<PlanStep> plan{{steps.values, values}, {steps.axes, 0.16}, {steps.classes, 0.33}};
-    if (choices.clusters != 1) {
-        plan.push_back({steps.centres, 0.15});
-        plan.push_back({steps.shapes, 0.35});
-    }
-    if (choices.voteThreshold > 0)
-        plan.push_back({steps.votes, 0.25});
-    if (choices.imageVoteThreshold > 0)
-        plan.push_back({steps.imageVotes, 0.25});
-    return plan;
 }
 
 std::size_t affordableFrequencies(double signal) {

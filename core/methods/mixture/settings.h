@@ -10,8 +10,8 @@ std::vector<OptionSpec> optionSpecs();
 std::vector<Preset> presets();
 
 /// The options, with their meaning spelled out. What is empty is chosen during the fit.
-struct Choices {
-    explicit Choices(const Options& options);
+struct MixtureOptions {
+    explicit MixtureOptions(const Options& options);
 
     std::optional<int> clusters;
     std::optional<int> dimension;
@@ -31,21 +31,11 @@ struct Choices {
     double keptShare = 1;          ///< By the quality filter.
     double imageVoteThreshold = 0; ///< 0 when the filter is off.
 
+    Covariance::Form form() const {
+        return diagonal ? Covariance::Form::Diagonal : Covariance::Form::Full;
+    }
     bool filtersImages() const { return niqe || piqe || imageVoteThreshold > 0; }
 };
-
-/// The names of the plan's steps.
-struct Steps {
-    QString values = phrase("Histograms and scale");
-    QString axes = phrase("Mean and principal axes");
-    QString classes = phrase("Class sizes, means and covariances");
-    QString centres = phrase("Cluster centres");
-    QString shapes = phrase("Cluster sizes, means and covariances");
-    QString votes = phrase("Votes");
-    QString imageVotes = phrase("Votes on decoded images");
-};
-
-std::vector<PlanStep> planSteps(DataKind kind, const Choices& choices);
 
 // How much detail a run can afford. `signal` is a class's size over the noise that the method's
 // whole budget would put on a count.

@@ -26,26 +26,11 @@ Gaussians normalised(Gaussians gaussians) {
 }
 
 /// The class's covariance along its first `width` axes, less that between its clusters.
-MatrixD withinClusters(const Frame& frame, std::span<const Group> clusters, std::size_t width) {
-    const bool diagonal = frame.axes.empty();
-    MatrixD within(diagonal ? 1 : width, width);
-    for (std::size_t j = 0; j < width; ++j)
-        within(diagonal ? 0 : j, j) = frame.variances[j];
-    for (const Group& cluster : clusters) {
-        const double share = cluster.size / totalSize(clusters);
-        for (std::size_t i = 0; i < within.rows(); ++i) {
-            for (std::size_t j = 0; j < width; ++j)
-                within(i, j) -= share * cluster.centre[diagonal ? j : i] * cluster.centre[j];
-        }
-    }
+Covariance withinClusters(const Frame& frame, std::span<const Group> clusters, std::size_t width) {
+    Covariance within(frame.form(), std::span(frame.variances).first(width));
+    for (const Group& cluster : clusters)
+        within.addGram({cluster.centre.data(), 1, width}, -cluster.size / totalSize(clusters));
     return within;
-}
-
-void scaleCovariance(MatrixD& covariance, std::span<const float> scales) {
-    for (std::size_t i = 0; i < covariance.rows(); ++i) {
-        for (std::size_t j = 0; j < covariance.cols(); ++j)
-            covariance(i, j) *= scales[covariance.rows() == 1 ? j : i] * scales[j];
-    }
 }
 
 /// For each cluster, factors that even out its class's axes halfway. Noise is the same in all
@@ -72,7 +57,8 @@ Matrix evenScales(const std::vector<Frame>& frames, const Clusters& clusters, st
 
 std::vector<NoisyCovariance> measureScaled(Curator& curator, Allowance allowance,
                                            const Points& members, std::vector<Group> groups,
-                                           const Matrix& scales, bool diagonal, Radius radius) {
+                                           const Matrix& scales, Covariance::Form form,
+                                           Radius radius) {
     const auto scaled =
         curator.derive<float>(scales.cols(), [&](const Block& block, Rows<float> out) {
             const Rows<const float> vectors = block[members.vectors];
@@ -87,39 +73,35 @@ std::vector<NoisyCovariance> measureScaled(Curator& curator, Allowance allowance
         centre.resize(scales.cols());
         std::ranges::transform(centre, scales.row(g), centre.begin(), std::multiplies<>());
     }
-    const auto measure = diagonal ? measureVariances : measureCovariances;
-    return measure(curator, std::move(allowance), {scaled, members.groups}, groups, radius);
+    return measureCovariances(curator, std::move(allowance), form, {scaled, members.groups}, groups,
+                              radius);
 }
 
-Matrix unscaledFactor(const MatrixD& covariance, double noise, double spread,
-                      std::span<const float> scales) {
-    const auto width = static_cast<double>(covariance.cols());
-    const double blur = noise * (covariance.rows() == 1 ? 1 : std::sqrt(width));
-    const double usual = spread * spread / width;
-    Matrix factor = factorOf(covariance, std::min(0.3 * blur, usual / 4));
-    for (std::size_t i = 0; i < factor.rows(); ++i)
-        std::ranges::transform(factor.row(i), scales, factor.row(i).begin(), std::divides<>());
-    return factor;
+CovarianceRoot unscaledRoot(const Covariance& covariance, double noise, double spread,
+                            std::span<const float> scales) {
+    const double usual = spread * spread / static_cast<double>(covariance.width());
+    CovarianceRoot root(covariance, std::min(0.3 * covariance.eigenvalueNoise(noise), usual / 4));
+    root.unscaleAxes(scales);
+    return root;
 }
 
 } // namespace
 
-Gaussians measureShapes(Curator& curator, Allowance allowance, const Points& points,
+Gaussians measureShapes(Curator& curator, MomentBudget budget, const Points& points,
                         const std::vector<Frame>& frames, Clusters clusters, Radius radius) {
     const std::size_t width = clusters.groups.front().centre.size();
     const Points members = assignToClusters(curator, points, clusters);
     for (Group& cluster : clusters.groups)
         cluster.centre.resize(points.vectors.width());
-    Allowance forMeans = allowance.take(0.3);
-    const double emptyBelow = 3 * forMeans.countNoise();
-    recentre(curator, std::move(forMeans), members, clusters.groups, radius);
+    const double emptyBelow = 3 * budget.means.countNoise();
+    recentre(curator, std::move(budget.means), members, clusters.groups, radius);
 
     // A stated radius is in the units of the data, so those are kept.
     const Matrix scales =
         radius ? Matrix(clusters.groups.size(), width, 1) : evenScales(frames, clusters, width);
     const std::vector<NoisyCovariance> measured =
-        measureScaled(curator, std::move(allowance), members, clusters.groups, scales,
-                      frames.front().axes.empty(), radius);
+        measureScaled(curator, std::move(budget.covariances), members, clusters.groups, scales,
+                      frames.front().form(), radius);
 
     Gaussians gaussians;
     for (std::size_t c = 0; c < frames.size(); ++c) {
@@ -127,9 +109,9 @@ Gaussians measureShapes(Curator& curator, Allowance allowance, const Points& poi
         const std::size_t first = clusters.starts[c];
         std::vector<double> sizes(own.size());
         std::ranges::transform(own, sizes.begin(), [](const Group& g) { return g.size + 1e-3; });
-        MatrixD expected = withinClusters(frames[c], own, width);
-        scaleCovariance(expected, scales.row(first));
-        const std::vector<MatrixD> covariances =
+        Covariance expected = withinClusters(frames[c], own, width);
+        expected.scaleAxes(scales.row(first));
+        const std::vector<Covariance> covariances =
             shrinkTogether(std::span(measured).subspan(first, own.size()), sizes, expected);
         std::ranges::replace_if(
             sizes,
@@ -144,8 +126,8 @@ Gaussians measureShapes(Curator& curator, Allowance allowance, const Points& poi
             if (sizes[g] > 0)
                 gaussians.push_back(frames[c].gaussian(
                     static_cast<int>(c), frames[c].whole.size * sizes[g] / kept, own[g].centre,
-                    unscaledFactor(covariances[g], measured[first + g].noise, own[g].spread,
-                                   scales.row(first))));
+                    unscaledRoot(covariances[g], measured[first + g].noise, own[g].spread,
+                                 scales.row(first))));
         }
     }
     return normalised(std::move(gaussians));
@@ -156,12 +138,12 @@ Gaussians expectedShapes(const std::vector<Frame>& frames, const Clusters& clust
     Gaussians gaussians;
     for (std::size_t c = 0; c < frames.size(); ++c) {
         const Frame& frame = frames[c];
-        const Matrix factor = factorOf(withinClusters(frame, clusters.of(c), width),
-                                       0.02 * frame.variances[width - 1]);
+        const CovarianceRoot root(withinClusters(frame, clusters.of(c), width),
+                                  0.02 * frame.variances[width - 1]);
         for (const Group& cluster : clusters.of(c))
             gaussians.push_back(frame.gaussian(
                 static_cast<int>(c), frame.whole.size * cluster.size / totalSize(clusters.of(c)),
-                cluster.centre, factor));
+                cluster.centre, root));
     }
     return normalised(std::move(gaussians));
 }
@@ -169,8 +151,8 @@ Gaussians expectedShapes(const std::vector<Frame>& frames, const Clusters& clust
 Gaussians wholeClasses(const std::vector<Frame>& frames) {
     Gaussians gaussians;
     for (const Frame& frame : frames)
-        gaussians.push_back(
-            frame.gaussian(static_cast<int>(gaussians.size()), frame.whole.size, {}, {}));
+        gaussians.push_back(frame.gaussian(static_cast<int>(gaussians.size()), frame.whole.size, {},
+                                           CovarianceRoot(frame.form())));
     return normalised(std::move(gaussians));
 }
 

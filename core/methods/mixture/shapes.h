@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/methods/mixture/budget.h"
 #include "core/methods/mixture/clustering.h"
 #include "core/methods/mixture/frames.h"
 
@@ -7,7 +8,7 @@ namespace understudy::mixture {
 
 /// Measures the size, mean and covariance of each cluster. `points` are in their class's frame. The
 /// covariances cover as many leading axes as the clusters' centres do.
-Gaussians measureShapes(Curator& curator, Allowance allowance, const Points& points,
+Gaussians measureShapes(Curator& curator, MomentBudget budget, const Points& points,
                         const std::vector<Frame>& frames, Clusters clusters, Radius radius);
 
 /// The clusters with the covariance that they are expected to have, which costs nothing.

@@ -162,4 +162,35 @@ std::vector<View> Classifier::views() const {
     return {spectrumChart(*m_parts.spectrum)};
 }
 
+ModelWording Classifier::wording() const {
+    const Design& design = m_parts.design;
+    const Descent& descent = m_parts.descent;
+    const QStringList networks{phrase("A linear model"),
+                               phrase("An MLP with %1 hidden units", design.hidden),
+                               phrase("A small CNN")};
+    const QString network = enumName(networks, design.kind);
+    const QString noise = enumName(noiseNames(), descent.noise);
+    const QString mechanism = phrase(
+        "%1 (%2 parameters) took %3 steps of about %4 records, with a learning rate of "
+        "%5 and gradients clipped to %6. The noise was %7, with a multiplier of %8 at a sampling "
+        "rate of %9.",
+        design.encoder.isEmpty() ? network : phrase("%1 on %2 features", network, design.encoder),
+        m_network.parameterCount(), descent.steps, std::round(descent.batch), descent.learningRate,
+        descent.clip,
+        descent.noise == NoiseKind::Independent ? noise
+                                                : phrase("%1 (bands: %2)", noise, descent.bands),
+        descent.multiplier, descent.rate);
+    return {
+        phrase("This classifier"),
+        phrase("Classifier trained on %1"),
+        "Machine learning model",
+        mechanism,
+        phrase("The classifier follows from the noisy statistics and gradients alone. Using it "
+               "costs nothing more."),
+        {phrase("Rare classes and small groups, on which clipping and noise cost most accuracy."),
+         phrase("Reading its probabilities as frequencies. Clipping makes them too extreme."),
+         phrase(
+             "Sharing its predictions for real people, which are as sensitive as their records.")}};
+}
+
 } // namespace understudy::training

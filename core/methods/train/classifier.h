@@ -75,6 +75,7 @@ public:
     /// Throws BadInput.
     Records sample(std::size_t count, const Selection& selection, Random& random) const override;
     std::vector<View> views() const override;
+    ModelWording wording() const override;
     QCborMap save() const override;
 
 private:

@@ -52,7 +52,7 @@ Scaling scalingOf(const Features& features, std::vector<float> centre, double sp
 
 Scaling measureScaling(Curator& curator, const Features& features, const PerRecord<float>& vectors,
                        double records) {
-    Allowance allowance = curator.claim(scalingStep());
+    Allowance allowance = curator.claim(scalingStep);
     const std::optional<double> usual = features.usualLength();
     const double length = usual ? *usual : measureMagnitude(curator, allowance.take(0.15), vectors);
     Group group = locate(curator, std::move(allowance), vectors,
@@ -97,7 +97,7 @@ std::vector<float> firstParameters(const Design& design, const Network& network,
 }
 
 /// Replaces every layer but the last by what contrastive learning makes of it.
-void pretrain(const Choices& choices, const Features& features, const Matrix& inputs,
+void pretrain(const TrainingOptions& choices, const Features& features, const Matrix& inputs,
               std::span<float> parameters, Random& random, const Progress& progress) {
     const Network projecting = choices.design.network(features, projectionWidth);
     std::vector<float> own = firstParameters(choices.design, projecting, random);
@@ -135,15 +135,7 @@ void descend(GradientStream& stream, const GradientQuery& query, double averagin
 
 } // namespace
 
-QString scalingStep() {
-    return phrase("Centre and scale of the inputs");
-}
-
-QString gradientStep() {
-    return phrase("Gradients");
-}
-
-Descent settleDescent(const Choices& choices, const Outline& outline, const Plan& plan,
+Descent settleDescent(const TrainingOptions& choices, const Outline& outline, const Plan& plan,
                       double records) {
     const double epsilon = plan.sampledShare() * plan.budget().epsilon();
     const double delta = plan.sampledShare() * plan.budget().delta();
@@ -197,7 +189,7 @@ std::unique_ptr<Classifier> fitClassifier(const Fitting& fitting) {
     Curator& curator = fitting.curator;
     const Domain& domain = fitting.domain;
     const Progress& progress = fitting.progress;
-    const Choices choices(fitting.setting.options, domain.kind);
+    const TrainingOptions choices(fitting.setting.options, domain.kind);
     const Target target(domain);
     const Features features(domain, choices.design.encoder);
     if (target.outputs() < 2 || features.width() == 0)
@@ -255,7 +247,7 @@ std::unique_ptr<Classifier> fitClassifier(const Fitting& fitting) {
         parts.scaling.apply(block[vectors], inputs);
         std::ranges::copy(block[places].values(), sides.data());
     };
-    const auto stream = curator.beginGradients(gradientStep(), std::move(schedule));
+    const auto stream = curator.beginGradients(gradientStep, std::move(schedule));
     descent.multiplier = stream->multiplier();
     descend(*stream, {network, parts.parameters, descent.clip, 1, prepare, Target::loss},
             choices.averaging, parts, progress.part(0.45, 1));

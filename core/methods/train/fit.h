@@ -6,9 +6,9 @@
 namespace understudy::training {
 
 /// The options, as typed values. Those that are empty follow from the noisy count and the budget.
-struct Choices {
+struct TrainingOptions {
     /// Throws BadInput for options that do not fit each other or the kind of data.
-    Choices(const Options& options, DataKind kind);
+    TrainingOptions(const Options& options, DataKind kind);
 
     Design design;
     std::optional<NoiseKind> noise;
@@ -25,11 +25,11 @@ struct Choices {
 };
 
 /// The names of the plan's steps.
-QString scalingStep();
-QString gradientStep();
+constexpr auto scalingStep = stepKey("Centre and scale of the inputs");
+constexpr auto gradientStep = stepKey("Gradients");
 
 /// Settles what `choices` leave open, apart from the multiplier.
-Descent settleDescent(const Choices& choices, const Outline& outline, const Plan& plan,
+Descent settleDescent(const TrainingOptions& choices, const Outline& outline, const Plan& plan,
                       double records);
 
 std::unique_ptr<Classifier> fitClassifier(const Fitting& fitting);

@@ -1,6 +1,7 @@
 #include "core/methods/train/train_method.h"
 
 #include "core/base/names.h"
+#include "core/base/option_specs.h"
 #include "core/methods/train/fit.h"
 #include "core/privacy/accounting/closed_form.h"
 
@@ -10,7 +11,7 @@
 namespace understudy {
 namespace training {
 
-Choices::Choices(const Options& options, DataKind kind)
+TrainingOptions::TrainingOptions(const Options& options, DataKind kind)
     : design{enumFromName<NetworkKind>(networkNames(), options.choice("network")),
              static_cast<std::size_t>(options.integer("hidden").value_or(1)),
              options.choice("encoder")},
@@ -56,110 +57,50 @@ std::vector<OptionSpec> optionSpecs() {
     using enum OptionSpec::Type;
     const QStringList encoders = encoderNames({"auto"});
     return {
-        {"noise", phrase("Noise"), Choice, "auto", 0, 0, QStringList{"auto"} + noiseNames(),
-         phrase("Banded noise partly cancels from step to step, and auto takes it where that pays. "
-                "Curvature noise also fits the loss, and needs public data.")},
-        {"network", phrase("Network"), Choice, "linear", 0, 0, networkNames(),
-         phrase("A linear model, one hidden layer, or a small convolutional network on pixels.")},
-        {"encoder", phrase("Encoder"), Choice, "auto", 0, 0, encoders,
-         phrase("How images become vectors; by default scattering.")},
-        {"public",
-         phrase("Public data"),
-         Path,
-         "",
-         0,
-         0,
-         {},
-         phrase("Public records, whose labels are not used, or an earlier result's model, whose ε "
-                "is added. They serve for pretraining and for the curvature.")},
-        {"hidden",
-         phrase("Hidden units"),
-         Integer,
-         "64",
-         1,
-         Design::mostHidden,
-         {},
-         phrase("The width of the MLP's hidden layer.")},
-        {"steps",
-         phrase("Steps"),
-         Integer,
-         "auto",
-         1,
-         100'000,
-         {},
-         phrase("Steps of gradient descent.")},
-        {"batch",
-         phrase("Batch"),
-         Integer,
-         "auto",
-         1,
-         1'000'000,
-         {},
-         phrase("The records that a step samples, on average.")},
-        {"learning-rate",
-         phrase("Learning rate"),
-         Real,
-         "auto",
-         1e-6,
-         1e4,
-         {},
-         phrase("The constant step size, on the mean clipped gradient.")},
-        {"clip",
-         phrase("Clipping radius"),
-         Real,
-         "auto",
-         1e-4,
-         1e3,
-         {},
-         phrase("The longest that one record's or person's gradient may be.")},
-        {"bands",
-         phrase("Bands"),
-         Integer,
-         "auto",
-         1,
-         128,
-         {},
-         phrase("The steps that share noise. More cancel more, and gain less from sampling.")},
-        {"averaging",
-         phrase("Averaging"),
-         Real,
-         "0.25",
-         0,
-         1,
-         {},
-         phrase("The model is the mean over this last share of the steps; 0 takes the last step.")},
-        {"pretraining",
-         phrase("Pretraining steps"),
-         Integer,
-         "200",
-         0,
-         100'000,
-         {},
-         phrase("Contrastive steps on the public data, for networks with hidden layers.")},
-        {"spectrum",
-         phrase("Spectrum"),
-         Choice,
-         "quadrature",
-         0,
-         0,
-         {"quadrature", "tail-fit"},
-         phrase("Weigh all eigenvalues by Lanczos quadrature, or extend the largest by a fit.")},
-        {"regularisation",
-         phrase("Regularisation"),
-         Real,
-         "0.1",
-         0,
-         100,
-         {},
-         phrase("How much of banded noise's objective is added to the curvature's.")},
-        {"toeplitz",
-         phrase("Constant bands"),
-         Flag,
-         "false",
-         0,
-         0,
-         {},
-         phrase("Solve faster for a slightly worse mixing matrix. Long runs always do.")}};
+        option::choice(
+            "noise", phrase("Noise"), QStringList{"auto"} + noiseNames(),
+            phrase(
+                "Banded noise partly cancels from step to step, and auto takes it where that pays. "
+                "Curvature noise also fits the loss, and needs public data.")),
+        option::choice(
+            "network", phrase("Network"), networkNames(),
+            phrase("A linear model, one hidden layer, or a small convolutional network on pixels."),
+            "linear"),
+        option::choice("encoder", phrase("Encoder"), encoders,
+                       phrase("How images become vectors; by default scattering."), "auto"),
+        option::path(
+            "public", phrase("Public data"),
+            phrase(
+                "Public records, whose labels are not used, or an earlier result's model, whose ε "
+                "is added. They serve for pretraining and for the curvature.")),
+        option::number("hidden", phrase("Hidden units"), Integer, "64", 1, Design::mostHidden,
+                       phrase("The width of the MLP's hidden layer.")),
+        option::number("steps", phrase("Steps"), Integer, "auto", 1, 100'000,
+                       phrase("Steps of gradient descent.")),
+        option::number("batch", phrase("Batch"), Integer, "auto", 1, 1'000'000,
+                       phrase("The records that a step samples, on average.")),
+        option::number("learning-rate", phrase("Learning rate"), Real, "auto", 1e-6, 1e4,
+                       phrase("The constant step size, on the mean clipped gradient.")),
+        option::number("clip", phrase("Clipping radius"), Real, "auto", 1e-4, 1e3,
+                       phrase("The longest that one record's or person's gradient may be.")),
+        option::number(
+            "bands", phrase("Bands"), Integer, "auto", 1, 128,
+            phrase("The steps that share noise. More cancel more, and gain less from sampling.")),
+        option::number(
+            "averaging", phrase("Averaging"), Real, "0.25", 0, 1,
+            phrase(
+                "The model is the mean over this last share of the steps; 0 takes the last step.")),
+        option::number(
+            "pretraining", phrase("Pretraining steps"), Integer, "200", 0, 100'000,
+            phrase("Contrastive steps on the public data, for networks with hidden layers.")),
+        option::choice(
+            "spectrum", phrase("Spectrum"), {"quadrature", "tail-fit"},
+            phrase("Weigh all eigenvalues by Lanczos quadrature, or extend the largest by a fit.")),
+        option::number("regularisation", phrase("Regularisation"), Real, "0.1", 0, 100,
+                       phrase("How much of banded noise's objective is added to the curvature's.")),
+        option::flag(
+            "toeplitz", phrase("Constant bands"), false,
+            phrase("Solve faster for a slightly worse mixing matrix. Long runs always do."))};
 }
 
 class Train final : public Method {
@@ -175,7 +116,7 @@ public:
 
     MethodPlan plan(const Setting& setting) const override {
         const Outline& outline = setting.outline;
-        const Choices choices(setting.options, outline.kind);
+        const TrainingOptions choices(setting.options, outline.kind);
         if (!choices.design.encoder.isEmpty())
             findEncoder(choices.design.encoder).check();
         if (setting.declarations.label.isEmpty() && outline.labelColumn.isEmpty())
@@ -193,15 +134,14 @@ public:
         double pooled = 0.04;
         for (const PlanStep& step : planDiscovery(outline, setting.declarations))
             pooled += 0.7 * step.share;
-        return {
-            .steps = {{scalingStep(), 1}, {gradientStep(), 1 - pooled, PlanStep::Kind::Sampled}},
-            .sideOptions = {"public"},
-            .discoveryGain = 6};
+        return {.steps = {{scalingStep, 1}, {gradientStep, 1 - pooled, PlanStep::Kind::Sampled}},
+                .sideOptions = {"public"},
+                .discoveryGain = 6};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
         const Outline& outline = setting.outline;
-        const Choices choices(setting.options, outline.kind);
+        const TrainingOptions choices(setting.options, outline.kind);
         const Descent descent = settleDescent(choices, outline, plan, records);
         const bool images = outline.kind == DataKind::Images;
         const double width = images ? 1024

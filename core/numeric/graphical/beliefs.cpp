@@ -12,7 +12,7 @@ namespace understudy::graphical {
 namespace {
 
 /// The cells that a level must touch before threads pay.
-constexpr std::size_t threadedCells = 1 << 18;
+constexpr std::size_t threadedLevelCells = 1 << 18;
 
 /// Probabilities below this count as 0, which keeps their reciprocals finite.
 constexpr double negligible = 1e-280;
@@ -96,7 +96,7 @@ template <class Visit>
 void Beliefs::sweep(bool upwards, const Visit& visit) {
     for (std::size_t step = 0; step < m_levels.size(); ++step) {
         const Level& level = m_levels[upwards ? m_levels.size() - 1 - step : step];
-        if (level.cells >= threadedCells) {
+        if (level.cells >= threadedLevelCells) {
             parallelFor(level.nodes.size(),
                         [&](std::size_t i, int /*thread*/) { visit(m_nodes[level.nodes[i]]); });
         } else {

@@ -11,14 +11,14 @@ namespace {
 using Indices = std::vector<std::uint32_t>;
 
 /// Chances below this are dropped, because their products would be slow subnormal numbers.
-constexpr double negligible = 1e-12;
+constexpr double leastChance = 1e-12;
 
 /// For each cell, adds its chance times its row of `from` to its row of `to`, from `column` on.
 UNDERSTUDY_VECTORISED
 void carry(std::span<const double> chances, const Indices& fromRows, Rows<const float> from,
            const Indices& toRows, Rows<float> to, std::size_t column) {
     for (std::size_t cell = 0; cell < chances.size(); ++cell) {
-        if (chances[cell] < negligible)
+        if (chances[cell] < leastChance)
             continue;
         const auto chance = static_cast<float>(chances[cell]);
         const float* __restrict source = &from(fromRows[cell]);
@@ -35,7 +35,7 @@ void crossProduct(Rows<const float> left, Rows<const float> right, Rows<float> p
         const float* __restrict source = &right(row);
         for (std::size_t column = 0; column < left.cols(); ++column) {
             const float factor = left(row, column);
-            if (factor < negligible)
+            if (factor < leastChance)
                 continue;
             float* __restrict target = &product(column);
             for (std::size_t i = 0; i < right.cols(); ++i)

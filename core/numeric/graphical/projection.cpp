@@ -10,7 +10,7 @@
 namespace understudy::graphical {
 namespace {
 
-using Indices = std::span<const std::uint32_t>;
+using IndexSpan = std::span<const std::uint32_t>;
 
 /// Below this many cells, waking the threads costs more than it saves.
 constexpr std::size_t threadedCells = 1 << 17;
@@ -43,7 +43,7 @@ std::size_t bestSplit(const Sizes& sizes, const Scope& whole, const Scope& part)
 }
 
 /// The positions in `targets`, grouped by their value. Each of `count` values is equally common.
-std::vector<std::uint32_t> grouped(Indices targets, std::size_t count) {
+std::vector<std::uint32_t> grouped(IndexSpan targets, std::size_t count) {
     const std::size_t each = targets.size() / count;
     std::vector<std::uint32_t> positions(targets.size());
     std::vector<std::uint32_t> filled(count);
@@ -53,7 +53,7 @@ std::vector<std::uint32_t> grouped(Indices targets, std::size_t count) {
 }
 
 UNDERSTUDY_VECTORISED
-void sumRows(const double* whole, Indices rows, Indices sources, double* __restrict buffer,
+void sumRows(const double* whole, IndexSpan rows, IndexSpan sources, double* __restrict buffer,
              std::span<double> out) {
     const std::size_t width = sources.size();
     const double* total = whole + rows[0] * width;
@@ -81,7 +81,7 @@ void sumRows(const double* whole, Indices rows, Indices sources, double* __restr
 }
 
 UNDERSTUDY_VECTORISED
-void spreadRows(const double* part, Indices rows, Indices targets, double* __restrict buffer,
+void spreadRows(const double* part, IndexSpan rows, IndexSpan targets, double* __restrict buffer,
                 double* __restrict whole, bool multiplying) {
     const std::size_t width = targets.size();
     for (std::size_t i = 0; i < width; ++i)
@@ -157,7 +157,7 @@ void Projection::forPartRows(const Task& task) const {
         scratch.resize(std::max(scratch.size(), m_targets.size()));
         double* buffer = scratch.data();
         for (std::size_t row = begin; row < end; ++row)
-            task(row * m_partWidth, Indices(m_rows).subspan(row * each, each), buffer);
+            task(row * m_partWidth, IndexSpan(m_rows).subspan(row * each, each), buffer);
     };
     if (m_rows.size() * m_targets.size() < threadedCells)
         run(0, m_partRows, 0);
@@ -166,14 +166,14 @@ void Projection::forPartRows(const Task& task) const {
 }
 
 void Projection::sum(std::span<const double> whole, std::span<double> part) const {
-    forPartRows([&](std::size_t first, Indices rows, double* buffer) {
+    forPartRows([&](std::size_t first, IndexSpan rows, double* buffer) {
         sumRows(whole.data(), rows, m_sources, buffer, part.subspan(first, m_partWidth));
     });
 }
 
 void Projection::spread(std::span<const double> part, std::span<double> whole,
                         bool multiplying) const {
-    forPartRows([&](std::size_t first, Indices rows, double* buffer) {
+    forPartRows([&](std::size_t first, IndexSpan rows, double* buffer) {
         spreadRows(part.data() + first, rows, m_targets, buffer, whole.data(), multiplying);
     });
 }

@@ -11,8 +11,6 @@
 namespace understudy {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 /// Tenths up to 11, then whole numbers that thin out, far enough for the smallest ε.
 const std::vector<double>& orders() {
     static const std::vector<double> list = [] {
@@ -35,7 +33,7 @@ double sampledGaussianMoment(double order, double sigma, double rate) {
         return k * std::log(rate) + (order - k) * std::log1p(-rate) +
                (k * k - k) / (2 * sigma * sigma);
     };
-    double sum = -infinity;
+    double sum = -HUGE_VAL;
     double logBinomial = 0;
     for (int i = 0; !whole || i <= order; ++i) {
         const double j = order - i;
@@ -104,7 +102,7 @@ RenyiCurve& RenyiCurve::operator+=(const RenyiCurve& other) {
 
 RenyiCurve RenyiCurve::bestOf(TrialLaw law, double mean) const {
     expect(law != TrialLaw::EachOnce, "a random number of trials");
-    double logarithmicCost = infinity;
+    double logarithmicCost = HUGE_VAL;
     if (law == TrialLaw::Logarithmic) {
         const double logInverseGamma = -std::log(logarithmicGamma(mean));
         for (std::size_t i = 0; i < orders().size(); ++i)
@@ -113,7 +111,7 @@ RenyiCurve RenyiCurve::bestOf(TrialLaw law, double mean) const {
     }
     RenyiCurve best;
     // A divergence grows with its order, so a bound at a higher order holds at all lower ones.
-    double bound = infinity;
+    double bound = HUGE_VAL;
     for (std::size_t i = orders().size(); i-- > 0;) {
         const double order = orders()[i];
         double extra = logarithmicCost + std::log(mean) / (order - 1);
@@ -129,7 +127,7 @@ RenyiCurve RenyiCurve::bestOf(TrialLaw law, double mean) const {
 }
 
 double RenyiCurve::epsilon(double delta) const {
-    double best = infinity;
+    double best = HUGE_VAL;
     for (std::size_t i = 0; i < orders().size(); ++i)
         best = std::min(best, m_divergences[i] + renyiToEpsilonOffset(orders()[i], delta));
     return std::max(0.0, best);

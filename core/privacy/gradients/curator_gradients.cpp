@@ -3,6 +3,7 @@
 #include "core/base/dispatch.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/privacy/accounting/accountant.h"
 #include "core/privacy/curator_state.h"
 #include "core/privacy/gradients/clipped_gradients.h"
 
@@ -301,6 +302,19 @@ std::unique_ptr<GradientStream> Curator::beginGradients(const QString& step,
     const double multiplier = beginSampling(step, schedule.rate, rounds + schedule.otherRounds);
     m_state->steps[m_state->stepIndex(step)].stage->roundsLeft = rounds;
     return std::make_unique<Gradients>(*m_state, step, std::move(schedule), multiplier);
+}
+
+double Curator::beginSampling(const QString& step, double rate, std::size_t rounds) {
+    const std::size_t index = m_state->stepIndex(step);
+    expect(index < m_state->steps.size() && plan().steps()[index].kind == PlanStep::Kind::Sampled &&
+               !m_state->steps[index].stage,
+           "a sampled step that has not begun");
+    const double share = plan().steps()[index].share;
+    const double multiplier = calibrateNoise(rate, rounds, share * plan().budget().epsilon(),
+                                             share * plan().budget().delta());
+    m_state->steps[index].stage = {rate, multiplier, rounds, rounds};
+    m_state->steps[index].spent = share;
+    return multiplier;
 }
 
 } // namespace understudy

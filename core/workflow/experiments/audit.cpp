@@ -89,24 +89,6 @@ Game play(const World& without, const World& with, Fault fault, Random random) {
     return {present, std::clamp(present ? forReal : -forReal, -certain, certain)};
 }
 
-/// Clopper and Pearson's lower bound on a chance, which is wrong with probability at most `risk`.
-double chanceAtLeast(std::size_t successes, std::size_t trials, double risk) {
-    if (successes == 0)
-        return 0;
-    const auto n = static_cast<double>(trials);
-    const auto k = static_cast<double>(successes);
-    return lastPassing(0, k / n, [&](double p) {
-        double term = std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) +
-                               k * std::log(p) + (n - k) * std::log1p(-p));
-        double tail = 0;
-        for (std::size_t i = successes; i <= trials && term > tail * 1e-16; ++i) {
-            tail += term;
-            term *= (n - i) / (i + 1.0) * p / (1 - p);
-        }
-        return tail <= risk;
-    });
-}
-
 /// The size of evidence from which the attacker guesses. It is chosen on games that the bound does
 /// not use, as the best for a normal law fitted to them.
 double chooseThreshold(std::span<const Game> pilot, std::size_t games, double delta) {
@@ -198,8 +180,8 @@ QStringList faultNames() {
 double epsilonLowerBound(std::size_t right, std::size_t wrong, std::size_t games, double delta) {
     // Privacy gives P(right) ≤ e^ε · P(wrong) + δ. The 5% risk is shared between a bound on the
     // odds of a guess being right and one on P(right), which only the small δ term needs.
-    const double share = chanceAtLeast(right, right + wrong, 0.049);
-    const double chance = chanceAtLeast(right, games, 0.001);
+    const double share = clopperPearsonLower(right, right + wrong, 0.049);
+    const double chance = clopperPearsonLower(right, games, 0.001);
     if (chance <= delta)
         return 0;
     return std::max(0.0, std::log(share / (1 - share)) + std::log1p(-delta / chance));

@@ -30,7 +30,7 @@ QJsonObject sweepToJson(const SweepResults& results);
 
 /// What the sweep costs, or that it is free, in a sentence.
 QString describeCost(const SweepResults& results);
-/// The same, and what it adds to an account if that is more; see Sweep::costTo().
+/// The same, and what it adds to an account if that is more; see Sweep::quote().
 QString describeCost(const SweepResults& results, const Quote& quote);
 /// Such as "aim, ε = 1, run 2".
 QString pointTitle(const SweepResults& results, const SweepPoint& point);

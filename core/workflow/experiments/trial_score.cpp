@@ -3,6 +3,7 @@
 #include "core/data/row_encoding.h"
 #include "core/encoders/codes.h"
 #include "core/methods/train/classifier.h"
+#include "core/methods/train/train_method.h"
 #include "core/numeric/predictor.h"
 #include "core/workflow/release/sampling.h"
 
@@ -120,9 +121,9 @@ double countCorrect(const Domain& domain, const Records& samples, Curator& curat
 
 /// Cuts a quantity at the quintiles of its synthetic values. A value on a cut has a cell of its
 /// own, so a model that collapses to a point gains nothing from having fewer cuts.
-class Cells {
+class ColumnCells {
 public:
-    Cells(std::vector<double> samples, std::size_t categories)
+    ColumnCells(std::vector<double> samples, std::size_t categories)
         : m_categories(std::min<std::size_t>(categories, 50)) {
         std::erase_if(samples, [](double value) { return std::isnan(value); });
         std::sort(samples.begin(), samples.end());
@@ -207,7 +208,7 @@ double countMisplaced(const Domain& domain, const Records& samples, Curator& cur
     std::vector<Attribute> attributes;
     std::vector<std::vector<std::uint16_t>> synthetic;
     for (const Quantity& quantity : quantitiesOf(domain, samples, curator, real)) {
-        const Cells cells(quantity.synthetic, quantity.categories);
+        const ColumnCells cells(quantity.synthetic, quantity.categories);
         const auto place = [&](const Block& block, Rows<std::uint16_t> out) {
             const Rows<const double> values = block[quantity.real];
             for (std::size_t i = 0; i < block.size(); ++i)
@@ -234,14 +235,18 @@ double countMisplaced(const Domain& domain, const Records& samples, Curator& cur
     return curator.marginalError(std::move(allowance), attributes, marginals) / 2;
 }
 
-} // namespace
-
-bool scoresByAccuracy(const Domain& domain) {
+bool hasClasses(const Domain& domain) {
     if (domain.kind != DataKind::Table)
         return domain.classes.size() >= 2;
     return domain.label && domain.columns[*domain.label].type == ColumnType::Category &&
            domain.columns[*domain.label].values.size() >= 2 &&
            RowEncoding(domain, domain.label).width() > 0;
+}
+
+} // namespace
+
+bool scoresByAccuracy(const Method& method, const Domain& domain) {
+    return &method == &trainMethod() || hasClasses(domain);
 }
 
 double scoreTrial(const Model& model, Curator& curator, Allowance allowance,
@@ -256,7 +261,7 @@ double scoreTrial(const Model& model, Curator& curator, Allowance allowance,
         std::clamp<std::size_t>(mostSampleValues / (Vectors(domain, coded).width() + 1), 200,
                                 model.decodesSlowly() ? 500 : mostSamples);
     const Records samples = drawRecords(model, count, {}, curator.random(), progress);
-    if (scoresByAccuracy(domain))
+    if (hasClasses(domain))
         return countCorrect(domain, samples, curator, std::move(allowance), coded, progress) /
                records;
     return 1 -

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "core/discovery/discovery.h"
-#include "core/methods/model.h"
+#include "core/methods/method.h"
 
 namespace understudy {
 
-/// Whether scoreTrial() scores by accuracy: the domain has at least two classes to predict.
-bool scoresByAccuracy(const Domain& domain);
+/// Whether scoreTrial() scores by accuracy: the model is a classifier, or the domain has at least
+/// two classes to predict.
+bool scoresByAccuracy(const Method& method, const Domain& domain);
 
 /// Scores a model, with noise, on the records that the curator now counts, of which there are about
 /// `records`. Higher is better. With classes it is the accuracy of a small network trained on the

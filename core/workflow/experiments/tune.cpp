@@ -71,7 +71,7 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
     Discovered rest = whole;
     rest.domain.records = std::max(1.0, whole.domain.records - setAside);
 
-    Tuned tuned{.byAccuracy = scoresByAccuracy(whole.domain)};
+    Tuned tuned{.byAccuracy = scoresByAccuracy(*plan.candidates.front().method, whole.domain)};
     double bestScore = 0;
     const std::size_t trials = receipt.candidates.size();
     for (std::size_t trial = 0; trial < trials; ++trial) {
@@ -80,7 +80,7 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
                             static_cast<double>(trial) / trials);
         const std::size_t candidate = receipt.candidates[trial];
         curator.renew(std::move(receipt.clearances[trial + 1]));
-        Allowance forScore = curator.claim(TunePlan::scoreStep());
+        Allowance forScore = curator.claim(TunePlan::scoreStep);
         try {
             curator.restrictTo(roles, fitting);
             Run run = fitDiscovered(source, plan.candidates[candidate], curator, rest, silent);

@@ -40,7 +40,7 @@ struct TunePlan {
     /// Those figures beside a single run's, in plain words.
     QString summary() const;
     /// The name of the step that ends each trial's plan.
-    static QString scoreStep();
+    static constexpr auto scoreStep = stepKey("Score on the people set aside");
 };
 
 /// Throws BadInput for a bad grid, or a budget too small to divide.

@@ -50,7 +50,7 @@ public:
                 m_allPooled = m_allPooled && step.kind == PlanStep::Kind::Pooled;
             }
             plan.steps.push_back(
-                {TunePlan::scoreStep(), pooled > 0 ? pooled * scoreShare / (1 - scoreShare) : 1});
+                {TunePlan::scoreStep, pooled > 0 ? pooled * scoreShare / (1 - scoreShare) : 1});
             m_trials.push_back(std::move(plan));
         }
     }
@@ -113,10 +113,6 @@ double unpaidEpsilon(const std::vector<Prepared>& candidates, const Budget& budg
 }
 
 } // namespace
-
-QString TunePlan::scoreStep() {
-    return phrase("Score on the people set aside");
-}
 
 TunePlan planTuning(const Source& source, TuneRequest request, const Ledger& ledger) {
     request.base = withDefaults(source, request.base, ledger);

@@ -5,11 +5,9 @@
 #include "core/base/phrase.h"
 #include "core/data/schema_json.h"
 #include "core/discovery/row_limit.h"
-#include "core/methods/diffusion/diffusion_model.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/run/run_json.h"
-#include "core/workflow/run/train.h"
 #include "core/workflow/sources/inspect.h"
 #include "core/workflow/sources/side_inputs.h"
 
@@ -162,13 +160,6 @@ QString tuning(const Statement& statement) {
     return sentences.join(' ');
 }
 
-/// The figures from which the ε of gradient descent can be worked out again, after a space.
-QString describeSteps(const Run& run) {
-    if (const auto* model = dynamic_cast<const diffusion::DiffusionModel*>(run.model.get()))
-        return ' ' + model->history().mechanism();
-    return isTrained(run) ? ' ' + describeTraining(run) : QString();
-}
-
 QString mechanisms(const Statement& statement) {
     QString text =
         phrase("Understudy %1, method %2. Each record's influence is clipped, statistics "
@@ -209,30 +200,14 @@ QStringList notCovered(const Statement& statement) {
     return limits;
 }
 
-QStringList unsuitableUses(const Run& run) {
-    if (isTrained(run))
-        return {
-            phrase(
-                "Rare classes and small groups, on which clipping and noise cost most accuracy."),
-            phrase("Reading its probabilities as frequencies. Clipping makes them too extreme."),
-            phrase("Sharing its predictions for real people, which are as sensitive as their "
-                   "records.")};
-    return {
-        phrase("Ordinary significance tests and confidence intervals. They ignore the noise and "
-               "the model, so on synthetic records they give false discoveries."),
-        phrase("Rare values, outliers and small groups, which the noise distorts most."),
-        phrase("Decisions about any one person. No synthetic record stands for a real one.")};
-}
-
 QJsonObject deployment(const Run& run) {
     const Statement& statement = run.statement;
-    const bool trained = isTrained(run);
+    const ModelWording wording = run.model->wording();
     const Guarantee& cost = statement.guarantee;
     const QString name = statement.dataName.isEmpty() ? phrase("private data") : statement.dataName;
     return {
-        {"short_name", trained ? phrase("Classifier trained on %1", name)
-                               : phrase("Synthetic version of %1", name)},
-        {"data_product_type", trained ? "Machine learning model" : "Synthetic data"},
+        {"short_name", wording.title.arg(name)},
+        {"data_product_type", wording.productType},
         {"publication_date", statement.time.left(10)},
         {"dp_flavor", QJsonObject{{"name", "Approximate DP"},
                                   {"data_domain", kindName(run.model->domain().kind)},
@@ -246,21 +221,11 @@ QJsonObject deployment(const Run& run) {
                      {"actors", actors(statement)},
                      {"release_type", "One-shot"},
                      {"interactivity", "Non-interactive"}}},
-        {"additional_dp_information",
-         QJsonObject{
-             {"post_processing",
-              trained
-                  ? phrase("The classifier follows from the noisy statistics and gradients alone. "
-                           "Using it costs nothing more.")
-              : run.model->distinctRecords()
-                  ? phrase("The model is a fixed set of records. Drawing more than it holds "
-                           "repeats them, and costs nothing.")
-                  : phrase("A model is fitted to the noisy statistics, and records are drawn from "
-                           "it. Any number of them cost nothing more.")},
-             {"composition", composition(statement)}}},
+        {"additional_dp_information", QJsonObject{{"post_processing", wording.postProcessing},
+                                                  {"composition", composition(statement)}}},
         {"implementation",
          QJsonObject{{"pre_processing_eda_hyperparameter_tuning", tuning(statement)},
-                     {"mechanisms", mechanisms(statement) + describeSteps(run)}}}};
+                     {"mechanisms", (mechanisms(statement) + ' ' + wording.mechanism).trimmed()}}}};
 }
 
 } // namespace
@@ -331,7 +296,7 @@ QJsonObject reportJson(const Run& whole) {
             {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
             {"public", QJsonArray::fromStringList(publicFacts(run))},
             {"not_covered", QJsonArray::fromStringList(notCovered(statement))},
-            {"unsuitable_uses", QJsonArray::fromStringList(unsuitableUses(run))},
+            {"unsuitable_uses", QJsonArray::fromStringList(run.model->wording().unsuitableUses)},
             {"warnings", QJsonArray::fromStringList(statement.warnings)},
             {"deployment", deployment(run)}};
 }

@@ -75,13 +75,11 @@ QString pair(const QJsonValue& amount) {
                   roundedUp(amount["delta"].toDouble()));
 }
 
-void addGuarantee(Page& page, const QJsonObject& report) {
+void addGuarantee(Page& page, const QJsonObject& report, const QString& subject) {
     const QJsonValue loss = report["deployment"]["privacy_loss"];
     if (report["private"].toBool()) {
         page.table({},
-                   {{phrase("%1 is differentially private for each %2, with %3.",
-                            report["method"] == "train" ? phrase("This classifier")
-                                                        : phrase("This synthetic data"),
+                   {{phrase("%1 is differentially private for each %2, with %3.", subject,
                             loss["privacy_unit"].toString(), pair(report)) +
                      (report["proviso"] == "" ? QString() : ' ' + report["proviso"].toString())}},
                    "class=\"verdict\"");
@@ -109,7 +107,7 @@ void addBudget(Page& page, const QJsonObject& report, const Statement& statement
     page.heading(phrase("Where the budget went"));
     std::vector<QStringList> rows;
     for (const QJsonValue step : report["steps"].toArray())
-        rows.push_back({step["name"].toString(),
+        rows.push_back({stepTitle(step["name"].toString()),
                         QString::number(100 * step["share"].toDouble(), 'f', 1) + '%',
                         readable(step["epsilon"].toDouble()), readable(step["delta"].toDouble())});
     page.table({phrase("Step"), phrase("Share"), phrase("ε alone"), phrase("at δ")}, rows);
@@ -159,7 +157,7 @@ QString reportHtml(const Run& run) {
                                                        : phrase("run %1", run.statement.runId)};
     subtitle.removeAll({});
     page.add("p", subtitle.join(" · "), "class=\"quiet\"");
-    addGuarantee(page, report);
+    addGuarantee(page, report, run.model->wording().subject);
     addBudget(page, report, run.statement);
     for (const auto& [field, heading] :
          {std::pair{"warnings", phrase("Warnings")},

@@ -12,8 +12,8 @@ namespace understudy {
 namespace {
 
 bool resumes(const Application& application) {
-    const Sitting* sitting = application.runs.front().sitting;
-    return sitting != nullptr && sitting->resumes();
+    const RunSegment* segment = application.runs.front().segment;
+    return segment != nullptr && segment->resumes();
 }
 
 /// The bills of the private data that is not paid for already.
@@ -76,8 +76,8 @@ Receipt clearForPractice(const Application& application) {
 
 Application Application::forRun(Source source, Prepared run) {
     Bill bill = Bill::forRun(source.identity, run.request.method, run.plan);
-    if (run.sitting != nullptr)
-        bill.resumable = run.sitting->token();
+    if (run.segment != nullptr)
+        bill.resumable = run.segment->token();
     return {std::move(source), {std::move(run)}, std::move(bill)};
 }
 
@@ -144,7 +144,7 @@ std::vector<Receipt> Admission::charge() {
             }
             receipts.push_back(
                 m_ledger.resume(one.bill.data, one.bill.resumable, one.bill.plans.front()));
-            one.runs.front().sitting->noteUsedRounds(receipts.back().usedRounds);
+            one.runs.front().segment->noteUsedRounds(receipts.back().usedRounds);
         }
     }
     m_paid = !m_applications.front().source.practice;

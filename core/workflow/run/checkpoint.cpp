@@ -44,7 +44,7 @@ Domain loadedDomain(const QCborValue& stored) {
 
 } // namespace
 
-Sitting::Sitting(QString checkpointFile, const Request& request, bool practice)
+RunSegment::RunSegment(QString checkpointFile, const Request& request, bool practice)
     : m_file(std::move(checkpointFile)),
       m_token(freshToken()),
       m_salt(request.seed.value_or(Random::fresh().next())),
@@ -54,14 +54,14 @@ Sitting::Sitting(QString checkpointFile, const Request& request, bool practice)
         file = QFileInfo(file).absoluteFilePath();
 }
 
-Sitting::Sitting(QString checkpointFile) : m_file(std::move(checkpointFile)) {
+RunSegment::RunSegment(QString checkpointFile) : m_file(std::move(checkpointFile)) {
     const QByteArray bytes = readFile(m_file, phrase("checkpoint"));
     try {
         const QCborMap content = envelope.open(bytes);
         m_token = content.value("run").toByteArray();
         m_salt = static_cast<std::uint64_t>(content.value("salt").toInteger());
         m_request = requestFromJson(content.value("request").toMap().toJsonObject());
-        // The same seed would repeat the first sitting's noise.
+        // The same seed would repeat the first segment's noise.
         m_request.seed.reset();
         // The run goes on as it was charged, whatever the defaults are now.
         m_request.deltaIsChosen = true;
@@ -83,7 +83,7 @@ Sitting::Sitting(QString checkpointFile) : m_file(std::move(checkpointFile)) {
     }
 }
 
-void Sitting::requireFit(const Source& source) const {
+void RunSegment::requireFit(const Source& source) const {
     if (m_practice != source.practice)
         throw badInput(
             m_practice
@@ -103,19 +103,20 @@ void Sitting::requireFit(const Source& source) const {
     }
 }
 
-void Sitting::noteUsedRounds(std::size_t rounds) {
+void RunSegment::noteUsedRounds(std::size_t rounds) {
     m_continuation.used = std::max(m_continuation.used, rounds);
 }
 
-std::optional<Discovered> Sitting::rediscover(Curator& curator, std::size_t site) const {
+std::optional<Discovered> RunSegment::rediscover(Curator& curator, std::size_t site) const {
     if (!resumes())
         return std::nullopt;
     requireSound(site < m_domains.size() && m_domains[site].kind == DataKind::Table);
     return Discovered{m_domains[site], encodeTable(curator, m_domains[site], {})};
 }
 
-Continuation* Sitting::follow(const Request& settled, std::vector<Domain> domains,
-                              QStringList warnings, std::function<std::vector<StepCost>()> steps) {
+Continuation* RunSegment::follow(const Request& settled, std::vector<Domain> domains,
+                                 QStringList warnings,
+                                 std::function<std::vector<StepCost>()> steps) {
     if (!resumes()) {
         m_request.budget = settled.budget;
         m_request.unit = settled.unit;
@@ -130,14 +131,14 @@ Continuation* Sitting::follow(const Request& settled, std::vector<Domain> domain
     return &m_continuation;
 }
 
-void Sitting::addSteps(const std::vector<StepCost>& steps) {
+void RunSegment::addSteps(const std::vector<StepCost>& steps) {
     for (const StepCost& step : steps) {
         if (std::ranges::find(m_steps, step.name, &StepCost::name) == m_steps.end())
             m_steps.push_back(step);
     }
 }
 
-void Sitting::save(const Model& model, const QCborMap& state) {
+void RunSegment::save(const Model& model, const QCborMap& state) {
     addSteps(m_stepsNow());
     QCborArray sites;
     for (const Domain& domain : m_domains)
@@ -162,7 +163,7 @@ void Sitting::save(const Model& model, const QCborMap& state) {
     }
 }
 
-void Sitting::addEarlierFindings(Statement& statement) {
+void RunSegment::addEarlierFindings(Statement& statement) {
     if (resumes()) {
         addSteps(statement.steps);
         statement.steps = m_steps;
@@ -172,7 +173,7 @@ void Sitting::addEarlierFindings(Statement& statement) {
         statement.warnings << phrase("The last checkpoint could not be written.");
 }
 
-Outcome Sitting::finish(Run run) {
+Outcome RunSegment::finish(Run run) {
     if (!m_continuation.stopped && !m_file.isEmpty())
         QFile::remove(m_file);
     return {std::move(run), m_continuation.stopped};
@@ -195,23 +196,23 @@ Outcome synthesizeOrStop(const Source& source, const Request& request, const Led
                 phrase("%1 exists, and may hold a run that is paid for.", checkpointFile),
                 phrase("Resume it, remove it, or name another checkpoint."));
     }
-    Sitting sitting(checkpointFile, prepared.request, source.practice);
-    return sitting.finish(synthesize(source, request, ledger, progress, show, {&sitting}));
+    RunSegment segment(checkpointFile, prepared.request, source.practice);
+    return segment.finish(synthesize(source, request, ledger, progress, show, {&segment}));
 }
 
 Outcome resumeRun(const Source& source, const QString& checkpointFile, const Ledger& ledger,
                   const Progress& progress, const ViewCallback& show) {
-    Sitting sitting(checkpointFile);
+    RunSegment segment(checkpointFile);
     Source own = source;
     own.practice =
-        source.practice || (sitting.practice() && ledger.account(source.identity).practice);
-    sitting.requireFit(own);
+        source.practice || (segment.practice() && ledger.account(source.identity).practice);
+    segment.requireFit(own);
     checkWritable(checkpointFile, source.files());
-    return sitting.finish(synthesize(own, sitting.request(), ledger, progress, show, {&sitting}));
+    return segment.finish(synthesize(own, segment.request(), ledger, progress, show, {&segment}));
 }
 
 Request checkpointRequest(const QString& checkpointFile) {
-    return Sitting(checkpointFile).request();
+    return RunSegment(checkpointFile).request();
 }
 
 QString newCheckpointFile(const Source& source) {

@@ -33,26 +33,26 @@ QString newCheckpointFile(const Source& source);
 /// The files with such names, newest first.
 QStringList checkpointFiles(const Source& source);
 
-/// One stretch of work on a resumable run. synthesize() takes it along in Prepared::sitting.
-class Sitting {
+/// One stretch of work on a resumable run. synthesize() takes it along in Prepared::segment.
+class RunSegment {
 public:
     /// The first one.
-    Sitting(QString checkpointFile, const Request& request, bool practice);
+    RunSegment(QString checkpointFile, const Request& request, bool practice);
     /// A later one. Throws BadInput for a file that is no whole checkpoint.
-    explicit Sitting(QString checkpointFile);
+    explicit RunSegment(QString checkpointFile);
 
     bool resumes() const { return m_model != nullptr; }
     bool practice() const { return m_practice; }
     const Request& request() const { return m_request; }
-    /// For public draws that every sitting must repeat.
+    /// For public draws that every segment must repeat.
     std::uint64_t salt() const { return m_salt; }
 
     /// Names the run in the ledger; empty for one that keeps no checkpoint.
     QByteArray token() const { return m_file.isEmpty() ? QByteArray() : m_token; }
 
-    /// The ledger's count of the rounds that earlier sittings took or lost.
+    /// The ledger's count of the rounds that earlier segments took or lost.
     void noteUsedRounds(std::size_t rounds);
-    /// What a site discovered in the first sitting; empty during that one.
+    /// What a site discovered in the first segment; empty during that one.
     std::optional<Discovered> rediscover(Curator& curator, std::size_t site) const;
     /// Call it when the method is about to fit. `settled` is the request with the δ and the limit
     /// on rows that the run uses, `domains` are the sites' own, `warnings` those of discovery, and

@@ -12,18 +12,19 @@
 namespace understudy {
 namespace {
 
-constexpr Envelope envelope{"understudy-model", 1};
+constexpr Envelope modelEnvelope{"understudy-model", 1};
 
 } // namespace
 
 QByteArray runToBytes(const Run& run) {
-    return envelope.seal({{"statement", QCborMap::fromJsonObject(statementToJson(run.statement))},
-                          {"domain", QCborMap::fromJsonObject(domainToJson(run.model->domain()))},
-                          {"state", run.model->save()}});
+    return modelEnvelope.seal(
+        {{"statement", QCborMap::fromJsonObject(statementToJson(run.statement))},
+         {"domain", QCborMap::fromJsonObject(domainToJson(run.model->domain()))},
+         {"state", run.model->save()}});
 }
 
 Run runFromBytes(const QByteArray& bytes) {
-    const QCborMap content = envelope.open(bytes);
+    const QCborMap content = modelEnvelope.open(bytes);
     const auto part = [&](const QString& name) { return content.value(name).toMap(); };
     Statement statement = statementFromJson(part("statement").toJsonObject());
     const Domain domain = domainFromJson(part("domain").toJsonObject());

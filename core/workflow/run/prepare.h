@@ -7,7 +7,7 @@
 
 namespace understudy {
 
-class Sitting;
+class RunSegment;
 
 /// A request that was checked against the data's outline, with its plan. Making one is quick,
 /// spends nothing and reads no record.
@@ -18,7 +18,7 @@ struct Prepared {
     Plan plan;
     DataKind output = DataKind::Table; ///< The kind of record that the model will draw.
     std::vector<SideInput> sideInputs; ///< Not read until readSideInputs().
-    Sitting* sitting = nullptr;        ///< Set for a run that outlasts a stop; see checkpoint.h.
+    RunSegment* segment = nullptr;     ///< Set for a run that outlasts a stop; see checkpoint.h.
 };
 
 /// `request` with the person column of a format that has one, unless the holder has named a unit.

@@ -14,7 +14,7 @@
 namespace understudy {
 namespace {
 
-constexpr Envelope envelope{"understudy-project", 1};
+constexpr Envelope projectEnvelope{"understudy-project", 1};
 
 QJsonObject readOptionsToJson(const ReadOptions& options) {
     QJsonObject json{
@@ -95,7 +95,7 @@ void saveProject(const Project& project, const QString& path) {
     for (const RunEntry& entry : project.runs)
         runs << QCborMap{
             {"model", runToBytes(entry.run)}, {"location", entry.location}, {"note", entry.note}};
-    writeFile(path, envelope.seal(
+    writeFile(path, projectEnvelope.seal(
                         {{"folder", QFileInfo(path).absolutePath()},
                          {"location", project.location},
                          {"read", QCborMap::fromJsonObject(readOptionsToJson(project.readOptions))},
@@ -107,7 +107,7 @@ void saveProject(const Project& project, const QString& path) {
 Project loadProject(const QString& path) {
     const QByteArray bytes = readFile(path, phrase("project"));
     try {
-        return projectFrom(envelope.open(bytes), QFileInfo(path).absoluteDir());
+        return projectFrom(projectEnvelope.open(bytes), QFileInfo(path).absoluteDir());
     } catch (const Error& error) {
         throw badInput(phrase("Cannot open the project %1. %2", path, error.cause()),
                        error.remedy());

@@ -19,7 +19,7 @@ constexpr double discoveryProgress = 0.1;
 Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
                const Progress& progress, const ViewCallback& show, const RunExtras& extras) {
     Prepared prepared = prepare(source, withDefaults(source, request, ledger));
-    prepared.sitting = extras.sitting;
+    prepared.segment = extras.segment;
     const bool hasFiles = request.sites.split == Sites::Split::Files;
     std::vector<Application> applications =
         hasFiles ? applicationsOfSites(source, prepared, ledger, progress.part(0, 0))
@@ -33,8 +33,8 @@ Run synthesize(const Source& source, const Request& request, const Ledger& ledge
                        : runCleared(source, admission.applications().front().runs.front(),
                                     std::move(receipts.front().clearances.front()), progress, show);
     });
-    if (extras.sitting != nullptr)
-        extras.sitting->addEarlierFindings(run.statement);
+    if (extras.segment != nullptr)
+        extras.segment->addEarlierFindings(run.statement);
     admission.deliver(run);
     return run;
 }
@@ -59,7 +59,7 @@ Run runCleared(const Source& source, const Prepared& prepared, Clearance clearan
         return runSplit(source, prepared, std::move(clearance), progress, show);
     Curator curator(keptData(source, prepared.request), std::move(clearance), progress);
     const auto known =
-        prepared.sitting != nullptr ? prepared.sitting->rediscover(curator, 0) : std::nullopt;
+        prepared.segment != nullptr ? prepared.segment->rediscover(curator, 0) : std::nullopt;
     const Discovered found = known ? *known
                                    : discover(curator, prepared.setting.declarations,
                                               progress.part(0, discoveryProgress));
@@ -78,8 +78,8 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
             "people's images, the guarantee does not cover what it learned of them.",
             source.data->encoder);
     Continuation* continuation = nullptr;
-    if (prepared.sitting != nullptr)
-        continuation = prepared.sitting->follow(
+    if (prepared.segment != nullptr)
+        continuation = prepared.segment->follow(
             {.budget = prepared.request.budget, .unit = curator.plan().unit()}, {found.domain},
             found.warnings, [&] { return stepCosts(curator); });
     run.model = prepared.method->fit({curator, found.domain, found.records, prepared.setting,

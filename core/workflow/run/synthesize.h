@@ -8,7 +8,7 @@ using ViewCallback = std::function<void(const View&)>;
 
 /// What a run takes besides its request.
 struct RunExtras {
-    Sitting* sitting = nullptr;          ///< See Prepared::sitting.
+    RunSegment* segment = nullptr;       ///< See Prepared::segment.
     std::shared_ptr<const Dataset> test; ///< See Application::test.
 };
 

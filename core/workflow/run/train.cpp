@@ -164,27 +164,6 @@ Trained train(const Source& source, const Request& request, const Ledger& ledger
     return trained;
 }
 
-QString describeTraining(const Run& run) {
-    const Classifier& classifier = classifierOf(run);
-    const training::Design& design = classifier.parts().design;
-    const training::Descent& descent = classifier.parts().descent;
-    const QStringList networks{phrase("A linear model"),
-                               phrase("An MLP with %1 hidden units", design.hidden),
-                               phrase("A small CNN")};
-    const QString network = enumName(networks, design.kind);
-    const QString noise = enumName(noiseNames(), descent.noise);
-    return phrase(
-        "%1 (%2 parameters) took %3 steps of about %4 records, with a learning rate of "
-        "%5 and gradients clipped to %6. The noise was %7, with a multiplier of %8 at a sampling "
-        "rate of %9.",
-        design.encoder.isEmpty() ? network : phrase("%1 on %2 features", network, design.encoder),
-        classifier.network().parameterCount(), descent.steps, std::round(descent.batch),
-        descent.learningRate, descent.clip,
-        descent.noise == NoiseKind::Independent ? noise
-                                                : phrase("%1 (bands: %2)", noise, descent.bands),
-        descent.multiplier, descent.rate);
-}
-
 QJsonObject trainingToJson(const Run& run) {
     const Classifier& classifier = classifierOf(run);
     const training::Design& design = classifier.parts().design;

@@ -34,11 +34,9 @@ Trained train(const Source& source, const Request& request, const Ledger& ledger
               std::shared_ptr<const Dataset> test = {}, const Progress& progress = {},
               const ViewCallback& show = {}, const TunePlan* search = nullptr);
 
-// What a trained run shows of itself. A run from a file has only its description.
+// What a trained run shows of itself. A run from a file has only the first of these.
 
-/// The network and how it descended, in a sentence or two.
-QString describeTraining(const Run& run);
-/// The same as data.
+/// The network and how it descended.
 QJsonObject trainingToJson(const Run& run);
 /// The public data's spectrum with its fit; empty unless the noise was curvature noise.
 std::optional<Chart> trainingSpectrum(const Run& run);

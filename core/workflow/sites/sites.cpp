@@ -84,8 +84,8 @@ std::unique_ptr<Site> seat(const Study& study, const Identity& identity, const P
     auto curator = std::make_shared<Curator>(std::move(data), std::move(clearance),
                                              Progress{.stopRequested = progress.stopRequested});
     std::optional<Discovered> known;
-    if (prepared.sitting != nullptr)
-        known = prepared.sitting->rediscover(*curator, study.placeOf(identity.publicKey()));
+    if (prepared.segment != nullptr)
+        known = prepared.segment->rediscover(*curator, study.placeOf(identity.publicKey()));
     return std::make_unique<Site>(
         study, identity, std::move(curator),
         [&method = federated(*prepared.method), setting = prepared.setting](const Seat& place) {
@@ -127,11 +127,11 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
     Aggregator aggregator(study, identity, transport, progress, prepared.plan);
     const Plan plan = aggregator.plan().value();
     Continuation* continuation = nullptr;
-    if (prepared.sitting != nullptr) {
+    if (prepared.segment != nullptr) {
         std::vector<Domain> domains;
         for (const SiteStatus& site : aggregator.sites())
             domains.push_back(site.domain);
-        continuation = prepared.sitting->follow(
+        continuation = prepared.segment->follow(
             {.budget = request.budget, .unit = plan.unit()}, std::move(domains),
             aggregator.warnings(), [&] { return costliestSteps(aggregator, prepared.plan); });
     }
@@ -215,8 +215,8 @@ Run runSplit(const Source& source, const Prepared& prepared, Clearance clearance
     if (sites.split == Split::Files)
         throw badInput(phrase("A run with one file for each site cannot be repeated this way."),
                        phrase("Make single runs, or split one data set."));
-    const std::uint64_t salt = prepared.sitting != nullptr
-                                   ? prepared.sitting->salt()
+    const std::uint64_t salt = prepared.segment != nullptr
+                                   ? prepared.segment->salt()
                                    : request.seed.value_or(Random::fresh().next());
     SplitData split =
         splitIntoSites(*keptData(source, request), request, std::move(clearance), salt);
@@ -247,7 +247,7 @@ std::vector<Application> applicationsOfSites(const Source& first, const Prepared
     std::vector<Application> applications;
     for (const Source& source : sources) {
         Prepared own = prepare(source, request);
-        own.sitting = prepared.sitting;
+        own.segment = prepared.segment;
         Application& application = applications.emplace_back(Application::forRun(source, own));
         application.bill.shared = sharedNoiseOf(study, own, applications.size() - 1);
         if (request.seed)

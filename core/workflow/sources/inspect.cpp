@@ -144,7 +144,7 @@ struct Prospect {
         const std::vector<PlanStep> discovery = planDiscovery(outline, declarationsOf(request));
         for (const PlanStep& step : plan.steps()) {
             if (std::ranges::count(discovery, step.name, &PlanStep::name) > 0)
-                purse += 0.8 * step.share / std::max<double>(categories.size() + bounds.size(), 1);
+                budget += 0.8 * step.share / std::max<double>(categories.size() + bounds.size(), 1);
         }
     }
 
@@ -152,7 +152,7 @@ struct Prospect {
     double records;
     std::vector<std::size_t> categories;
     std::vector<std::size_t> bounds;
-    double purse = 0;
+    double budget = 0;
 };
 
 void refuseAmbiguity(const ColumnProfile& profile, const Source& source) {
@@ -194,7 +194,7 @@ QStringList warnOfBudget(const Source& source, const Request& request,
     QStringList warnings;
     const Prospect prospect(source, request, inspection);
     if (!prospect.bounds.empty() &&
-        prospect.records < 15 * prospect.plan.countNoise(prospect.purse))
+        prospect.records < 15 * prospect.plan.countNoise(prospect.budget))
         warnings << phrase("There may be too few records to find open bounds at this ε, and a run "
                            "that fails is still charged. Declare the bounds in a schema.");
     const auto rare = tooRareToKeep(source, request, inspection);
@@ -279,13 +279,14 @@ HolderOnly<std::vector<RareValues>> tooRareToKeep(const Source& source, const Re
                                thresholdInNoise(prospect.records) * prospect.plan.countNoise(share),
                                keptShare);
         };
-        const Want want = source.data->kind == DataKind::Table
-                              ? categoriesWant(prospect.records, prospect.categories.size())
-                              : classesWant(prospect.records);
-        const double first = std::min(want.share(prospect.plan), prospect.purse);
+        const NoiseTarget target =
+            source.data->kind == DataKind::Table
+                ? categoriesWant(prospect.records, prospect.categories.size())
+                : classesWant(prospect.records);
+        const double first = std::min(target.share(prospect.plan), prospect.budget);
         RareValues rare = rareAt(first);
         const double second =
-            secondLook(want, first, prospect.purse - first,
+            secondLook(target, first, prospect.budget - first,
                        static_cast<double>(rare.records) * keptShare / prospect.records);
         if (second > 0)
             rare = rareAt(second);

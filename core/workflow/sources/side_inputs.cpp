@@ -5,7 +5,6 @@
 #include "core/io/arrays/array_files.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
-#include "core/methods/train/train_method.h"
 #include "core/privacy/ledger/sketch.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/release/sampling.h"
@@ -180,10 +179,8 @@ void requireFit(const Dataset& side, const Outline& outline, const SideInput& in
 }
 
 QStringList pathOptions() {
-    std::vector<const Method*> methods = allMethods();
-    methods.push_back(&trainMethod());
     QStringList names;
-    for (const Method* method : methods) {
+    for (const Method* method : methodsAndTraining()) {
         for (const OptionSpec& spec : method->info().options) {
             if (spec.type == OptionSpec::Type::Path && !names.contains(spec.name))
                 names << spec.name;

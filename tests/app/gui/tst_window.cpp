@@ -158,6 +158,9 @@ private slots:
         QVERIFY(user.session().isPrivate());
         user.answer(true, [&] { user.click("markPractice"); });
         QVERIFY(!user.session().isPrivate());
+        user.click("markPrivate");
+        QVERIFY(user.session().isPrivate());
+        QCOMPARE(user.session().account().spent.epsilon, 2);
     }
 
     void cancellingLeavesNoRun() {

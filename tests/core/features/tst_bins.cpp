@@ -8,7 +8,6 @@
 #include <cmath>
 
 using namespace understudy;
-using namespace understudy::marginals;
 
 namespace {
 
@@ -180,12 +179,12 @@ private slots:
 
     void denoisingKeepsAFaintPlateauAndLeavesAVoidEmpty() {
         Random random(3);
-        std::vector<Estimate> parts(120);
+        std::vector<NoisyValue> parts(120);
         for (std::size_t i = 0; i < parts.size(); ++i)
             parts[i] = {(i < 40 ? 20 : 0) + 10 * random.normal(), 100};
         double plateau = 0;
         double beyond = 0;
-        const std::vector<Estimate> better = denoise(parts, {800, 100}, true);
+        const std::vector<NoisyValue> better = denoise(parts, {800, 100}, true);
         for (std::size_t i = 0; i < better.size(); ++i)
             (i < 40 ? plateau : beyond) += better[i].count;
         // Clipping at 0 would put about 320 in the void.

@@ -28,12 +28,12 @@ double squaredError(const MatrixD& a, const MatrixD& b) {
 }
 
 NoisyCovariance withNoise(const MatrixD& truth, double noise, Random& random) {
-    NoisyCovariance measured{truth, noise};
+    NoisyCovariance measured{Covariance(truth), noise};
     for (std::size_t i = 0; i < truth.rows(); ++i) {
         for (std::size_t j = 0; j < truth.rows(); ++j) {
             const double drawn = noise * random.normal() / std::sqrt(2.0);
-            measured.values(i, j) += drawn;
-            measured.values(j, i) += drawn;
+            measured.values.entries()(i, j) += drawn;
+            measured.values.entries()(j, i) += drawn;
         }
     }
     return measured;
@@ -91,9 +91,26 @@ private slots:
         MatrixD truth(width, width);
         truth(0, 0) = 5;
         const NoisyCovariance measured = withNoise(truth, 0.05, random);
-        const MatrixD shrunk = shrinkToward(measured, MatrixD(width, width));
-        QVERIFY(squaredError(shrunk, truth) < 0.2 * squaredError(measured.values, truth));
+        const MatrixD shrunk =
+            MatrixD::copyOf(shrinkToward(measured, Covariance(MatrixD(width, width))).entries());
+        QVERIFY(squaredError(shrunk, truth) < 0.2 * squaredError(measured.values.entries(), truth));
         VERIFY_NEAR(shrunk(0, 0), 5, 0.25);
+    }
+
+    void bothFormsOfACovarianceAgreeOnIndependentValues() {
+        for (const auto form : {Covariance::Form::Full, Covariance::Form::Diagonal}) {
+            Covariance covariance(form, std::vector{4.0, -1.0});
+            covariance.addGram(Matrix::adopt({0, 2}, 2), 0.5);
+            covariance.scaleAxes(std::vector{1.0F, 3.0F});
+            VERIFY_NEAR(covariance.trace(), 13, 1e-12);
+            CovarianceRoot root(covariance, 5);
+            root.extend(std::vector{2.0F});
+            const std::vector all{1.0F, 1.0F, 1.0F};
+            VERIFY_NEAR(root.covariance(all, all), 5 + 9 + 4, 1e-5);
+            const auto halving =
+                CovarianceRoot::stretching(covariance, [](double v) { return v / 2; });
+            QCOMPARE(halving.apply(Matrix::adopt({1, 2}, 2)), Matrix::adopt({2, 9}, 2));
+        }
     }
 
     void taperingKeepsVarianceOutOfTheWeakValues() {
@@ -113,9 +130,9 @@ private slots:
             }
             return sum;
         };
-        const Eigensystem tapered = taperedEigen(measured.values, measured.noise);
+        const Eigensystem tapered = taperedEigen(measured.values.entries(), measured.noise);
         QVERIFY(inLastHalf(tapered) <
-                0.5 * inLastHalf(cleanedEigen(measured.values, measured.noise)));
+                0.5 * inLastHalf(cleanedEigen(measured.values.entries(), measured.noise)));
         VERIFY_NEAR(tapered.values[0], symmetricEigen(truth).values[0], 0.05);
         QCOMPARE(taperedEigen(MatrixD(3, 3), 0).values, std::vector<double>(3));
     }

@@ -1,6 +1,7 @@
 #include "core/numeric/scalar.h"
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/curator.h"
+#include "tests/support/gradients.h"
 #include "tests/support/support.h"
 
 #include <QTest>
@@ -265,20 +266,21 @@ private slots:
     void samplesPeopleAndClipsTheirTotals() {
         Bench bench(people(1000, 2, "0.75"), {"id", 2});
         constexpr int rounds = 400;
-        const double multiplier = bench.curator.beginSampling("sampled", 0.1, rounds);
+        const auto stream = bench.curator.beginGradients("sampled", {0.1, rounds});
+        const double multiplier = stream->multiplier();
         QVERIFY(accountEpsilon({Event::gaussian(multiplier, 0.1, rounds)}, 5e-7) <= 1);
         std::vector<double> batches;
         std::vector<double> noises;
         for (int i = 0; i < rounds; ++i) {
-            const double noisy = bench.curator.sampledSum("sampled", 1, 1, bench.repeated())[0];
-            batches.push_back(bench.exact()[0] - 100);
-            noises.push_back(noisy - bench.exact()[0]);
+            const double noisy = nextConstantSum(*stream);
+            batches.push_back(bench.exact()[1] - 100);
+            noises.push_back(noisy - bench.exact()[1]);
         }
         // Poisson sampling has a binomial batch size. Both are good to 15% at four standard errors.
         VERIFY_NEAR(spread(batches) / std::sqrt(90), 1, 0.15);
         VERIFY_NEAR(spread(noises) / multiplier, 1, 0.15);
-        QVERIFY(errorOf([&] { bench.curator.sampledSum("sampled", 1, 1, bench.repeated()); }));
-        QVERIFY(errorOf([&] { bench.curator.beginSampling("sampled", 0.1, rounds); }));
+        QVERIFY(errorOf([&] { nextConstantSum(*stream); }));
+        QVERIFY(errorOf([&] { bench.curator.beginGradients("sampled", {0.1, rounds}); }));
     }
 };
 

@@ -96,9 +96,10 @@ private slots:
         NoiseSource source(5);
         NoiseStream noise = source.stream();
         for (const double chance : {0.001, 0.3})
-            QVERIFY(misfit([&] { return noise.coin(chance); },
+            QVERIFY(misfit([&] { return noise.sampleBernoulli(chance); },
                            [&](int x) { return x == 1 ? chance : 1 - chance; }, 0, 1) < 4);
-        QVERIFY(!noise.coin(0.0) && noise.coin(1.0) && !noise.coin(std::nan("")));
+        QVERIFY(!noise.sampleBernoulli(0.0) && noise.sampleBernoulli(1.0) &&
+                !noise.sampleBernoulli(std::nan("")));
     }
 
     void noiseIsNeverReused() {

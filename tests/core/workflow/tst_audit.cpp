@@ -1,6 +1,6 @@
 #include "core/privacy/accounting/closed_form.h"
 #include "core/workflow/experiments/audit.h"
-#include "core/workflow/run/outlook.h"
+#include "core/workflow/run/budget_summary.h"
 #include "tests/support/support.h"
 
 #include <QTest>
@@ -54,9 +54,10 @@ private slots:
 
     void thePlannerComposesFourWays() {
         const Account account{.cap = Budget(9, 1e-4)};
-        const Outlook outlook = outlookOf(account, {{Budget(0.1, 1e-7), 100}});
-        const Totals& totals = outlook.totals;
-        QVERIFY(!outlook.withinCap && outlookOf(account, {{Budget(0.1, 1e-7), 90}}).withinCap);
+        const BudgetSummary summary = summariseBudget(account, {{Budget(0.1, 1e-7), 100}});
+        const Totals& totals = summary.totals;
+        QVERIFY(!summary.withinCap &&
+                summariseBudget(account, {{Budget(0.1, 1e-7), 90}}).withinCap);
         VERIFY_NEAR(totals.basic, 10, 1e-9);
         VERIFY_NEAR(totals.advanced, 10 * std::tanh(0.05) + std::sqrt(2 * std::log(1 / 9e-5)),
                     1e-6);
@@ -64,11 +65,11 @@ private slots:
                     1e-6);
         QVERIFY(totals.advanced > totals.renyi && totals.renyi > totals.lossDistribution);
 
-        const Series& plain = outlook.attacker.series.at(0);
-        const Series& tight = outlook.attacker.series.at(1);
+        const Series& plain = summary.attacker.series.at(0);
+        const Series& tight = summary.attacker.series.at(1);
         for (std::size_t i = 0; i < plain.x.size(); ++i)
             QVERIFY(plain.y[i] >= tight.y[i] && tight.y[i] >= tight.x[i] - 1e-12);
-        const Series& profile = outlook.profile.series.at(1);
+        const Series& profile = summary.profile.series.at(1);
         QVERIFY(profile.x.size() > 20);
         for (std::size_t i = 0; i < profile.x.size(); ++i)
             QVERIFY(profile.y[i] >= gaussianDelta(10 * gaussianMu(0.1, 1e-7), profile.x[i]));
@@ -81,7 +82,7 @@ private slots:
         for (int run = 0; run < 3; ++run)
             Ledger().charge({Bill::forRun(data, "aim", plan)});
         const Account account = Ledger().account(data);
-        const Totals totals = outlookOf(account).totals;
+        const Totals totals = summariseBudget(account).totals;
         VERIFY_NEAR(totals.renyi / concentratedEpsilon(3 * plan.rho(), totals.delta), 1.005, 0.005);
         VERIFY_NEAR(totals.lossDistribution, 3, 0.01);
         QVERIFY(splitOf(account.entries.at(0)) == (Shares{{"Choose", 0.25}, {"Measure", 0.75}}));

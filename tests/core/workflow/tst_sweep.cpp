@@ -94,7 +94,7 @@ private slots:
         (void)Ledger().charge({Bill::forRun(source.identity, "Earlier", forPeople)});
         const Account before = Ledger().account(source.identity);
         Sweep sweep(source, clinicSweep({1}));
-        const double added = sweep.costTo(before).epsilon;
+        const double added = sweep.quote(before).added.epsilon;
         VERIFY_NEAR(added, sweep.results().cost.epsilon + before.spent.epsilon, 1e-9);
         sweep.run(Ledger());
         VERIFY_NEAR(Ledger().account(source.identity).spent.epsilon, before.spent.epsilon + added,

@@ -8,6 +8,7 @@
 #include "core/workflow/release/export.h"
 #include "core/workflow/run/model_file.h"
 #include "tests/support/support.h"
+#include "tests/support/wards.h"
 
 #include <QCborMap>
 #include <QTest>
@@ -105,6 +106,13 @@ class EvolutionTest : public QObject {
     Scratch m_scratch;
 
 private slots:
+    void keepsAStrictLinkWithoutNoise() {
+        // The weights fill a small part of their bounds, which takes finer steps.
+        const OptionValues fine{{"rounds", "16"}, {"first-degree", "0.3"}, {"last-degree", "0.02"}};
+        QCOMPARE_LT(weightError({.budget = Budget(100), .method = "evolution", .options = fine}),
+                    4);
+    }
+
     void treeFindsTheExactNeighbours() {
         Random random(1);
         for (const std::size_t width : {1, 2, 4}) {
@@ -174,7 +182,7 @@ private slots:
 
     void convergentDefaultsFollowTheTheory() {
         using namespace evolution;
-        const Choices choices(Options(optionSpecs(), {{"variant", "convergent"}}));
+        const EvolutionOptions choices(Options(optionSpecs(), {{"variant", "convergent"}}));
         const Design design(choices, {{20'000}, 4, 2, 2});
         QCOMPARE(design.rounds, 20); // 2·ln(nε)
         const double noise = 4 * std::sqrt(20.0) / 20'000;
@@ -188,10 +196,10 @@ private slots:
     void schedulesRunFromTheFirstDegreeToTheLast() {
         using namespace evolution;
         for (const auto& [schedule, middle] : {std::pair("geometric", 0.2), {"linear", 0.425}}) {
-            const Choices choices(Options(optionSpecs(), {{"rounds", "4"},
-                                                          {"schedule", schedule},
-                                                          {"first-degree", "0.8"},
-                                                          {"last-degree", "0.05"}}));
+            const EvolutionOptions choices(Options(optionSpecs(), {{"rounds", "4"},
+                                                                   {"schedule", schedule},
+                                                                   {"first-degree", "0.8"},
+                                                                   {"last-degree", "0.05"}}));
             const auto degrees = Design(choices, {{1000}, 4, 2, 2}).recipes.front().degrees;
             QVERIFY(degrees.at(0).empty());
             VERIFY_NEAR(degrees.at(1).at(0), 0.8, 1e-12);
@@ -202,7 +210,7 @@ private slots:
 
     void aPopulationBeyondMemoryIsCut() {
         using namespace evolution;
-        const Choices choices(Options(optionSpecs(), {{"population", "20000"}}));
+        const EvolutionOptions choices(Options(optionSpecs(), {{"population", "20000"}}));
         const Recipe points = Design(choices, {{1000}, 4, 2, 2}).recipes.front();
         QVERIFY(!points.wasCut && points.population == 20'000);
         const Recipe wide = Design(choices, {std::vector(100, 1e3), 4, 512, 512}).recipes.front();

@@ -2,6 +2,7 @@
 #include "core/methods/marginals/marginal_methods.h"
 #include "core/methods/marginals/marginal_model.h"
 #include "tests/support/support.h"
+#include "tests/support/wards.h"
 
 #include <QCborArray>
 #include <QCborMap>
@@ -130,6 +131,11 @@ class TestMarginalMethods : public QObject {
     Q_OBJECT
 
 private slots:
+    void keepsAStrictLinkWithoutNoise() {
+        for (const char* method : {"aim", "mst"})
+            QCOMPARE_LT(weightError({.budget = Budget(100), .method = method}), 4);
+    }
+
     void linksSurviveAndAllIsSpent() {
         for (const Method* method : methods) {
             double spent = 0;

@@ -2,11 +2,13 @@
 
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/accountant.h"
+#include "core/privacy/gradients/gradients.h"
 #include "core/privacy/sites/mixer.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
+#include "tests/support/wards.h"
 
 #include <QCborMap>
 #include <QTest>
@@ -102,6 +104,15 @@ class MixingTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void keepsAStrictLinkWithoutNoise() {
+        // Mixing averages the rows of a class, so only a label keeps the wards apart.
+        for (const std::size_t sites : {1, 3})
+            QCOMPARE_LT(
+                weightError(
+                    {.budget = Budget(100), .method = "mixing", .label = "ward", .sites = {sites}}),
+                4);
+    }
+
     void matchesTheReferenceAccountant() {
         // From Google's dp_accounting 0.6.0: 6,000 draws at δ = 1e-5, and 10 sites.
         const auto epsilon = [](double multiplier, double rate) {
@@ -213,7 +224,7 @@ private slots:
         QVERIFY(errorOf([&] { holder.mixer.next(0, 1); }));
         QVERIFY(errorOf([&] { holder.mixer.next(1, 8001); }));
         QVERIFY(errorOf([&] { holder.begin(designOf({}, 8000, 0.02), 0, 2, 50); }));
-        QVERIFY(errorOf([&] { holder.curator.beginSampling(step, 0.1, 10); }));
+        QVERIFY(errorOf([&] { holder.curator.beginGradients(step, {0.1, 10}); }));
     }
 
     void aPersonIsInOneGroupAndCountsOnce() {

@@ -3,6 +3,7 @@
 #include "core/numeric/neighbours.h"
 #include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
+#include "tests/support/wards.h"
 
 #include <QCborArray>
 #include <QCborMap>
@@ -120,6 +121,10 @@ class TestMixture : public QObject {
     Q_OBJECT
 
 private slots:
+    void keepsAStrictLinkWithoutNoise() {
+        QCOMPARE_LT(testing::weightError({.budget = Budget(100), .method = "mixture"}), 4);
+    }
+
     void fourClustersAreFoundAndDissolve() {
         int exact = 0;
         int blurred = 0;
@@ -336,11 +341,11 @@ private slots:
         Matrix indicators(1, 2);
         indicators(0, 0) = 1;
         const std::vector<float> weights =
-            mixture::fitOptionWeights(indicators, std::vector{0.9996, 0.0004});
+            fitOptionWeights(indicators, std::vector{0.9996, 0.0004});
         Random random(1);
         double rare = 0;
         for (int i = 0; i < 500'000; ++i)
-            rare += static_cast<double>(mixture::pickOption(indicators.row(0), weights, random));
+            rare += static_cast<double>(pickOption(indicators.row(0), weights, random));
         // The fit may be a tenth off, and the draws' standard deviation is 14.
         VERIFY_NEAR(rare, 200, 65);
     }

@@ -1,4 +1,4 @@
-#include "core/features/space.h"
+#include "core/features/fitted_space.h"
 
 #include "core/base/packing.h"
 #include "core/encoders/private_moments.h"
@@ -9,13 +9,13 @@
 #include <limits>
 #include <utility>
 
-namespace understudy::mixture {
+namespace understudy {
 namespace {
 
 constexpr double largestCode = 1e9;
 
 /// Vectors, divided by their usual length so that single precision can square them.
-class VectorSpace final : public Space {
+class VectorSpace final : public FittedSpace {
 public:
     VectorSpace(std::size_t width, double unit, Matrix offsets = {})
         : m_width(width), m_unit(unit), m_offsets(std::move(offsets)) {}
@@ -72,48 +72,6 @@ private:
 
 } // namespace
 
-std::optional<std::size_t> classColumn(const Domain& domain) {
-    if (domain.kind != DataKind::Table || !domain.label)
-        return {};
-    const Column& column = domain.columns.at(*domain.label);
-    return column.isModelled() && !column.isNumeric() ? domain.label : std::nullopt;
-}
-
-QStringList classNames(const Domain& domain) {
-    QStringList names;
-    if (const auto label = classColumn(domain)) {
-        names = domain.columns[*label].values;
-        if (domain.columns[*label].nullable)
-            names << phrase("(missing)");
-    } else if (domain.kind != DataKind::Table) {
-        for (const ClassLabel& one : domain.classes)
-            names << one.name;
-    }
-    return names.isEmpty() ? QStringList{QString()} : names;
-}
-
-PerRecord<int> classesOf(Curator& curator, const Domain& domain, const PrivateRecords& records) {
-    if (domain.kind != DataKind::Table)
-        return records.labels;
-    const auto label = classColumn(domain);
-    return curator.derive<int>(1, [&](const Block& block, Rows<int> out) {
-        if (!label)
-            return;
-        const Column& column = domain.columns[*label];
-        const int missing = column.nullable ? static_cast<int>(column.values.size()) : -1;
-        std::ranges::transform(
-            block[records.columns[*label]].values(), out.data(),
-            [&](double cell) { return std::isnan(cell) ? missing : static_cast<int>(cell); });
-    });
-}
-
-Matrix unpackMatrix(const QCborValue& value, std::size_t cols) {
-    std::vector<float> values = unpack<float>(value);
-    requireSound(cols > 0 && values.size() % cols == 0 &&
-                 std::ranges::all_of(values, [](float v) { return std::abs(v) <= 1e14F; }));
-    return Matrix::adopt(std::move(values), cols);
-}
-
 Encoded encodeVectors(Curator& curator, Allowance allowance, const PerRecord<float>& vectors) {
     const double unit = measureMagnitude(curator, std::move(allowance), vectors);
     auto space = std::make_unique<VectorSpace>(vectors.width(), unit);
@@ -123,12 +81,12 @@ Encoded encodeVectors(Curator& curator, Allowance allowance, const PerRecord<flo
     return {std::move(space), std::move(codes), 1, unit};
 }
 
-std::unique_ptr<Space> offsetVectorSpace(double unit, Matrix offsets) {
+std::unique_ptr<FittedSpace> offsetVectorSpace(double unit, Matrix offsets) {
     const std::size_t width = offsets.cols();
     return std::make_unique<VectorSpace>(width, unit, std::move(offsets));
 }
 
-std::unique_ptr<Space> loadVectorSpace(const Domain& domain, const QCborMap& state) {
+std::unique_ptr<FittedSpace> loadVectorSpace(const Domain& domain, const QCborMap& state) {
     const double unit = state["unit"].toDouble();
     requireSound(unit > 0 && std::isfinite(unit));
     Matrix offsets;
@@ -138,4 +96,4 @@ std::unique_ptr<Space> loadVectorSpace(const Domain& domain, const QCborMap& sta
     return std::make_unique<VectorSpace>(domain.dimension, unit, std::move(offsets));
 }
 
-} // namespace understudy::mixture
+} // namespace understudy

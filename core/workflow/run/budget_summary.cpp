@@ -1,4 +1,4 @@
-#include "core/workflow/run/outlook.h"
+#include "core/workflow/run/budget_summary.h"
 
 #include "core/base/error.h"
 #include "core/privacy/accounting/closed_form.h"
@@ -205,7 +205,7 @@ Chart profileChart(Spending plain, const std::vector<Spending>& profile) {
 
 } // namespace
 
-Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planned) {
+BudgetSummary summariseBudget(const Account& account, const std::vector<PlannedRuns>& planned) {
     const std::vector<LedgerEntry> imagined = imagine(planned);
     std::vector<LedgerEntry> charges;
     std::copy_if(account.entries.begin(), account.entries.end(), std::back_inserter(charges),
@@ -226,7 +226,7 @@ Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planne
     const double delta = std::max(account.cap ? account.cap->delta() : Account::defaultCapDelta,
                                   2 * (account.spent.delta + extra.delta));
 
-    Outlook outlook{
+    BudgetSummary summary{
         .withinCap = account.affords(extra),
         .totals = {.delta = delta},
         .history = historyChart(account, imagined),
@@ -235,32 +235,33 @@ Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planne
                         .yTitle = phrase("Total ε")}};
     for (const QString& name :
          {phrase("Basic (the ledger's)"), phrase("Advanced"), phrase("Rényi"), phrase("PLD")})
-        outlook.composition.series.push_back({name, Series::Style::LineWithPoints, {0}, {0}});
+        summary.composition.series.push_back({name, Series::Style::LineWithPoints, {0}, {0}});
     Composition sum;
     const std::size_t stride = charges.size() / 16 + 1;
     for (std::size_t count = 1; count <= charges.size(); ++count) {
         sum.add(charges[count - 1]);
         if ((charges.size() - count) % stride != 0)
             continue;
-        const Totals totals = outlook.totals = sum.totals(delta);
-        auto series = outlook.composition.series.begin();
+        const Totals totals = summary.totals = sum.totals(delta);
+        auto series = summary.composition.series.begin();
         for (const double total :
              {totals.basic, totals.advanced, totals.renyi, totals.lossDistribution})
             addPoint(*series++, static_cast<double>(count), total);
     }
-    outlook.plain = sum.plain();
-    outlook.sentence = Guarantee{outlook.plain, account.unit()}.attackerSentence();
+    summary.plain = sum.plain();
+    summary.sentence = Guarantee{summary.plain, account.unit()}.attackerSentence();
     const std::vector<Spending> profile = sum.profile();
-    outlook.profile = profileChart(outlook.plain, profile);
-    outlook.attacker = attackerChart(outlook.plain, profile);
-    return outlook;
+    summary.profile = profileChart(summary.plain, profile);
+    summary.attacker = attackerChart(summary.plain, profile);
+    return summary;
 }
 
 Shares splitOf(const Plan& plan) {
     Shares shares;
     for (const PlanStep& step : plan.steps()) {
         const bool sampled = step.kind == PlanStep::Kind::Sampled;
-        shares.emplace_back(step.name, step.share * (sampled ? 1 : 1 - plan.sampledShare()));
+        shares.emplace_back(stepTitle(step.name),
+                            step.share * (sampled ? 1 : 1 - plan.sampledShare()));
     }
     return shares;
 }
@@ -277,7 +278,7 @@ Shares splitOf(const LedgerEntry& entry) {
         return {{named(phrase("Discovery"), first), share},
                 {named(phrase("The best of many trials"), entry.plans.back()), 1 - share}};
     }
-    const bool search = entry.plans.back().steps().back().name == TunePlan::scoreStep();
+    const bool search = entry.plans.back().steps().back().name == TunePlan::scoreStep;
     double total = 0;
     for (const Plan& plan : entry.plans)
         total += plan.rho();

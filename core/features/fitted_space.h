@@ -2,43 +2,25 @@
 
 #include "core/data/records.h"
 #include "core/discovery/discovery.h"
+#include "core/features/classes.h"
+#include "core/features/plane.h"
+#include "core/numeric/linalg.h"
 
 class QCborMap;
-class QCborValue;
 
 namespace understudy {
+
 class ImageCodec;
-}
-
-namespace understudy::mixture {
-
-/// The table column whose values are the classes, if there is one.
-std::optional<std::size_t> classColumn(const Domain& domain);
-/// One name for each class, and one empty name when there are none. A label's missing cells are
-/// the last class.
-QStringList classNames(const Domain& domain);
-/// Each record's class, or -1.
-PerRecord<int> classesOf(Curator& curator, const Domain& domain, const PrivateRecords& records);
-
-/// Reads a stored matrix. Throws BadInput unless its values fill rows of `cols` and are of a size
-/// that a fit can give, so that sampling cannot overflow.
-Matrix unpackMatrix(const QCborValue& value, std::size_t cols);
-
-/// A value of the codes that stands for one column: the cell is offset + scale · value.
-struct NamedAxis {
-    QString title;
-    double offset = 0;
-    double scale = 1;
-};
 
 /// Draws this many codes of a class from the fitted mixture, or of all classes for -1.
 using CodeSource = std::function<Matrix(int group, std::size_t count)>;
 
-/// How one kind of record becomes a code, which is a vector, and back. It holds only noisy and
+/// How one kind of record becomes a code, which is a vector, and back. Unlike a RecordSpace it is
+/// fitted to noisy histograms, which give decoded records their shape. It holds only noisy and
 /// public values.
-class Space {
+class FittedSpace {
 public:
-    virtual ~Space() = default;
+    virtual ~FittedSpace() = default;
 
     virtual std::size_t width() const = 0;
     /// One for each value of the codes, or none.
@@ -59,7 +41,7 @@ public:
 };
 
 struct Encoded {
-    std::unique_ptr<Space> space;
+    std::unique_ptr<FittedSpace> space;
     PerRecord<float> codes;
     double spread = 1; ///< A guess at the length of a code.
     double unit = 1;   ///< The length in the user's terms that is 1 in a code.
@@ -68,7 +50,7 @@ struct Encoded {
 /// Spends `allowance` on a histogram of each column.
 Encoded encodeTable(Curator& curator, Allowance allowance, const Domain& domain,
                     const PrivateRecords& records, const PerRecord<int>& classes);
-std::unique_ptr<Space> loadTableSpace(const Domain& domain, const QCborMap& state);
+std::unique_ptr<FittedSpace> loadTableSpace(const Domain& domain, const QCborMap& state);
 
 struct ImageChoices {
     QString encoder;
@@ -80,12 +62,12 @@ struct ImageChoices {
 /// Spends `allowance` on a histogram of intensities. The encoder must be one that decodes.
 Encoded encodeImages(Curator& curator, Allowance allowance, const Domain& domain,
                      const PerRecord<std::uint8_t>& pixels, const ImageChoices& choices);
-std::unique_ptr<Space> loadImageSpace(const Domain& domain, const QCborMap& state);
+std::unique_ptr<FittedSpace> loadImageSpace(const Domain& domain, const QCborMap& state);
 
 /// Spends `allowance` on finding the vectors' scale.
 Encoded encodeVectors(Curator& curator, Allowance allowance, const PerRecord<float>& vectors);
 /// The space of encodeVectors(), in which decoding first adds a class's row of `offsets`.
-std::unique_ptr<Space> offsetVectorSpace(double unit, Matrix offsets);
-std::unique_ptr<Space> loadVectorSpace(const Domain& domain, const QCborMap& state);
+std::unique_ptr<FittedSpace> offsetVectorSpace(double unit, Matrix offsets);
+std::unique_ptr<FittedSpace> loadVectorSpace(const Domain& domain, const QCborMap& state);
 
-} // namespace understudy::mixture
+} // namespace understudy

@@ -5,7 +5,7 @@
 namespace understudy {
 
 /// How much to spend on one answer. Each choice rests on public and noisy values alone.
-struct Want {
+struct NoiseTarget {
     double usual = 0;  ///< The share of the pool that is worth paying as a rule.
     double sharp = 0;  ///< A noise on counts so small that paying for less gains little.
     double needed = 0; ///< A noise above which the answer is useless; 0 when there is none.
@@ -15,16 +15,16 @@ struct Want {
 };
 
 /// The part of the budget that one column may use. What it does not spend goes back to its source.
-class Purse {
+class ColumnBudget {
 public:
     /// Borrows an equal part of `source` for each of the `left` columns that it must still serve.
-    Purse(Curator& curator, Allowance& source, std::size_t left)
+    ColumnBudget(Curator& curator, Allowance& source, std::size_t left)
         : m_curator(curator),
           m_source(source),
           m_allowance(source.take(1 / static_cast<double>(left))) {}
-    Purse(const Purse&) = delete;
-    Purse& operator=(const Purse&) = delete;
-    ~Purse();
+    ColumnBudget(const ColumnBudget&) = delete;
+    ColumnBudget& operator=(const ColumnBudget&) = delete;
+    ~ColumnBudget();
 
     Curator& curator() const { return m_curator; }
     double left() const { return m_allowance.share(); }
@@ -32,8 +32,8 @@ public:
     Allowance draw(double share, double fraction = 1);
 
     /// Counts the cells that `ballot` gives a column's records, at the cost of draw(). While the
-    /// answer is not settled and the purse allows, it counts again with three times all that it has
-    /// spent, and weighs the answers together.
+    /// answer is not settled and the budget allows, it counts again with three times all that it
+    /// has spent, and weighs the answers together.
     NoisyCounts count(std::size_t column, std::size_t cells, const Ballot& ballot, double share,
                       double fraction, const Settled& settled = {});
     NoisyCounts count(std::size_t cells, const CellFunction& function, double share,

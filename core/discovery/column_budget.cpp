@@ -1,4 +1,4 @@
-#include "core/discovery/purse.h"
+#include "core/discovery/column_budget.h"
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +17,7 @@ void combine(NoisyCounts& total, const NoisyCounts& more) {
 
 } // namespace
 
-double Want::share(const Plan& plan) const {
+double NoiseTarget::share(const Plan& plan) const {
     const auto shareFor = [&](double noise) {
         return noise > 0 ? std::pow(plan.countNoise(1) / noise, 2) : 0;
     };
@@ -25,7 +25,7 @@ double Want::share(const Plan& plan) const {
     return std::max({std::min(usual, shareFor(sharp)), usual / 8, shareFor(needed)});
 }
 
-Purse::~Purse() {
+ColumnBudget::~ColumnBudget() {
     try {
         m_source.merge(std::move(m_allowance));
     } catch (...) {
@@ -33,12 +33,12 @@ Purse::~Purse() {
     }
 }
 
-Allowance Purse::draw(double share, double fraction) {
+Allowance ColumnBudget::draw(double share, double fraction) {
     return m_allowance.take(std::min(fraction, share / left()));
 }
 
-NoisyCounts Purse::count(std::size_t column, std::size_t cells, const Ballot& ballot, double share,
-                         double fraction, const Settled& settled) {
+NoisyCounts ColumnBudget::count(std::size_t column, std::size_t cells, const Ballot& ballot,
+                                double share, double fraction, const Settled& settled) {
     const PerRecord<std::int16_t> votes = m_curator.deriveFromText<std::int16_t>(
         column, [&](std::string_view text) { return static_cast<std::int16_t>(ballot(text)); });
     const auto function = [&](const Block& block, std::span<int> out) {
@@ -47,8 +47,8 @@ NoisyCounts Purse::count(std::size_t column, std::size_t cells, const Ballot& ba
     return count(cells, function, share, fraction, settled);
 }
 
-NoisyCounts Purse::count(std::size_t cells, const CellFunction& function, double share,
-                         double fraction, const Settled& settled) {
+NoisyCounts ColumnBudget::count(std::size_t cells, const CellFunction& function, double share,
+                                double fraction, const Settled& settled) {
     const double most = fraction * left();
     double spent = std::min(share, most);
     NoisyCounts counts = m_curator.counts(draw(spent), cells, function);

@@ -22,7 +22,7 @@ struct Totals {
 };
 
 /// What an account has spent, with or without planned runs. It is made of public values only.
-struct Outlook {
+struct BudgetSummary {
     Spending plain; ///< The sums that the cap is checked against.
     bool withinCap = true;
     Totals totals;
@@ -35,7 +35,7 @@ struct Outlook {
 };
 
 /// It touches no data and writes nothing.
-Outlook outlookOf(const Account& account, const std::vector<PlannedRuns>& planned = {});
+BudgetSummary summariseBudget(const Account& account, const std::vector<PlannedRuns>& planned = {});
 
 /// Named fractions of a budget.
 using Shares = std::vector<std::pair<QString, double>>;
