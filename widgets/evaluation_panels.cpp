@@ -182,14 +182,27 @@ QWidget* summaryPanel(const Evaluation& evaluation) {
     PlotView* projection = holderPlot(Panels::tr("Projection"));
     projection->setChart(evaluation.geometry.projection, {.fineDots = true});
     auto* notes = new Notice;
+    auto* findings = new Notice;
+    findings->setObjectName("findings");
     QWidget* widget = panel(
-        {{row({{fidelityCard(evaluation), 1},
+        {{findings, 0},
+         {row({{fidelityCard(evaluation), 1},
                {utilityCard(evaluation), 1},
                {riskCard(evaluation.risk), 1}}),
           0},
          {notes, 0},
          {row({{scoreView(Panels::tr("Overview"), overviewTable(evaluation)), 2}, {projection, 3}}),
           1}});
+    QStringList faults;
+    for (const Finding& finding : evaluation.findings)
+        faults << finding.text;
+    if (!faults.isEmpty()) {
+        const QString more = faults.size() > mostNotes
+                                 ? '\n' + Panels::tr("Point here to see all %1.").arg(faults.size())
+                                 : QString();
+        findings->setMessage(Notice::Kind::Warning, faults.mid(0, mostNotes).join('\n') + more);
+        findings->setToolTip(plainToolTip(faults.join('\n')));
+    }
     if (!evaluation.notes.isEmpty()) {
         notes->setMessage(Notice::Kind::Warning,
                           evaluation.notes.mid(0, mostNotes).join(' ') +

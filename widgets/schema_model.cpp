@@ -385,11 +385,15 @@ ColumnSpec withType(ColumnSpec spec, std::optional<ColumnType> type) {
     if (!staysNumber) {
         spec.min = spec.max = std::nullopt;
         spec.decimals.reset();
+        spec.step.reset();
         if (!isDate(type) || isNumber(before))
             spec.pattern.reset();
     }
-    if (type && type != ColumnType::Category)
+    spec.isList = false;
+    if (type && type != ColumnType::Category) {
         spec.values.reset();
+        spec.other.reset();
+    }
     spec.takenFromData = spec.takenFromData && (spec.min || spec.max || spec.values);
     return spec;
 }

@@ -22,8 +22,14 @@ QString section(const QString& heading, ScoreTable table, std::size_t mostRows =
 
 QString describe(const Evaluation& evaluation, const QString& subgroup) {
     const Utility& utility = evaluation.utility;
+    ScoreTable findings{
+        {phrase("The worst %1 of %2:", std::min(worstShown, evaluation.findings.size()),
+                evaluation.findings.size())}};
+    for (const Finding& finding : evaluation.findings)
+        findings.push_back({finding.text});
     QStringList parts{
         holderOnlyWarning(),
+        section(phrase("FINDINGS. An average hides these."), findings, worstShown),
         section(phrase("FIDELITY. Scores are best at 1, errors and distances at 0."),
                 fidelityTable(evaluation)),
         section(phrase("The worst columns:"), columnTable(evaluation.fidelity), worstShown),

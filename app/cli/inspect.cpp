@@ -11,6 +11,7 @@
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
 #include "core/workflow/run/prepare.h"
+#include "core/workflow/sources/losses.h"
 #include "core/workflow/sources/proposals.h"
 
 #include <QJsonArray>
@@ -163,11 +164,8 @@ Output inspectData(const Arguments& arguments) {
         output.json["people_repeat_in"] = inspection.repeatedPeople->column;
 
     QStringList warnings = inspection.warnings;
-    if (arguments.has("epsilon")) {
-        const auto rare = tooRareToKeep(source, request, inspection);
-        for (const RareValues& values : rare.showToHolder())
-            warnings << describeRareValues(values);
-    }
+    if (arguments.has("epsilon"))
+        warnings << describeLosses(expectedLosses(source, request).showToHolder());
     tellHolder(warnings);
     output.json["warnings"] = QJsonArray::fromStringList(warnings);
     output.json["notes"] = QJsonArray::fromStringList(source.data->notes);

@@ -165,6 +165,7 @@ Flags requestFlags() {
         unitFlag(),
         {"test-share", "SHARE",
          phrase("Set this share of people aside to evaluate on, such as 0.2.")},
+        {"force", {}, phrase("Run although the forecast is of mostly noise, or of a lost class.")},
         {"practice", {}, phrase("The data is public: nothing is charged, and nothing is private.")},
         {"seed", "N", phrase("Repeat a run on practice data exactly.")}};
 }
@@ -217,7 +218,8 @@ Request requestOf(const Arguments& arguments) {
                     .testShare = arguments.number("test-share").value_or(0),
                     .sites = sitesOf(arguments),
                     .rowsAreUnit = rowsAreUnit(arguments),
-                    .deltaIsChosen = arguments.has("delta")};
+                    .deltaIsChosen = arguments.has("delta"),
+                    .force = arguments.has("force")};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
     if (arguments.has("preset"))

@@ -8,6 +8,8 @@
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/synthesize.h"
 
+#include <QJsonArray>
+
 namespace understudy::cli {
 namespace {
 
@@ -32,8 +34,45 @@ Output exportOutcome(const Outcome& outcome, const ExportRequest& request,
     return output;
 }
 
+Output describeDryRun(const RunForecast& ahead) {
+    QJsonArray losses;
+    for (const Loss& loss : ahead.losses) {
+        QJsonArray values;
+        for (const Tally& value : loss.values)
+            values << value.text;
+        losses << QJsonObject{{"column", loss.column},
+                              {"share", loss.share},
+                              {"values", values},
+                              {"text", loss.sentence()},
+                              {"remedy", loss.remedy()}};
+    }
+    QStringList lines{
+        phrase("DATA HOLDER ONLY. This forecast is made from the real records. Nothing was spent."),
+        ahead.objection.isEmpty() ? ahead.expected.summary
+                                  : phrase("%1 A private run needs --force.", ahead.objection)};
+    lines << describeLosses(ahead.losses);
+    return {{{"holder_only", true},
+             {"noise", ahead.expected.noise},
+             {"seconds", ahead.expected.seconds},
+             {"megabytes", ahead.expected.megabytes},
+             {"needs_force", !ahead.objection.isEmpty()},
+             {"losses", losses}},
+            lines.join('\n')};
+}
+
 Output synth(const Arguments& arguments) {
     Request request = requestOf(arguments);
+    if (arguments.has("dry-run")) {
+        const Source source = openData(arguments, request);
+        if (arguments.has("out"))
+            checkExport(exportOf(arguments), prepare(source, request).output);
+        Progress progress = consoleProgress();
+        progress.onHolderNotes = {};
+        return describeDryRun(dryRun(source, request, Ledger(), progress).showToHolder());
+    }
+    if (!arguments.has("out"))
+        throw badInput(phrase("--out FILE is missing."),
+                       phrase("Name the file to write, or give --dry-run."));
     ExportRequest output = exportOf(arguments);
     const Source source = openData(arguments, request);
     output.inputs << source.files() << optionFiles(request.options);
@@ -72,13 +111,18 @@ Output sample(const Arguments& arguments) {
 } // namespace
 
 Command synthesizeCommand() {
-    const Flags checkpoint{
+    Flags output = exportFlags();
+    output.front().use = Flag::Use::Optional;
+    const Flags own{
+        {"dry-run",
+         {},
+         phrase("Check everything and list what would be lost. It spends nothing, and needs no "
+                "--out.")},
         {"checkpoint", "FILE", phrase("Keep a diffusion run's progress here, for `resume`.")}};
     return {"synth",
             phrase("Make differentially private synthetic data from a table or images."),
             {"DATA"},
-            singleRunFlags() + exportFlags() + requestFlags() + siteFlags() + checkpoint +
-                readFlags(),
+            singleRunFlags() + output + requestFlags() + siteFlags() + own + readFlags(),
             synth};
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -14,6 +15,8 @@ namespace understudy {
 namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+
+constexpr double largestFixed = 1e30;
 
 DatePattern datePatternOf(const Column& column) {
     return DatePattern::fromText(column.pattern)
@@ -58,23 +61,55 @@ struct CellCodec::Details {
     double scale = 1;
     std::string prefix;
     std::string suffix;
+    double other = missing;
+    bool isScientific = false;
+    char separator = 0;
+    std::vector<std::string_view> items; ///< Of lists; they lie in `values`.
+    std::vector<std::uint64_t> itemsOfValue;
+
+    std::uint64_t itemsOf(std::string_view text) const {
+        std::uint64_t set = 0;
+        for (const std::string_view item : listItems(text, separator)) {
+            if (const auto place = std::ranges::find(items, item) - items.begin();
+                place < std::min<qsizetype>(mostListItems, std::ssize(items)))
+                set |= std::uint64_t{1} << place;
+        }
+        return set;
+    }
+
+    /// Each text starts its search elsewhere, so that ties favour no value.
+    double nearestList(std::string_view text) const {
+        const std::uint64_t own = itemsOf(text);
+        const auto distance = [&](std::size_t value) {
+            return std::popcount(own ^ itemsOfValue[value]);
+        };
+        std::size_t best = qChecksum(QByteArrayView(text)) % values.size();
+        for (std::size_t start = best, offset = 1; offset < values.size(); ++offset) {
+            if (const std::size_t value = (start + offset) % values.size();
+                distance(value) < distance(best))
+                best = value;
+        }
+        return static_cast<double>(best);
+    }
 
     double parseCategory(std::string_view text) const {
         if (const auto found = indices.find(text); found != indices.end())
             return found->second;
+        if (separator != 0 && !values.empty())
+            return nearestList(text);
         // Programs write the code 1 as "1.0" once its column has a missing cell.
         const std::size_t mark = text.find(decimalMark);
         if (mark == std::string::npos || text.find_first_not_of('0', mark + 1) != std::string::npos)
-            return missing;
+            return other;
         const auto found = indices.find(text.substr(0, mark));
-        return found == indices.end() ? missing : found->second;
+        return found == indices.end() ? other : found->second;
     }
 
     double parseNumber(std::string_view text) const {
-        if (text.starts_with(prefix))
-            text.remove_prefix(prefix.size());
-        if (text.ends_with(suffix))
-            text.remove_suffix(suffix.size());
+        if (!prefix.empty() && text.starts_with(trimmed(prefix)))
+            text.remove_prefix(trimmed(prefix).size());
+        if (!suffix.empty() && text.ends_with(trimmed(suffix)))
+            text.remove_suffix(trimmed(suffix).size());
         const std::optional<SpeltNumber> number = readNumber(text, decimalMark);
         if (!number)
             return missing;
@@ -85,9 +120,12 @@ struct CellCodec::Details {
         cell = std::clamp(type == ColumnType::Integer ? std::round(cell) : cell, -largestNumber,
                           largestNumber);
         out += prefix;
-        if (std::round(cell * scale) < 0)
-            out += '-';
-        appendFixed(std::abs(cell), decimals, scale, decimalMark, out);
+        if (isScientific || std::abs(cell) > largestFixed) {
+            out += QByteArray::number(cell, 'g', 10).replace('.', decimalMark).toStdString();
+        } else {
+            out += std::round(cell * scale) < 0 ? "-" : "";
+            appendFixed(std::abs(cell), decimals, scale, decimalMark, out);
+        }
         out += suffix;
     }
 };
@@ -102,6 +140,16 @@ CellCodec::CellCodec(const Column& column, const Dialect& dialect) {
         details->values.push_back(value.toStdString());
     for (std::size_t i = 0; i < details->values.size(); ++i)
         details->indices.try_emplace(trimmed(details->values[i]), static_cast<double>(i));
+    details->other = column.other.isEmpty() ? missing : column.values.size() - 1.0;
+    details->isScientific = isScientific(column);
+    details->separator = column.separator;
+    for (std::size_t i = 0; column.separator != 0 && i < details->values.size(); ++i) {
+        for (const std::string_view item : listItems(details->values[i], column.separator)) {
+            if (std::ranges::count(details->items, item) == 0)
+                details->items.push_back(item);
+        }
+        details->itemsOfValue.push_back(details->itemsOf(details->values[i]));
+    }
     details->dates = datePatternOf(column);
     details->decimalMark = dialect.decimalMark;
     details->decimals = std::clamp(column.decimals, 0, mostDecimals);
@@ -154,7 +202,14 @@ QString CellCodec::format(double cell) const {
     return QString::fromStdString(text);
 }
 
+bool isScientific(const Column& column) {
+    return column.type == ColumnType::Real && column.step > 0 &&
+           (column.step < 1e-12 || column.step >= 1e10);
+}
+
 double resolution(const Column& column) {
+    if (column.step > 0)
+        return column.step;
     if (column.type == ColumnType::Real)
         return 1 / std::pow(10.0, std::clamp(column.decimals, 0, mostDecimals));
     if (column.type != ColumnType::DateTime)

@@ -25,8 +25,12 @@ private:
     std::shared_ptr<const Details> m_details;
 };
 
-/// The smallest step between two values that a numeric column can export: 1 for integers, dates
-/// and date-times with seconds, 0.01 for two decimals, 60 for date-times without seconds.
+/// The smallest step between two values that a numeric column can export: its own step, or 1 for
+/// integers, dates and date-times with seconds, 0.01 for two decimals, 60 for date-times without
+/// seconds.
 double resolution(const Column& column);
+
+/// Whether its numbers are so small or large that they are written with an exponent.
+bool isScientific(const Column& column);
 
 } // namespace understudy

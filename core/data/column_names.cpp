@@ -2,6 +2,8 @@
 
 #include "core/data/spelling.h"
 
+#include <QRegularExpression>
+
 #include <algorithm>
 
 namespace understudy {
@@ -72,7 +74,8 @@ bool namedLikeIdentifier(const QString& name) {
         " account card case invoice order phone policy record row serial ticket ";
     return !words.isEmpty() &&
            (namedLikePersonId(name) || endsInCompound(words, numbered, {"id", "number", "num"}) ||
-            words.front() == "id" || isAmong(words.join(""), " index row rownames unnamed0 ") ||
+            words.front() == "id" ||
+            isAmong(words.join(""), " index row rownames rownum unnamed0 ") ||
             isAmong(words.back(), " id identifier uuid guid key nbr no nr "));
 }
 
@@ -143,7 +146,13 @@ bool namedLikeThing(const QString& name) {
 
 bool namedLikeCode(const QString& name) {
     const QStringList words = wordsOf(name);
-    return !words.isEmpty() && isAmong(words.back(), " code zip zipcode postcode plz fips ");
+    static const QRegularExpression coding(
+        R"(^(?:diag|diagnosis|dx|icd|cpt|drg|naics|isco|nace|sic)\d*$)");
+    // "diag_1" is a code, and "age_at_diag" or "diagnosis_year" is none.
+    const auto isNumber = [](const QString& word) { return word[0].isDigit(); };
+    return !words.isEmpty() &&
+           (isAmong(words.back(), " code zip zipcode postcode plz fips ") ||
+            (words[0].contains(coding) && std::all_of(words.begin() + 1, words.end(), isNumber)));
 }
 
 bool namedLikeDate(const QString& name) {

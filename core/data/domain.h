@@ -17,6 +17,20 @@ struct Column {
     QString pattern;          ///< A DatePattern, or the text around a number, as in "$#" and "#%".
     int decimals = 0;         ///< As written. Those of an Integer are zeros; see resolution().
     QStringList otherMissing; ///< More texts that are read as missing.
+    double step = 0; ///< Its numbers are multiples of this; 0 when the decimals say it all.
+    QString other;   ///< The last of the values, if it stands for all that are not listed.
+    char separator =
+        0; ///< Between the items of a list, which is read as the nearest of the values.
+
+    static constexpr auto usualOther = "(other)";
+
+    bool isOther(double cell) const { return !other.isEmpty() && cell == values.size() - 1.0; }
+    /// Makes `text` stand for every value that is not listed.
+    void addOther(const QString& text) {
+        other = text;
+        values.removeAll(other);
+        values << other;
+    }
 
     bool isNumeric() const {
         return type == ColumnType::Integer || type == ColumnType::Real ||

@@ -25,6 +25,9 @@ struct ColumnSpec {
     /// The bounds or values were copied from the records, and the holder stated that they are
     /// public. The privacy report repeats that.
     bool takenFromData = false;
+    std::optional<double> step;
+    std::optional<QString> other; ///< Stands for the values that are too rare, or not listed.
+    bool isList = false; ///< A category whose cells hold several items, which are its `values`.
 
     bool operator==(const ColumnSpec&) const = default;
 };

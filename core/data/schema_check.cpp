@@ -36,7 +36,7 @@ void checkValues(const ColumnSpec& spec, const QStringList& values) {
 void checkBounds(const ColumnSpec& spec) {
     for (const std::optional<double>& bound : {spec.min, spec.max})
         require(std::abs(bound.value_or(0)) <= largestNumber, spec,
-                phrase("has a bound that is too large"), phrase("Keep it within ±1e30."));
+                phrase("has a bound that is too large"), phrase("Keep it within ±1e100."));
     if (!spec.min || !spec.max)
         return;
     require(*spec.min <= *spec.max, spec, phrase("has a minimum above its maximum"),
@@ -71,6 +71,22 @@ void checkColumn(const ColumnSpec& spec) {
     const int decimals = spec.decimals.value_or(0);
     require(decimals >= 0 && decimals <= mostDecimals, spec, phrase("has no valid \"decimals\""),
             phrase("Give a whole number from 0 to %1.", mostDecimals));
+    const bool isNumber = !spec.values && (!spec.type || spec.type == ColumnType::Integer ||
+                                           spec.type == ColumnType::Real);
+    const double step = spec.step.value_or(1);
+    require(step >= 1 / largestNumber && step <= largestNumber && (isNumber || !spec.step) &&
+                (spec.type != ColumnType::Integer || step == std::floor(step)),
+            spec, phrase("has no valid \"step\""),
+            phrase("Give a column of numbers a step above 0, and whole numbers a whole one."));
+    require(!spec.step || !spec.min || !spec.max ||
+                std::ceil(*spec.min / step - 1e-9) * step <= *spec.max + 1e-9 * step,
+            spec, phrase("has no multiple of its step between its bounds"),
+            phrase("Widen them, or lower the step."));
+    require(!spec.other || (!numeric && !ranged && !spec.other->trimmed().isEmpty()), spec,
+            phrase("has no valid \"other\""),
+            phrase("Give a category a text for it, such as \"(other)\"."));
+    require(!spec.isList || spec.values.value_or(QStringList()).size() <= mostListItems, spec,
+            phrase("has too many items"), phrase("List at most %1.", mostListItems));
     if (spec.values)
         checkValues(spec, *spec.values);
     if (spec.pattern)

@@ -12,6 +12,7 @@ namespace understudy {
 namespace {
 
 constexpr auto schemaFormat = "understudy-schema/1";
+constexpr auto listType = "list";
 
 QStringList ruleKindNames() {
     return {"at_most", "allowed", "forbidden"};
@@ -43,10 +44,17 @@ ColumnSpec readColumn(const QJsonValue& json, std::size_t number) {
                              name.isEmpty() ? phrase("Column %1 of the schema", number)
                                             : phrase("The schema's column \"%1\"", name),
                              {"name", "type", "values", "min", "max", "nullable", "missing",
-                              "pattern", "decimals", "taken_from_data"});
+                              "pattern", "decimals", "taken_from_data", "step", "other"});
     ColumnSpec spec{.name = fields.text("name")};
+    spec.isList = fields["type"] == listType;
     if (fields.has("type"))
-        spec.type = static_cast<ColumnType>(fields.choice("type", typeNames()));
+        spec.type = spec.isList
+                        ? ColumnType::Category
+                        : static_cast<ColumnType>(fields.choice("type", typeNames() << listType));
+    if (fields.has("step"))
+        spec.step = fields["step"].toDouble();
+    if (fields.has("other"))
+        spec.other = fields.text("other");
     if (fields.has("values"))
         spec.values = fields.texts("values", fields.list("values"));
     if (fields.has("missing"))
@@ -69,7 +77,11 @@ QJsonObject writeColumn(const ColumnSpec& spec) {
         return spec.type && isDate(spec.type) ? QJsonValue(boundToText(value, *spec.type)) : value;
     };
     if (spec.type)
-        json["type"] = typeName(*spec.type);
+        json["type"] = spec.isList ? listType : typeName(*spec.type);
+    if (spec.step)
+        json["step"] = *spec.step;
+    if (spec.other)
+        json["other"] = *spec.other;
     if (spec.values)
         json["values"] = QJsonArray::fromStringList(*spec.values);
     if (spec.min)
@@ -151,16 +163,23 @@ std::size_t storedIndex(const QJsonValue& value, std::size_t end) {
 }
 
 QJsonObject storeColumn(const Column& column) {
-    return {{"name", column.name},
-            {"type", typeName(column.type)},
-            {"values", QJsonArray::fromStringList(column.values)},
-            {"min", column.min},
-            {"max", column.max},
-            {"nullable", column.nullable},
-            {"missing",
-             QJsonArray::fromStringList(QStringList{column.missingMarker} + column.otherMissing)},
-            {"pattern", column.pattern},
-            {"decimals", column.decimals}};
+    QJsonObject json{{"name", column.name},
+                     {"type", typeName(column.type)},
+                     {"values", QJsonArray::fromStringList(column.values)},
+                     {"min", column.min},
+                     {"max", column.max},
+                     {"nullable", column.nullable},
+                     {"missing", QJsonArray::fromStringList(QStringList{column.missingMarker} +
+                                                            column.otherMissing)},
+                     {"pattern", column.pattern},
+                     {"decimals", column.decimals}};
+    if (column.step > 0)
+        json["step"] = column.step;
+    if (!column.other.isEmpty())
+        json["other"] = column.other;
+    if (column.separator != 0)
+        json["separator"] = QString(QLatin1Char(column.separator));
+    return json;
 }
 
 Column storedColumn(const QJsonValue& json) {
@@ -180,7 +199,13 @@ Column storedColumn(const QJsonValue& json) {
                         .pattern = storedText(json["pattern"]),
                         .decimals =
                             static_cast<int>(storedIndex(json["decimals"], mostDecimals + 1)),
-                        .otherMissing = missing.mid(1)};
+                        .otherMissing = missing.mid(1),
+                        .step = json["step"].toDouble(),
+                        .other = json["other"].toString(),
+                        .separator = *json["separator"].toString().toLatin1().constData()};
+    requireSound(
+        (column.step == 0 || (column.step >= 1 / largestNumber && column.step <= largestNumber)) &&
+        (column.other.isEmpty() || column.values.endsWith(column.other)));
     requireSound(column.min <= column.max && QStringList(column.values).removeDuplicates() == 0);
     requireSound(!isDate(type) || column.pattern.isEmpty() ||
                  DatePattern::fromText(column.pattern));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 namespace understudy {
 namespace {
@@ -169,6 +170,67 @@ std::span<const std::string_view> numberPatterns() {
     static constexpr std::array patterns{"#"sv,   "#%"sv, "$#"sv, "€#"sv,
                                          "# €"sv, "£#"sv, "¥#"sv, "₹#"sv};
     return patterns;
+}
+
+std::span<const double> noAnswerCodes() {
+    static constexpr std::array<double, 28> codes{
+        -9999, -999, -99, -9,  -8,  -7,   -3,   -2,   -1,   77,   88,    97,    98,     99,
+        777,   888,  997, 998, 999, 7777, 8888, 9997, 9998, 9999, 99998, 99999, 999999, 9999999};
+    return codes;
+}
+
+std::span<const std::string> unitPatterns() {
+    static const std::vector<std::string> patterns = [] {
+        std::vector<std::string> all;
+        const auto add = [&](std::string_view units, std::initializer_list<const char*> forms) {
+            for (const std::string_view unit : listItems(units, ' ')) {
+                for (const char* form : forms)
+                    all.push_back(QString(form).arg(fromUtf8(unit)).toStdString());
+            }
+        };
+        add("kg g mg µg mcg t lb lbs oz km m cm mm mi miles ft in yd m2 m² sqft ha l L ml mL dl cc "
+            "s sec ms min mins minutes h hr hrs hours d days wk weeks mo months y yr yrs years °C "
+            "°F ° bpm mmHg kPa hPa psi bar kcal kJ kWh W kW hp bhp CC Nm V Hz dB rpm mph km/h kmpl "
+            "mpg m/s kg/m2 kg/m² mg/dL mg/dl g/dL g/dl g/L mg/L mmol/L mmol/l µmol/L ng/mL U/L IU "
+            "ppm KB MB GB px pts units $ £ kr zł",
+            {"# %1", "#%1"});
+        add("USD EUR GBP CHF CAD AUD JPY CNY INR SEK NOK DKK PLN CZK BRL ZAR",
+            {"# %1", "%1 #", "%1#"});
+        add("R$ US$ A$ C$ Rs Rs. kr ₩ ₽ ₺ ₦ ₱", {"%1 #", "%1#"});
+        return all;
+    }();
+    return patterns;
+}
+
+int dropUnit(std::string_view& text) {
+    static const std::map<std::string, int> places = [] {
+        std::map<std::string, int> all;
+        for (const std::string& pattern : unitPatterns())
+            all.emplace(pattern, all.size());
+        return all;
+    }();
+    constexpr std::size_t longest = 32;
+    const std::size_t first = text.find_first_of("-0123456789");
+    if (first == std::string_view::npos || text.size() > longest)
+        return -1;
+    const std::size_t end =
+        std::min(text.size(), text.find_first_not_of("0123456789.,'", first + 1));
+    const auto place =
+        places.find(std::string(text.substr(0, first)).append("#").append(text.substr(end)));
+    if (place == places.end())
+        return -1;
+    text = text.substr(first, end - first);
+    return place->second;
+}
+
+std::vector<std::string_view> listItems(std::string_view text, char separator) {
+    std::vector<std::string_view> items;
+    for (std::size_t begin = 0, end = 0; end < text.size(); begin = end + 1) {
+        end = std::min(text.size(), text.find(separator, begin));
+        if (const std::string_view item = trimmed(text.substr(begin, end - begin)); !item.empty())
+            items.push_back(item);
+    }
+    return items;
 }
 
 std::optional<SpeltNumber> readNumber(std::string_view text, char decimalMark) {

@@ -4,13 +4,15 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace understudy {
 
 constexpr int mostDecimals = 15;
 /// A number of larger size is not read as one, so that sums and squares of cells stay finite.
-constexpr double largestNumber = 1e30;
+constexpr double largestNumber = 1e100;
 
 constexpr bool isDigit(char c) {
     return c >= '0' && c <= '9';
@@ -34,6 +36,19 @@ std::span<const std::string_view> usualMissingMarkers();
 
 /// The signs that may stand around a number, for which "#" stands. The first is "#" alone.
 std::span<const std::string_view> numberPatterns();
+
+/// Numbers that surveys and registers write for "no answer".
+std::span<const double> noAnswerCodes();
+
+/// The patterns of numbers with a unit or a currency's letters, as in "# kg" and "CHF #".
+std::span<const std::string> unitPatterns();
+/// The index of the one among those that `text` has, whose bare number `text` then becomes; or -1.
+int dropUnit(std::string_view& text);
+
+/// The most different items that a column of lists can have.
+constexpr int mostListItems = 64;
+/// The items of a cell such as "cough; fever", trimmed, and without empty ones.
+std::vector<std::string_view> listItems(std::string_view text, char separator);
 
 struct SpeltNumber {
     double value = 0;

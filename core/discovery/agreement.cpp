@@ -1,6 +1,7 @@
 #include "core/discovery/agreement.h"
 
 #include "core/base/packing.h"
+#include "core/data/cells.h"
 #include "core/data/rules.h"
 #include "core/discovery/categories.h"
 #include "core/discovery/stages.h"
@@ -47,12 +48,17 @@ Column agreeOnColumn(const std::vector<const Domain*>& domains, std::size_t inde
         agreed.max = std::max(agreed.max, own.max);
         agreed.decimals = std::max(agreed.decimals, own.decimals);
         agreed.nullable = agreed.nullable || own.nullable;
+        agreed.step =
+            agreed.step == own.step || isScientific(own) ? std::min(agreed.step, own.step) : 0;
+        agreed.other = own.other.isEmpty() ? agreed.other : own.other;
         if (own.values != agreed.values) {
             agreed.values << own.values;
             agreed.values.removeDuplicates();
             sortCategories(agreed.values);
         }
     }
+    if (!agreed.other.isEmpty())
+        agreed.addOther(QString(agreed.other));
     return agreed;
 }
 

@@ -16,6 +16,8 @@ using namespace histogram;
 
 /// A column that spans at most this many values has a cell for each.
 constexpr double fewValues = 24;
+/// No bound is sought beyond this many steps from 0.
+constexpr double mostSteps = 1e30;
 
 /// The cells on one side of the last that is surely full. A second count in three broad cells says
 /// more of a thin tail than many narrow ones can, and noise will not fake the same tail twice.
@@ -69,7 +71,7 @@ public:
     BoundsSearch(const BoundsTask& task, ColumnBudget& budget, Column& column)
         : m_task(task),
           m_spec(task.question.spec),
-          m_purse(budget),
+          m_budget(budget),
           m_column(column),
           m_codec(column, budget.curator().outline().dialect),
           m_step(resolution(column)) {}
@@ -78,7 +80,7 @@ public:
         if (!findMagnitudes())
             return m_missing > m_task.records / 2 ? BoundsOutcome::NearlyEmpty
                                                   : BoundsOutcome::Hidden;
-        if (m_column.type == ColumnType::Integer && range() <= fewValues) {
+        if (m_column.type == ColumnType::Integer && m_step == 1 && range() <= fewValues) {
             countEachValue();
         } else {
             constexpr int mostRounds = 10;
@@ -88,7 +90,7 @@ public:
         if (m_column.type == ColumnType::Category)
             return BoundsOutcome::Found;
         setBounds();
-        return mayBeSerial() && isEven() ? BoundsOutcome::Serial : BoundsOutcome::Found;
+        return isSerial() ? BoundsOutcome::Serial : BoundsOutcome::Found;
     }
 
 private:
@@ -103,10 +105,10 @@ private:
     double density(const Cell& cell) const { return cell.count / cell.width() * range() / m_mass; }
     /// Too many records to clamp to a bound without good reason.
     double precious() const { return m_mass / 100; }
-    const Plan& plan() const { return m_purse.curator().plan(); }
+    const Plan& plan() const { return m_budget.curator().plan(); }
 
     int cellOf(double value, const Cells& cells) const {
-        if (std::isnan(value))
+        if (std::isnan(value) || std::ranges::count(m_farCodes, value) > 0)
             return -1;
         value = std::clamp(value, m_spec.min.value_or(-largestNumber),
                            m_spec.max.value_or(largestNumber));
@@ -126,21 +128,28 @@ private:
         const auto ballot = [&](std::string_view text) {
             return cellOf(m_codec.parse(text), cells);
         };
-        const NoisyCounts counts = m_purse.count(m_task.index, cells.size(), ballot, share, 0.5);
+        const NoisyCounts counts = m_budget.count(m_task.index, cells.size(), ballot, share, 0.5);
         fill(cells, counts);
         return counts.noise;
     }
 
     /// The same histogram counts the missing markers and the unreadable cells, at no extra cost.
     bool findMagnitudes() {
-        Cells cells =
-            isDate() ? calendarCells(stepsInDay())
-                     : magnitudeCells(largestNumber / m_step, m_column.type == ColumnType::Integer);
+        Cells cells = isDate() ? calendarCells(stepsInDay())
+                               : magnitudeCells(std::min(largestNumber / m_step, mostSteps),
+                                                m_column.type == ColumnType::Integer);
         const std::vector<std::string> declared = declaredMarkers(m_spec);
         const int unreadable = static_cast<int>(usualMissingMarkers().size());
+        const auto codes = isDate() || m_spec.min || m_spec.max || m_column.step > 0
+                               ? std::span<const double>()
+                               : noAnswerCodes();
+        const int firstCell = unreadable + 1 + static_cast<int>(codes.size());
         const auto ballot = [&](std::string_view text) {
-            if (const int cell = cellOf(m_codec.parse(text), cells); cell >= 0)
-                return unreadable + 1 + cell;
+            const double value = m_codec.parse(text);
+            if (const auto code = std::ranges::find(codes, value); code != codes.end())
+                return unreadable + 1 + static_cast<int>(code - codes.begin());
+            if (const int cell = cellOf(value, cells); cell >= 0)
+                return firstCell + cell;
             const int marker = markerIndex(trimmed(text), declared);
             return marker >= 0 ? marker : unreadable;
         };
@@ -150,8 +159,8 @@ private:
             return occupied(seen, counts.noise).score >= 8;
         };
         const NoiseTarget target{m_task.usual / 2, m_task.records / 2000, m_task.records / 24};
-        const NoisyCounts counts = m_purse.count(m_task.index, unreadable + 1 + cells.size(),
-                                                 ballot, target.share(plan()), 0.7, settled);
+        const NoisyCounts counts = m_budget.count(m_task.index, firstCell + cells.size(), ballot,
+                                                  target.share(plan()), 0.7, settled);
         fill(cells, counts);
         settleMissing(counts, m_spec, m_column);
         for (int cell = 0; cell <= unreadable; ++cell)
@@ -159,13 +168,59 @@ private:
         if (clearCount(counts, unreadable) > 0)
             m_column.nullable = m_spec.nullable.value_or(true);
 
+        joinYears(cells);
+        settleCodes(codes, std::span(counts.values).subspan(unreadable + 1), counts.noise, cells);
         Run run = occupied(cells, counts.noise);
         if (run.score == 0)
             return false;
         summarise({cells.begin() + run.first, cells.begin() + run.last + 1});
         checkTails(cells, counts.noise, run);
+        followLongTail(cells, run);
+
         summarise({cells.begin() + run.first, cells.begin() + run.last + 1});
         return true;
+    }
+
+    /// The narrow cell for years would cut a run of other numbers in two.
+    void joinYears(Cells& cells) const {
+        const auto years = std::ranges::find(cells, 1900, &Cell::low);
+        if (isDate() || years == cells.end() ||
+            years->count > std::max(years[-1].count, years[1].count))
+            return;
+        years[-1] = {years[-1].low, 2000, years[-1].count + years->count};
+        years[1].low = 2001;
+        cells.erase(years);
+    }
+
+    /// Sets apart the codes for no answer that lie far from the other numbers, and gives the rest
+    /// back to their cells.
+    void settleCodes(std::span<const double> codes, std::span<const double> counts, double noise,
+                     Cells& cells) {
+        const Run run = occupied(cells, noise);
+        const double low = cells[run.first].low * m_step;
+        const double high = cells[run.last].high * m_step;
+        double most = 0;
+        double commonest = 0;
+        for (std::size_t i = 0; i < codes.size(); ++i) {
+            const bool isFar = run.score > 0 && (codes[i] > 0 ? codes[i] > 4 * std::abs(high)
+                                                              : low >= 0 || codes[i] < 4 * low);
+            if (counts[i] < 4 * noise)
+                continue;
+            if (!isFar)
+                cells[cellOf(codes[i], cells)].count += counts[i];
+            else
+                m_farCodes.push_back(codes[i]);
+            if (isFar && counts[i] > most)
+                std::tie(most, commonest) = std::pair(counts[i], codes[i]);
+        }
+        if (most == 0 || m_column.nullable || m_spec.nullable || m_spec.missing)
+            return;
+        m_column.nullable = true;
+        m_column.missingMarker = m_codec.format(commonest);
+        m_column.otherMissing = {QString::number(commonest, 'f', 0),
+                                 QString::number(commonest, 'f', 1)};
+        m_codec = CellCodec(m_column, m_budget.curator().outline().dialect);
+        m_marker = commonest;
     }
 
     void checkTails(Cells& cells, double noise, Run& run) {
@@ -177,7 +232,7 @@ private:
         };
         const double share =
             NoiseTarget{m_task.usual / 3, m_task.records / 2000, m_task.records / 24}.share(plan());
-        const NoisyCounts again = m_purse.count(m_task.index, 2 * Tail::Parts, ballot, share, 0.3);
+        const NoisyCounts again = m_budget.count(m_task.index, 2 * Tail::Parts, ballot, share, 0.3);
         const std::array sides{again.values.data(), again.values.data() + Tail::Parts};
         const std::array ends{&run.first, &run.last};
         for (const int side : {0, 1})
@@ -195,6 +250,32 @@ private:
                               ? grown
                               : likeliestEnd(cells, noise, grown, tails[side].direction);
         }
+    }
+
+    /// Amounts often thin out over several orders of magnitude, and their few largest make much of
+    /// their sum. So such a tail gets a sharper count, and stays open beyond its last clear cell.
+    void followLongTail(Cells& cells, Run& run) {
+        const auto first = std::ranges::find(cells, 1, &Cell::low);
+        const auto last = cells.begin() + run.last;
+        if (isDate() || m_spec.max || last <= first)
+            return;
+        const auto peak = std::ranges::max_element(std::max(first, cells.begin() + run.first),
+                                                   last + 1, {}, &Cell::count);
+        if (last - peak < 2 || last->count > last[-1].count || last->high <= fewValues)
+            return;
+        constexpr int further = 4;
+        Cells tail(peak, std::min(cells.end(), last + 1 + further));
+        const double noise =
+            count(tail, NoiseTarget{4 * m_task.usual, peak->count / 100}.share(plan()));
+        auto end = tail.begin() + (last - peak);
+        while (end + 1 != tail.end() && end[1].count > 2 * noise)
+            ++end;
+        // An exponential tail has all but ended where a cell holds a tenth of the one before.
+        m_tailIsOpen = end + 1 != tail.end() && end->count < end[-1].count &&
+                       end->count > end[-1].count / 10 && end->count < 15 * noise;
+        std::ranges::copy(tail, peak);
+        run.last = static_cast<int>((peak - cells.begin()) + (end - tail.begin())) +
+                   (m_tailIsOpen ? 1 : 0);
     }
 
     void summarise(const Cells& cells) {
@@ -226,7 +307,7 @@ private:
                       [&](const Cell& c) { return c.low < m_low.low || c.low > m_high.high; });
         const bool codes = m_task.question.label || static_cast<double>(cells.size()) < range();
         if (!codes || m_spec.type || !m_task.question.mayNeedCategories() ||
-            !m_column.pattern.isEmpty())
+            !m_column.pattern.isEmpty() || !m_farCodes.empty())
             return;
         m_column.type = ColumnType::Category;
         m_column.decimals = 0;
@@ -271,12 +352,12 @@ private:
                                         m_high.width() > range() / 8 ? m_high.count : 0);
         const NoiseTarget target{m_task.usual / 4, std::min(m_low.count, m_high.count) / 200,
                                  fullest > m_mass / 20 ? std::max(fullest / 25, m_mass / 60) : 0};
-        const double share = std::min(target.share(plan()), m_purse.left() / 3);
+        const double share = std::min(target.share(plan()), m_budget.left() / 3);
         const double expected = plan().countNoise(share);
         const bool oneCell = m_low.sameAs(m_high);
         Cells cells = m_spec.min && !oneCell ? Cells() : partsOf(m_low, expected, false);
         const auto lowParts = std::ssize(cells);
-        if (!oneCell && !m_spec.max)
+        if (!oneCell && !m_spec.max && !m_tailIsOpen)
             std::ranges::copy(partsOf(m_high, expected, true), std::back_inserter(cells));
         if (cells.empty())
             return false;
@@ -293,6 +374,10 @@ private:
     /// Where records thin out, more hide in the noise beyond `bound`, so it gets some room. It
     /// never crosses zero or a power of ten, which are often true limits.
     double withRoom(double bound, const Cell& end, double direction) const {
+        // The cells near 0 are so narrow that they seem empty however full the column is there.
+        if (direction < 0 && !isDate() && bound > 1 && bound < 0.12 * range() &&
+            density(end) > 0.35)
+            return 0;
         if (range() <= fewValues || density(end) > 0.35 || end.width() > range() / 4)
             return bound;
         const double reach = std::clamp(std::abs(bound - m_middle), range() / 2, range());
@@ -312,8 +397,9 @@ private:
         const double most = isDate() ? (lastDay + 1) * day - m_step : largestNumber;
         // Dividing by a power of ten gives the same double as reading the number does.
         const auto value = [&](double steps) {
-            return std::clamp(m_step < 1 ? steps / std::round(1 / m_step) : steps * m_step, least,
-                              most);
+            return std::clamp(m_step < 1 && m_column.step == 0 ? steps / std::round(1 / m_step)
+                                                               : steps * m_step,
+                              least, most);
         };
         // A wide cell starts just after a round number, which makes the better bound.
         const bool afterRound =
@@ -321,33 +407,33 @@ private:
         if (!m_spec.min)
             m_column.min = value(withRoom(m_low.low - (afterRound ? 1 : 0), m_low, -1));
         if (!m_spec.max)
-            m_column.max = std::max(m_column.min, value(withRoom(m_high.high, m_high, 1)));
+            m_column.max = std::max(
+                m_column.min, value(m_tailIsOpen ? m_high.high : withRoom(m_high.high, m_high, 1)));
         m_column.min = std::min(m_column.min, m_column.max);
+        for (const double code : m_farCodes) {
+            m_column.min = code == m_marker ? m_column.min : std::min(m_column.min, code);
+            m_column.max = code == m_marker ? m_column.max : std::max(m_column.max, code);
+        }
     }
 
-    /// No vote on single records can show that values are distinct. Row numbers have another sign.
-    bool mayBeSerial() const {
+    /// Row numbers are all different. Amounts that fill as narrow a range repeat: at most three
+    /// quarters of them differ.
+    bool isSerial() {
         constexpr double fewestRecords = 2000;
         const double ratio = range() / m_task.records;
-        return !m_spec.type && m_task.question.mayNeedCategories() && !m_task.question.label &&
-               m_column.type == ColumnType::Integer && m_task.records > fewestRecords &&
-               !m_column.nullable && ratio > 0.9 && ratio < 1.2;
-    }
-
-    /// Whether the inner parts of the range hold one record for each of their values.
-    bool isEven() {
-        Cells cells = cut({m_low.low, m_high.high}, std::ceil(range() / 10));
-        const double noise =
-            count(cells, NoiseTarget{m_task.usual / 4, m_mass / 500}.share(plan()));
-        const auto even = [&](const Cell& cell) {
-            return std::abs(cell.count - cell.width()) < 4 * noise;
-        };
-        return noise < m_mass / 80 && std::all_of(cells.begin() + 2, cells.end() - 2, even);
+        if (m_spec.type || !m_task.question.mayNeedCategories() || m_task.question.label ||
+            m_column.type != ColumnType::Integer || m_task.records < fewestRecords ||
+            m_column.nullable || ratio < 0.9 || ratio > 1.5)
+            return false;
+        const NoisyCounts distinct = m_budget.curator().countDistinct(
+            m_budget.draw(NoiseTarget{m_task.usual, m_task.records / 50}.share(plan()), 0.5),
+            m_task.index);
+        return distinct.noise < m_task.records / 20 && distinct.values[0] > 0.9 * m_task.records;
     }
 
     const BoundsTask& m_task;
     const ColumnSpec& m_spec;
-    ColumnBudget& m_purse;
+    ColumnBudget& m_budget;
     Column& m_column;
     CellCodec m_codec;
     double m_step;
@@ -357,6 +443,9 @@ private:
     double m_mass = 0;
     double m_middle = 0;
     double m_missing = 0;
+    bool m_tailIsOpen = false;
+    std::vector<double> m_farCodes;
+    double m_marker = 0; ///< The one of those that is exported as the missing marker.
 };
 
 } // namespace

@@ -6,7 +6,8 @@ namespace understudy {
 
 enum class BoundsOutcome {
     Found,
-    Serial, ///< Found, and the numbers fill their range evenly with about one record each.
+    Serial, ///< Found, and nearly each number between them is held by one record.
+
     NearlyEmpty,
     Hidden, ///< The column may be filled, but the noise hides where its values lie.
 };
@@ -19,9 +20,10 @@ struct BoundsTask {
 };
 
 /// Settles the open bounds of a number or date, and its missing cells, from noisy histograms: one
-/// over magnitudes, then finer ones over the two outermost cells that hold many records. A column
-/// of a few whole numbers becomes a category if it is the label, or its codes have gaps between
-/// them.
+/// over magnitudes, then finer ones over the two outermost cells that hold many records. A code for
+/// no answer that lies far from the rest, such as 9999, becomes the missing marker if there is
+/// none. A column of a few whole numbers becomes a category if it is the label, or its codes have
+/// gaps between them.
 BoundsOutcome findBounds(const BoundsTask& task, ColumnBudget& budget, Column& column);
 
 } // namespace understudy

@@ -2,74 +2,120 @@
 
 #include "core/data/personal_details.h"
 #include "core/data/spelling.h"
+#include "core/discovery/candidates.h"
 #include "core/numeric/scalar.h"
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace understudy {
+namespace {
 
+/// A value needs about this many times the noise on its count, in a table of so many records.
 double thresholdInNoise(double records) {
     constexpr double usualLooks = 10;
     return normalTailInverse(std::min(Budget::defaultDelta / 2, chanceOfAnyUniqueValue / records) /
                              usualLooks);
 }
 
-NoiseTarget categoriesWant(double records, std::size_t columns) {
+} // namespace
+
+NoiseTarget categoriesTarget(double records, std::size_t columns) {
     return {std::min(0.015, 0.14 / static_cast<double>(columns)),
             records / 400 / thresholdInNoise(records), records / 10 / thresholdInNoise(records)};
 }
 
-NoiseTarget classesWant(double records) {
-    NoiseTarget target = categoriesWant(records, 1);
+NoiseTarget classesTarget(double records) {
+    NoiseTarget target = categoriesTarget(records, 1);
     target.needed = records / 20 / thresholdInNoise(records);
     return target;
 }
 
-double secondLook(const NoiseTarget& target, double first, double left, double lost) {
-    const double more = std::min(std::max(4 * first, 2 * target.usual), left);
-    return lost > 0.1 && more > 1.5 * first ? more : 0;
+CategorySearch::CategorySearch(std::size_t column, std::vector<std::string> markers,
+                               NoisyValue records, ColumnBudget& budget, Key key)
+    : m_column(column),
+      m_markers(std::move(markers)),
+      m_records(records.count),
+      m_budget(budget),
+      m_key(std::move(key)),
+      m_found{.rest = records} {}
+
+std::string CategorySearch::keyOf(std::string_view text) const {
+    text = trimmed(text);
+    if (text.empty() || std::ranges::find(m_markers, text) != m_markers.end())
+        return {};
+    return m_key ? m_key(text) : std::string(text);
 }
 
-FoundCategories findCategories(std::size_t index, const ColumnSpec& spec, double records,
-                               double countNoise, const NoiseTarget& target, bool persist,
-                               ColumnBudget& budget) {
-    const std::vector<std::string> markers = declaredMarkers(spec);
-    std::set<std::string, std::less<>> known;
-    const auto key = [&](std::string_view text) -> std::optional<std::string> {
-        text = trimmed(text);
-        if (std::ranges::find(markers, text) != markers.end())
-            text = {};
-        return known.contains(text) ? std::nullopt : std::optional(std::string(text));
+void CategorySearch::keep(const QString& value, NoisyValue count) {
+    m_cells[value.toStdString()] = -1;
+    m_found.rest = {m_found.rest.count - count.count, m_found.rest.variance + count.variance};
+    if (m_found.counts.try_emplace(value, count).second && !value.isEmpty()) {
+        m_found.values << value;
+        m_found.kept += count.count;
+    }
+}
+
+void CategorySearch::look(double share) {
+    const NoisyKeys keys =
+        m_budget.curator().selectKeys(m_budget.draw(share), m_column, [&](std::string_view text) {
+            std::string key = keyOf(text);
+            return m_cells.contains(key) ? std::nullopt : std::optional(std::move(key));
+        });
+    for (std::size_t i = 0; i < keys.keys.size(); ++i)
+        keep(QString::fromStdString(keys.keys[i]), {keys.counts[i], keys.noise * keys.noise});
+    m_found.threshold = keys.threshold;
+    m_found.lost = m_found.rest.standsOut(3.5) ? m_found.rest.count : 0;
+    sortCategories(m_found.values);
+}
+
+void CategorySearch::search(const NoiseTarget& target, bool persist) {
+    // What is left for the candidates, whose counts need less than half of a key's threshold.
+    constexpr double forKeys = 0.85;
+    const double first =
+        std::min(target.share(m_budget.curator().plan()), forKeys * m_budget.left());
+    look(first);
+    const double second =
+        std::min(std::max(4 * first, 2 * target.usual), forKeys * m_budget.left());
+    if (persist && m_found.lost > m_records / 10 && second > 1.5 * first)
+        look(second);
+    // The rest is known only roughly, as a difference. A flag's other value may hide in it.
+    if (!m_found.values.isEmpty() && (m_found.rest.standsOut(1) || m_found.values.size() == 1))
+        countCandidates(m_found.values.size() == 1 ? first : first / 2);
+}
+
+void CategorySearch::countCandidates(double share) {
+    QStringList candidates = publicCandidates(m_found.values);
+    if (!m_found.hasMissing())
+        candidates << QString();
+    const int rest = static_cast<int>(candidates.size());
+    for (int cell = 0; cell < rest; ++cell)
+        m_cells[candidates[cell].toStdString()] = cell;
+    const auto ballot = [&](std::string_view text) {
+        const auto cell = m_cells.find(keyOf(text));
+        return cell == m_cells.end() ? rest : cell->second;
     };
-    FoundCategories found;
-    double unexplained = records;
-    double variance = countNoise * countNoise;
-    const auto look = [&](double share) {
-        const NoisyKeys keys = budget.curator().selectKeys(budget.draw(share), index, key);
-        for (std::size_t i = 0; i < keys.keys.size(); ++i) {
-            if (keys.keys[i].empty()) {
-                found.missing = true;
-            } else {
-                found.values << QString::fromStdString(keys.keys[i]);
-                found.kept += keys.counts[i];
-            }
-            unexplained -= keys.counts[i];
-            variance += keys.noise * keys.noise;
-        }
-        known.insert(keys.keys.begin(), keys.keys.end());
-        found.threshold = keys.threshold;
-        found.lost = unexplained > 3.5 * std::sqrt(variance) ? unexplained : 0;
+    // A little above the largest that noise alone is likely to reach among this many.
+    const double clear = std::sqrt(2 * std::log(rest + 1.0)) + 1.4;
+    // A flag that has lost its other value is useless, so a doubtful one is counted again.
+    const auto isSettled = [&](const NoisyCounts& so) {
+        return m_found.values.size() > 1 || std::ranges::none_of(so.values, [&](double count) {
+                   return count > so.noise && count < clear * so.noise;
+               });
     };
-    const double share = std::min(target.share(budget.curator().plan()), budget.left());
-    look(share);
-    if (const double more = secondLook(target, share, budget.left(), found.lost / records);
-        persist && more > 0)
-        look(more);
-    found.values.removeDuplicates();
-    sortCategories(found.values);
-    return found;
+    const NoisyCounts counts = m_budget.count(m_column, rest + 1, ballot, share, 1, isSettled);
+    const double variance = counts.noise * counts.noise;
+    for (int cell = 0; cell < rest; ++cell) {
+        if (counts.values[cell] > clear * counts.noise)
+            keep(candidates[cell], {counts.values[cell], variance});
+    }
+    const NoisyValue unlisted{counts.values.back(), variance};
+    // Candidates that fell short belong to the rest too, which only the difference shows.
+    const NoisyValue shortfall{m_found.rest.count - unlisted.count,
+                               m_found.rest.variance + variance};
+    m_found.rest = shortfall.standsOut(3) ? m_found.rest : unlisted;
+    m_found.lost = m_found.rest.standsOut(2.7) ? m_found.rest.count : 0;
+    sortCategories(m_found.values);
 }
 
 bool pointsToPeople(const QString& column, const FoundCategories& found) {

@@ -21,6 +21,7 @@ public:
     ColumnBudget(Curator& curator, Allowance& source, std::size_t left)
         : m_curator(curator),
           m_source(source),
+          m_columnsLeft(left),
           m_allowance(source.take(1 / static_cast<double>(left))) {}
     ColumnBudget(const ColumnBudget&) = delete;
     ColumnBudget& operator=(const ColumnBudget&) = delete;
@@ -28,6 +29,10 @@ public:
 
     Curator& curator() const { return m_curator; }
     double left() const { return m_allowance.share(); }
+    /// Takes this many more columns' parts, but never over half of what the others have.
+    void borrow(double parts) {
+        m_allowance.merge(m_source.take(std::min(0.5, parts / static_cast<double>(m_columnsLeft))));
+    }
     /// That share of the pool, but at most `fraction` of what is left.
     Allowance draw(double share, double fraction = 1);
 
@@ -42,6 +47,7 @@ public:
 private:
     Curator& m_curator;
     Allowance& m_source;
+    std::size_t m_columnsLeft;
     Allowance m_allowance;
 };
 

@@ -42,7 +42,11 @@ Shares tableShares(const std::vector<Question>& questions) {
         open.categories += question.mayNeedCategories() ? either : 0;
     }
     const double each = std::min(0.06, 0.38 / std::max(open.bounds + open.categories, 1.0));
-    return {std::min(0.02 * open.votes, 0.1), each * open.bounds, each * open.categories};
+    const bool labelIsOpen = std::ranges::any_of(questions, [](const Question& question) {
+        return question.label && question.mayNeedCategories();
+    });
+    return {std::min(0.02 * open.votes, 0.1), each * open.bounds,
+            each * open.categories + (labelIsOpen ? labelShare : 0)};
 }
 
 Shares sharesOf(const Outline& outline, const Declarations& declarations) {
@@ -51,7 +55,7 @@ Shares sharesOf(const Outline& outline, const Declarations& declarations) {
         return tableShares(questions);
     const std::optional<std::size_t> classes = classColumn(outline, declarations);
     return {.votes = outline.kind == DataKind::Images && !outline.shape ? 0.06 : 0,
-            .categories = classes && !questions[*classes].spec.values ? 0.12 : 0};
+            .categories = classes && !questions[*classes].spec.values ? labelShare : 0};
 }
 
 NoisyCounts countRecords(Curator& curator) {
@@ -83,7 +87,18 @@ std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& 
 }
 
 Discovered discover(Curator& curator, const Declarations& declarations, const Progress& progress,
-                    HiddenColumns hidden, std::size_t sites) {
+                    std::size_t sites) {
+    Discovered result = discoverDomain(curator, declarations, progress, sites);
+    if (result.domain.kind == DataKind::Table)
+        result.records.columns =
+            encodeTable(curator, result.domain, progress.part(0.75, 1)).columns;
+    else
+        result.records = encodeImagesOrVectors(curator, declarations, result.domain);
+    return result;
+}
+
+Discovered discoverDomain(Curator& curator, const Declarations& declarations,
+                          const Progress& progress, std::size_t sites) {
     const Outline& outline = curator.outline();
     if (curator.plan().unit().hasOpenLimit())
         curator.limitRows(chooseRowLimit(countPeopleByRows(curator), curator.plan(), outline));
@@ -91,7 +106,7 @@ Discovered discover(Curator& curator, const Declarations& declarations, const Pr
                          curator.claim(categoriesStep(outline.kind))};
     progress.report(phrase("Counting the records"), 0);
     const NoisyCounts count = countRecords(curator);
-    funds.countNoise = count.noise;
+    funds.records = {std::max(1.0, count.values[0]), count.noise * count.noise};
     // A value that one unit holds passes with a chance of δ, and every record may hold one.
     const double mostRecords = std::max(1.0, count.values[0]) + 4 * count.noise;
     funds.categories.limitDelta(chanceOfAnyUniqueValue /
@@ -100,7 +115,7 @@ Discovered discover(Curator& curator, const Declarations& declarations, const Pr
                               .records = std::max(1.0, std::round(count.values[0])),
                               .dialect = outline.dialect}};
     if (outline.kind == DataKind::Table)
-        discoverTable(curator, declarations, funds, result, progress, hidden);
+        discoverTable(curator, declarations, funds, result, progress);
     else
         discoverImagesOrVectors(curator, declarations, funds, result);
     for (Allowance* unspent : {&funds.votes, &funds.bounds, &funds.categories})

@@ -1,9 +1,16 @@
 #pragma once
 
 #include "core/data/domain.h"
+#include "core/numeric/noisy_value.h"
 #include "core/privacy/curator.h"
 
+#include <map>
+
 namespace understudy {
+
+/// For some columns, by index: the noisy count of each value in turn, and then of the missing
+/// cells. A variance of 0 marks one that is unknown.
+using CountsByColumn = std::map<std::size_t, std::vector<NoisyValue>>;
 
 /// The private records as cells of their Domain. The layout is that of Records.
 struct PrivateRecords {
@@ -16,6 +23,7 @@ struct PrivateRecords {
     /// For images and vectors, the index of the class: -1 when it was too rare to keep or is not
     /// declared, and 0 for every record when the domain has no classes.
     PerRecord<int> labels;
+    CountsByColumn counted; ///< What discovery has paid for already.
 };
 
 /// What the holder has stated about the data. All of it is public.
@@ -29,12 +37,7 @@ struct Discovered {
     Domain domain;
     PrivateRecords records;
     QStringList warnings; ///< From noisy values, so they may be shared.
-    QStringList hidden;   ///< Filled columns that noise hides; see HiddenColumns.
 };
-
-/// What becomes of filled columns whose bounds cannot be found. A site lists them and leaves them
-/// empty, since another site may find them.
-enum class HiddenColumns { Refuse, List };
 
 /// The steps that settle whatever the declarations leave open; the noisy count is always one. Their
 /// shares are fractions of the whole pool, and the method gets the rest. Throws BadInput when the
@@ -42,14 +45,13 @@ enum class HiddenColumns { Refuse, List };
 std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& declarations,
                                     const Unit& unit = {});
 
-/// Runs those steps, and gives back what they did not need. Throws BadInput, naming the columns,
-/// when noisy counts show filled columns whose bounds cannot be found. `sites` is the number of
-/// curators that do so for one run.
+/// Runs those steps, and gives back what they did not need. It ends with a domain whatever the
+/// noise hides, and warns of what it lost. `sites` is the number of curators that do so for one
+/// run.
 Discovered discover(Curator& curator, const Declarations& declarations,
-                    const Progress& progress = {}, HiddenColumns hidden = HiddenColumns::Refuse,
-                    std::size_t sites = 1);
-
-/// Throws that error, unless there are no names.
-void refuseHiddenColumns(const QStringList& names);
+                    const Progress& progress = {}, std::size_t sites = 1);
+/// The same, without reading the records into that domain.
+Discovered discoverDomain(Curator& curator, const Declarations& declarations,
+                          const Progress& progress = {}, std::size_t sites = 1);
 
 } // namespace understudy

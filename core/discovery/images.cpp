@@ -18,7 +18,7 @@ constexpr int fallbackSide = 32;
 class ShapeVote {
 public:
     ShapeVote(ColumnBudget& budget, double records)
-        : m_purse(budget),
+        : m_budget(budget),
           m_shapes(budget.curator().imageShapes()),
           m_records(records),
           m_share(NoiseTarget{0.001, records / 100, records / 20}.share(budget.curator().plan())) {}
@@ -53,7 +53,7 @@ private:
         const auto function = [&](const Block& block, std::span<int> out) {
             std::ranges::transform(block[m_shapes].values(), out.begin(), ballot);
         };
-        return m_purse.count(cells, function, m_share, fraction);
+        return m_budget.count(cells, function, m_share, fraction);
     }
 
     /// The commonest length, or with mixed sizes the commonest power of two; 0 if noise hides both.
@@ -74,7 +74,7 @@ private:
         return power < 0 ? 0 : 1 << power;
     }
 
-    ColumnBudget& m_purse;
+    ColumnBudget& m_budget;
     PerRecord<ImageShape> m_shapes;
     double m_records;
     double m_share;
@@ -91,8 +91,9 @@ std::vector<ClassLabel> findClasses(Curator& curator, std::size_t column, const 
                                     DiscoveryFunds& funds, Discovered& result) {
     const double records = result.domain.records;
     ColumnBudget budget(curator, funds.categories, 1);
-    const FoundCategories found =
-        findCategories(column, spec, records, funds.countNoise, classesWant(records), true, budget);
+    CategorySearch search(column, declaredMarkers(spec), funds.records, budget);
+    search.search(classesTarget(records), true);
+    const FoundCategories& found = search.found();
     std::vector<ClassLabel> classes = classesOf(found.values);
     QStringList names;
     for (const ClassLabel& label : classes)
@@ -149,7 +150,6 @@ void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
         domain.classes = spec.values ? classesOf(*spec.values)
                                      : findClasses(curator, *column, spec, funds, result);
     }
-    result.records = encodeImagesOrVectors(curator, declarations, domain);
 }
 
 PrivateRecords encodeImagesOrVectors(Curator& curator, const Declarations& declarations,

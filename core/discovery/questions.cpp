@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/data/schema_json.h"
+#include "core/data/spelling.h"
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +18,7 @@ bool isNumeric(ColumnType type) {
 }
 
 void listAllowedValues(const Rule& rule, qsizetype place, ColumnSpec& spec) {
-    if (spec.values || spec.min || spec.max || spec.decimals || spec.pattern ||
+    if (spec.values || spec.min || spec.max || spec.decimals || spec.step || spec.pattern ||
         spec.type.value_or(ColumnType::Category) != ColumnType::Category)
         return;
     QStringList values;
@@ -76,7 +77,7 @@ void applyLabel(DataKind kind, Question& question) {
 } // namespace
 
 bool Question::needsVote() const {
-    if (!spec.type)
+    if (!spec.type || spec.isList)
         return true;
     // Open categories show their missing cells as they are found.
     if (spec.type == ColumnType::Category)
@@ -96,8 +97,10 @@ bool Question::mayNeedBounds() const {
 }
 
 bool Question::mayNeedCategories() const {
-    return spec.type ? spec.type == ColumnType::Category && !spec.values
-                     : !spec.min && !spec.max && !spec.decimals && !spec.pattern && !ordered;
+    return spec.type ? spec.type == ColumnType::Category && (!spec.values || spec.isList)
+
+                     : !spec.min && !spec.max && !spec.decimals && !spec.pattern && !spec.step &&
+                           !ordered;
 }
 
 std::optional<std::size_t> classColumn(const Outline& outline, const Declarations& declarations) {
@@ -150,8 +153,11 @@ Column declaredColumn(const ColumnSpec& spec) {
     const QStringList missing = spec.missing.value_or(QStringList());
     column.missingMarker = missing.value(0);
     column.otherMissing = missing.mid(1);
-    if (column.type == ColumnType::Category)
-        column.values = spec.values.value_or(QStringList());
+    if (column.type == ColumnType::Category && spec.values && !spec.isList) {
+        column.values = *spec.values;
+        if (spec.other)
+            column.addOther(*spec.other);
+    }
     if (column.isNumeric()) {
         const bool whole = column.type != ColumnType::Real;
         const double low = spec.min.value_or(spec.max.value_or(0));
@@ -159,7 +165,11 @@ Column declaredColumn(const ColumnSpec& spec) {
         column.min = whole ? std::ceil(low) : low;
         column.max = std::max(column.min, whole ? std::floor(high) : high);
         column.pattern = spec.pattern.value_or(QString());
-        column.decimals = spec.decimals.value_or(0);
+        column.step = spec.step.value_or(0);
+        // Enough to write each multiple of the step.
+        const std::optional<SpeltNumber> step =
+            readNumber(QByteArray::number(column.step, 'g', 15).toStdString(), '.');
+        column.decimals = std::max(spec.decimals.value_or(0), step ? step->decimals : 0);
     }
     return column;
 }

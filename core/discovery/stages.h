@@ -4,17 +4,21 @@
 
 namespace understudy {
 
+/// The share of the pool that is reserved for finding a label's classes.
+constexpr double labelShare = 0.12;
+
 /// The allowances of discovery's steps. What is left in them afterwards goes to the method.
 struct DiscoveryFunds {
     Allowance votes;
     Allowance bounds;
     Allowance categories;
-    double countNoise = 0; ///< On the number of records.
+    NoisyValue records;
 };
 
-/// Each of these completes a result that has its kind and its noisy number of records.
+/// Each of these completes the domain of a result that has its kind and its noisy number of
+/// records.
 void discoverTable(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
-                   Discovered& result, const Progress& progress, HiddenColumns hidden);
+                   Discovered& result, const Progress& progress);
 void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
                              DiscoveryFunds& funds, Discovered& result);
 

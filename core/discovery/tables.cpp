@@ -1,14 +1,18 @@
-#include "core/base/error.h"
+#include "core/base/phrase.h"
 #include "core/data/cells.h"
 #include "core/data/dates.h"
 #include "core/data/personal_details.h"
 #include "core/data/rules.h"
 #include "core/discovery/bounds.h"
 #include "core/discovery/categories.h"
+#include "core/discovery/exact_values.h"
+#include "core/discovery/lists.h"
+#include "core/discovery/small_numbers.h"
 #include "core/discovery/stages.h"
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace understudy {
 namespace {
@@ -35,17 +39,14 @@ public:
         }
     }
 
-    void run(HiddenColumns hidden) {
+    void run() {
         voteOnTypes();
+        settleLabel();
         shareOutFunds();
         settleBounds();
-        listHiddenColumns();
-        if (hidden == HiddenColumns::Refuse)
-            refuseHiddenColumns(m_result.hidden);
         settleCategories();
         completeDomain();
         warn();
-        m_result.records = encodeTable(m_curator, m_result.domain, m_progress.part(0.75, 1));
     }
 
 private:
@@ -59,14 +60,28 @@ private:
     }
     std::vector<std::size_t> openBounds() const {
         return columnsThat([&](std::size_t index) {
-            return m_verdicts[index].column.isNumeric() && m_questions[index].mayNeedBounds();
+            return m_verdicts[index].column.isNumeric() && m_questions[index].mayNeedBounds() &&
+                   !m_settled.contains(index);
         });
     }
     std::vector<std::size_t> openCategories() const {
         return columnsThat([&](std::size_t index) {
             const Verdict& verdict = m_verdicts[index];
             return verdict.column.type == ColumnType::Category && verdict.column.values.isEmpty() &&
-                   verdict.fill == Verdict::Fill::Filled && m_questions[index].mayNeedCategories();
+                   verdict.fill == Verdict::Fill::Filled &&
+                   m_questions[index].mayNeedCategories() && !m_settled.contains(index);
+        });
+    }
+    /// Undeclared numbers with so many steps between their bounds that they may be codes, or lie on
+    /// a coarser step.
+    std::vector<std::size_t> openNumbers() const {
+        constexpr double fewestSteps = 30;
+        return columnsThat([&](std::size_t index) {
+            const Column& column = m_verdicts[index].column;
+            return (column.type == ColumnType::Integer || column.type == ColumnType::Real) &&
+                   column.step == 0 && m_verdicts[index].fill == Verdict::Fill::Filled &&
+                   m_questions[index].mayNeedCategories() &&
+                   column.max - column.min > fewestSteps * resolution(column);
         });
     }
     int percent(double records) const {
@@ -97,10 +112,37 @@ private:
         forEach(columns, m_funds.votes, phrase("Voting on types"), 0, vote);
     }
 
+    /// The label takes what it needs before any other column.
+    void settleLabel() {
+        const std::vector<std::size_t> labels = columnsThat([&](std::size_t i) {
+            return m_questions[i].label && m_questions[i].mayNeedCategories();
+        });
+        if (labels.empty())
+            return;
+        const std::size_t index = labels.front();
+        Verdict& verdict = m_verdicts[index];
+        Allowance own =
+            m_funds.categories.take(std::min(0.9, 1.3 * labelShare / m_funds.categories.share()));
+        {
+            ColumnBudget budget(m_curator, own, 1);
+            if (verdict.column.isNumeric()) {
+                settleNumbers(index, budget, labelShare / 15);
+            } else if (verdict.fill != Verdict::Fill::NearlyEmpty) {
+                verdict.fill = Verdict::Fill::Filled;
+                settleTexts(index, budget, classesTarget(m_records));
+            }
+        }
+        m_funds.categories.merge(std::move(own));
+        m_settled.insert(index);
+    }
+
     /// Now that the types are known, each open column gets an equal part of all that is left.
     void shareOutFunds() {
         const auto bounds = static_cast<double>(openBounds().size());
-        const auto categories = static_cast<double>(openCategories().size());
+        // Wide numbers get one cheap look for exact values.
+        const double categories = m_funds.categories.empty()
+                                      ? 0
+                                      : static_cast<double>(openCategories().size()) + bounds / 10;
         if (bounds + categories == 0)
             return;
         (bounds > 0 ? m_funds.bounds : m_funds.categories).merge(std::move(m_funds.votes));
@@ -115,45 +157,108 @@ private:
     void settleBounds() {
         const std::vector<std::size_t> columns = openBounds();
         const double usual = std::min(0.008, 0.12 / std::max<double>(columns.size(), 1));
-        const auto settle = [&](std::size_t index, ColumnBudget& budget) {
-            Verdict& verdict = m_verdicts[index];
-            const BoundsOutcome outcome =
-                findBounds({index, m_questions[index], m_records, usual}, budget, verdict.column);
-            const Question& question = m_questions[index];
-            const Column& column = verdict.column;
-            if (outcome == BoundsOutcome::Serial)
-                makeIdentifier(verdict.column);
-            else if (!question.spec.type && question.mayNeedCategories() &&
-                     column.type == ColumnType::Integer &&
-                     spansPhoneNumbers(column.name, column.min, column.max))
-                withhold(verdict.column);
-            else if (outcome == BoundsOutcome::NearlyEmpty)
-                verdict.fill = Verdict::Fill::NearlyEmpty;
-            else if (outcome == BoundsOutcome::Hidden)
-                verdict.fill = Verdict::Fill::Unknown;
-        };
-        forEach(columns, m_funds.bounds, phrase("Finding bounds"), 0.25, settle);
+        forEach(
+            columns, m_funds.bounds, phrase("Finding bounds"), 0.25,
+            [&](std::size_t index, ColumnBudget& budget) { settleNumbers(index, budget, usual); });
     }
 
-    void listHiddenColumns() {
-        for (const Verdict& verdict : m_verdicts) {
-            if (verdict.fill == Verdict::Fill::Unknown)
-                m_result.hidden << verdict.column.name;
+    void settleNumbers(std::size_t index, ColumnBudget& budget, double usual) {
+        Verdict& verdict = m_verdicts[index];
+        Column& column = verdict.column;
+        const Question& question = m_questions[index];
+        const BoundsTask task{index, question, m_records, usual};
+        if (verdict.isSmall && !question.spec.min && !question.spec.max) {
+            if (auto counts = findSmallNumbers(task, budget, column); !counts.empty()) {
+                m_result.records.counted[index] = std::move(counts);
+                return;
+            }
         }
+        const BoundsOutcome outcome =
+            budget.left() > 1e-9 ? findBounds(task, budget, column) : BoundsOutcome::Hidden;
+        if (outcome == BoundsOutcome::Serial)
+            makeIdentifier(column);
+        else if (outcome != BoundsOutcome::Found)
+            verdict.fill = outcome == BoundsOutcome::Hidden ? Verdict::Fill::Unknown
+                                                            : Verdict::Fill::NearlyEmpty;
+        else if (!question.spec.type && question.mayNeedCategories() &&
+                 column.type == ColumnType::Integer &&
+                 spansPhoneNumbers(column.name, column.min, column.max))
+            withhold(column);
     }
 
     void settleCategories() {
+        if (m_funds.categories.empty())
+            return;
+        m_funds.categories.merge(std::move(m_funds.bounds));
         const std::vector<std::size_t> columns = openCategories();
-        const auto settle = [&](std::size_t index, ColumnBudget& budget) {
-            const Question& question = m_questions[index];
-            const bool unpromising = !question.spec.type && !question.label &&
-                                     (namedLikeIdentifier(question.spec.name) ||
-                                      m_verdicts[index].shape == TextShape::Sentences);
-            const NoiseTarget target = categoriesWant(m_records, columns.size());
-            adopt(index, findCategories(index, question.spec, m_records, m_funds.countNoise, target,
-                                        !unpromising, budget));
+        const std::vector<std::size_t> numbers = openNumbers();
+        const NoiseTarget target = categoriesTarget(m_records, columns.size() + 1);
+        for (std::size_t done = 0; done < numbers.size(); ++done) {
+            ColumnBudget budget(m_curator, m_funds.categories,
+                                columns.size() + numbers.size() - done);
+            settleExactValues(numbers[done], budget, target);
+        }
+        forEach(
+            columns, m_funds.categories, phrase("Finding categories"), 0.5,
+            [&](std::size_t index, ColumnBudget& budget) { settleTexts(index, budget, target); });
+    }
+
+    void settleExactValues(std::size_t index, ColumnBudget& budget, const NoiseTarget& target) {
+        Column& column = m_verdicts[index].column;
+        const double share = std::min(
+            NoiseTarget{target.usual / 8, m_records / 400, m_records / 120}.share(m_curator.plan()),
+            budget.left() / 3);
+        // No value could pass a threshold of a fifth of the records.
+        if (m_curator.plan().countNoise(share) > m_records / 30)
+            return;
+        CategorySearch search(
+            index,
+            declaredMarkers({.missing = QStringList{column.missingMarker} + column.otherMissing}),
+            m_funds.records, budget);
+        const auto common = [&] {
+            return CommonNumbers(search.found().counts, column, m_curator.outline().dialect);
         };
-        forEach(columns, m_funds.categories, phrase("Finding categories"), 0.5, settle);
+        search.look(share);
+        if (common().mayBeCodes())
+            search.search(target, true);
+        const double step = common().commonStep() * resolution(column);
+        if (common().areCodes(m_records)) {
+            column = {.name = column.name,
+                      .nullable = column.nullable,
+                      .missingMarker = column.missingMarker,
+                      .otherMissing = column.otherMissing};
+            keepValues(index, search.found());
+        } else if (step > resolution(column) && budget.left() > 1e-9 &&
+                   lieOnStep(index, column, step, m_records, budget)) {
+            column.step = step;
+            column.min = std::ceil(column.min / step - 1e-9) * step;
+            column.max = std::max(column.min, std::ceil(column.max / step - 1e-9) * step);
+        }
+    }
+
+    void settleTexts(std::size_t index, ColumnBudget& budget, const NoiseTarget& target) {
+        const Question& question = m_questions[index];
+        const ColumnSpec& spec = question.spec;
+        Verdict& verdict = m_verdicts[index];
+        CategorySearch search(index, declaredMarkers(spec), m_funds.records, budget);
+        if (verdict.separator != 0 && !spec.values)
+            search.look(std::min(target.share(m_curator.plan()), budget.left() / 4));
+        // A few combinations do as categories.
+        if (spec.isList || (verdict.separator != 0 && search.found().lost > m_records / 10)) {
+            if (const auto lists = findLists(index, spec, verdict.separator, search.found(),
+                                             m_funds.records, budget)) {
+                verdict.column.separator = verdict.separator;
+                m_lists << spec.name;
+                return keepValues(index, *lists);
+            }
+            if (spec.values)
+                return adopt(index, {});
+        }
+        const bool unpromising =
+            !spec.type && !question.label &&
+            (namedLikeIdentifier(spec.name) || verdict.shape == TextShape::Sentences);
+        search.search(target, !unpromising);
+        adopt(index, search.found());
     }
 
     /// A column in which hardly a value repeats often is an identifier or free text, if its name or
@@ -177,13 +282,24 @@ private:
             column.nullable = true;
             m_valueless << column.name;
         } else {
-            column.values = found.values;
-            // Many rare values are better shown as missing than added to the common ones.
-            const bool blanks = found.missing || column.nullable || found.lost > m_records / 20;
-            column.nullable = question.spec.nullable.value_or(blanks);
-            if (found.lost > m_records / 50)
-                m_thinned << phrase("\"%1\" (%2%)", column.name, percent(found.lost));
+            keepValues(index, found);
         }
+    }
+
+    void keepValues(std::size_t index, const FoundCategories& found) {
+        const ColumnSpec& spec = m_questions[index].spec;
+        Column& column = m_verdicts[index].column;
+        column.values = found.values;
+        column.nullable = spec.nullable.value_or(found.hasMissing() || column.nullable);
+        if (found.lost > 0) {
+            column.addOther(spec.other.value_or(Column::usualOther));
+            m_thinned << phrase("\"%1\" (%2%)", column.name, percent(found.lost));
+        }
+        std::vector<NoisyValue>& counts = m_result.records.counted[index];
+        for (const QString& value : column.values + QStringList{QString()})
+            counts.push_back(!value.isEmpty() && value == column.other ? found.rest
+                             : found.counts.contains(value)            ? found.counts.at(value)
+                                                                       : NoisyValue());
     }
 
     void makeIdentifier(Column& column) {
@@ -202,8 +318,8 @@ private:
             Column column = m_verdicts[index].column;
             if (m_verdicts[index].fill != Verdict::Fill::Filled) {
                 column = {.name = column.name, .missingMarker = column.missingMarker};
-                if (m_verdicts[index].fill == Verdict::Fill::NearlyEmpty)
-                    m_empty << column.name;
+                (m_verdicts[index].fill == Verdict::Fill::NearlyEmpty ? m_empty : m_hidden)
+                    << column.name;
             } else if (column.type == ColumnType::Date || column.type == ColumnType::DateTime) {
                 const DatePattern iso = DatePattern::iso(column.type == ColumnType::DateTime);
                 column.pattern = DatePattern::fromText(column.pattern).value_or(iso).toText();
@@ -240,10 +356,15 @@ private:
         about(m_empty, "Nearly empty, and exported empty: %1.");
         about(m_valueless, "No value is common enough to keep at this ε, so these are exported "
                            "empty: %1. Declare their values to keep them.");
+        about(m_hidden, "The noise hides what these hold at this ε, so they are exported empty: "
+                        "%1. Declare each one's type and its bounds or values to keep them.");
+        about(m_lists, "Taken for lists, and exported as typical ones: %1. They keep how often "
+                       "each common item occurs, and little of its links.");
         if (!m_thinned.isEmpty())
-            warnings << phrase("Values too rare to keep at this ε fill about these shares of the "
-                               "records: %1. Declare the values to keep them.",
-                               m_thinned.join(", "));
+            warnings << phrase(
+                "Values too rare to keep at this ε are exported as one other value, in about these "
+                "shares of the records: %1. Declare the values to keep them.",
+                m_thinned.join(", "));
         for (const Verdict& verdict : m_verdicts) {
             const Column& column = verdict.column;
             if (verdict.strays > 0 && column.isNumeric())
@@ -267,12 +388,15 @@ private:
     const Progress& m_progress;
     std::vector<Question> m_questions;
     std::vector<Verdict> m_verdicts;
+    std::set<std::size_t> m_settled; ///< Ahead of the others.
 
     // The columns to warn of.
     QStringList m_identifiers;
     QStringList m_personal;
     QStringList m_texts;
     QStringList m_empty;
+    QStringList m_hidden;
+    QStringList m_lists;
     QStringList m_valueless;
     QStringList m_thinned;
 };
@@ -280,18 +404,8 @@ private:
 } // namespace
 
 void discoverTable(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
-                   Discovered& result, const Progress& progress, HiddenColumns hidden) {
-    TableDiscovery(curator, declarations, funds, result, progress).run(hidden);
-}
-
-void refuseHiddenColumns(const QStringList& names) {
-    if (!names.isEmpty())
-        throw badInput(
-            phrase("There are too few records at this ε to find the bounds or categories of "
-                   "%1, so the output would be mostly noise. The attempt stays in the ledger.",
-                   quoted(names)),
-            phrase("Declare each one's type and its bounds (min and max) or values in a schema, "
-                   "drop the columns that you do not need, or raise ε."));
+                   Discovered& result, const Progress& progress) {
+    TableDiscovery(curator, declarations, funds, result, progress).run();
 }
 
 PrivateRecords encodeTable(Curator& curator, const Domain& domain, const Progress& progress) {

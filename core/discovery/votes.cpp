@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 namespace understudy {
 namespace {
@@ -21,18 +22,23 @@ constexpr double trace = 0.01;
 
 constexpr std::array decimalSteps{1, 2, 3, 4, 5, 6, 7, 8, 10, 12, mostDecimals};
 
+constexpr std::string_view listSeparators = ";|,";
+
 /// The cells of the vote on types. They follow those of the missing markers.
 enum Kind : int {
     Whole,                // By the zeros after its decimal mark: none, one, or more.
-    Fraction = Whole + 3, // By decimalSteps.
-    Signed = Fraction + static_cast<int>(decimalSteps.size()), // With a currency or per cent sign.
+    Small = Whole + 3,    // The same, from 0 to 20.
+    Fraction = Small + 3, // By decimalSteps.
+    Extreme = Fraction + static_cast<int>(decimalSteps.size()), // Too small or large for decimals.
+    Signed, // With a currency, a per cent sign or a unit.
     CompactDate,
     Code,
     Date,
     Token,
     Words,
     Sentence,
-    KindCount
+    List, // By listSeparators.
+    KindCount = List + static_cast<int>(listSeparators.size())
 };
 
 int markerCount() {
@@ -40,8 +46,11 @@ int markerCount() {
 }
 
 int numberKind(const SpeltNumber& number) {
+    if (const double size = std::abs(number.value); size != 0 && (size < 1e-9 || size >= 1e16))
+        return Extreme;
     if (number.decimals == 0 || number.value == std::floor(number.value))
-        return Whole + std::min(number.decimals, 2);
+        return (number.value >= 0 && number.value <= 20 ? Small : Whole) +
+               std::min(number.decimals, 2);
     const auto* step = std::ranges::lower_bound(decimalSteps, number.decimals);
     return Fraction + static_cast<int>(step - decimalSteps.begin());
 }
@@ -56,6 +65,24 @@ bool isCode(std::string_view text) {
            (text.back() == '+' && digits(text.substr(0, text.size() - 1)));
 }
 
+/// Its `pattern` counts on from numberPatterns() through unitPatterns().
+std::optional<SpeltNumber> readQuantity(std::string_view text, char decimalMark) {
+    text = trimmed(text);
+    const int unit = dropUnit(text);
+    std::optional<SpeltNumber> number = readNumber(text, decimalMark);
+    if (number && unit >= 0)
+        number->pattern = static_cast<int>(numberPatterns().size()) + unit;
+    return number;
+}
+
+/// Whether the text is short items with `separator` between them, and so no sentence.
+bool isList(std::string_view text, char separator) {
+    const auto isShort = [](std::string_view item) { return std::ranges::count(item, ' ') < 4; };
+    // One comma is more often part of a value, as in "Austin, TX".
+    return std::ranges::count(text, separator) >= (separator == ',' ? 2 : 1) &&
+           std::ranges::all_of(listItems(text, separator), isShort);
+}
+
 int kindOf(std::string_view text, char decimalMark) {
     if (text.front() == '+' && looksLikePhone(text))
         return Token;
@@ -67,6 +94,12 @@ int kindOf(std::string_view text, char decimalMark) {
     }
     if (readDate(text))
         return Date;
+    if (readQuantity(text, decimalMark))
+        return Signed;
+    for (std::size_t place = 0; place < listSeparators.size(); ++place) {
+        if (isList(text, listSeparators[place]))
+            return List + static_cast<int>(place);
+    }
     const auto spaces = std::ranges::count(text, ' ');
     if (spaces > 0)
         return spaces >= 4 ? Sentence : Words;
@@ -102,7 +135,7 @@ struct Kinds {
     double of(int first, int end) const { return clearSum(counts, first, end); }
     double of(int kind) const { return clearCount(counts, kind); }
     double numbers() const { return of(Whole, Code); }
-    double fractions() const { return of(Fraction, Signed); }
+    double fractions() const { return of(Fraction, Extreme) + of(Extreme); }
     double texts() const { return of(Token, KindCount); }
     double filled() const { return numbers() + of(Code) + of(Date) + texts(); }
 
@@ -122,7 +155,9 @@ ColumnType typeByKinds(const Kinds& kinds, const Question& question) {
     const double dates = kinds.of(Date);
     if (spec.pattern && !spec.pattern->isEmpty())
         return spec.pattern->contains('#') ? ColumnType::Real : ColumnType::Date;
-    if (spec.min || spec.max || spec.decimals)
+    if (spec.other)
+        return ColumnType::Category;
+    if (spec.min || spec.max || spec.decimals || spec.step)
         return ColumnType::Real;
     if (dates + kinds.of(CompactDate) > (dates > 0 ? majority : 0.9) * filled)
         return ColumnType::Date;
@@ -144,11 +179,37 @@ TextShape shapeByKinds(const Kinds& kinds) {
     return codes > majority * kinds.filled() ? TextShape::Codes : TextShape::Words;
 }
 
+/// Where nearly every cell has several commas, they are part of the value, as in an address.
+char separatorByKinds(const Kinds& kinds, bool isDeclared) {
+    const auto first = kinds.counts.values.begin() + List;
+    const auto place = std::max_element(first, kinds.counts.values.end()) - first;
+    const double share = kinds.of(List + static_cast<int>(place)) / kinds.filled();
+    // A declared list without any of the others has commas, though perhaps never two.
+    const char separator = share > 0 ? listSeparators[place] : ',';
+    return isDeclared || (separator == ',' ? share > 0.1 && share < 0.8 : share > 0.1) ? separator
+                                                                                       : '\0';
+}
+
+/// A step that keeps five digits of the commonest power of ten.
+double stepOfExtremes(char decimalMark, const Poll& poll) {
+    constexpr int lowest = -90;
+    const auto power = [&](std::string_view text) {
+        const std::optional<SpeltNumber> number = readQuantity(text, decimalMark);
+        return number && number->value != 0 && numberKind(*number) == Extreme
+                   ? static_cast<int>(std::floor(std::log10(std::abs(number->value)))) - lowest
+                   : -1;
+    };
+    const NoisyCounts counts = poll(101 - lowest, power, hasWinner);
+    return clearCount(counts, commonest(counts)) > 0
+               ? std::pow(10.0, commonest(counts) + lowest - 5)
+               : 0;
+}
+
 /// The fewest decimals that all but one in twenty of the fractions fit.
 int decimalsOfFractions(const Kinds& kinds) {
     const double fractions = kinds.fractions();
     double longer = 0;
-    for (int kind = Signed - 1; kind >= Fraction; --kind) {
+    for (int kind = Extreme - 1; kind >= Fraction; --kind) {
         longer += kinds.of(kind);
         if (longer > 0.05 * fractions)
             return decimalSteps[kind - Fraction];
@@ -164,28 +225,44 @@ int decimalsOfRange(const Column& column) {
     return std::clamp(needed, 0, mostDecimals);
 }
 
-void settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const Poll& poll,
-                  Column& column) {
+/// Returns false for numbers with different units, which cannot be compared.
+bool settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const Poll& poll,
+                  Verdict& verdict) {
+    Column& column = verdict.column;
     if (kinds.of(Signed) > kinds.numbers() / 2) {
         const auto pattern = [&](std::string_view text) {
-            const std::optional<SpeltNumber> number = readNumber(text, decimalMark);
+            const std::optional<SpeltNumber> number = readQuantity(text, decimalMark);
             return number ? number->pattern : -1;
         };
         const auto kind = [&](std::string_view text) {
-            const std::optional<SpeltNumber> number = readNumber(text, decimalMark);
+            const std::optional<SpeltNumber> number = readQuantity(text, decimalMark);
             return number ? numberKind(*number) : -1;
         };
-        if (!spec.pattern)
-            column.pattern = fromUtf8(
-                numberPatterns()[commonest(poll(numberPatterns().size(), pattern, hasWinner))]);
+        if (!spec.pattern) {
+            const std::size_t signs = numberPatterns().size();
+            const NoisyCounts counts = poll(signs + unitPatterns().size(), pattern, hasWinner);
+            const std::size_t winner = commonest(counts);
+            column.pattern = fromUtf8(winner < signs ? numberPatterns()[winner]
+                                                     : unitPatterns()[winner - signs]);
+            const auto isOtherUnit = [&](std::size_t unit) {
+                const double count = counts.values[signs + unit];
+                return count > 5 * counts.noise && count > counts.values[winner] / 50 &&
+                       fromUtf8(unitPatterns()[unit]).remove(' ') !=
+                           QString(column.pattern).remove(' ');
+            };
+            if (!spec.type &&
+                std::ranges::any_of(std::views::iota(std::size_t{0}, unitPatterns().size()),
+                                    isOtherUnit))
+                return false;
+        }
         kinds = Kinds(poll(KindCount, kind, hasWinner));
     }
     const double numbers = kinds.numbers();
     const bool fractions = kinds.fractions() > trace * numbers;
     if (!spec.type) {
         const bool wholeBounds = std::ceil(column.min) <= std::floor(column.max);
-        const bool whole =
-            numbers > 0 && !fractions && spec.decimals.value_or(0) == 0 && wholeBounds;
+        const bool whole = numbers > 0 && !fractions && spec.decimals.value_or(0) == 0 &&
+                           std::fmod(spec.step.value_or(1), 1) == 0 && wholeBounds;
         ColumnSpec typed = spec;
         typed.type = whole ? ColumnType::Integer : ColumnType::Real;
         const Column declared = declaredColumn(typed);
@@ -193,15 +270,24 @@ void settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const P
         column.min = declared.min;
         column.max = declared.max;
     }
-    if (spec.decimals)
-        return;
-    const auto first = kinds.counts.values.begin() + Whole;
+    verdict.isSmall = column.type == ColumnType::Integer && !spec.step &&
+                      kinds.of(Small, Fraction) > 0.9 * numbers &&
+                      kinds.of(Whole, Small) < numbers / 10;
+    if (spec.decimals || (spec.step && column.decimals > 0))
+        return true;
+    std::array<double, 3> byZeros{};
+    for (int zeros = 0; zeros < 3; ++zeros)
+        byZeros[zeros] = kinds.counts.values[Whole + zeros] + kinds.counts.values[Small + zeros];
+    if (!spec.step && column.type == ColumnType::Real &&
+        kinds.of(Extreme) > kinds.of(Fraction, Extreme))
+        column.step = stepOfExtremes(decimalMark, poll);
     if (fractions && column.type == ColumnType::Real)
         column.decimals = decimalsOfFractions(kinds);
     else if (kinds.of(Whole, Fraction) > numbers / 2)
-        column.decimals = static_cast<int>(std::max_element(first, first + 3) - first);
+        column.decimals = static_cast<int>(std::ranges::max_element(byZeros) - byZeros.begin());
     else if (numbers == 0 && column.type == ColumnType::Real)
         column.decimals = decimalsOfRange(column);
+    return true;
 }
 
 /// Each layout has two cells: for dates that fit it alone, and for those that its twin fits too.
@@ -320,7 +406,7 @@ void settleMissing(const NoisyCounts& counts, const ColumnSpec& spec, Column& co
 
 Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& poll) {
     ColumnSpec spec = question.spec;
-    if (spec.type == ColumnType::Category)
+    if (spec.type == ColumnType::Category && !spec.isList)
         return voteOnMissingCategory(spec, dialect, poll);
     const std::vector<std::string> declared = declaredMarkers(spec);
     const auto ballot = [&](std::string_view text) {
@@ -335,6 +421,7 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
     Verdict verdict{.column = declaredColumn(spec), .shape = shapeByKinds(kinds)};
     Column& column = verdict.column;
     if (column.type == ColumnType::Category) {
+        verdict.separator = separatorByKinds(kinds, spec.isList);
         column.nullable = spec.nullable.value_or(clearCount(vote, 0) > 0);
         if (kinds.filled() + clearSum(vote, 1, markerCount()) == 0)
             verdict.fill =
@@ -342,25 +429,39 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
         return verdict;
     }
     settleMissing(vote, spec, column);
-    if (column.type == ColumnType::Date || column.type == ColumnType::DateTime) {
+    bool areCodes = false;
+    if (column.type == ColumnType::Date || column.type == ColumnType::DateTime)
         settleDate(question.spec, poll, verdict);
-    } else {
-        settleNumber(kinds, question.spec, dialect.decimalMark, poll, column);
-    }
+    else
+        areCodes = !settleNumber(kinds, question.spec, dialect.decimalMark, poll, verdict);
     // A declared pattern may read cells that the vote took for text.
     if (!spec.pattern)
         verdict.strays = kinds.texts();
     if (verdict.strays > 0)
         column.nullable = spec.nullable.value_or(true);
-    if (!question.spec.type && column.type == ColumnType::Integer && question.mayNeedCategories() &&
-        (namedLikeIdentifier(spec.name) || namedLikeCode(spec.name) ||
-         namedLikeContact(spec.name))) {
+    // Codes such as 250.01 have fractions.
+    areCodes = areCodes ||
+               (column.type == ColumnType::Real && namedLikeCode(spec.name) &&
+                kinds.fractions() < 0.4 * kinds.numbers()) ||
+               (column.type == ColumnType::Integer &&
+                (namedLikeIdentifier(spec.name) || namedLikeCode(spec.name) ||
+                 namedLikeContact(spec.name)));
+    if (areCodes && !question.spec.type && question.mayNeedCategories()) {
         const bool nullable = column.nullable;
         column = declaredColumn(question.spec);
         column.nullable = nullable;
         verdict.strays = 0;
     }
     return verdict;
+}
+
+NoisyValue missingCells(const NoisyCounts& counts, int cells) {
+    NoisyValue missing;
+    for (int cell = 0; cell < cells; ++cell) {
+        if (const double count = clearCount(counts, cell); count > 0)
+            missing = {missing.count + count, missing.variance + counts.noise * counts.noise};
+    }
+    return missing;
 }
 
 } // namespace understudy

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/discovery/questions.h"
+#include "core/numeric/noisy_value.h"
 
 namespace understudy {
 
@@ -24,7 +25,9 @@ struct Verdict {
     Column column; ///< With its type, pattern, decimals and missing cells; the rest as declared.
     Fill fill = Fill::Filled;
     TextShape shape = TextShape::Words;
-    double strays = 0; ///< Cells of a number or date column that are neither that nor missing.
+    bool isSmall = false; ///< Nearly all its numbers are whole, and from 0 to 20.
+    char separator = 0;   ///< Set when its cells may be lists.
+    double strays = 0;    ///< Cells of a number or date column that are neither that nor missing.
     bool orderUnsure = false; ///< Its dates do not show whether the day or the month comes first.
     bool orderMixed = false;  ///< Some can only be day-first, and some only month-first.
 };
@@ -39,5 +42,8 @@ std::vector<std::string> declaredMarkers(const ColumnSpec& spec);
 
 /// Sets the open facts about missing cells from a histogram that starts with markerIndex()'s cells.
 void settleMissing(const NoisyCounts& counts, const ColumnSpec& spec, Column& column);
+
+/// The records in those of the first `cells` cells that stand out; unknown if none does.
+NoisyValue missingCells(const NoisyCounts& counts, int cells);
 
 } // namespace understudy

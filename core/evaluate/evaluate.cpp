@@ -48,6 +48,7 @@ HolderOnly<Evaluation> evaluate(const Comparison& comparison, const EvaluationOp
     Random streams(options.seed);
     Random random = streams.fork();
     progress.report(phrase("Comparing distributions"), 0);
+    result.findings = findFaults(comparison);
     result.fidelity = measureFidelity(comparison, random, progress);
     result.geometry = measureGeometry(comparison, options, random, progress);
     result.galleries = makeGalleries(comparison, random, progress);

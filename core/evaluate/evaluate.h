@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/evaluate/fidelity.h"
+#include "core/evaluate/findings.h"
 #include "core/evaluate/geometry.h"
 #include "core/evaluate/risk.h"
 #include "core/evaluate/utility.h"
@@ -19,6 +20,7 @@ struct Evaluation {
     std::size_t realRecords = 0;
     std::size_t syntheticRecords = 0;
     std::size_t testRecords = 0;
+    std::vector<Finding> findings;
     Fidelity fidelity;
     Geometry geometry;
     Galleries galleries;

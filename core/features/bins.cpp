@@ -338,28 +338,32 @@ std::vector<std::size_t> modelledColumns(const Domain& domain) {
     return columns;
 }
 
-std::vector<double> histogramFractions(const Domain& domain) {
+std::vector<double> histogramFractions(const Domain& domain, const CountsByColumn& counted) {
     std::vector<double> weights;
     for (const std::size_t column : modelledColumns(domain))
-        weights.push_back(histogramWeight(domain.columns[column]));
+        weights.push_back(histogramWeight(domain.columns[column]) *
+                          (counted.contains(column) ? 0.5 : 1));
     for (std::size_t i = 0; i < weights.size(); ++i)
         weights[i] /= sum(std::span(weights).subspan(i));
     return weights;
 }
 
 std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain& domain,
-                            const std::vector<PerRecord<double>>& cells, const BinLimits& limits,
+                            const PrivateRecords& records, const BinLimits& limits,
                             const Progress& progress) {
     const std::vector<std::size_t> columns = modelledColumns(domain);
-    const std::vector<double> fractions = histogramFractions(domain);
+    const std::vector<double> fractions = histogramFractions(domain, records.counted);
     std::vector<Bins> result;
     for (std::size_t i = 0; i < columns.size(); ++i) {
         progress.report(phrase("Measuring each column"), static_cast<double>(i) / columns.size());
         const Column& column = domain.columns[columns[i]];
         Allowance own = allowance.take(fractions[i]);
+        const auto known = records.counted.find(columns[i]);
         result.emplace_back(
             column,
-            measureHistogram(curator, std::move(own), column, cells[columns[i]], domain.records),
+            measureHistogram(
+                curator, std::move(own), column, records.columns[columns[i]], domain.records,
+                known == records.counted.end() ? std::span<const NoisyValue>() : known->second),
             limits);
     }
     return result;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/discovery/discovery.h"
 #include "core/features/histogram.h"
 
 class QCborValue;
@@ -68,12 +69,13 @@ private:
 /// The indices of the columns that a method has to learn.
 std::vector<std::size_t> modelledColumns(const Domain& domain);
 
-/// For each modelled column in turn, its histogram's fraction of what is left of an allowance.
-std::vector<double> histogramFractions(const Domain& domain);
+/// For each modelled column in turn, its histogram's fraction of what is left of an allowance. One
+/// that discovery has counted, and that so has an entry in `counted`, needs less.
+std::vector<double> histogramFractions(const Domain& domain, const CountsByColumn& counted = {});
 
 /// Spends the allowance on the histograms of all modelled columns, and gives their bins in order.
 std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain& domain,
-                            const std::vector<PerRecord<double>>& cells, const BinLimits& limits,
+                            const PrivateRecords& records, const BinLimits& limits,
                             const Progress& progress = {});
 
 } // namespace understudy

@@ -18,10 +18,6 @@ NoisyValue sumOf(std::span<const NoisyValue> parts) {
     return sum;
 }
 
-bool standsOut(const NoisyValue& estimate, double deviations) {
-    return estimate.count > deviations * std::sqrt(estimate.variance);
-}
-
 /// The estimate of a part that was expected to hold about `guess`, give or take as much.
 NoisyValue shrunk(const NoisyValue& part, double guess) {
     NoisyValue result = part.combined({guess, guess * guess});
@@ -35,7 +31,7 @@ double localMean(std::span<const NoisyValue> run, std::size_t index) {
         const std::size_t begin = index - std::min(index, radius);
         const auto window = run.subspan(begin, std::min(run.size(), index + radius + 1) - begin);
         const NoisyValue sum = sumOf(window);
-        if (window.size() > 1 && standsOut(sum, 3.3))
+        if (window.size() > 1 && sum.standsOut(3.3))
             return sum.count / static_cast<double>(window.size());
     }
     return 0;
@@ -101,19 +97,13 @@ void reconcile(std::vector<NoisyValue>& parts, const NoisyValue& whole) {
 
 } // namespace
 
-NoisyValue NoisyValue::combined(const NoisyValue& other) const {
-    const double sum = variance + other.variance;
-    const double trust = sum > 0 ? other.variance / sum : 0.5;
-    return {other.count + trust * (count - other.count), trust * variance};
-}
-
 std::vector<NoisyValue> denoise(std::span<const NoisyValue> parts, const NoisyValue& whole,
                                 bool ordered) {
     // A little above the largest that noise alone is likely to reach among this many.
     const double deviations = std::sqrt(2 * std::log(parts.size() + 1.0)) + 0.8;
     std::vector<bool> clear;
     for (const NoisyValue& part : parts)
-        clear.push_back(standsOut(part, deviations));
+        clear.push_back(part.standsOut(deviations));
     std::vector<NoisyValue> result(parts.begin(), parts.end());
     if (ordered)
         smoothRuns(result, clear);

@@ -1,18 +1,11 @@
 #pragma once
 
+#include "core/numeric/noisy_value.h"
+
 #include <span>
 #include <vector>
 
 namespace understudy {
-
-/// A count and the variance of its error.
-struct NoisyValue {
-    double count = 0;
-    double variance = 0;
-
-    /// The best single estimate from this and an independent one of the same count.
-    NoisyValue combined(const NoisyValue& other) const;
-};
 
 /// Better estimates of the noisy parts of a whole: none is negative, and they roughly add up.
 ///

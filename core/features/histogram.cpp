@@ -95,6 +95,16 @@ public:
         cut(0, firstStarts(grid, staged));
     }
 
+    /// Starts from earlier counts, if they are of the same pieces.
+    void start(std::span<const NoisyValue> known) {
+        if (known.size() != m_nodes.size() ||
+            static_cast<double>(known.size()) != m_grid.size() + 1)
+            return;
+        for (std::size_t piece = 0; piece + 1 < known.size(); ++piece)
+            m_nodes[piece + 1].measured = known[piece];
+        m_missing = known.back();
+    }
+
     /// Takes counts of the finest pieces. Those that were counted before get more exact.
     void take(const NoisyCounts& noisy) {
         const std::size_t missing = noisy.values.size() - 1;
@@ -160,7 +170,11 @@ private:
     void cut(std::size_t index, const std::vector<double>& starts) {
         m_nodes[index].firstPart = m_nodes.size();
         for (std::size_t i = 0; i < starts.size(); ++i) {
-            const double to = i + 1 < starts.size() ? starts[i + 1] - 1 : m_nodes[index].to;
+            // Beyond 2⁵³, subtracting 1 changes nothing.
+            const double to =
+                i + 1 < starts.size()
+                    ? std::min(starts[i + 1] - 1, std::nextafter(starts[i + 1], -HUGE_VAL))
+                    : m_nodes[index].to;
             m_nodes.push_back({.from = starts[i], .to = to});
         }
         m_nodes[index].endPart = m_nodes.size();
@@ -298,8 +312,11 @@ struct HistogramSurvey::State {
     int stages = 1;
 };
 
-HistogramSurvey::HistogramSurvey(const Column& column, double records, double noise)
-    : m_state(std::make_unique<State>(column, records, noise)) {}
+HistogramSurvey::HistogramSurvey(const Column& column, double records, double noise,
+                                 std::span<const NoisyValue> known)
+    : m_state(std::make_unique<State>(column, records, noise)) {
+    m_state->tree.start(known);
+}
 HistogramSurvey::HistogramSurvey(HistogramSurvey&&) noexcept = default;
 HistogramSurvey::~HistogramSurvey() = default;
 
@@ -340,9 +357,10 @@ Histogram HistogramSurvey::histogram() const {
 }
 
 Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& column,
-                           const PerRecord<double>& cells, double records) {
+                           const PerRecord<double>& cells, double records,
+                           std::span<const NoisyValue> known) {
     const ValueGrid grid(column);
-    HistogramSurvey survey(column, records, allowance.countNoise());
+    HistogramSurvey survey(column, records, allowance.countNoise(), known);
     while (const auto query = survey.query())
         survey.take(query->answer(curator, allowance, grid, cells));
     return survey.histogram();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/features/value_grid.h"
+#include "core/numeric/noisy_value.h"
 #include "core/privacy/curator.h"
 
 namespace understudy {
@@ -39,7 +40,9 @@ struct HistogramQuery {
 class HistogramSurvey {
 public:
     /// `records` is their noisy number, and `noise` that of a count with the whole allowance.
-    HistogramSurvey(const Column& column, double records, double noise);
+    /// `known` may hold earlier counts of each value, and then of the missing cells.
+    HistogramSurvey(const Column& column, double records, double noise,
+                    std::span<const NoisyValue> known = {});
     HistogramSurvey(HistogramSurvey&&) noexcept;
     ~HistogramSurvey();
 
@@ -55,6 +58,7 @@ private:
 
 /// Spends the allowance on a whole survey.
 Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& column,
-                           const PerRecord<double>& cells, double records);
+                           const PerRecord<double>& cells, double records,
+                           std::span<const NoisyValue> known);
 
 } // namespace understudy

@@ -27,15 +27,16 @@ ValueGrid::ValueGrid(const Column& column)
       m_min(m_ordered ? column.min : 0),
       m_max(std::max(m_min, m_ordered ? column.max : column.values.size() - 1.0)) {
     const double step = m_ordered ? resolution(column) : 1;
-    if (step < 1)
+    if (step < 1 && std::abs(std::round(1 / step) * step - 1) < 1e-9)
+
         m_perUnit = std::round(1 / step);
     else
         m_step = step;
     const auto nearest = [&](double bound) {
         return std::clamp(std::round(bound * m_perUnit / m_step), -farthestPoint, farthestPoint);
     };
-    m_first = nearest(m_min) + (nearest(m_min) * m_step / m_perUnit < m_min ? 1 : 0);
-    m_last = nearest(m_max) - (nearest(m_max) * m_step / m_perUnit > m_max ? 1 : 0);
+    m_first = nearest(m_min) + (nearest(m_min) * m_step / m_perUnit < m_min - 1e-9 * step ? 1 : 0);
+    m_last = nearest(m_max) - (nearest(m_max) * m_step / m_perUnit > m_max + 1e-9 * step ? 1 : 0);
     m_last = std::max(m_first, m_last);
 
     for (const double customary : customarySteps(column)) {

@@ -30,8 +30,8 @@ private:
     bool m_ordered;
     double m_min;
     double m_max;
-    // A point is a cell times m_perUnit over m_step. One of the two is 1 and both are whole, which
-    // keeps decimals exact.
+    // A point is a cell times m_perUnit over m_step. One of the two is 1, and where it can be the
+    // other is whole, which keeps decimals exact.
     double m_perUnit = 1;
     double m_step = 1;
     double m_first = 0;

@@ -79,7 +79,7 @@ void Aggregator::meet() {
     const auto replies = exchange(Stage::Introduce, request, everyone);
     QCborArray introductions;
     std::vector<Domain> domains;
-    QStringList hidden;
+
     double largest = 0;
     for (std::size_t site = 0; site < m_sites.size(); ++site) {
         QCborValue accepted(nullptr);
@@ -94,7 +94,7 @@ void Aggregator::meet() {
                 m_sites[site].plan = own.plan;
                 m_sites[site].domain = own.domain;
                 m_sites[site].records = own.domain.records;
-                hidden << own.hidden;
+
                 accepted = stored;
                 if (own.domain.records > largest) {
                     largest = own.domain.records;
@@ -114,13 +114,6 @@ void Aggregator::meet() {
                       phrase("Check the sites, and start a new run."));
     m_domain = agreeOnDomain(m_study.outline, m_study.declarations, domains);
 
-    QStringList nowhere;
-    for (const Column& column : m_domain.columns) {
-        if (hidden.contains(column.name) && column.type == ColumnType::Category &&
-            !column.isModelled())
-            nowhere << column.name;
-    }
-    refuseHiddenColumns(nowhere);
     exchange(Stage::Agree, {{"introductions", introductions}}, present());
 }
 

@@ -75,8 +75,7 @@ QCborValue Introduction::sign(const QByteArray& studyDigest, std::size_t site,
     const QByteArray content = QCborMap{{"key", pairKey},
                                         {"plan", QCborMap::fromJsonObject(planToJson(plan))},
                                         {"domain", QCborMap::fromJsonObject(domainToJson(domain))},
-                                        {"warnings", QCborArray::fromStringList(warnings)},
-                                        {"hidden", QCborArray::fromStringList(hidden)}}
+                                        {"warnings", QCborArray::fromStringList(warnings)}}
                                    .toCborValue()
                                    .toCbor();
     return QCborArray{content, own.sign(introductionText(studyDigest, site, content))};
@@ -94,8 +93,7 @@ Introduction Introduction::verify(const QCborValue& stored, const Study& study,
     const QCborValue parts = QCborValue::fromCbor(content);
     return {parts["key"].toByteArray(), planFromJson(parts["plan"].toMap().toJsonObject()),
             domainFromJson(parts["domain"].toMap().toJsonObject()),
-            parts["warnings"].toVariant().toStringList(),
-            parts["hidden"].toVariant().toStringList()};
+            parts["warnings"].toVariant().toStringList()};
 }
 
 void Introduction::requireNoiseOf(const Plan& own, const QString& name) const {

@@ -46,7 +46,6 @@ struct Introduction {
     Plan plan;
     Domain domain;
     QStringList warnings;
-    QStringList hidden; ///< See Discovered::hidden.
 
     QCborValue sign(const QByteArray& studyDigest, std::size_t site, const Identity& own) const;
     /// Throws BadInput unless that site of the study signed it.

@@ -43,11 +43,10 @@ struct Site::State {
             curator->limitRows(static_cast<int>(maxRows.toInteger()));
         }
         if (!found)
-            found = discover(*curator, study.declarations, {}, HiddenColumns::List,
-                             study.roster.size());
-        introduction = Introduction{keys.publicKey(), curator->plan(), found->domain,
-                                    found->warnings, found->hidden}
-                           .sign(digest, index, identity);
+            found = discover(*curator, study.declarations, {}, study.roster.size());
+        introduction =
+            Introduction{keys.publicKey(), curator->plan(), found->domain, found->warnings}.sign(
+                digest, index, identity);
         return {{"introduction", introduction}};
     }
 

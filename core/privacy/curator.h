@@ -147,6 +147,9 @@ public:
     /// Counts the records in each of `cells` cells.
     NoisyCounts counts(Allowance allowance, std::size_t cells, const CellFunction& function);
 
+    /// Counts the different texts of a column. One record adds at most one.
+    NoisyCounts countDistinct(Allowance allowance, std::size_t column);
+
     /// Sums the vectors of each group. With a `countShare` above 0, that fraction of the allowance
     /// pays for the groups' sizes too.
     NoisySums sums(Allowance allowance, const VectorQuery& query, double countShare = 0);

@@ -92,6 +92,16 @@ NoisyCounts Curator::counts(Allowance allowance, std::size_t cells, const CellFu
     return m_state->releaseCounts(payment, {totals.begin(), totals.end()});
 }
 
+NoisyCounts Curator::countDistinct(Allowance allowance, std::size_t column) {
+    m_state->requireRowLimit();
+    const State::Payment payment = m_state->pay(std::move(allowance));
+    const TextColumn& text = m_state->data->columns.at(column);
+    std::vector<char> seen(text.distinct());
+    for (std::size_t record = 0; record < text.codes.size(); ++record)
+        seen[text.codes[record]] |= m_state->counts(record) ? 1 : 0;
+    return m_state->releaseCounts(payment, {std::ranges::count(seen, 1)});
+}
+
 NoisyCounts Curator::countPeopleByRows(Allowance allowance, std::span<const int> ends) {
     expect(plan().unit().hasOpenLimit() && !ends.empty(), "an open limit, and cells to count in");
     const State::Payment payment = m_state->pay(std::move(allowance));

@@ -40,7 +40,9 @@ QString dateCode(const Column& column) {
 }
 
 QString numberCode(const Column& column) {
-    const QString digits = column.decimals > 0 ? "0." + QString(column.decimals, '0') : "0";
+    const QString digits = isScientific(column)  ? "0.00000E+00"
+                           : column.decimals > 0 ? "0." + QString(column.decimals, '0')
+                                                 : "0";
     const auto literal = [](const QString& text) {
         return text.isEmpty() ? text : '"' + QString(text).remove('"') + '"';
     };

@@ -4,6 +4,7 @@
 #include "app/gui/data/preview_panel.h"
 #include "app/gui/data/rules_panel.h"
 #include "app/gui/shell/cap_dialog.h"
+#include "core/workflow/sources/losses.h"
 #include "widgets/notice.h"
 
 #include <QAction>
@@ -24,9 +25,7 @@ Findings findOut(const Source& source, const Request& request, const Progress& p
     Findings found{inspect(source, request, progress).showToHolder()};
     found.sentences = found.inspection.warnings;
     try {
-        const auto rare = tooRareToKeep(source, request, found.inspection);
-        for (const RareValues& values : rare.showToHolder())
-            found.sentences << describeRareValues(values);
+        found.sentences << describeLosses(expectedLosses(source, request, progress).showToHolder());
     } catch (const Error& error) {
         // It needs a plan, and a request that is half made may have none yet.
         found.sentences.prepend(error.message());

@@ -2,7 +2,7 @@
 
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/sites/rounds.h"
-#include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/losses.h"
 
 namespace understudy {
 namespace {
@@ -51,9 +51,8 @@ Scene makeScene(const Run& run, const std::optional<Source>& source, const Progr
     Random random(1);
     if (!scene.storyboards.empty() && !model.milestones(1, random).empty())
         scene.comparable = source;
-    const auto lost = lostValues(*source, model.domain(), run.statement.request);
-    for (const RareValues& values : lost.showToHolder())
-        scene.lost << describeRareValues(values);
+    scene.lost =
+        describeLosses(lossesOf(*source, model.domain(), run.statement.request).showToHolder());
     scene.lostIsPrivate = !source->practice && !scene.lost.isEmpty();
     return scene;
 }

@@ -62,6 +62,7 @@ GeneratePage::GeneratePage(Session& session)
       m_right(new QStackedWidget),
       m_verdict(new Notice),
       m_figures(plainLabel()),
+      m_losses(plainLabel()),
       m_mark(holderOnlyMark()),
       m_shares(new ShareList),
       m_stage(headingLabel({})),
@@ -94,6 +95,7 @@ GeneratePage::GeneratePage(Session& session)
         m_requestFits = false;
         m_verdict->setError(error);
         m_figures->clear();
+        m_losses->clear();
         m_shares->clear();
         showCost();
     });
@@ -178,6 +180,9 @@ QWidget* GeneratePage::makeForecast() {
     auto* card = new Card;
     card->body()->addLayout(heading);
     card->body()->addWidget(m_verdict);
+    m_losses->setObjectName("losses");
+    m_losses->setWordWrap(true);
+    card->body()->addWidget(m_losses);
     card->body()->addWidget(m_figures);
     card->body()->addSpacing(10);
     card->body()->addWidget(headingLabel(tr("Where the budget goes")));
@@ -291,19 +296,27 @@ void GeneratePage::storeChoices() {
 void GeneratePage::lookAhead() {
     m_forecasting->start(
         {},
-        [source = *session().source(), request = session().request()](const JobContext&) {
+        [source = *session().source(), request = session().request()](const JobContext& job) {
             const Prepared prepared = prepare(source, withDefaults(source, request, Ledger()));
-            return std::pair(prepared.plan, forecast(source, prepared));
+            return std::pair(prepared.plan,
+                             forecastRun(source, prepared, {{}, job.progress.stopRequested}));
         },
         [this](const auto& ahead) { showForecast(ahead.first, ahead.second.showToHolder()); });
 }
 
-void GeneratePage::showForecast(const Plan& plan, const Forecast& forecast) {
+void GeneratePage::showForecast(const Plan& plan, const RunForecast& ahead) {
+    constexpr qsizetype mostShown = 5;
+    const Forecast& forecast = ahead.expected;
     m_requestFits = true;
     m_plan = plan;
-    m_mostlyNoise = forecast.noise >= Forecast::mostlyNoise;
-    m_verdict->setMessage(m_mostlyNoise ? Notice::Kind::Warning : Notice::Kind::Information,
-                          forecast.summary);
+    m_objection = ahead.objection;
+    m_verdict->setMessage(m_objection.isEmpty() ? Notice::Kind::Information : Notice::Kind::Warning,
+                          m_objection.isEmpty() ? forecast.summary : m_objection);
+    QStringList losses = describeLosses(ahead.losses);
+    if (losses.size() > mostShown)
+        losses = losses.mid(0, mostShown) << tr("The Data page lists the rest.");
+    m_losses->setText("• " + losses.join("\n• "));
+    m_losses->setVisible(!losses.isEmpty());
     const QString noise = forecast.noise >= 1
                               ? tr("Noise: larger than the signal")
                               : tr("Noise: about %1% of the signal")
@@ -340,19 +353,18 @@ void GeneratePage::showCost() {
 }
 
 void GeneratePage::generate() {
-    if (session().isPrivate() && m_mostlyNoise &&
-        !confirm(this, tr("The result will be mostly noise. Spend the budget anyway?"),
-                 m_verdict->text(), tr("Spend it")))
+    const bool force = session().isPrivate() && !m_objection.isEmpty();
+    if (force && !confirm(this, tr("Spend the budget anyway?"), m_objection, tr("Spend it")))
         return;
     if (!session().source())
         return;
     notice()->clear();
-    const QString& method = session().request().method;
-    const bool resumable = !method.isEmpty() && findMethod(method).info().resumable;
+    Request request = session().request();
+    request.force = force;
+    const bool resumable = !request.method.isEmpty() && findMethod(request.method).info().resumable;
     m_running->start(
         tr("Generating"),
-        [this, resumable, source = *session().source(),
-         request = session().request()](const JobContext& job) {
+        [this, resumable, source = *session().source(), request](const JobContext& job) {
             return synthesizeOrStop(
                        source, request, Ledger(), resumable ? newCheckpointFile(source) : QString(),
                        job.progress,

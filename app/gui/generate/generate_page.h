@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
+#include "core/workflow/run/run_forecast.h"
 #include "core/workflow/run/synthesize.h"
 
 class QCheckBox;
@@ -38,9 +39,10 @@ private:
     void showMethod();
     void storeChoices();
     void lookAhead();
-    void showForecast(const Plan& plan, const Forecast& forecast);
+    void showForecast(const Plan& plan, const RunForecast& ahead);
     void showCost();
     void generate();
+
     void offerResuming();
     void resume(const QString& checkpoint);
     void search(const TunePlan& plan);
@@ -55,7 +57,7 @@ private:
     bool m_storing = false;
     bool m_requestFits = true;
     std::optional<Plan> m_plan; ///< That of the latest forecast.
-    bool m_mostlyNoise = false;
+    QString m_objection;        ///< Of that forecast.
 
     QWidget* m_choices = nullptr;
     BudgetEditor* m_budget;
@@ -69,6 +71,7 @@ private:
     QStackedWidget* m_right;
     Notice* m_verdict;
     QLabel* m_figures;
+    QLabel* m_losses;
     QWidget* m_mark;
     ShareList* m_shares;
     QLabel* m_stage;

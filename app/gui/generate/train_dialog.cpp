@@ -223,11 +223,12 @@ void TrainDialog::showState() {
 
 void TrainDialog::start() {
     m_notice->clear();
-    const std::optional<Request> request = checkedRequest();
+    std::optional<Request> request = checkedRequest();
     if (!request || (m_session.isPrivate() && m_mostlyNoise &&
                      !confirm(this, tr("The model will be mostly noise. Spend the budget anyway?"),
                               m_forecast->text(), tr("Spend it"))))
         return;
+    request->force = m_mostlyNoise;
     m_job->start(
         tr("Training"),
         [source = *m_session.source(), request = *request,

@@ -4,8 +4,8 @@
 
 namespace understudy {
 
-// Rows that people put among records. Each test looks at the one row alone, so that no record
-// changes how another is read.
+// Rows that people put around records. Each test looks at the one row alone; TableBuilder decides
+// by its place whether it is a record after all.
 
 /// Whether the row has nothing but padding from this field on.
 bool isBlankFrom(const RowBlock& block, const RowBlock::Row& row, std::size_t field);

@@ -9,6 +9,7 @@
 #include <QHash>
 
 #include <algorithm>
+#include <ranges>
 
 namespace understudy {
 namespace {
@@ -58,8 +59,16 @@ void TableBuilder::add(const RowBlock& block, const std::function<void()>& meanw
     std::vector<RowBlock::Row> records;
     records.reserve(block.rows.size());
     for (const RowBlock::Row& row : block.rows) {
-        if (row.line > m_header.line && isRecord(block, row))
-            records.push_back(row);
+        if (row.line <= m_header.line || !isRecord(block, row))
+            continue;
+        if (const std::optional<Edge> kind = edgeKind(block, row)) {
+            m_edgeRows[static_cast<std::size_t>(*kind)].push_back(
+                {m_records + records.size(), row.line});
+        } else {
+            m_endOfPlainRecords = m_records + records.size() + 1;
+            m_lastRecordLine = row.line;
+        }
+        records.push_back(row);
     }
     m_records += records.size();
     if (m_records * m_columns.size() > limits::cells)
@@ -84,18 +93,20 @@ void TableBuilder::reserve(double fraction) {
 bool TableBuilder::isRecord(const RowBlock& block, const RowBlock::Row& row) {
     if (isBlankFrom(block, row, 0)) {
         // With two columns a record often lacks both values. With more, such a row is spacing.
-        const bool meant = row.count >= m_columns.size() && (row.quoted || m_columns.size() == 2);
+        const bool meant = m_columns.size() == 1 ||
+                           (row.count >= m_columns.size() && (row.quoted || m_columns.size() == 2));
         if (!meant && row.count > 1)
             m_empty.add(row.line);
         return meant;
     }
     const bool mayBeCutOff = row.unfinished && row.line == m_lastRecordLine + 1 && row.count == 1 &&
                              block.cell(row, 0).find_first_of("#`") != 0;
-    if (m_columns.size() > 1 && !mayBeCutOff && isRemark(block, row)) {
+    if (row.count < m_columns.size() && !mayBeCutOff && isRemark(block, row)) {
         m_remarks.add(row.line);
         return false;
     }
-    if (m_columns.size() > 2 && (isTotals(block, row) || isUnits(block, row))) {
+    if (row.count < m_columns.size() && m_columns.size() > 2 &&
+        (isTotals(block, row) || isUnits(block, row))) {
         m_legends.add(row.line);
         return false;
     }
@@ -104,8 +115,49 @@ bool TableBuilder::isRecord(const RowBlock& block, const RowBlock::Row& row) {
         return false;
     }
     checkWidth(block, row);
-    m_lastRecordLine = row.line;
+
     return true;
+}
+
+std::optional<TableBuilder::Edge> TableBuilder::edgeKind(const RowBlock& block,
+                                                         const RowBlock::Row& row) const {
+    if (m_columns.size() <= 2 || isBlankFrom(block, row, 0))
+        return {};
+    if (isRemark(block, row))
+        return Edge::Remark;
+    if (isTotals(block, row))
+        return Edge::Totals;
+    return isUnits(block, row) ? std::optional(Edge::Units) : std::nullopt;
+}
+
+std::vector<std::size_t> TableBuilder::takeEdgeRows() {
+    // More of a kind than this are records that were sorted to the edge.
+    constexpr std::array<std::size_t, 3> most{2, 2, 10};
+    std::size_t firstPlain = 0;
+    const auto holds = [&](const std::vector<EdgeRow>& rows) {
+        return std::ranges::binary_search(rows, firstPlain, {}, &EdgeRow::record);
+    };
+    while (std::ranges::any_of(m_edgeRows, holds))
+        ++firstPlain;
+    std::vector<std::size_t> taken;
+    for (std::size_t index = 0; index < m_edgeRows.size(); ++index) {
+        const auto kind = static_cast<Edge>(index);
+        const std::vector<EdgeRow>& rows = m_edgeRows[index];
+        const auto isInside = [&](const EdgeRow& row) {
+            return row.record < m_endOfPlainRecords && row.record >= firstPlain;
+        };
+        // One such row among the records shows that they all are records, or the table has
+        // subtotals.
+        if (rows.size() > most[index] || std::ranges::any_of(rows, isInside))
+            continue;
+        for (const EdgeRow& row : rows) {
+            taken.push_back(row.record);
+
+            (kind == Edge::Remark ? m_remarks : m_legends).add(row.line);
+        }
+    }
+    std::ranges::sort(taken);
+    return taken;
 }
 
 bool TableBuilder::repeatsHeader(const RowBlock& block, const RowBlock::Row& row) const {
@@ -151,12 +203,25 @@ std::size_t TableBuilder::foreignCells() const {
 }
 
 Dataset TableBuilder::finish() {
-    if (m_records == 0)
+    const std::vector<std::size_t> edges = takeEdgeRows();
+    if (m_records == edges.size())
         throw badInput(phrase("%1 has column names but no records.", m_path),
                        phrase("Save or copy it again."));
-    Dataset table{.size = m_records, .notes = m_header.notes};
+    Dataset table{.size = m_records};
     for (ColumnBuilder& column : m_columns)
         table.columns.push_back(std::move(column.column()));
+    if (!edges.empty()) {
+        std::vector<std::size_t> records;
+        std::ranges::set_difference(std::views::iota(std::size_t{0}, m_records), edges,
+                                    std::back_inserter(records));
+        table = table.select(records);
+    }
+    table.notes = m_header.notes;
+    if (const auto& totals = m_edgeRows[static_cast<std::size_t>(Edge::Totals)];
+        !totals.empty() && !std::ranges::binary_search(edges, totals.front().record))
+        table.notes << phrase("Rows that begin like totals but lie among the records, and were "
+                              "kept: %1, the first on line %2. Remove them if they are subtotals.",
+                              totals.size(), totals.front().line);
     const auto note = [&](const Tally& tally, const QString& what) {
         if (tally.count > 0)
             table.notes << phrase("%1: %2, the first on line %3.", what, tally.count,

@@ -3,7 +3,9 @@
 #include "core/io/tables/column_builder.h"
 #include "core/io/tables/header.h"
 
+#include <array>
 #include <functional>
+#include <optional>
 
 namespace understudy {
 
@@ -33,6 +35,16 @@ private:
         void add(std::size_t line) { firstLine = count++ == 0 ? line : firstLine; }
     };
 
+    /// What a row would be at the edge of a table. Anywhere else it is a record.
+    enum class Edge { Units, Totals, Remark, Count };
+    struct EdgeRow {
+        std::size_t record = 0;
+        std::size_t line = 0;
+    };
+
+    std::optional<Edge> edgeKind(const RowBlock& block, const RowBlock::Row& row) const;
+    /// The rows of units at the top, and the footers.
+    std::vector<std::size_t> takeEdgeRows();
     bool isRecord(const RowBlock& block, const RowBlock::Row& row);
     bool repeatsHeader(const RowBlock& block, const RowBlock::Row& row) const;
     void checkWidth(const RowBlock& block, const RowBlock::Row& row);
@@ -43,6 +55,8 @@ private:
     std::vector<ColumnBuilder> m_columns;
     std::size_t m_records = 0;
     std::size_t m_lastRecordLine = 0;
+    std::array<std::vector<EdgeRow>, static_cast<std::size_t>(Edge::Count)> m_edgeRows;
+    std::size_t m_endOfPlainRecords = 0;
     Tally m_empty;
     Tally m_remarks;
     Tally m_legends;

@@ -125,9 +125,8 @@ public:
             histograms.merge(measuring.take(1));
         }
 
-        Survey survey(fitting,
-                      learnBins(fitting.curator, std::move(histograms), fitting.domain,
-                                fitting.records.columns, limits, fitting.progress.part(0, 0.1)));
+        Survey survey(fitting, learnBins(fitting.curator, std::move(histograms), fitting.domain,
+                                         fitting.records, limits, fitting.progress.part(0, 0.1)));
         const Progress linking = fitting.progress.part(0.1, 0.8);
         if (survey.variables().size() >= 2 && m_adaptive)
             runAim(survey, std::move(choosing), std::move(measuring), roundCount, mostCells,

@@ -128,6 +128,13 @@ QJsonObject attackToJson(const Attack& attack) {
                     attack.risk());
 }
 
+QJsonObject findingToJson(const Finding& finding) {
+    return {{"kind", finding.kindName()},
+            {"column", finding.column},
+            {"share", finding.share},
+            {"text", finding.text}};
+}
+
 } // namespace
 
 QJsonValue scoreToJson(const std::optional<double>& score) {
@@ -147,6 +154,7 @@ QJsonObject evaluationToJson(const Evaluation& evaluation) {
                                  {"all_attacks_ran", risk.allRan()},
                                  {"copies", risk.copies},
                                  {"attacks", arrayOf(risk.attacks, attackToJson)}}},
+            {"findings", arrayOf(evaluation.findings, findingToJson)},
             {"warnings", QJsonArray::fromStringList(evaluation.notes)}};
 }
 

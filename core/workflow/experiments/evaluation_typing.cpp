@@ -21,6 +21,15 @@ bool meansMissing(const Column& column, std::string_view text) {
     return cell.isEmpty() || cell == column.missingMarker || column.otherMissing.contains(cell);
 }
 
+/// Keeps 44 of a double's 53 bits, so that 0.4 − 0.1 equals 0.3. Whole numbers stay as they are.
+double withoutRoundingError(double value) {
+    int exponent = 0;
+    const double mantissa = std::frexp(value, &exponent);
+    return value == std::floor(value)
+               ? value
+               : std::ldexp(std::round(std::ldexp(mantissa, 44)), exponent - 44);
+}
+
 struct Cells {
     std::vector<double> values;
     std::size_t strangers = 0; ///< Cells with a category that was new, or a text that is no number.
@@ -37,6 +46,8 @@ Cells readCells(Column& column, const TextColumn& text, const Dialect& dialect) 
     std::vector<bool> strange(text.distinct());
     for (std::size_t code = 0; code < parsed.size(); ++code) {
         parsed[code] = codec.parse(text.text(code));
+        if (reading.type == ColumnType::Real)
+            parsed[code] = withoutRoundingError(parsed[code]);
         strange[code] = std::isnan(parsed[code]) && !meansMissing(column, text.text(code));
         if (strange[code] && !column.isNumeric()) {
             parsed[code] = static_cast<double>(column.values.size());
@@ -47,7 +58,8 @@ Cells readCells(Column& column, const TextColumn& text, const Dialect& dialect) 
     cells.values.reserve(text.codes.size());
     for (const std::uint32_t code : text.codes) {
         cells.values.push_back(parsed[code]);
-        cells.strangers += strange[code] ? 1 : 0;
+        cells.strangers +=
+            strange[code] && (column.isNumeric() || text.text(code) != Column::usualOther) ? 1 : 0;
     }
     return cells;
 }

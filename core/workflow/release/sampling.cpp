@@ -44,8 +44,10 @@ double cellOf(const Column& column, const Dialect& dialect, const QString& value
                        phrase("Choose another column."));
     const CellCodec codec(column, dialect);
     const double cell = codec.parse(value.toStdString());
-    if (std::isnan(cell) ? column.nullable && (value.isEmpty() || value == column.missingMarker)
-                         : !column.isNumeric() || (cell >= column.min && cell <= column.max))
+    if (std::isnan(cell)     ? column.nullable && (value.isEmpty() || value == column.missingMarker)
+        : column.isNumeric() ? cell >= column.min && cell <= column.max
+                             : codec.format(cell) == value.trimmed() ||
+                                   (!column.isOther(cell) && column.separator == 0))
         return cell;
     throw badInput(phrase("The column \"%1\" cannot be \"%2\" in this model.", column.name, value),
                    column.isNumeric() ? phrase("Give a value from %1 to %2.",

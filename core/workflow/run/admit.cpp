@@ -4,6 +4,7 @@
 #include "core/privacy/noise.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/run/kept_models.h"
+#include "core/workflow/run/run_forecast.h"
 #include "core/workflow/sources/embedding.h"
 #include "core/workflow/sources/inspect.h"
 #include "core/workflow/sources/people.h"
@@ -94,11 +95,18 @@ HolderOnly<QStringList> checkRecords(const Application& application, const Progr
             throw;
         notes << error.message();
     }
-    if (application.runs.size() == 1) {
-        if (const Forecast expected = forecast(source, first).showToHolder();
-            expected.noise >= Forecast::mostlyNoise)
-            notes << expected.summary;
-    }
+    // A sweep's small ε are there to be seen, and a practice run costs nothing to try.
+    if (application.runs.size() > 1 || source.practice)
+        return HolderOnly(notes);
+    const RunForecast ahead = forecastRun(source, first, progress).showToHolder();
+    notes << describeLosses(ahead.losses);
+    if (!ahead.objection.isEmpty() && !first.request.force && !application.isSiteOfStudy)
+        throw badInput(ahead.objection,
+                       phrase("Raise ε, declare values and bounds in a schema, or drop columns; "
+                              "`synth --dry-run` lists what would be lost. --force runs it all the "
+                              "same. Nothing was spent."));
+    if (!ahead.objection.isEmpty())
+        notes << ahead.objection;
     return HolderOnly(notes);
 }
 

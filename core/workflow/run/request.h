@@ -2,6 +2,7 @@
 
 #include "core/base/options.h"
 #include "core/data/schema.h"
+#include "core/discovery/discovery.h"
 #include "core/privacy/plan.h"
 
 #include <cstdint>
@@ -43,6 +44,10 @@ struct Request {
     /// is not stored.
     bool deltaIsChosen = false;
 
+    /// The holder wants a private run although its forecast speaks against it. It is not stored.
+    bool force = false;
+
+    Declarations declarations() const { return {schema, label, unit.personColumn}; }
     bool operator==(const Request&) const = default;
 };
 

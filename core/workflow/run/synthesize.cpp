@@ -14,18 +14,31 @@ namespace {
 
 constexpr double discoveryProgress = 0.1;
 
+Admission admitRun(const Source& source, const Request& request, const Ledger& ledger,
+                   const Progress& progress, const RunExtras& extras) {
+    Prepared prepared = prepare(source, withDefaults(source, request, ledger));
+    prepared.segment = extras.segment;
+    std::vector<Application> applications =
+        request.sites.split == Sites::Split::Files
+            ? applicationsOfSites(source, prepared, ledger, progress.part(0, 0))
+            : std::vector{Application::forRun(source, prepared)};
+    applications.front().test = extras.test;
+    return admit(std::move(applications), ledger, progress);
+}
+
 } // namespace
+
+HolderOnly<RunForecast> dryRun(const Source& source, Request request, const Ledger& ledger,
+                               const Progress& progress) {
+    request.force = true;
+    const Admission admission = admitRun(source, request, ledger, progress, {});
+    return forecastRun(source, admission.applications().front().runs.front(), progress);
+}
 
 Run synthesize(const Source& source, const Request& request, const Ledger& ledger,
                const Progress& progress, const ViewCallback& show, const RunExtras& extras) {
-    Prepared prepared = prepare(source, withDefaults(source, request, ledger));
-    prepared.segment = extras.segment;
+    Admission admission = admitRun(source, request, ledger, progress, extras);
     const bool hasFiles = request.sites.split == Sites::Split::Files;
-    std::vector<Application> applications =
-        hasFiles ? applicationsOfSites(source, prepared, ledger, progress.part(0, 0))
-                 : std::vector{Application::forRun(source, prepared)};
-    applications.front().test = extras.test;
-    Admission admission = admit(std::move(applications), ledger, progress);
     std::vector<Receipt> receipts = admission.charge();
     Run run;
     admission.whileSpending([&] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/workflow/run/prepare.h"
+#include "core/workflow/run/run_forecast.h"
 
 namespace understudy {
 
@@ -40,5 +41,9 @@ Statement beginStatement(const Source& source, const Prepared& prepared, const P
 std::vector<StepCost> stepCosts(const Curator& curator);
 /// The same from Curator::spent().
 std::vector<StepCost> stepCosts(const Plan& plan, const std::vector<double>& spent);
+
+/// Every check of synthesize(), and its forecast. It spends nothing.
+HolderOnly<RunForecast> dryRun(const Source& source, Request request, const Ledger& ledger,
+                               const Progress& progress = {});
 
 } // namespace understudy

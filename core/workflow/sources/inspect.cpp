@@ -6,7 +6,6 @@
 #include "core/data/person_ids.h"
 #include "core/data/rules.h"
 #include "core/data/spelling.h"
-#include "core/discovery/categories.h"
 #include "core/discovery/stages.h"
 #include "core/workflow/run/synthesize.h"
 #include "core/workflow/sources/inspect_column.h"
@@ -16,10 +15,6 @@
 
 namespace understudy {
 namespace {
-
-Declarations declarationsOf(const Request& request) {
-    return {request.schema, request.label, request.unit.personColumn};
-}
 
 std::vector<Column> columnsOf(const Inspection& inspection) {
     std::vector<Column> columns;
@@ -79,33 +74,6 @@ void inspectPeople(const Dataset& data, const Unit& unit, Inspection& inspection
                                       inspection.recordsWithoutPerson, unit.personColumn);
 }
 
-RareValues valuesBelow(const ColumnProfile& profile, double threshold, double keptShare) {
-    RareValues rare{.column = profile.column.name, .threshold = threshold};
-    for (const Tally& value : profile.values) {
-        if (static_cast<double>(value.count) * keptShare < threshold) {
-            rare.values.push_back({ClassLabel::fromKey(value.text).name, value.count});
-            rare.records += value.count;
-        }
-    }
-    return rare;
-}
-
-RareValues valuesRefused(const TextColumn& text,
-                         const std::function<bool(std::string_view)>& lost) {
-    RareValues rare{text.name};
-    const std::vector<std::size_t> counts = countTexts(text);
-    for (std::size_t code = 0; code < counts.size(); ++code) {
-        const std::string_view cell = trimmed(text.text(code));
-        if (counts[code] > 0 && !cell.empty() && lost(cell)) {
-            rare.values.push_back({ClassLabel::fromKey(fromUtf8(cell)).name, counts[code]});
-            rare.records += counts[code];
-        }
-    }
-    rankTallies(rare.values);
-    return rare;
-}
-
-/// A request whose options are not settled yet gets the plan of the recommended method.
 Plan planOf(const Outline& outline, const Request& request) {
     try {
         return prepare(outline, request).plan;
@@ -119,41 +87,6 @@ Plan planOf(const Outline& outline, const Request& request) {
                         .unit = request.unit};
     return prepare(outline, plain).plan;
 }
-
-Plan likelyPlan(const Dataset& data, const Request& request) {
-    return withLikelyRowLimit(data, planOf(data.outline(), request));
-}
-
-/// What a run of this request can spend on each column, as far as the holder can foresee it.
-struct Prospect {
-    Prospect(const Source& source, const Request& request, const Inspection& inspection)
-        : plan(likelyPlan(*source.data, request)),
-          records(static_cast<double>(inspection.records - inspection.recordsOverCap -
-                                      inspection.recordsWithoutPerson)) {
-        const Outline outline = source.data->outline();
-        const std::vector<Question> questions = questionsOf(outline, declarationsOf(request));
-        for (std::size_t index = 0; index < questions.size(); ++index) {
-            const Column& column = inspection.columns[index].column;
-            if (outline.kind != DataKind::Table && !questions[index].label)
-                continue;
-            if (column.type == ColumnType::Category && questions[index].mayNeedCategories())
-                categories.push_back(index);
-            else if (column.isNumeric() && questions[index].mayNeedBounds())
-                bounds.push_back(index);
-        }
-        const std::vector<PlanStep> discovery = planDiscovery(outline, declarationsOf(request));
-        for (const PlanStep& step : plan.steps()) {
-            if (std::ranges::count(discovery, step.name, &PlanStep::name) > 0)
-                budget += 0.8 * step.share / std::max<double>(categories.size() + bounds.size(), 1);
-        }
-    }
-
-    Plan plan;
-    double records;
-    std::vector<std::size_t> categories;
-    std::vector<std::size_t> bounds;
-    double budget = 0;
-};
 
 void refuseAmbiguity(const ColumnProfile& profile, const Source& source) {
     const Column& column = profile.column;
@@ -189,36 +122,12 @@ void refuseUnfitRules(const Request& request, const Inspection& inspection) {
     }
 }
 
-QStringList warnOfBudget(const Source& source, const Request& request,
-                         const Inspection& inspection) {
-    QStringList warnings;
-    const Prospect prospect(source, request, inspection);
-    if (!prospect.bounds.empty() &&
-        prospect.records < 15 * prospect.plan.countNoise(prospect.budget))
-        warnings << phrase("There may be too few records to find open bounds at this ε, and a run "
-                           "that fails is still charged. Declare the bounds in a schema.");
-    const auto rare = tooRareToKeep(source, request, inspection);
-    QStringList slight;
-    for (const RareValues& values : rare.showToHolder()) {
-        const bool classes = source.data->kind != DataKind::Table || values.column == request.label;
-        if (classes || 50 * values.records >= inspection.records)
-            warnings << describeRareValues(values);
-        else
-            slight << values.column;
-    }
-    if (!slight.isEmpty())
-        warnings << phrase("These columns will probably lose rare values that under 2% of the "
-                           "records hold: \"%1\".",
-                           slight.join("\", \""));
-    return warnings;
-}
-
 } // namespace
 
 HolderOnly<Inspection> inspect(const Source& source, const Request& request,
                                const Progress& progress) {
     const Dataset& data = *source.data;
-    const std::vector<Question> questions = questionsOf(data.outline(), declarationsOf(request));
+    const std::vector<Question> questions = questionsOf(data.outline(), request.declarations());
     Inspection inspection{.records = data.size,
                           .columns = std::vector<ColumnProfile>(questions.size())};
     progress.report(phrase("Looking at the columns"), 0);
@@ -268,65 +177,8 @@ ColumnFacts factsOf(const ColumnSpec& spec) {
     return facts;
 }
 
-HolderOnly<std::vector<RareValues>> tooRareToKeep(const Source& source, const Request& request,
-                                                  const Inspection& inspection) {
-    const Prospect prospect(source, request, inspection);
-    const double keptShare = prospect.records / std::max<double>(inspection.records, 1);
-    std::vector<RareValues> all;
-    for (const std::size_t index : prospect.categories) {
-        const auto rareAt = [&](double share) {
-            return valuesBelow(inspection.columns[index],
-                               thresholdInNoise(prospect.records) * prospect.plan.countNoise(share),
-                               keptShare);
-        };
-        const NoiseTarget target =
-            source.data->kind == DataKind::Table
-                ? categoriesWant(prospect.records, prospect.categories.size())
-                : classesWant(prospect.records);
-        const double first = std::min(target.share(prospect.plan), prospect.budget);
-        RareValues rare = rareAt(first);
-        const double second =
-            secondLook(target, first, prospect.budget - first,
-                       static_cast<double>(rare.records) * keptShare / prospect.records);
-        if (second > 0)
-            rare = rareAt(second);
-        if (!rare.values.empty())
-            all.push_back(std::move(rare));
-    }
-    return HolderOnly(std::move(all));
-}
-
-HolderOnly<std::vector<RareValues>> lostValues(const Source& source, const Domain& domain,
-                                               const Request& request) {
-    const Dataset& data = *source.data;
-    std::vector<RareValues> all;
-    if (const std::optional<std::size_t> classes =
-            classColumn(data.outline(), declarationsOf(request)))
-        all.push_back(valuesRefused(data.columns[*classes], [&](std::string_view cell) {
-            return classIndex(cell, domain.classes) < 0;
-        }));
-    for (const Column& column : domain.columns) {
-        if (column.type != ColumnType::Category)
-            continue;
-        const CellCodec codec(column, domain.dialect);
-        const QStringList markers = QStringList{column.missingMarker} + column.otherMissing;
-        const TextColumn& text = data.columns[data.outline().column(column.name)];
-        all.push_back(valuesRefused(text, [&](std::string_view cell) {
-            return std::isnan(codec.parse(cell)) && !markers.contains(fromUtf8(cell));
-        }));
-    }
-    std::erase_if(all, [](const RareValues& rare) { return rare.values.empty(); });
-    return HolderOnly(std::move(all));
-}
-
-QString describeRareValues(const RareValues& rare) {
-    if (rare.threshold <= 0)
-        return phrase("\"%1\" lost %2 of its values, which %3 of the records hold: %4.",
-                      rare.column, rare.values.size(), rare.records, listTallies(rare.values));
-    return phrase("A value of \"%1\" needs about %2 records to be kept. It will probably lose %3, "
-                  "which %4 of the records hold: %5.",
-                  rare.column, std::ceil(rare.threshold), rare.values.size(), rare.records,
-                  listTallies(rare.values));
+Plan likelyPlan(const Dataset& data, const Request& request) {
+    return withLikelyRowLimit(data, planOf(data.outline(), request));
 }
 
 HolderOnly<QStringList> preflight(const Source& source, const Request& request,
@@ -343,7 +195,7 @@ HolderOnly<QStringList> preflight(const Source& source, const Request& request,
     if (request.unit.isPerson() && inspection.people == 0 && inspection.records > 0)
         throw badInput(phrase("The person column \"%1\" is empty.", request.unit.personColumn),
                        phrase("Choose the column that identifies people."));
-    return HolderOnly(inspection.warnings + warnOfBudget(source, request, inspection));
+    return HolderOnly(inspection.warnings);
 }
 
 } // namespace understudy

@@ -77,26 +77,13 @@ struct ColumnFacts {
 };
 ColumnFacts factsOf(const ColumnSpec& spec);
 
-/// The categories of one column, or the classes of images or vectors, that an export lacks.
-struct RareValues {
-    QString column;
-    std::vector<Tally> values; ///< The most frequent first.
-    std::size_t records = 0;   ///< That hold one of them.
-    double threshold = 0;      ///< About how many records a value needs; 0 for a finished run.
-};
-
-/// The values that a run of this request will probably lose. Columns that lose none are left out.
-HolderOnly<std::vector<RareValues>> tooRareToKeep(const Source& source, const Request& request,
-                                                  const Inspection& inspection);
-/// The values that a finished run did lose. `request` is the run's.
-HolderOnly<std::vector<RareValues>> lostValues(const Source& source, const Domain& domain,
-                                               const Request& request = {});
-/// A sentence that names the column and its first few values.
-QString describeRareValues(const RareValues& rare);
+/// The plan that a run of this request is likely to have, with its limit on each person's rows. A
+/// request whose options are not settled yet gets that of the recommended method.
+Plan likelyPlan(const Dataset& data, const Request& request);
 
 /// The part of admit() that reads the cells. Throws BadInput for what only the holder can settle,
-/// such as dates that could be day-first or month-first. Returns the inspection's warnings, and
-/// what the budget will probably lose. Nothing that it finds changes the run.
+/// such as dates that could be day-first or month-first. Returns the inspection's warnings. Nothing
+/// that it finds changes the run.
 HolderOnly<QStringList> preflight(const Source& source, const Request& request,
                                   const Progress& progress = {});
 

@@ -5,6 +5,7 @@
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
 #include "core/discovery/categories.h"
+#include "core/discovery/exact_values.h"
 
 #include <algorithm>
 #include <cmath>
@@ -46,6 +47,9 @@ public:
             m_profile.detail = personalDetailIn(m_text);
         if (m_profile.detail != PersonalDetail::None)
             m_profile.column = {.name = m_spec.name, .type = ColumnType::Identifier};
+        if (holdsCodes())
+            m_profile.column = {.name = m_spec.name,
+                                .missingMarker = m_profile.column.missingMarker};
         if (m_profile.column.isNumeric())
             readNumbers();
         else
@@ -78,6 +82,21 @@ private:
                              }
                              return counts;
                          });
+    }
+
+    /// By a run's own rule, on the values that it could find at a usual ε.
+    bool holdsCodes() const {
+        const Column& column = m_profile.column;
+        if ((column.type != ColumnType::Integer && column.type != ColumnType::Real) ||
+            !m_question.mayNeedCategories())
+            return false;
+        const std::size_t records = m_text.codes.size();
+        std::map<QString, NoisyValue> common;
+        for (std::size_t code = 0; code < m_counts.size(); ++code) {
+            if (m_counts[code] >= std::max<std::size_t>(30, records / 200))
+                common[fromUtf8(m_text.text(code))].count = static_cast<double>(m_counts[code]);
+        }
+        return CommonNumbers(common, column, m_dialect).areCodes(static_cast<double>(records));
     }
 
     double filled() const {

@@ -142,7 +142,7 @@ bool describeRelatives(const QString& name, const QStringList& values) {
     return std::ranges::all_of(values, within(namedLikeIdentifier(name) ? 1 : 12));
 }
 
-struct Finding {
+struct ColumnSign {
     Sign sign = Sign::None;
     QString column;
     QString seen;               ///< Completes "People seem to repeat in COLUMN: …".
@@ -150,7 +150,7 @@ struct Finding {
     bool provesOneEach = false; ///< It is a person's id that never repeats.
 };
 
-Finding examine(const Dataset& data, const TextColumn& cells) {
+ColumnSign examine(const Dataset& data, const TextColumn& cells) {
     const QString& name = cells.name;
     const bool isId = namedLikeIdentifier(name) || namedLikePerson(name);
     const TextColumn ids = isId ? personIds(cells) : TextColumn();
@@ -159,8 +159,8 @@ Finding examine(const Dataset& data, const TextColumn& cells) {
     if (seen.most < 2)
         return {.provesOneEach = namedLikePeoplesOwnId(name) && 2 * seen.filled > data.size};
     const auto found = [&](Sign sign, const QString& what) {
-        return Finding{sign, name, phrase("%1, and one occurs %2 times", what, seen.most),
-                       seen.most};
+        return ColumnSign{sign, name, phrase("%1, and one occurs %2 times", what, seen.most),
+                          seen.most};
     };
     const QStringList values = typicalValues(column, seen);
     if (namedLikeRelative(name) && describeRelatives(name, values))
@@ -172,7 +172,7 @@ Finding examine(const Dataset& data, const TextColumn& cells) {
         return arePeoplesFolders(values) || seen.distinct >= fewestSubfolders
                    ? found(Sign::FolderName,
                            phrase("the images' folders or file names sort them into groups"))
-                   : Finding();
+                   : ColumnSign();
     // Many people share a first name, a surname or a home.
     const PersonalDetail detail = detailOf(name, values);
     const bool isShared =
@@ -196,7 +196,7 @@ Finding examine(const Dataset& data, const TextColumn& cells) {
 }
 
 /// Many people share a first name or a surname, but not both and their traits as well.
-Finding examineFullNames(const Dataset& data) {
+ColumnSign examineFullNames(const Dataset& data) {
     std::vector<const TextColumn*> parts;
     for (const TextColumn& column : data.columns) {
         if (namedLikePartOfName(column.name))
@@ -225,7 +225,7 @@ Finding examineFullNames(const Dataset& data) {
 }
 
 void refusePersonalLabel(const Dataset& data, const Request& request) {
-    const Declarations declarations{request.schema, request.label, request.unit.personColumn};
+    const Declarations declarations = request.declarations();
     const std::vector<Question> questions = questionsOf(data.outline(), declarations);
     const auto label = std::ranges::find_if(questions, &Question::label);
     if (label == questions.end() || label->spec.values)
@@ -281,7 +281,7 @@ PersonalDetail personalDetailIn(const TextColumn& column) {
 
 HolderOnly<std::optional<RepeatedPeople>> findRepeatedPeople(const Dataset& data,
                                                              const Progress& progress) {
-    std::vector<Finding> findings(data.columns.size() + 1);
+    std::vector<ColumnSign> findings(data.columns.size() + 1);
     parallelFor(data.columns.size(), [&](std::size_t index, int) {
         progress.checkpoint();
         if (data.columns[index].name != data.labelColumn)
@@ -290,11 +290,11 @@ HolderOnly<std::optional<RepeatedPeople>> findRepeatedPeople(const Dataset& data
     findings.back() = examineFullNames(data);
     findings.emplace_back();
     // Where each row has a person's id of its own, a name that recurs a few times is a namesake's.
-    if (std::ranges::any_of(findings, &Finding::provesOneEach))
-        std::erase_if(findings, [](const Finding& f) {
+    if (std::ranges::any_of(findings, &ColumnSign::provesOneEach))
+        std::erase_if(findings, [](const ColumnSign& f) {
             return f.sign > Sign::PersonId && f.sign < Sign::None && f.most < fewestTypical;
         });
-    const Finding& strongest = *std::ranges::min_element(findings, {}, &Finding::sign);
+    const ColumnSign& strongest = *std::ranges::min_element(findings, {}, &ColumnSign::sign);
     using Result = std::optional<RepeatedPeople>;
     if (strongest.sign == Sign::None)
         return HolderOnly(Result());

@@ -120,7 +120,12 @@ ColumnSpec proposeColumn(ColumnSpec spec, const TextColumn& text, const Question
     const Column& column = verdict.column;
     if (!supported)
         return spec;
-    spec.type = column.type;
+    // A list is no category, and the run finds that out for itself.
+    if (verdict.separator != 0)
+        return spec;
+    spec.type = seen == ColumnType::Category ? seen : column.type;
+    if (spec.type == ColumnType::Category || isScientific(column))
+        return spec;
     if (!spec.pattern && !column.pattern.isEmpty() && !verdict.orderUnsure)
         spec.pattern = column.pattern;
     if (!spec.decimals && (column.type == ColumnType::Real || column.decimals > 0))
@@ -131,7 +136,7 @@ ColumnSpec proposeColumn(ColumnSpec spec, const TextColumn& text, const Question
 Schema propose(const Dataset& data, const Request& request, const Inspection& inspection,
                const Supporters& supporters) {
     const Outline outline = data.outline();
-    const Declarations declarations{request.schema, request.label, request.unit.personColumn};
+    const Declarations declarations = request.declarations();
     const std::vector<Question> questions = questionsOf(outline, declarations);
     Schema schema{.rules = request.schema.rules};
     for (const QString& name : outline.columns)

@@ -53,8 +53,8 @@ private slots:
         row("12,5 €", ',', 12.5);
         row("7 %", '.', 7);
         row("13.4-", '.', -13.4);
-        for (const char* text : {"-", ".", "inf", "nan", "1e+999", "1e+31", "0x1A", "1,23,4", "1 2",
-                                 "4O", "<0.1", "1.2.3", "12E3", "1e", "--1", "$"})
+        for (const char* text : {"-", ".", "inf", "nan", "1e+999", "1e+101", "0x1A", "1,23,4",
+                                 "1 2", "4O", "<0.1", "1.2.3", "12E3", "1e", "--1", "$"})
             row(text, '.', std::nan(""));
     }
     void readsNumbersAsPeopleSpellThem() {

@@ -331,7 +331,7 @@ private slots:
         const Scratch scratch;
         const QString name = addEncoder(fixture("formats/1/tiny-autoencoder"));
         const Source source = privateImages(scratch);
-        const Request request{.options = {{"encoder", name}}};
+        const Request request{.options = {{"encoder", name}}, .force = true};
         const auto stopped = errorOf([&] {
             synthesize(source, request, Ledger(), {{}, [] { return codeCacheBytes() > 0; }});
         });

@@ -40,7 +40,7 @@ Bins binsOf(const Column& column, const Cells& cells) {
     const auto values = curator.deriveFromText<double>(
         0, [&](std::string_view text) { return cells[std::stoul(std::string(text))]; });
     const Domain domain{.records = static_cast<double>(cells.size()), .columns = {column}};
-    return learnBins(curator, curator.claim("all"), domain, {values},
+    return learnBins(curator, curator.claim("all"), domain, {{values}},
                      {.ranges = 12, .categories = 50, .leastCount = 150})
         .front();
 }

@@ -107,7 +107,14 @@ private slots:
                "country|note / NA|None / DE|null / | / FR|mild");
         addRow("formulas", "c,n\n=1+1,-3\n'@home,4\n'tis,5\n", "c|n / =1+1|-3 / @home|4 / 'tis|5");
         addRow("mixed encodings", "n,t\n1,K\xf6ln \x80\n2,Köln €\n", "n|t / 1|Köln € / 2|Köln €");
-        addRow("one column", "weight\n61.5\n\n\"\"\n80\n", "weight / 61.5 /  / 80");
+        addRow("one column", "weight\n61.5\n\n\"\"\n80\n", "weight / 61.5 /  /  / 80");
+        addRow("a blank line at the end of one column", "age\n44\n51\n\n", "age / 44 / 51 / ");
+        addRow("records that begin like totals",
+               "op,age,days\nPartial,50,3\nTotal,61,4\nPartial,70,2\nTotal,55,9\n",
+               "op|age|days / Partial|50|3 / Total|61|4 / Partial|70|2 / Total|55|9");
+        addRow("records of prose and dashes",
+               "dx,age,days\nflu,50,3\nfracture of neck of femur,,\n-,,-\nflu,70,2\n",
+               "dx|age|days / flu|50|3 / fracture of neck of femur|| / -||- / flu|70|2");
         addRow("one column with commas", "weight\n61,5\n80,25\n", "weight / 61,5 / 80,25");
         addRow("lists in a column", "n,tags\n1,a;b\n2,c;d\n3,e;f\n",
                "n|tags / 1|a;b / 2|c;d / 3|e;f");

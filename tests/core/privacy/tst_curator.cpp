@@ -263,6 +263,16 @@ private slots:
         QCOMPARE(bench.exact(), std::vector<double>{300});
     }
 
+    void onePersonAddsAtMostTheirRowsToADistinctCount() {
+        const auto distinct = [](int count) {
+            Bench bench(people(count, 5, "0.75"), {"id", 2});
+            bench.curator.countDistinct(bench.curator.claim("a"), 0);
+            return bench.exact().at(0);
+        };
+        QCOMPARE(distinct(40), 40);
+        QCOMPARE(distinct(41), 41);
+    }
+
     void samplesPeopleAndClipsTheirTotals() {
         Bench bench(people(1000, 2, "0.75"), {"id", 2});
         constexpr int rounds = 400;

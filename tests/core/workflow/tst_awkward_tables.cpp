@@ -140,7 +140,7 @@ private slots:
             VERIFY_NEAR(emptyShare(columns[column]), column % 2 == 0 ? 0.1 : 0.9, 0.03);
     }
 
-    void tooFewRecordsAreRefusedByNameAndStayCharged_data() {
+    void tooFewRecordsAreRefusedForFreeUnlessForced_data() {
         QTest::addColumn<int>("rows");
         QTest::addColumn<int>("columns");
         QTest::addColumn<double>("epsilon");
@@ -148,7 +148,7 @@ private slots:
         QTest::newRow("wide") << 176 << 80 << 1.0;
         QTest::newRow("no bounds") << 100 << 10 << 0.1;
     }
-    void tooFewRecordsAreRefusedByNameAndStayCharged() {
+    void tooFewRecordsAreRefusedForFreeUnlessForced() {
         QFETCH(int, rows);
         QFETCH(int, columns);
         QFETCH(double, epsilon);
@@ -157,12 +157,13 @@ private slots:
             return QString::number((row * 37 + column) % 53);
         };
         const Source source = openSource(scratch.write("real.csv", tableText(rows, columns, cell)));
-        const Request request{.budget = Budget(epsilon)};
-        VERIFY_CONTAINS(preflight(source, request).showToHolder().join('\n'), "too few records");
+        Request request{.budget = Budget(epsilon)};
+        VERIFY_CONTAINS(refusalOf([&] { synthesize(source, request, Ledger()); }), "mostly noise");
+        QCOMPARE(Ledger().account(source.identity).spent.epsilon, 0);
+        request.force = true;
         // The noise here is secret and unseeded, so the test does not rest on any one column.
-        const QString refusal = refusalOf([&] { synthesize(source, request, Ledger()); });
-        for (const char* part : {"\"c", "mostly noise", "bounds"})
-            VERIFY_CONTAINS(refusal, part);
+        VERIFY_CONTAINS(synthesize(source, request, Ledger()).statement.warnings.join(' '),
+                        "exported empty");
         QCOMPARE(Ledger().account(source.identity).spent.epsilon, epsilon);
     }
 };

@@ -1,4 +1,5 @@
 #include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/losses.h"
 #include "tests/support/support.h"
 
 #include <QTest>
@@ -121,34 +122,20 @@ private slots:
             sourceOf("job,n\n" + linesOf(5000, [](int row) {
                          return row < 20 ? "diver,1" : row < 300 ? "baker,1" : "clerk,1";
                      }));
-        const auto rareAt = [&](double epsilon) {
-            return tooRareToKeep(source, {.budget = Budget(epsilon)},
-                                 inspect(source).showToHolder())
+        const auto rareAt = [&](double epsilon, const QString& method = {}) {
+            return expectedLosses(source, {.budget = Budget(epsilon),
+                                           .method = method,
+                                           .label = method.isEmpty() ? "" : "n"})
                 .showToHolder();
         };
-        QCOMPARE(rareAt(0.5).at(0).records, 300U);
-        QCOMPARE(rareAt(2).at(0).records, 20U);
+        VERIFY_NEAR(rareAt(0.2).at(0).share, 300.0 / 5000, 1e-9);
+        VERIFY_NEAR(rareAt(2).at(0).share, 20.0 / 5000, 1e-9);
         QVERIFY(rareAt(100).empty());
+        // Training keeps most of ε for its gradients.
+        QVERIFY(rareAt(1, "train").at(0).share > rareAt(1, "aim").at(0).share);
         const Domain domain{.columns = {{.name = "job", .values = {"baker", "clerk"}}}};
-        VERIFY_CONTAINS(describeRareValues(lostValues(source, domain).showToHolder().at(0)),
-                        "20 of the records hold: \"diver\"");
-    }
-
-    void theForecastOfRareValuesFollowsTheMethod() {
-        const Source source =
-            sourceOf("job,n\n" + linesOf(5000, [](int row) {
-                         return row < 2 ? "diver,1" : row < 900 ? "baker,1" : "clerk,1";
-                     }));
-        const auto threshold = [&](const QString& method, const QString& label) {
-            const Request request{.budget = Budget(2), .method = method, .label = label};
-            return tooRareToKeep(source, request, inspect(source, request).showToHolder())
-                .showToHolder()
-                .at(0)
-                .threshold;
-        };
-        // Training keeps most of ε for its gradients, and without a label it has no plan.
-        QVERIFY(threshold("train", "job") > 1.5 * threshold({}, "job"));
-        QCOMPARE(threshold("train", {}), threshold({}, {}));
+        VERIFY_CONTAINS(lossesOf(source, domain).showToHolder().at(0).sentence(),
+                        "in 0.4% of the records: \"diver\"");
     }
 };
 

@@ -323,7 +323,7 @@ private slots:
         VERIFY_CONTAINS(refusal("named", {.rowsAreUnit = true}), "look like people");
         VERIFY_CONTAINS(refusal("nested", {}), "--person subject");
         QCOMPARE(refusal("plain", {}), "");
-        const Request perFolder{.budget = Budget(50), .unit = {"label", 10}};
+        const Request perFolder{.budget = Budget(50), .unit = {"label", 10}, .force = true};
         QVERIFY(synthesize(openSource(scratch.path("named")), perFolder, Ledger())
                     .model->domain()
                     .classes.empty());
@@ -337,7 +337,7 @@ private slots:
             scratch.write(QString("one/%1.dcm").arg(+i), dicomOf("Zq", i));
         }
         const Source source = openSource(scratch.path("scans"));
-        const Run run = synthesize(source, {}, Ledger());
+        const Run run = synthesize(source, {.force = true}, Ledger());
         QCOMPARE(run.statement.guarantee.unit.personColumn, "PatientID");
         QCOMPARE(inspect(source, run.statement.request).showToHolder().people, 8);
         QVERIFY(!runToBytes(run).contains("Zq1"));

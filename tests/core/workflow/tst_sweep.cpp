@@ -129,7 +129,7 @@ private slots:
         QCOMPARE(charges(source), 1U);
     }
 
-    void aFailedRunLeavesAGap() {
+    void aRunThatFindsNoBoundsIsScoredAllTheSame() {
         const Scratch scratch;
         SweepRequest request = clinicSweep({0.001, 50});
         // Without bounds, the first run is too noisy to find any.
@@ -138,9 +138,11 @@ private slots:
         Sweep sweep(privateClinic(scratch), request);
         sweep.run(Ledger());
         const SweepResults& results = sweep.results();
-        QVERIFY(!results.points[0].evaluation && !results.points[0].problem.isEmpty());
+        QVERIFY2(results.points[0].evaluation, qPrintable(results.points[0].problem));
+        VERIFY_CONTAINS(results.points[0].run.value().statement.warnings.join(' '),
+                        "exported empty");
         QVERIFY2(results.points[1].evaluation, qPrintable(results.points[1].problem));
-        QCOMPARE(sweepChart(results, SweepView::Fidelity).chart.series[0].x, std::vector{50.0});
+        QCOMPARE(sweepChart(results, SweepView::Fidelity).chart.series[0].x.size(), 2U);
     }
 
     void aRehearsalIsFreeAndSaysSo() {

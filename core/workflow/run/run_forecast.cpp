@@ -1,0 +1,32 @@
+#include "core/workflow/run/run_forecast.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+
+HolderOnly<RunForecast> forecastRun(const Source& source, const Prepared& prepared,
+                                    const Progress& progress) {
+    RunForecast result{forecast(source, prepared).showToHolder()};
+    Forecast& expected = result.expected;
+    // Other sites' files may hold what this one lacks.
+    if (prepared.request.sites.files.isEmpty())
+        result.losses = expectedLosses(source, prepared.request, progress).showToHolder();
+    double lost = 0;
+    for (const Loss& loss : result.losses)
+        lost += loss.share / static_cast<double>(source.data->columns.size());
+    if (source.data->kind == DataKind::Table && lost >= 0.01) {
+        expected.noise = std::max(expected.noise, std::min(1.0, expected.noise + lost));
+        expected.summary +=
+            ' ' + phrase("About %1% of all cells hold values that will not be found.",
+                         std::round(100 * lost));
+    }
+    if (!result.losses.empty() && result.losses.front().losesClass)
+        result.objection =
+            phrase("The label would lose a class. %1", result.losses.front().sentence());
+    else if (expected.noise >= Forecast::mostlyNoise)
+        result.objection = phrase("The result would be mostly noise. %1", expected.summary);
+    return HolderOnly(std::move(result));
+}
+
+} // namespace understudy
