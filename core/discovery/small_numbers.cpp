@@ -104,10 +104,13 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
                                          Column& column) {
     static const std::vector<double> numbers = countedNumbers();
     const ColumnSpec& spec = task.question.spec;
-    const CellCodec codec(column, budget.curator().outline().dialect);
+    Column unrounded = column;
+    unrounded.type = spec.type.value_or(ColumnType::Real);
+    const CellCodec codec(unrounded, budget.curator().outline().dialect);
     const std::vector<std::string> declared = declaredMarkers(spec);
     const int unreadable = static_cast<int>(usualMissingMarkers().size());
-    const int larger = unreadable + 1;
+    const int fraction = unreadable + 1;
+    const int larger = fraction + 1;
     const auto cellOf = [&](double number) {
         const auto place = std::ranges::find(numbers, number);
         return place == numbers.end() ? larger
@@ -115,7 +118,7 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
     };
     const auto ballot = [&](std::string_view text) {
         if (const double number = codec.parse(text); !std::isnan(number))
-            return cellOf(number);
+            return number == std::floor(number) ? cellOf(number) : fraction;
         const int marker = markerIndex(trimmed(text), declared);
         return marker >= 0 ? marker : unreadable;
     };
@@ -136,6 +139,12 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
                                             std::min(1.0, 4 * share / budget.left()), isSettled);
     const Evidence evidence(numbers, counts);
     const std::vector<double> kept = keptNumbers(evidence, task.question.label);
+    // This count is sharper than the vote on types, and may show fractions that the vote missed.
+    if (clearCount(counts, fraction) > task.records / 100) {
+        column.type = ColumnType::Real;
+        column.decimals = spec.decimals.value_or(2);
+        return {};
+    }
     if (kept.empty() || clearCount(counts, larger) > 0 || kept.back() == lastCounted)
         return {};
     settleMissing(counts, spec, column);

@@ -9,7 +9,7 @@ namespace understudy {
 /// column becomes a category if it is the label or its values have gaps.
 ///
 /// Returns the counts of its values and then of its missing cells; none if the noise hides the
-/// values, or larger ones occur too.
+/// values, or larger ones or fractions occur too.
 std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& budget,
                                          Column& column);
 
