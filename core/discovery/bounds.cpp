@@ -265,8 +265,10 @@ private:
             return;
         constexpr int further = 4;
         Cells tail(peak, std::min(cells.end(), last + 1 + further));
-        const double noise =
-            count(tail, NoiseTarget{4 * m_task.usual, peak->count / 100}.share(plan()));
+        const double columns = static_cast<double>(m_budget.curator().outline().columns.size());
+        const double noise = count(
+            tail, NoiseTarget{std::min(4 * m_task.usual, 0.1 / columns), peak->count / 100}.share(
+                      plan()));
         auto end = tail.begin() + (last - peak);
         while (end + 1 != tail.end() && end[1].count > 2 * noise)
             ++end;

@@ -38,11 +38,12 @@ std::vector<QStringList> makeFamilies() {
                                "Strongly Disagree/Disagree/Neutral/Agree/Strongly Agree",
                                "A/B/C/D/E/F/G/H",
                                "I/II/III/IV/V",
-                               "A+/A-/B+/B-/AB+/AB-/O+/O-",
-                               "AK/AL/AR/AZ/CA/CO/CT/DC/DE/FL/GA/HI/IA/ID/IL/IN/KS/KY/LA/MA/MD/ME/"
-                               "MI/MN/MO/MS/MT/NC/ND/NE/"
-                               "NH/NJ/NM/NV/NY/OH/OK/OR/PA/RI/SC/SD/TN/TX/UT/VA/VT/WA/WI/WV/WY"})
+                               "A+/A-/B+/B-/AB+/AB-/O+/O-"})
         families.push_back(QString(family).split('/'));
+    families.push_back(QString("AK/AL/AR/AZ/CA/CO/CT/DC/DE/FL/GA/HI/IA/ID/IL/IN/KS/KY/LA/MA/MD/ME/"
+                               "MI/MN/MO/MS/MT/NC/ND/NE/"
+                               "NH/NJ/NM/NV/NY/OH/OK/OR/PA/RI/SC/SD/TN/TX/UT/VA/VT/WA/WI/WV/WY")
+                           .split('/'));
     for (const auto form : {QLocale::LongFormat, QLocale::ShortFormat}) {
         families.resize(families.size() + 2);
         for (int day = 1; day <= 7; ++day)

@@ -133,7 +133,7 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
         const Evidence sofar(numbers, so);
         const bool isSharp =
             clearOther * so.noise < task.records / 100 && sofar.clearNumbers().size() > 1;
-        return isSharp || !sofar.leavesDoubt();
+        return isSharp || !sofar.leavesDoubt() || so.values[larger] > clearDigit * so.noise;
     };
     const NoisyCounts counts = budget.count(task.index, larger + 1 + numbers.size(), ballot, share,
                                             std::min(1.0, 4 * share / budget.left()), isSettled);
@@ -145,7 +145,10 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
         column.decimals = spec.decimals.value_or(2);
         return {};
     }
-    if (kept.empty() || clearCount(counts, larger) > 0 || kept.back() == lastCounted)
+    // With too little left to search for larger numbers, the small ones are better than none.
+    const bool canSearch = budget.left() > share / 2;
+    if (kept.empty() || (canSearch && (counts.values[larger] > clearDigit * counts.noise ||
+                                       kept.back() == lastCounted)))
         return {};
     settleMissing(counts, spec, column);
     if (clearCount(counts, unreadable) > 0)

@@ -137,7 +137,7 @@ void Evaluator::requireTestFitForTraining(const Request& request) const {
 }
 
 Trained train(const Source& source, const Request& request, const Ledger& ledger,
-              std::shared_ptr<const Dataset> test, const Progress& progress,
+              const std::shared_ptr<const Dataset>& test, const Progress& progress,
               const ViewCallback& show, const TunePlan* search) {
     expect(request.method == trainMethodName, "a request for training");
     const Request complete =

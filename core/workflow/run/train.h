@@ -31,7 +31,7 @@ struct Trained {
 /// trains, and tests. The test records are `test`, or else the request's test share, or else the
 /// training records themselves. With a `search` for this request, it runs that instead of one run.
 Trained train(const Source& source, const Request& request, const Ledger& ledger,
-              std::shared_ptr<const Dataset> test = {}, const Progress& progress = {},
+              const std::shared_ptr<const Dataset>& test = {}, const Progress& progress = {},
               const ViewCallback& show = {}, const TunePlan* search = nullptr);
 
 // What a trained run shows of itself. A run from a file has only the first of these.

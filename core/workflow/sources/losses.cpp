@@ -1,6 +1,7 @@
 #include "core/workflow/sources/losses.h"
 
 #include "core/base/parallel.h"
+#include "core/base/phrase.h"
 #include "core/data/cells.h"
 #include "core/data/spelling.h"
 #include "core/discovery/stages.h"

@@ -168,6 +168,22 @@ private slots:
         QCOMPARE(column.step, 0);
     }
 
+    void amountsThatAreNearlyAlwaysZeroAreNeverHidden() {
+        const Maker costs = [](int i, Random& random) {
+            return i % 50 ? QString("0") : logNormal(900, 2, 'f', 0)(i, random);
+        };
+        const Dataset data = tableFrom(rows, std::vector<std::pair<QString, Maker>>{{"a", costs},
+                                                                                    {"b", costs},
+                                                                                    {"c", costs},
+                                                                                    {"d", costs},
+                                                                                    {"e", costs},
+                                                                                    {"f", costs},
+                                                                                    {"g", costs}});
+        for (std::uint64_t seed = 1; seed <= 10; ++seed)
+            QVERIFY(std::ranges::all_of(find(data, {.seed = seed}).domain.columns,
+                                        &Column::isModelled));
+    }
+
     void aLongTailKeepsItsSum() {
         const Maker amounts = logNormal(400, 1.3, 'f', 0);
         const Maker costs = [&](int i, Random& random) {
