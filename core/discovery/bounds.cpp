@@ -259,10 +259,12 @@ private:
         const auto last = cells.begin() + run.last;
         if (isDate() || m_spec.max || last <= first)
             return;
-        const auto peak = std::ranges::max_element(std::max(first, cells.begin() + run.first),
-                                                   last + 1, {}, &Cell::count);
-        if (last - peak < 2 || last->count > last[-1].count || last->high <= fewValues)
+        const auto start = std::max(first, cells.begin() + run.first);
+        const auto fullest = std::ranges::max_element(start, last + 1, {}, &Cell::count);
+        if ((last - fullest < 2 && last - start < 4) || last->count > 1.5 * last[-1].count ||
+            last->high <= fewValues)
             return;
+        const auto peak = std::min(fullest, last - 1);
         constexpr int further = 4;
         Cells tail(peak, std::min(cells.end(), last + 1 + further));
         const double columns = static_cast<double>(m_budget.curator().outline().columns.size());
@@ -275,9 +277,11 @@ private:
         // An exponential tail has all but ended where a cell holds a tenth of the one before.
         m_tailIsOpen = end + 1 != tail.end() && end->count < end[-1].count &&
                        end->count > end[-1].count / 10 && end->count < 15 * noise;
+        const int unseen = !m_tailIsOpen                                             ? 0
+                           : end + 2 != tail.end() && end->count > end[-1].count / 4 ? 2
+                                                                                     : 1;
         std::ranges::copy(tail, peak);
-        run.last = static_cast<int>((peak - cells.begin()) + (end - tail.begin())) +
-                   (m_tailIsOpen ? 1 : 0);
+        run.last = static_cast<int>((peak - cells.begin()) + (end - tail.begin())) + unseen;
     }
 
     void summarise(const Cells& cells) {

@@ -97,12 +97,15 @@ void CategorySearch::countCandidates(double share) {
     };
     // A little above the largest that noise alone is likely to reach among this many.
     const double clear = std::sqrt(2 * std::log(rest + 1.0)) + 1.4;
-    // A flag that has lost its other value is useless, so a doubtful one is counted again.
+    // A doubtful count is repeated if it may be a flag's other value, or 1% of the records.
     const auto isSettled = [&](const NoisyCounts& so) {
-        return m_found.values.size() > 1 || std::ranges::none_of(so.values, [&](double count) {
-                   return count > so.noise && count < clear * so.noise;
-               });
+        const double least =
+            m_found.values.size() == 1 ? so.noise : std::max(1.5 * so.noise, m_records / 100);
+        return std::none_of(so.values.begin(), so.values.end() - 1, [&](double count) {
+            return count > least && count < clear * so.noise;
+        });
     };
+    m_budget.borrow(rest > 1 ? 1 : 0);
     const NoisyCounts counts = m_budget.count(m_column, rest + 1, ballot, share, 1, isSettled);
     const double variance = counts.noise * counts.noise;
     for (int cell = 0; cell < rest; ++cell) {

@@ -18,7 +18,7 @@ constexpr int lastDigit = 9;
 constexpr double clearDigit = 2.9;
 constexpr double clearOther = 3.6;
 /// From here on, a digit's count is worth a second look.
-constexpr double doubtful = 1.2;
+constexpr double doubtful = 2;
 
 std::vector<double> countedNumbers() {
     std::vector<double> numbers(lastCounted + 1);
@@ -50,21 +50,25 @@ public:
         return clear;
     }
 
+    /// A lone value, or values with gaps, suggest rare codes beside them.
     bool leavesDoubt() const {
+        const std::vector<double> clear = clearNumbers();
+        if (clear.size() < 2 || clear.back() - clear.front() >= static_cast<double>(clear.size()))
+            return true;
         return std::ranges::any_of(m_scores, [](const auto& one) {
             const auto [number, score] = one;
-            return score < clearOther + 0.5 &&
+            return score < clearOther &&
                    score > (number >= 0 && number <= lastDigit ? doubtful : clearDigit);
         });
     }
 
     /// Counts thin out slowly, so a tail shows in the sum of several numbers before it does in one.
-    double endOfTail(double last) const {
+    double endOfTail(double last, double clear) const {
         double sum = 0;
         for (int length = 1; length <= 4 && last + length <= lastCounted; ++length) {
             sum += (*this)[last + length];
-            if (sum > 2.2 * std::sqrt(length))
-                return endOfTail(last + length);
+            if (sum > clear * std::sqrt(length))
+                return endOfTail(last + length, clear);
         }
         return last;
     }
@@ -87,13 +91,17 @@ private:
 /// The clear numbers, a flag's other value, and a tail.
 std::vector<double> keptNumbers(const Evidence& evidence, bool isLabel) {
     std::vector<double> kept = evidence.clearNumbers();
+    // A thin end is likely to go on, and a full one is not.
+    if (!kept.empty() && kept.back() >= 0 && kept.back() <= lastCounted) {
+        const bool isThin = kept.size() > 2 && evidence[kept.back()] < 20;
+        for (const double end = evidence.endOfTail(kept.back(), isThin ? 2.2 : clearDigit);
+             kept.back() < end;)
+            kept.push_back(kept.back() + 1);
+    }
     if (kept.size() == 1 && kept[0] >= 0 && kept[0] <= 2) {
         const double other = kept[0] != 1 ? 1 : evidence[0] > evidence[2] ? 0 : 2;
         if (isLabel || evidence[other] > 1.8)
             kept.insert(other < kept[0] ? kept.begin() : kept.end(), other);
-    } else if (kept.size() > 2 && kept.back() <= lastCounted && evidence[kept.back()] < 20) {
-        for (const double end = evidence.endOfTail(kept.back()); kept.back() < end;)
-            kept.push_back(kept.back() + 1);
     }
     return kept;
 }
@@ -131,8 +139,9 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
     budget.borrow(1.4);
     const auto isSettled = [&](const NoisyCounts& so) {
         const Evidence sofar(numbers, so);
+        // A flag's other value matters however rare it is.
         const bool isSharp =
-            clearOther * so.noise < task.records / 100 && sofar.clearNumbers().size() > 1;
+            clearOther * so.noise < task.records / (sofar.clearNumbers().size() > 1 ? 100 : 1000);
         return isSharp || !sofar.leavesDoubt() || so.values[larger] > clearDigit * so.noise;
     };
     const NoisyCounts counts = budget.count(task.index, larger + 1 + numbers.size(), ballot, share,

@@ -271,8 +271,7 @@ bool settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const P
         column.max = declared.max;
     }
     verdict.isSmall = column.type == ColumnType::Integer && !spec.step &&
-                      kinds.of(Small, Fraction) > 0.9 * numbers &&
-                      kinds.of(Whole, Small) < numbers / 10;
+                      kinds.of(Small, Fraction) > 10 * kinds.of(Whole, Small);
     if (spec.decimals || (spec.step && column.decimals > 0))
         return true;
     std::array<double, 3> byZeros{};

@@ -12,6 +12,7 @@
 #include "tests/support/tables.h"
 
 #include <QTest>
+#include <QtEndian>
 
 using namespace understudy;
 using namespace understudy::testing;
