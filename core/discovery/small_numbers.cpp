@@ -172,8 +172,10 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
     QStringList values;
     for (const double number : numbers) {
         const bool inside = number >= column.min && number <= column.max;
+        // Between codes, a doubtful digit stays if it may be a group of some size.
         const bool likely = std::ranges::binary_search(kept, number) ||
-                            (number >= 0 && number <= lastDigit && evidence[number] > 2.2);
+                            (number >= 0 && number <= lastDigit && evidence[number] > doubtful &&
+                             counts.values[cellOf(number)] > task.records / 300);
         if (!inside || (areCodes && !likely))
             continue;
         measured.push_back({counts.values[cellOf(number)], variance});
