@@ -83,6 +83,7 @@ class Study:
         self.out.unlink(missing_ok=True)
         method = () if "--method" in flags else ("--method", "diffusion")
         words = ("--epsilon", epsilon, "--schema", table.schema, "--out", self.out, *method)
+        more = (*more, "--force")  # The smallest ε are meant to be mostly noise.
         return harness.cli(self.given.build, "synth", table.train, *words, *flags.split(), *more)
 
     def judged(self, table: Table) -> tuple[float, float]:

@@ -62,6 +62,7 @@ class Lab:
         harness.cli(
             self.arguments.build,
             *("synth", self.save("real.npz", real), "--method", "evolution", "--out", out),
+            "--force",
             *("--epsilon", epsilon, "--delta", 1e-4, "--rows", SAMPLE, "--set", "radius=1", *sets),
         )
         drawn: Floats = np.load(out)["features"].astype(np.float64)

@@ -32,6 +32,7 @@ Floats: TypeAlias = NDArray[np.float32]
 
 
 def synth(arguments: Namespace, folder: Path, out: Path, *more: object) -> harness.Timed:
+    more = (*more, "--force")  # The smallest ε are meant to be mostly noise.
     words = ("synth", folder / TRAIN, "--method", "mixing", "--delta", DELTA, "--out", out, *more)
     return harness.cli(arguments.build, *words)
 

@@ -124,7 +124,7 @@ class Task:
         words += ["--public", self.public] if self.public else []
         for option, value in options.items():
             words += ["--set", f"{option.replace('_', '-')}={value}"]
-        return cli(args.build, "train", *words).json()
+        return cli(args.build, "train", *words, "--force").json()
 
 
 def fashion(args: Namespace) -> Task:
