@@ -20,6 +20,10 @@ constexpr double clearOther = 3.6;
 /// From here on, a digit's count is worth a second look.
 constexpr double doubtful = 2;
 
+bool isSingleDigit(double number) {
+    return number >= 0 && number <= lastDigit;
+}
+
 std::vector<double> countedNumbers() {
     std::vector<double> numbers(lastCounted + 1);
     std::iota(numbers.begin(), numbers.end(), 0);
@@ -44,7 +48,7 @@ public:
     std::vector<double> clearNumbers() const {
         std::vector<double> clear;
         for (const auto& [number, score] : m_scores) {
-            if (score > (number >= 0 && number <= lastDigit ? clearDigit : clearOther))
+            if (score > (isSingleDigit(number) ? clearDigit : clearOther))
                 clear.push_back(number);
         }
         return clear;
@@ -57,8 +61,7 @@ public:
             return true;
         return std::ranges::any_of(m_scores, [](const auto& one) {
             const auto [number, score] = one;
-            return score < clearOther &&
-                   score > (number >= 0 && number <= lastDigit ? doubtful : clearDigit);
+            return score < clearOther && score > (isSingleDigit(number) ? doubtful : clearDigit);
         });
     }
 
@@ -174,7 +177,7 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
         const bool inside = number >= column.min && number <= column.max;
         // Between codes, a doubtful digit stays if it may be a group of some size.
         const bool likely = std::ranges::binary_search(kept, number) ||
-                            (number >= 0 && number <= lastDigit && evidence[number] > doubtful &&
+                            (isSingleDigit(number) && evidence[number] > doubtful &&
                              counts.values[cellOf(number)] > task.records / 300);
         if (!inside || (areCodes && !likely))
             continue;

@@ -176,14 +176,14 @@ private:
         const BoundsOutcome outcome =
             budget.left() > 1e-9 ? findBounds(task, budget, column) : BoundsOutcome::Hidden;
         if (outcome == BoundsOutcome::Serial)
-            makeIdentifier(column);
+            makeIdentifier(column, m_identifiers);
         else if (outcome != BoundsOutcome::Found)
             verdict.fill = outcome == BoundsOutcome::Hidden ? Verdict::Fill::Unknown
                                                             : Verdict::Fill::NearlyEmpty;
         else if (!question.spec.type && question.mayNeedCategories() &&
                  column.type == ColumnType::Integer &&
                  spansPhoneNumbers(column.name, column.min, column.max))
-            withhold(column);
+            makeIdentifier(column, m_personal);
     }
 
     void settleCategories() {
@@ -272,9 +272,9 @@ private:
         const bool codes = shape == TextShape::Codes && found.values.isEmpty() &&
                            found.lost > 50 * found.threshold && !namedLikeCode(column.name);
         if (!question.spec.type && pointsToPeople(column.name, found)) {
-            withhold(column);
+            makeIdentifier(column, m_personal);
         } else if (scattered && (codes || namedLikeIdentifier(column.name))) {
-            makeIdentifier(column);
+            makeIdentifier(column, m_identifiers);
         } else if (scattered && shape == TextShape::Sentences) {
             column = {.name = column.name, .type = ColumnType::Text};
             m_texts << column.name;
@@ -302,14 +302,9 @@ private:
                                                                        : NoisyValue());
     }
 
-    void makeIdentifier(Column& column) {
+    static void makeIdentifier(Column& column, QStringList& toWarnOf) {
         column = {.name = column.name, .type = ColumnType::Identifier, .nullable = false};
-        m_identifiers << column.name;
-    }
-
-    void withhold(Column& column) {
-        column = {.name = column.name, .type = ColumnType::Identifier, .nullable = false};
-        m_personal << column.name;
+        toWarnOf << column.name;
     }
 
     void completeDomain() {
