@@ -3,14 +3,26 @@
 #include "core/data/outline.h"
 #include "core/data/schema.h"
 
+#include <memory>
+
 namespace understudy {
+
+/// The distance of one column from another, which is modelled in its place.
+struct Gap {
+    QString since;
+    double min = 0; ///< In the column's own units, or in days.
+    double max = 0;
+    bool inDays = false; ///< A date-time then has a time of day of its own.
+
+    bool operator==(const Gap&) const = default;
+};
 
 /// A table column with every fact settled, by the schema or by private discovery.
 struct Column {
     QString name;
     ColumnType type = ColumnType::Category;
     QStringList values; ///< Of a category. With none, the column is exported empty.
-    double min = 0;     ///< Of a number, date or date-time, in ColumnSpec's units.
+    double min = 0;     ///< Of a number or a time of any kind, in ColumnSpec's units.
     double max = 0;
     bool nullable = true;
     QString missingMarker;
@@ -22,6 +34,19 @@ struct Column {
     char separator =
         0; ///< Between the items of a list, which is read as the nearest of the values.
 
+    /// The UTC offsets that a date-time is written with, in minutes, the commonest first.
+    std::vector<int> offsets;
+
+    // How it is modelled, where that is not as it is written; see table_layout.h.
+    QString formula;
+    QString lookedUpFrom; ///< The column that decides it, by a rule of allowed combinations.
+    std::optional<Gap> gap;
+    bool splitsClock = false; ///< A date-time is modelled as a day and a time of day.
+    unsigned dayKinds = 0;    ///< A bit for each DayKind that occurs; 0 when all days are alike.
+    /// Set in a modelled domain if a rule reads it: the numbers that must start a bin, or the
+    /// categories that need one of their own. Missing cells then need one too.
+    std::optional<std::vector<double>> edges;
+
     static constexpr auto usualOther = "(other)";
 
     bool isOther(double cell) const { return !other.isEmpty() && cell == values.size() - 1.0; }
@@ -32,10 +57,7 @@ struct Column {
         values << other;
     }
 
-    bool isNumeric() const {
-        return type == ColumnType::Integer || type == ColumnType::Real ||
-               type == ColumnType::Date || type == ColumnType::DateTime;
-    }
+    bool isNumeric() const { return isNumberType(type) || isTemporal(type); }
     /// Whether a method has anything to learn about it.
     bool isModelled() const {
         return isNumeric() || (type == ColumnType::Category && !values.isEmpty());
@@ -65,6 +87,8 @@ struct Domain {
     std::optional<std::size_t> label; ///< The index of a table's label column.
     std::vector<Rule> rules;
     Dialect dialect;
+    /// Set in a domain that modelledDomain() made: the one that is exported.
+    std::shared_ptr<const Domain> written;
 
     std::vector<ClassLabel> classes; ///< Of images or vectors; empty when they have no labels.
     ImageShape shape;

@@ -33,6 +33,8 @@ Records Records::select(std::span<const std::size_t> indices) const {
                    .clusters = selected(clusters, indices)};
     for (const auto& column : columns)
         result.columns.push_back(selected(column, indices));
+    for (const auto& [column, minutes] : offsets)
+        result.offsets[column] = selected(minutes, indices);
     if (!pixels.empty())
         result.pixels = pixels.select(indices);
     if (!features.empty())
@@ -46,6 +48,8 @@ void Records::append(const Records& more) {
         columns.resize(more.columns.size());
     for (std::size_t j = 0; j < more.columns.size(); ++j)
         extend(columns[j], more.columns[j]);
+    for (const auto& [column, minutes] : more.offsets)
+        extend(offsets[column], minutes);
     extend(pixels, more.pixels);
     extend(features, more.features);
     extend(labels, more.labels);

@@ -15,10 +15,6 @@ namespace {
 /// Stands for a missing cell in combinations, since NaN equals nothing.
 constexpr double absent = -std::numeric_limits<double>::infinity();
 
-bool isDate(const Column& column) {
-    return column.type == ColumnType::Date || column.type == ColumnType::DateTime;
-}
-
 /// One of a rule's columns.
 struct Operand {
     std::size_t index = 0;
@@ -162,7 +158,7 @@ bool ruleFits(const Rule& rule, const std::vector<Column>& columns) {
     }
     return rule.kind != Rule::Kind::AtMost ||
            (used.size() == 2 && used[0]->isNumeric() && used[1]->isNumeric() &&
-            isDate(*used[0]) == isDate(*used[1]));
+            hasDay(used[0]->type) == hasDay(used[1]->type));
 }
 
 std::vector<bool> obeysRules(const Domain& domain, const Records& records) {

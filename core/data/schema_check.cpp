@@ -94,11 +94,6 @@ void checkColumn(const ColumnSpec& spec) {
     checkBounds(spec);
 }
 
-ColumnSpec specOf(const Schema& schema, const QString& name) {
-    const auto found = std::ranges::find(schema.columns, name, &ColumnSpec::name);
-    return found == schema.columns.end() ? ColumnSpec{name} : *found;
-}
-
 Error badRule(const Rule& rule, const QString& fault, const QString& remedy) {
     return badInput(phrase("The rule \"%1\" %2.", describeRule(rule), fault), remedy);
 }
@@ -148,7 +143,7 @@ void checkRule(const Rule& rule, const Schema& schema) {
             throw badInput(phrase("The at_most rule on \"%1\" is not about two columns.",
                                   rule.columns.join(", ")),
                            phrase("Name the smaller column, then the larger, and nothing else."));
-        checkOrder(rule, specOf(schema, rule.columns[0]), specOf(schema, rule.columns[1]));
+        checkOrder(rule, schema.specOf(rule.columns[0]), schema.specOf(rule.columns[1]));
         return;
     }
     const auto whole = [&](const QStringList& texts) {
@@ -158,7 +153,7 @@ void checkRule(const Rule& rule, const Schema& schema) {
         throw badRule(rule, phrase("has no combinations, or one of the wrong length"),
                       phrase("Give each combination one value for each column."));
     for (qsizetype place = 0; place < rule.columns.size(); ++place)
-        checkCombinations(rule, specOf(schema, rule.columns[place]), place);
+        checkCombinations(rule, schema.specOf(rule.columns[place]), place);
 }
 
 } // namespace

@@ -52,6 +52,8 @@ QByteArray schemaText(const Schema& schema) {
     const QJsonObject json = schemaToJson(schema);
     QByteArray text = "{\n  \"format\": " + compact(json["format"]) +
                       ",\n  \"columns\": " + linesOf(json["columns"]);
+    if (json.contains("keep"))
+        text += ",\n  \"keep\": " + compact(json["keep"]);
     if (json.contains("rules"))
         text += ",\n  \"rules\": " + linesOf(json["rules"]);
     return text + "\n}\n";
