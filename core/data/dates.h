@@ -14,6 +14,8 @@ constexpr double secondsInDay = 86400;
 /// 0001-01-01 and 9999-12-31, in days from 1970.
 constexpr double firstDay = -719162;
 constexpr double lastDay = 2932896;
+/// In seconds; longer than the calendar.
+constexpr double longestDuration = 1e12;
 
 /// 1 January of `year`, in days from 1970.
 double firstDayOf(int year);

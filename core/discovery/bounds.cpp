@@ -66,15 +66,29 @@ struct Tail {
     int sure;
 };
 
+/// The cells whose bounds are sought.
+struct SearchedCells {
+    PerRecord<double> values;
+    /// Each record's missingCellOf(), if the cells were read from text. Only then can a number be a
+    /// code for no answer.
+    std::optional<PerRecord<std::int16_t>> markers;
+};
+
+/// Points in time are searched in whole seconds at the finest.
+double searchStep(const Column& column) {
+    const bool isMoment = hasDay(column.type) || column.type == ColumnType::Time;
+    return isMoment ? std::max(1.0, resolution(column)) : resolution(column);
+}
+
 class BoundsSearch {
 public:
-    BoundsSearch(const BoundsTask& task, ColumnBudget& budget, Column& column)
+    BoundsSearch(const BoundsTask& task, SearchedCells cells, ColumnBudget& budget, Column& column)
         : m_task(task),
           m_spec(task.question.spec),
+          m_cells(std::move(cells)),
           m_budget(budget),
           m_column(column),
-          m_codec(column, budget.curator().outline().dialect),
-          m_step(resolution(column)) {}
+          m_step(searchStep(column)) {}
 
     BoundsOutcome run() {
         if (!findMagnitudes())
@@ -94,8 +108,12 @@ public:
     }
 
 private:
-    bool isDate() const {
-        return m_column.type == ColumnType::Date || m_column.type == ColumnType::DateTime;
+    /// Whether the cells are points in the calendar or in the day, whose zero means nothing.
+    bool isDate() const { return hasDay(m_column.type) || m_column.type == ColumnType::Time; }
+    bool isDuration() const { return m_column.type == ColumnType::Duration; }
+    /// The smallest round number of steps that is at least `steps`.
+    double roundSize(double steps) const {
+        return isDuration() ? roundDuration(steps, m_step) : roundStep(steps);
     }
     double stepsInDay() const {
         return m_column.type == ColumnType::Date ? 1 : secondsInDay / m_step;
@@ -112,7 +130,7 @@ private:
             return -1;
         value = std::clamp(value, m_spec.min.value_or(-largestNumber),
                            m_spec.max.value_or(largestNumber));
-        const double steps = std::round(value / m_step);
+        const double steps = isDate() ? std::floor(value / m_step) : std::round(value / m_step);
         const auto cell = std::ranges::lower_bound(cells, steps, {}, &Cell::high);
         return cell != cells.end() && cell->low <= steps ? static_cast<int>(cell - cells.begin())
                                                          : -1;
@@ -124,34 +142,57 @@ private:
             cells[i].count = counts.values[offset + i];
     }
 
-    double count(Cells& cells, double share) {
-        const auto ballot = [&](std::string_view text) {
-            return cellOf(m_codec.parse(text), cells);
+    /// Puts each record in the cell that `ballot` gives its value.
+    template <class ValueBallot>
+    CellFunction byValue(const ValueBallot& ballot) const {
+        return [this, ballot](const Block& block, std::span<int> out) {
+            std::ranges::transform(block[m_cells.values].values(), out.begin(), ballot);
         };
-        const NoisyCounts counts = m_budget.count(m_task.index, cells.size(), ballot, share, 0.5);
+    }
+
+    /// The same, but a record that abstains counts for its missing marker.
+    template <class ValueBallot>
+    CellFunction byValueOrMarker(const ValueBallot& ballot) const {
+        return [this, first = byValue(ballot)](const Block& block, std::span<int> out) {
+            first(block, out);
+            const auto markers = m_cells.markers ? block[*m_cells.markers].values()
+                                                 : std::span<const std::int16_t>();
+            for (std::size_t i = 0; i < out.size(); ++i) {
+                if (out[i] < 0)
+                    out[i] = markers.empty() ? 0 : markers[i];
+            }
+        };
+    }
+
+    double count(Cells& cells, double share) {
+        const auto ballot = [&](double value) { return cellOf(value, cells); };
+        const NoisyCounts counts = m_budget.count(cells.size(), byValue(ballot), share, 0.5);
         fill(cells, counts);
         return counts.noise;
     }
 
+    Cells firstCells() const {
+        if (m_column.type == ColumnType::Time)
+            return hourCells(stepsInDay());
+        if (isTemporal(m_column.type))
+            return isDuration() ? durationCells(m_step) : calendarCells(stepsInDay());
+        return magnitudeCells(std::min(largestNumber / m_step, mostSteps),
+                              m_column.type == ColumnType::Integer && m_cells.markers);
+    }
+
     /// The same histogram counts the missing markers and the unreadable cells, at no extra cost.
     bool findMagnitudes() {
-        Cells cells = isDate() ? calendarCells(stepsInDay())
-                               : magnitudeCells(std::min(largestNumber / m_step, mostSteps),
-                                                m_column.type == ColumnType::Integer);
-        const std::vector<std::string> declared = declaredMarkers(m_spec);
-        const int unreadable = static_cast<int>(usualMissingMarkers().size());
-        const auto codes = isDate() || m_spec.min || m_spec.max || m_column.step > 0
-                               ? std::span<const double>()
-                               : noAnswerCodes();
+        Cells cells = firstCells();
+        const int unreadable = unreadableCell();
+        const bool mayHoldCodes = m_cells.markers && isNumberType(m_column.type) && !m_spec.min &&
+                                  !m_spec.max && m_column.step == 0;
+        const auto codes = mayHoldCodes ? noAnswerCodes() : std::span<const double>();
         const int firstCell = unreadable + 1 + static_cast<int>(codes.size());
-        const auto ballot = [&](std::string_view text) {
-            const double value = m_codec.parse(text);
+        const auto ballot = [&](double value) {
             if (const auto code = std::ranges::find(codes, value); code != codes.end())
                 return unreadable + 1 + static_cast<int>(code - codes.begin());
-            if (const int cell = cellOf(value, cells); cell >= 0)
-                return firstCell + cell;
-            const int marker = markerIndex(trimmed(text), declared);
-            return marker >= 0 ? marker : unreadable;
+            const int cell = cellOf(value, cells);
+            return cell >= 0 ? firstCell + cell : -1;
         };
         const auto settled = [&](const NoisyCounts& counts) {
             Cells seen = cells;
@@ -159,7 +200,7 @@ private:
             return occupied(seen, counts.noise).score >= 8;
         };
         const NoiseTarget target{m_task.usual / 2, m_task.records / 2000, m_task.records / 24};
-        const NoisyCounts counts = m_budget.count(m_task.index, firstCell + cells.size(), ballot,
+        const NoisyCounts counts = m_budget.count(firstCell + cells.size(), byValueOrMarker(ballot),
                                                   target.share(plan()), 0.7, settled);
         fill(cells, counts);
         settleMissing(counts, m_spec, m_column);
@@ -184,7 +225,7 @@ private:
     /// The narrow cell for years would cut a run of other numbers in two.
     void joinYears(Cells& cells) const {
         const auto years = std::ranges::find(cells, 1900, &Cell::low);
-        if (isDate() || years == cells.end() ||
+        if (isTemporal(m_column.type) || years == cells.end() ||
             years->count > std::max(years[-1].count, years[1].count))
             return;
         years[-1] = {years[-1].low, 2000, years[-1].count + years->count};
@@ -216,23 +257,23 @@ private:
         if (most == 0 || m_column.nullable || m_spec.nullable || m_spec.missing)
             return;
         m_column.nullable = true;
-        m_column.missingMarker = m_codec.format(commonest);
+        m_column.missingMarker =
+            CellCodec(m_column, m_budget.curator().outline().dialect).format(commonest);
         m_column.otherMissing = {QString::number(commonest, 'f', 0),
                                  QString::number(commonest, 'f', 1)};
-        m_codec = CellCodec(m_column, m_budget.curator().outline().dialect);
         m_marker = commonest;
     }
 
     void checkTails(Cells& cells, double noise, Run& run) {
         const std::array tails{Tail(cells, noise, run, -1), Tail(cells, noise, run, 1)};
-        const auto ballot = [&](std::string_view text) {
-            const int cell = cellOf(m_codec.parse(text), cells);
+        const auto ballot = [&](double value) {
+            const int cell = cellOf(value, cells);
             const int high = tails[1].partOf(cell);
             return cell < 0 ? -1 : high >= 0 ? Tail::Parts + high : tails[0].partOf(cell);
         };
         const double share =
             NoiseTarget{m_task.usual / 3, m_task.records / 2000, m_task.records / 24}.share(plan());
-        const NoisyCounts again = m_budget.count(m_task.index, 2 * Tail::Parts, ballot, share, 0.3);
+        const NoisyCounts again = m_budget.count(2 * Tail::Parts, byValue(ballot), share, 0.3);
         const std::array sides{again.values.data(), again.values.data() + Tail::Parts};
         const std::array ends{&run.first, &run.last};
         for (const int side : {0, 1})
@@ -315,10 +356,10 @@ private:
         if (!codes || m_spec.type || !m_task.question.mayNeedCategories() ||
             !m_column.pattern.isEmpty() || !m_farCodes.empty())
             return;
-        m_column.type = ColumnType::Category;
-        m_column.decimals = 0;
+        QStringList values;
         for (const Cell& cell : cells)
-            m_column.values << QString::number(cell.low, 'f', 0);
+            values << QString::number(cell.low, 'f', 0);
+        makeCategory(m_column, values);
     }
 
     /// Whether empty values lie between full ones too abruptly for a count that thins out.
@@ -344,11 +385,11 @@ private:
         const bool uneven =
             parts < 4 && !isDate() && !m_low.sameAs(m_high) && end.width() > range() / 4;
         if (uneven && end.count > 4 * noise)
-            return cutUnevenly(end, high);
+            return cutUnevenly(end, roundSize(end.width() / 30), high);
         if (parts < 2)
             return {};
         Cells cells = isDate() ? cutByCalendar(end, 1.25 * parts, stepsInDay())
-                               : cut(end, roundStep(end.width() / (1.25 * parts)));
+                               : cut(end, roundSize(end.width() / (1.25 * parts)));
         return cells.size() > 1 ? cells : Cells();
     }
 
@@ -391,30 +432,51 @@ private:
             return bound + direction * std::floor(0.15 * reach);
         if (bound * direction <= 0)
             return bound + direction * std::floor(std::min(0.15 * reach, std::abs(bound) / 2));
-        const double limit = std::pow(10.0, std::ceil(std::log10(std::abs(bound))));
+        const double limit =
+            isDuration() ? HUGE_VAL : std::pow(10.0, std::ceil(std::log10(std::abs(bound))));
         const double room = (reach > 3 * std::abs(m_middle) ? 0.5 : 0.25) * reach;
-        const double step = roundStep(room / 5);
+        const double step = roundSize(room / 5);
         return direction * std::min(limit, std::abs(bound) + std::floor(room / step) * step);
     }
 
-    void setBounds() {
+    /// The least and the most that a cell of this type can be.
+    std::pair<double, double> limits() const {
+        if (m_column.type == ColumnType::Time)
+            return {0, secondsInDay - resolution(m_column)};
         const double day = m_column.type == ColumnType::DateTime ? secondsInDay : 1;
-        const double least = isDate() ? firstDay * day : -largestNumber;
-        const double most = isDate() ? (lastDay + 1) * day - m_step : largestNumber;
+        if (isDate())
+            return {firstDay * day, (lastDay + 1) * day - m_step};
+        const double most = isDuration() ? longestDuration : largestNumber;
+        return {-most, most};
+    }
+
+    /// A time of day goes outward to a quarter of an hour, or in a narrow column to a minute. The
+    /// last whole second of a column with fractions has those too.
+    double outward(double bound, double direction) const {
+        if (m_column.type != ColumnType::Time)
+            return direction > 0 && resolution(m_column) < m_step ? bound + 1 : bound;
+        const double round = std::max(1.0, (range() * m_step > 7200 ? 900 : 60) / m_step);
+        return direction * std::ceil(direction * bound / round) * round;
+    }
+
+    void setBounds() {
+        const std::pair<double, double> within = limits();
         // Dividing by a power of ten gives the same double as reading the number does.
         const auto value = [&](double steps) {
             return std::clamp(m_step < 1 && m_column.step == 0 ? steps / std::round(1 / m_step)
                                                                : steps * m_step,
-                              least, most);
+                              within.first, within.second);
         };
         // A wide cell starts just after a round number, which makes the better bound.
         const bool afterRound =
             !isDate() && m_low.width() > 4 && m_low.low > 5 && std::fmod(m_low.low, 5) == 1;
         if (!m_spec.min)
-            m_column.min = value(withRoom(m_low.low - (afterRound ? 1 : 0), m_low, -1));
+            m_column.min =
+                value(outward(withRoom(m_low.low - (afterRound ? 1 : 0), m_low, -1), -1));
         if (!m_spec.max)
             m_column.max = std::max(
-                m_column.min, value(m_tailIsOpen ? m_high.high : withRoom(m_high.high, m_high, 1)));
+                m_column.min,
+                value(m_tailIsOpen ? m_high.high : outward(withRoom(m_high.high, m_high, 1), 1)));
         m_column.min = std::min(m_column.min, m_column.max);
         for (const double code : m_farCodes) {
             m_column.min = code == m_marker ? m_column.min : std::min(m_column.min, code);
@@ -439,9 +501,9 @@ private:
 
     const BoundsTask& m_task;
     const ColumnSpec& m_spec;
+    SearchedCells m_cells;
     ColumnBudget& m_budget;
     Column& m_column;
-    CellCodec m_codec;
     double m_step;
 
     Cell m_low; ///< The outermost cells that are known to hold records.
@@ -457,7 +519,28 @@ private:
 } // namespace
 
 BoundsOutcome findBounds(const BoundsTask& task, ColumnBudget& budget, Column& column) {
-    return BoundsSearch(task, budget, column).run();
+    Curator& curator = budget.curator();
+    const CellCodec codec(column, curator.outline().dialect);
+    const std::vector<std::string> declared = declaredMarkers(task.question.spec);
+    const auto parse = [&](std::string_view text) { return codec.parse(text); };
+    const auto marker = [&](std::string_view text) {
+        return static_cast<std::int16_t>(missingCellOf(text, declared));
+    };
+    SearchedCells cells{curator.deriveFromText<double>(task.index, parse),
+                        curator.deriveFromText<std::int16_t>(task.index, marker)};
+    return BoundsSearch(task, std::move(cells), budget, column).run();
+}
+
+BoundsOutcome findBoundsOf(const PerRecord<double>& cells, double records, double usual,
+                           ColumnBudget& budget, Column& column) {
+    // A declared type keeps the search from making a category or an identifier.
+    const Question question{{.name = column.name, .type = column.type}};
+    Column searched = column;
+    const BoundsOutcome outcome =
+        BoundsSearch({0, question, records, usual}, {cells, {}}, budget, searched).run();
+    column.min = searched.min;
+    column.max = searched.max;
+    return outcome;
 }
 
 } // namespace understudy

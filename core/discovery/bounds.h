@@ -26,4 +26,10 @@ struct BoundsTask {
 /// gaps between them.
 BoundsOutcome findBounds(const BoundsTask& task, ColumnBudget& budget, Column& column);
 
+/// Sets the minimum and maximum of `column`, and nothing else, from cells that have no text, such
+/// as the gaps between two columns. NaN is a missing cell. The column's type and resolution() say
+/// which bounds are round. The outcome is never Serial.
+BoundsOutcome findBoundsOf(const PerRecord<double>& cells, double records, double usual,
+                           ColumnBudget& budget, Column& column);
+
 } // namespace understudy

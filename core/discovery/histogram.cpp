@@ -57,6 +57,15 @@ Cells::const_iterator startOfTail(const Cells& parts, double noise) {
     return body;
 }
 
+/// The negatives of rising cells, and then zero.
+Cells mirrorOf(const Cells& positive) {
+    Cells cells;
+    for (auto cell = positive.rbegin(); cell != positive.rend(); ++cell)
+        cells.push_back({-cell->high, -cell->low});
+    cells.push_back({0, 0});
+    return cells;
+}
+
 } // namespace
 
 Cells magnitudeCells(double largest, bool years) {
@@ -66,10 +75,7 @@ Cells magnitudeCells(double largest, bool years) {
             positive.push_back(
                 {positive.empty() ? 1 : positive.back().high + 1, factor * std::pow(10.0, power)});
     }
-    Cells cells;
-    for (auto cell = positive.rbegin(); cell != positive.rend(); ++cell)
-        cells.push_back({-cell->high, -cell->low});
-    cells.push_back({0, 0});
+    Cells cells = mirrorOf(positive);
     if (const auto cell = std::ranges::find(positive, 2000, &Cell::high); years) {
         cell->high = 1899;
         cell[1].low = 2050;
@@ -90,6 +96,33 @@ Cells calendarCells(double stepsInDay) {
     return cells;
 }
 
+Cells hourCells(double stepsInDay) {
+    return cutByClock({0, std::ceil(stepsInDay) - 1}, 25, stepsInDay);
+}
+
+Cells durationCells(double secondsInStep) {
+    Cells positive{{1, 1}};
+    while (positive.back().high * secondsInStep < longestDuration) {
+        const double last = positive.back().high;
+        positive.push_back({last + 1, roundDuration(1.5 * last, secondsInStep)});
+    }
+    Cells cells = mirrorOf(positive);
+    cells.insert(cells.end(), positive.begin(), positive.end());
+    return cells;
+}
+
+double roundDuration(double steps, double secondsInStep) {
+    const double seconds = steps * secondsInStep;
+    if (steps <= 1 || seconds <= 1)
+        return roundStep(steps);
+    const auto inSteps = [&](double round) { return std::ceil(round / secondsInStep - 1e-3); };
+    for (const double round : {2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200}) {
+        if (round >= seconds)
+            return inSteps(round);
+    }
+    return inSteps(roundStep(seconds / secondsInDay) * secondsInDay);
+}
+
 double roundStep(double size) {
     const double power = std::pow(10.0, std::floor(std::log10(std::max(size, 1.0))));
     return power * (size <= power ? 1 : size <= 2 * power ? 2 : size <= 5 * power ? 5 : 10);
@@ -108,8 +141,8 @@ Cells cut(const Cell& cell, double step) {
     return parts;
 }
 
-Cells cutUnevenly(const Cell& cell, bool fromLow) {
-    Cells fine = cut(cell, roundStep(cell.width() / 30));
+Cells cutUnevenly(const Cell& cell, double step, bool fromLow) {
+    Cells fine = cut(cell, step);
     const std::size_t size = fine.size();
     if (size < 6)
         return fine;

@@ -40,14 +40,22 @@ struct Run {
 Cells magnitudeCells(double largest, bool years);
 /// The years 1 to 9999: by decades near the present, and more coarsely further off.
 Cells calendarCells(double stepsInDay);
+/// The hours of a day.
+Cells hourCells(double stepsInDay);
+/// Zero, and cells that end on each roundDuration(), with their negatives.
+Cells durationCells(double secondsInStep);
 
+/// The smallest round length of time that is at least `steps`, in steps: 1, 2, 5, 10 or 30 seconds
+/// or minutes, 1, 2, 6 or 12 hours, or a roundStep() of days or of a second's fractions.
+double roundDuration(double steps, double secondsInStep);
 /// The smallest of 1, 2, 5, 10, 20... that is at least `size`.
 double roundStep(double size);
 /// Parts that end on the multiples of `step`.
 Cells cut(const Cell& cell, double step);
 /// Three parts that widen from the low or the high side. They suit an end with too few records for
-/// many parts, which often lie close to its inner side, as the years after 2000 do.
-Cells cutUnevenly(const Cell& cell, bool fromLow);
+/// many parts, which often lie close to its inner side, as the years after 2000 do. They end on
+/// multiples of `step`.
+Cells cutUnevenly(const Cell& cell, double step, bool fromLow);
 /// About `parts` parts that start with hours, days, months or years.
 Cells cutByCalendar(const Cell& cell, double parts, double stepsInDay);
 

@@ -119,7 +119,7 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
     unrounded.type = spec.type.value_or(ColumnType::Real);
     const CellCodec codec(unrounded, budget.curator().outline().dialect);
     const std::vector<std::string> declared = declaredMarkers(spec);
-    const int unreadable = static_cast<int>(usualMissingMarkers().size());
+    const int unreadable = unreadableCell();
     const int fraction = unreadable + 1;
     const int larger = fraction + 1;
     const auto cellOf = [&](double number) {
@@ -130,8 +130,7 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
     const auto ballot = [&](std::string_view text) {
         if (const double number = codec.parse(text); !std::isnan(number))
             return number == std::floor(number) ? cellOf(number) : fraction;
-        const int marker = markerIndex(trimmed(text), declared);
-        return marker >= 0 ? marker : unreadable;
+        return missingCellOf(text, declared);
     };
     // A group of 2% should stand out. Most columns leave no doubt at the first look, so the few
     // that do can borrow for a second, which costs three times as much.
@@ -186,11 +185,7 @@ std::vector<NoisyValue> findSmallNumbers(const BoundsTask& task, ColumnBudget& b
     }
     measured.push_back(missingCells(counts, unreadable + 1));
     if (areCodes)
-        column = {.name = column.name,
-                  .values = values,
-                  .nullable = column.nullable,
-                  .missingMarker = column.missingMarker,
-                  .otherMissing = column.otherMissing};
+        makeCategory(column, values);
     return measured;
 }
 

@@ -223,10 +223,7 @@ private:
             search.search(target, true);
         const double step = common().commonStep() * resolution(column);
         if (common().areCodes(m_records)) {
-            column = {.name = column.name,
-                      .nullable = column.nullable,
-                      .missingMarker = column.missingMarker,
-                      .otherMissing = column.otherMissing};
+            makeCategory(column);
             keepValues(index, search.found());
         } else if (step > resolution(column) && budget.left() > 1e-9 &&
                    lieOnStep(index, column, step, m_records, budget)) {

@@ -390,6 +390,23 @@ int markerIndex(std::string_view text, const std::vector<std::string>& declared)
     return found == markers.end() ? -1 : static_cast<int>(found - markers.begin());
 }
 
+int unreadableCell() {
+    return markerCount();
+}
+
+int missingCellOf(std::string_view text, const std::vector<std::string>& declared) {
+    const int marker = markerIndex(trimmed(text), declared);
+    return marker >= 0 ? marker : unreadableCell();
+}
+
+void makeCategory(Column& column, const QStringList& values) {
+    column = {.name = column.name,
+              .values = values,
+              .nullable = column.nullable,
+              .missingMarker = column.missingMarker,
+              .otherMissing = column.otherMissing};
+}
+
 void settleMissing(const NoisyCounts& counts, const ColumnSpec& spec, Column& column) {
     const auto first = counts.values.begin();
     const auto marker =

@@ -40,6 +40,14 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
 int markerIndex(std::string_view text, const std::vector<std::string>& declared);
 std::vector<std::string> declaredMarkers(const ColumnSpec& spec);
 
+/// The cell for a text that has no value and is no marker. It follows those of markerIndex().
+int unreadableCell();
+/// The cell of a text that has no value: its markerIndex(), or else unreadableCell().
+int missingCellOf(std::string_view text, const std::vector<std::string>& declared);
+
+/// Makes a column of numbers a category with these values. Its missing cells stay as they are.
+void makeCategory(Column& column, const QStringList& values = {});
+
 /// Sets the open facts about missing cells from a histogram that starts with markerIndex()'s cells.
 void settleMissing(const NoisyCounts& counts, const ColumnSpec& spec, Column& column);
 
