@@ -60,8 +60,10 @@ void RecordsModel::setRecords(const Domain& domain, const std::shared_ptr<const 
             texts.emplace_back([records, index, codec = CellCodec(column, domain.dialect)](
                                    int row) { return codec.format(records->columns[index][row]); });
         else
-            texts.emplace_back([isId = column.type == ColumnType::Identifier](int row) {
-                return isId ? QString::fromStdString(freshId(row)) : QString();
+            texts.emplace_back([column](int row) {
+                return column.type == ColumnType::Identifier
+                           ? QString::fromStdString(freshId(column, row))
+                           : QString();
             });
     }
     setCells(headers, records->size, [texts](int row, int column) { return texts[column](row); });

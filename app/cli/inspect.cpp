@@ -52,8 +52,11 @@ QJsonValue cellJson(double cell, const Column& column) {
         return {};
     if (column.type == ColumnType::Category)
         return ClassLabel::fromKey(column.values[static_cast<qsizetype>(cell)]).name;
-    if (column.type == ColumnType::Date || column.type == ColumnType::DateTime)
-        return boundToText(cell, column.type);
+    // A mean has a fraction of a second even where no cell does.
+    if (isTemporal(column.type))
+        return boundToText(
+            column.type == ColumnType::Date || resolution(column) < 1 ? cell : std::round(cell),
+            column.type);
     return cell;
 }
 

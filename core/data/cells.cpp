@@ -1,6 +1,7 @@
 #include "core/data/cells.h"
 
 #include "core/data/dates.h"
+#include "core/data/durations.h"
 #include "core/data/spelling.h"
 
 #include <algorithm>
@@ -18,9 +19,8 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 constexpr double largestFixed = 1e30;
 
-DatePattern datePatternOf(const Column& column) {
-    return DatePattern::fromText(column.pattern)
-        .value_or(DatePattern::iso(column.type == ColumnType::DateTime));
+DurationPattern durationPatternOf(const Column& column) {
+    return DurationPattern::fromText(column.pattern).value_or(DurationPattern::usual());
 }
 
 /// Appends a number of at least 0. Counting in steps of the last decimal is several times quicker
@@ -56,6 +56,8 @@ struct CellCodec::Details {
     std::vector<std::string> values;
     std::unordered_map<std::string_view, double> indices; ///< Its keys lie in `values`.
     DatePattern dates;
+    DurationPattern durations;
+    int usualOffset = 0;
     char decimalMark = '.';
     int decimals = 0;
     double scale = 1;
@@ -151,6 +153,9 @@ CellCodec::CellCodec(const Column& column, const Dialect& dialect) {
         details->itemsOfValue.push_back(details->itemsOf(details->values[i]));
     }
     details->dates = datePatternOf(column);
+    if (column.type == ColumnType::Duration)
+        details->durations = durationPatternOf(column);
+    details->usualOffset = column.offsets.empty() ? 0 : column.offsets.front();
     details->decimalMark = dialect.decimalMark;
     details->decimals = std::clamp(column.decimals, 0, mostDecimals);
     details->scale = std::pow(10.0, details->decimals);
@@ -173,33 +178,56 @@ double CellCodec::parse(std::string_view text) const {
     case ColumnType::Real:
         return details.parseNumber(text);
     case ColumnType::Date:
-        return std::floor(details.dates.parse(text).value_or(missing) / secondsInDay);
+        return details.dates.startOfPeriod(
+            std::floor(details.dates.parse(text).value_or(missing) / secondsInDay));
     case ColumnType::DateTime:
+    case ColumnType::Time:
         return details.dates.parse(text).value_or(missing);
+    case ColumnType::Duration:
+        return details.durations.parse(text).value_or(missing);
     default:
         return missing;
     }
 }
 
-void CellCodec::format(double cell, std::string& out) const {
+std::optional<int> CellCodec::offsetOf(std::string_view text) const {
+    if (!hasDay(m_details->type) && m_details->type != ColumnType::Time)
+        return {};
+    return m_details->dates.read(text).value_or(DatePattern::Moment()).offset;
+}
+
+void CellCodec::format(double cell, std::string& out, std::optional<int> offset) const {
     const Details& details = *m_details;
-    const bool number = details.type == ColumnType::Integer || details.type == ColumnType::Real;
-    const bool date = details.type == ColumnType::Date || details.type == ColumnType::DateTime;
-    if (number && !std::isnan(cell))
+    if (isNumberType(details.type) && !std::isnan(cell))
         details.formatNumber(cell, out);
-    else if (date && !std::isnan(cell))
-        details.dates.format(
-            details.type == ColumnType::Date ? std::round(cell) * secondsInDay : cell, out);
+    else if (details.type == ColumnType::Duration && !std::isnan(cell))
+        details.durations.format(cell, out);
+    else if (isTemporal(details.type) && !std::isnan(cell))
+        details.dates.format(details.type == ColumnType::Date ? std::round(cell) * secondsInDay
+                                                              : cell,
+                             out, offset.value_or(details.usualOffset));
     else if (cell >= 0 && cell < static_cast<double>(details.values.size()))
         out += details.values[static_cast<std::size_t>(cell)];
     else
         out += details.markers.front();
 }
 
-QString CellCodec::format(double cell) const {
+QString CellCodec::format(double cell, std::optional<int> offset) const {
     std::string text;
-    format(cell, text);
+    format(cell, text, offset);
     return QString::fromStdString(text);
+}
+
+DatePattern datePatternOf(const Column& column) {
+    if (column.type == ColumnType::Time)
+        return DatePattern::clockFromText(column.pattern).value_or(DatePattern::isoClock());
+    return DatePattern::fromText(column.pattern)
+        .value_or(DatePattern::iso(column.type == ColumnType::DateTime));
+}
+
+bool hasOffsets(const Column& column) {
+    return (hasDay(column.type) || column.type == ColumnType::Time) &&
+           datePatternOf(column).hasOffset();
 }
 
 bool isScientific(const Column& column) {
@@ -212,10 +240,16 @@ double resolution(const Column& column) {
         return column.step;
     if (column.type == ColumnType::Real)
         return 1 / std::pow(10.0, std::clamp(column.decimals, 0, mostDecimals));
-    if (column.type != ColumnType::DateTime)
+    if (column.type == ColumnType::Duration)
+        return durationPatternOf(column).resolution();
+    if (column.type != ColumnType::DateTime && column.type != ColumnType::Time)
         return 1;
     const DatePattern pattern = datePatternOf(column);
-    return pattern.hasSeconds() ? 1 : pattern.hasTime() ? 60 : secondsInDay;
+    if (pattern.hasSeconds())
+        return 1 / std::pow(10.0, std::min(pattern.fractionDigits(), finestFraction));
+    if (column.type == ColumnType::Time && !pattern.hasMinutes())
+        return 3600;
+    return pattern.hasTime() ? 60 : secondsInDay;
 }
 
 } // namespace understudy

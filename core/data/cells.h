@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/dates.h"
 #include "core/data/domain.h"
 
 #include <memory>
@@ -16,9 +17,12 @@ public:
 
     /// NaN when the text is missing or has no place in the column. Numbers are not clamped.
     double parse(std::string_view text) const;
-    /// Appends the text of `cell`, unquoted, in UTF-8: the missing marker for NaN.
-    void format(double cell, std::string& out) const;
-    QString format(double cell) const;
+    /// The offset from UTC that a date-time or time is written with, in minutes.
+    std::optional<int> offsetOf(std::string_view text) const;
+    /// Appends the text of `cell`, unquoted, in UTF-8: the missing marker for NaN. A pattern with
+    /// an offset shows `offset`, or else the column's first.
+    void format(double cell, std::string& out, std::optional<int> offset = {}) const;
+    QString format(double cell, std::optional<int> offset = {}) const;
 
 private:
     struct Details;
@@ -26,9 +30,14 @@ private:
 };
 
 /// The smallest step between two values that a numeric column can export: its own step, or 1 for
-/// integers, dates and date-times with seconds, 0.01 for two decimals, 60 for date-times without
-/// seconds.
+/// integers, dates and times with seconds, 0.01 for two decimals, 60 for times without seconds,
+/// 0.001 for those with milliseconds.
 double resolution(const Column& column);
+
+/// The pattern of a date, a date-time or a time of day: its own, or else ISO 8601.
+DatePattern datePatternOf(const Column& column);
+/// Whether its pattern writes each cell with an offset from UTC.
+bool hasOffsets(const Column& column);
 
 /// Whether its numbers are so small or large that they are written with an exponent.
 bool isScientific(const Column& column);

@@ -1,6 +1,7 @@
 // A Domain as models, checkpoints and messages store it.
 
 #include "core/base/packing.h"
+#include "core/data/cells.h"
 #include "core/data/dates.h"
 #include "core/data/rules.h"
 #include "core/data/schema_json.h"
@@ -39,6 +40,10 @@ std::size_t storedIndex(const QJsonValue& value, std::size_t end) {
     return static_cast<std::size_t>(index);
 }
 
+bool hasFractions(const Column& column) {
+    return column.type == ColumnType::DateTime && datePatternOf(column).fractionDigits() > 0;
+}
+
 QJsonObject storeColumn(const Column& column) {
     QJsonObject json{{"name", column.name},
                      {"type", typeName(column.type)},
@@ -56,6 +61,8 @@ QJsonObject storeColumn(const Column& column) {
         json["other"] = column.other;
     if (column.separator != 0)
         json["separator"] = QString(QLatin1Char(column.separator));
+    if (hasFractions(column))
+        json["fractions"] = true;
     if (!column.offsets.empty()) {
         QJsonArray offsets;
         std::ranges::copy(column.offsets, std::back_inserter(offsets));
@@ -71,7 +78,7 @@ Column storedColumn(const QJsonValue& json) {
     const bool isDated = hasDay(type.value_or(ColumnType::Drop));
     const double unit = type == ColumnType::DateTime ? secondsInDay : 1;
     const double low = isDated ? firstDay * unit : -largestNumber;
-    const double high = isDated ? (lastDay + 1) * unit - 1 : largestNumber;
+    const double high = isDated ? (lastDay + 1) * unit - 1 / unit : largestNumber;
     Column column{.name = storedText(json["name"]),
                   .type = type.value_or(ColumnType::Drop),
                   .values = storedTexts(json["values"]),
@@ -90,6 +97,9 @@ Column storedColumn(const QJsonValue& json) {
         (column.other.isEmpty() || column.values.endsWith(column.other)));
     requireSound(column.min <= column.max && QStringList(column.values).removeDuplicates() == 0);
     requireSound(!isDated || column.pattern.isEmpty() || DatePattern::fromText(column.pattern));
+    // Without this key the model counts whole seconds, and its fractions are written as zeros.
+    if (hasFractions(column) && !json["fractions"].toBool() && column.step == 0)
+        column.step = 1;
     constexpr double minutesInDay = 1440;
     for (const QJsonValue offset : json["offsets"].toArray())
         column.offsets.push_back(

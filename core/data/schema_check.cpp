@@ -1,6 +1,8 @@
 #include "core/base/error.h"
 #include "core/data/cells.h"
 #include "core/data/dates.h"
+#include "core/data/durations.h"
+#include "core/data/id_pattern.h"
 #include "core/data/rules.h"
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
@@ -49,15 +51,29 @@ void checkBounds(const ColumnSpec& spec) {
 void checkPattern(const ColumnSpec& spec, const QString& pattern) {
     if (pattern.isEmpty())
         return;
-    const bool number = spec.type == ColumnType::Integer || spec.type == ColumnType::Real;
-    if (number || (!spec.type && pattern.contains('#'))) {
-        require(pattern.count('#') == 1, spec, phrase("has the pattern \"%1\"", pattern),
-                phrase("Write one # for the number, as in \"$#\" or \"# kg\"."));
-        return;
-    }
-    require(DatePattern::fromText(pattern).has_value(), spec,
-            phrase("has the pattern \"%1\", which is not one of dates", pattern),
-            phrase("Write it like \"dd/MM/yyyy\" or \"yyyy-MM-dd HH:mm:ss\"."));
+    const auto requireFit = [&](bool fits, const QString& things, const QString& remedy) {
+        require(fits, spec,
+                phrase("has the pattern \"%1\", which is not one of %2", pattern, things), remedy);
+    };
+    const bool isClock = DatePattern::clockFromText(pattern).has_value();
+    const bool isDuration = DurationPattern::fromText(pattern).has_value();
+    if (spec.type == ColumnType::Identifier)
+        requireFit(IdPattern::fromText(pattern).has_value(), phrase("ids"),
+                   phrase("Write # for a digit and ? for a letter, as in \"P-######\"."));
+    else if (spec.type ? isNumberType(*spec.type) : pattern.contains('#'))
+        requireFit(pattern.count('#') == 1, phrase("numbers"),
+                   phrase("Write one # for the number, as in \"$#\" or \"# kg\". For ids, make its "
+                          "type identifier."));
+    else if (spec.type == ColumnType::Time)
+        requireFit(isClock, phrase("times of day"),
+                   phrase("Write it like \"HH:mm\" or \"h:mm:ss AP\"."));
+    else if (spec.type == ColumnType::Duration)
+        requireFit(isDuration, phrase("durations"),
+                   phrase("Write it like \"HH:mm:ss\" or \"mm:ss\"."));
+    else
+        requireFit(DatePattern::fromText(pattern) || (!spec.type && (isClock || isDuration)),
+                   phrase("dates"),
+                   phrase("Write it like \"dd/MM/yyyy\" or \"yyyy-MM-dd HH:mm:ss\"."));
 }
 
 void checkColumn(const ColumnSpec& spec) {

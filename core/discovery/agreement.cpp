@@ -51,6 +51,10 @@ Column agreeOnColumn(const std::vector<const Domain*>& domains, std::size_t inde
         agreed.step =
             agreed.step == own.step || isScientific(own) ? std::min(agreed.step, own.step) : 0;
         agreed.other = own.other.isEmpty() ? agreed.other : own.other;
+        for (const int offset : own.offsets) {
+            if (!agreed.offsets.empty() && std::ranges::count(agreed.offsets, offset) == 0)
+                agreed.offsets.push_back(offset);
+        }
         if (own.values != agreed.values) {
             agreed.values << own.values;
             agreed.values.removeDuplicates();

@@ -451,8 +451,10 @@ private:
     }
 
     /// A time of day goes outward to a quarter of an hour, or in a narrow column to a minute. The
-    /// last whole second of a column with fractions has those too.
+    /// last whole second of a column with fractions has those too. Months start on their first day.
     double outward(double bound, double direction) const {
+        if (m_column.type == ColumnType::Date)
+            return datePatternOf(m_column).startOfPeriod(bound);
         if (m_column.type != ColumnType::Time)
             return direction > 0 && resolution(m_column) < m_step ? bound + 1 : bound;
         const double round = std::max(1.0, (range() * m_step > 7200 ? 900 : 60) / m_step);

@@ -1,6 +1,7 @@
 #include "core/discovery/questions.h"
 
 #include "core/base/error.h"
+#include "core/data/cells.h"
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
 
@@ -60,7 +61,9 @@ void applyPerson(const Declarations& declarations, ColumnSpec& spec) {
         throw badInput(phrase("A rule uses the person column \"%1\".", spec.name),
                        phrase("Remove that rule: the export has fresh ids in that column."));
     if (spec.type != ColumnType::Drop)
-        spec = {spec.name, ColumnType::Identifier};
+        spec = {.name = spec.name,
+                .type = ColumnType::Identifier,
+                .pattern = spec.type == ColumnType::Identifier ? spec.pattern : std::nullopt};
 }
 
 void applyLabel(DataKind kind, Question& question) {
@@ -89,7 +92,7 @@ bool Question::needsVote() const {
         (spec.type == ColumnType::Real ? spec.decimals.has_value() : spec.pattern.has_value());
     const bool missingKnown = spec.nullable && (!*spec.nullable || spec.missing);
     // Open bounds show them too.
-    return !spelt || (!missingKnown && !mayNeedBounds());
+    return !spelt || hasOffsets(declaredColumn(spec)) || (!missingKnown && !mayNeedBounds());
 }
 
 bool Question::mayNeedBounds() const {
@@ -158,8 +161,10 @@ Column declaredColumn(const ColumnSpec& spec) {
         if (spec.other)
             column.addOther(*spec.other);
     }
+    if (column.type == ColumnType::Identifier)
+        column.pattern = spec.pattern.value_or(QString());
     if (column.isNumeric()) {
-        const bool whole = column.type != ColumnType::Real;
+        const bool whole = column.type == ColumnType::Integer || column.type == ColumnType::Date;
         const double low = spec.min.value_or(spec.max.value_or(0));
         const double high = spec.max.value_or(low);
         column.min = whole ? std::ceil(low) : low;

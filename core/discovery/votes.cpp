@@ -2,8 +2,10 @@
 
 #include "core/data/cells.h"
 #include "core/data/dates.h"
+#include "core/data/durations.h"
 #include "core/data/personal_details.h"
 #include "core/data/spelling.h"
+#include "core/discovery/time_votes.h"
 
 #include <algorithm>
 #include <array>
@@ -13,8 +15,6 @@
 namespace understudy {
 namespace {
 
-/// In standard deviations of the noise. An empty cell passes this once in 14,000 times.
-constexpr double clearly = 3.8;
 /// The share of filled cells that makes a column numbers or dates, whatever the rest hold.
 constexpr double majority = 0.7;
 /// The share of fractions that makes a column real, and of codes that makes it a category.
@@ -30,10 +30,19 @@ enum Kind : int {
     Small = Whole + 3,    // The same, from 0 to 20.
     Fraction = Small + 3, // By decimalSteps.
     Extreme = Fraction + static_cast<int>(decimalSteps.size()), // Too small or large for decimals.
-    Signed, // With a currency, a per cent sign or a unit.
-    CompactDate,
+    Signed,       // With a currency, a per cent sign or a unit.
+    CompactDate,  // 20200105
+    CompactStamp, // 20200105141500
+    SixDigitDay,
+    SixDigitMonth,
     Code,
+    SixDigitCode, // A SixDigitDay with a leading zero.
     Date,
+    OtherLanguage, // A Date or Period whose month's name is not English.
+    Period,        // A month or a quarter.
+    Season,        // 2011-12, which may be a month or a pair of years.
+    Clock,
+    Elapsed, // A duration that is no time of day.
     Token,
     Words,
     Sentence,
@@ -83,17 +92,48 @@ bool isList(std::string_view text, char separator) {
            std::ranges::all_of(listItems(text, separator), isShort);
 }
 
+/// The kind of a number that could be a date, or -1.
+int compactKind(std::string_view text) {
+    if (isSixDigitMonth(text))
+        return SixDigitMonth;
+    if (isSixDigitDay(text))
+        return text.front() == '0' ? SixDigitCode : SixDigitDay;
+    if (text.size() < 8 || !std::ranges::all_of(text.substr(0, 8), isDigit) || !readDate(text))
+        return -1;
+    return text.size() == 8 ? CompactDate : CompactStamp;
+}
+
+int dateKind(std::string_view text, const SpeltDate& date) {
+    if (date.monthWord && !date.monthWord->isEnglishShort && !date.monthWord->isEnglishLong)
+        return OtherLanguage;
+    if (kindOfLayout(date.layout) != LayoutKind::Period)
+        return Date;
+    const QString whole = fromUtf8(text);
+    const bool isSeason = whole.size() == 7 && !whole[4].isLetter() &&
+                          whole.left(4).toInt() % 100 + 1 == whole.right(2).toInt();
+    return isSeason ? Season : Period;
+}
+
+/// The kind of a time of day or a duration, or -1.
+int clockKind(std::string_view text) {
+    const std::optional<SpeltDuration> duration = readDuration(text, TwoFields::MinutesSeconds);
+    if (readTimeOfDay(text))
+        return Clock;
+    return duration && !duration->isLoneUnit ? Elapsed : -1;
+}
+
 int kindOf(std::string_view text, char decimalMark) {
     if (text.front() == '+' && looksLikePhone(text))
         return Token;
     if (const std::optional<SpeltNumber> number = readNumber(text, decimalMark)) {
-        if (number->code || number->pattern != 0)
-            return number->code ? Code : Signed;
-        return text.size() == 8 && number->value > 1e7 && readDate(text) ? CompactDate
-                                                                         : numberKind(*number);
+        if (const int kind = compactKind(text); kind >= 0)
+            return kind;
+        return number->code ? Code : number->pattern != 0 ? Signed : numberKind(*number);
     }
-    if (readDate(text))
-        return Date;
+    if (const std::optional<SpeltDate> date = readDate(text))
+        return dateKind(text, *date);
+    if (const int kind = clockKind(text); kind >= 0)
+        return kind;
     if (readQuantity(text, decimalMark))
         return Signed;
     for (std::size_t place = 0; place < listSeparators.size(); ++place) {
@@ -119,14 +159,6 @@ double clearSum(const NoisyCounts& counts, int first, int end) {
     return all > clearly * counts.noise * std::sqrt(end - first) ? std::max(all, clear) : clear;
 }
 
-int commonest(const NoisyCounts& counts) {
-    return static_cast<int>(std::ranges::max_element(counts.values) - counts.values.begin());
-}
-
-bool hasWinner(const NoisyCounts& counts) {
-    return counts.values[commonest(counts)] >= 6 * counts.noise;
-}
-
 /// The vote on types, without its missing markers.
 struct Kinds {
     explicit Kinds(const NoisyCounts& vote)
@@ -137,7 +169,10 @@ struct Kinds {
     double numbers() const { return of(Whole, Code); }
     double fractions() const { return of(Fraction, Extreme) + of(Extreme); }
     double texts() const { return of(Token, KindCount); }
-    double filled() const { return numbers() + of(Code) + of(Date) + texts(); }
+    double codes() const { return of(Code) + of(SixDigitCode); }
+    double dates() const { return of(Date, Clock); }
+    double clocks() const { return of(Clock, Token); }
+    double filled() const { return numbers() + codes() + dates() + clocks() + texts(); }
 
     /// A few fractions, codes or strays change a column of numbers, so a narrow win is recounted.
     bool settled() const {
@@ -149,21 +184,64 @@ struct Kinds {
     NoisyCounts counts;
 };
 
-ColumnType typeByKinds(const Kinds& kinds, const Question& question) {
+/// The pattern that nearly all cells fit if they are dates of six digits; else empty.
+QString sixDigitPattern(const Kinds& kinds) {
+    const double months = kinds.of(SixDigitMonth);
+    const double days = kinds.of(SixDigitDay) + kinds.of(SixDigitCode);
+    if (months + days <= 0.9 * kinds.filled())
+        return {};
+    return days > months / 10 ? "yyMMdd" : "yyyyMM";
+}
+
+bool holdsDates(const Kinds& kinds, const QString& name, const Poll& poll) {
+    const double filled = kinds.filled();
+    const bool mayBeCompact =
+        !namedLikeIdentifier(name) && !namedLikeCode(name) && !namedLikeContact(name);
+    const double spelt = kinds.of(Date, Period);
+    const double compact = kinds.of(CompactDate) + (mayBeCompact ? kinds.of(CompactStamp) : 0);
+    if (spelt + compact > (spelt > 0 ? majority : 0.9) * filled)
+        return true;
+    if (kinds.dates() > 0.9 * filled)
+        return kinds.of(Season) < filled / 2;
+    const QString pattern = sixDigitPattern(kinds);
+    return !pattern.isEmpty() && (mayBeCompact || namedLikeDate(name)) &&
+           confirmSixDigits(pattern, !namedLikeDate(name), poll);
+}
+
+/// Times of day end at 24:00, so even a small share beyond makes them all durations.
+ColumnType clockTypeByKinds(const Kinds& kinds) {
+    const bool areLonger = kinds.of(Elapsed) >= std::max(2.0, kinds.clocks() / 500);
+    return areLonger ? ColumnType::Duration : ColumnType::Time;
+}
+
+ColumnType typeByPattern(const QString& pattern, const Kinds& kinds) {
+    if (pattern.contains('#'))
+        return ColumnType::Real;
+    if (DatePattern::fromText(pattern))
+        return ColumnType::Date;
+    if (!DatePattern::clockFromText(pattern) || pattern.contains('['))
+        return ColumnType::Duration;
+    return DurationPattern::fromText(pattern) ? clockTypeByKinds(kinds) : ColumnType::Time;
+}
+
+ColumnType typeByKinds(const Kinds& kinds, const Question& question, const Poll& poll) {
     const ColumnSpec& spec = question.spec;
     const double filled = kinds.filled();
-    const double dates = kinds.of(Date);
     if (spec.pattern && !spec.pattern->isEmpty())
-        return spec.pattern->contains('#') ? ColumnType::Real : ColumnType::Date;
+        return typeByPattern(*spec.pattern, kinds);
     if (spec.other)
         return ColumnType::Category;
     if (spec.min || spec.max || spec.decimals || spec.step)
         return ColumnType::Real;
-    if (dates + kinds.of(CompactDate) > (dates > 0 ? majority : 0.9) * filled)
+    if (holdsDates(kinds, spec.name, poll))
         return ColumnType::Date;
+    if (kinds.clocks() > majority * filled && !question.label)
+        return clockTypeByKinds(kinds);
+    if (kinds.of(Elapsed) > filled / 5 && !question.label && confirmDurations(poll))
+        return ColumnType::Duration;
     if (question.ordered)
-        return dates > kinds.numbers() ? ColumnType::Date : ColumnType::Real;
-    const double codes = kinds.of(Code);
+        return kinds.dates() > kinds.numbers() ? ColumnType::Date : ColumnType::Real;
+    const double codes = kinds.codes();
     const bool mostlyWhole = kinds.fractions() < 0.4 * filled;
     if (mostlyWhole && codes >= std::max(2.0, trace * filled))
         return ColumnType::Category;
@@ -175,7 +253,7 @@ ColumnType typeByKinds(const Kinds& kinds, const Question& question) {
 TextShape shapeByKinds(const Kinds& kinds) {
     if (kinds.of(Sentence) > 0.3 * kinds.filled())
         return TextShape::Sentences;
-    const double codes = kinds.numbers() + kinds.of(Code) + kinds.of(Token);
+    const double codes = kinds.numbers() + kinds.codes() + kinds.of(Token);
     return codes > majority * kinds.filled() ? TextShape::Codes : TextShape::Words;
 }
 
@@ -289,74 +367,6 @@ bool settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const P
     return true;
 }
 
-/// Each layout has two cells: for dates that fit it alone, and for those that its twin fits too.
-int voteOnLayout(const Poll& poll, Verdict& verdict) {
-    const auto ballot = [](std::string_view text) {
-        const std::optional<SpeltDate> date = readDate(text);
-        return date ? 2 * date->layout + (date->monthFirst ? 1 : 0) : -1;
-    };
-    const auto dayFirstOf = [](const NoisyCounts& counts) {
-        const int layout = commonest(counts) / 2;
-        return hasMonthFirstTwin(layout - 1) ? layout - 1 : layout;
-    };
-    const auto sure = [&](const NoisyCounts& counts) {
-        const std::size_t cell = 2 * static_cast<std::size_t>(dayFirstOf(counts));
-        return !hasMonthFirstTwin(dayFirstOf(counts)) ||
-               std::abs(counts.values[cell] - counts.values[cell + 2]) > clearly * counts.noise;
-    };
-    const NoisyCounts counts = poll(2 * dayLayouts().size(), ballot, [&](const NoisyCounts& so) {
-        return hasWinner(so) && sure(so);
-    });
-    const int winner = commonest(counts);
-    if (clearCount(counts, winner) == 0)
-        return 0;
-    const int dayFirst = dayFirstOf(counts);
-    if (!hasMonthFirstTwin(dayFirst))
-        return dayFirst;
-    const std::size_t cell = 2 * static_cast<std::size_t>(dayFirst);
-    verdict.orderUnsure = !sure(counts);
-    verdict.orderMixed = clearCount(counts, cell) > 0 && clearCount(counts, cell + 2) > 0;
-    return dayFirst + (counts.values[cell + 2] > counts.values[cell] ? 1 : 0);
-}
-
-void settleDate(const ColumnSpec& spec, const Poll& poll, Verdict& verdict) {
-    Column& column = verdict.column;
-    if (const auto declared = DatePattern::fromText(spec.pattern.value_or(QString()))) {
-        if (!spec.type && declared->hasTime())
-            column.type = ColumnType::DateTime;
-        return;
-    }
-    const int layout = voteOnLayout(poll, verdict);
-    // One histogram holds the clock's layout, whether it shows midnight, and bare days or months.
-    const auto ballot = [](std::string_view text) {
-        const std::optional<SpeltDate> date = readDate(text);
-        if (!date)
-            return -1;
-        const bool timed = std::fmod(date->seconds, secondsInDay) != 0;
-        return 4 * date->clock + (timed ? 2 : 0) + (date->padding == Padding::Bare ? 1 : 0);
-    };
-    const NoisyCounts counts = poll(4 * clockLayouts().size(), ballot, hasWinner);
-    NoisyCounts clocks{std::vector<double>(clockLayouts().size())};
-    double all = 0;
-    double bare = 0;
-    double timed = 0;
-    for (std::size_t cell = 0; cell < counts.values.size(); ++cell) {
-        const double count = clearCount(counts, cell);
-        clocks.values[cell / 4] += count;
-        all += count;
-        bare += (cell & 1) != 0 ? count : 0;
-        timed += (cell & 2) != 0 ? count : 0;
-    }
-    if (!spec.type && timed > all / 4)
-        column.type = ColumnType::DateTime;
-    if (column.type == ColumnType::DateTime) {
-        clocks.values[0] = 0;
-        clocks.values[2] += 0.5; // With no clock in sight, seconds lose nothing.
-    }
-    column.pattern =
-        patternOf(layout, bare > all / 4 ? Padding::Bare : Padding::Padded, commonest(clocks));
-}
-
 Verdict voteOnMissingCategory(const ColumnSpec& spec, const Dialect& dialect, const Poll& poll) {
     Verdict verdict{declaredColumn(spec)};
     const CellCodec codec(verdict.column, dialect);
@@ -368,6 +378,14 @@ Verdict voteOnMissingCategory(const ColumnSpec& spec, const Dialect& dialect, co
 }
 
 } // namespace
+
+int commonest(const NoisyCounts& counts) {
+    return static_cast<int>(std::ranges::max_element(counts.values) - counts.values.begin());
+}
+
+bool hasWinner(const NoisyCounts& counts) {
+    return counts.values[commonest(counts)] >= 6 * counts.noise;
+}
 
 double clearCount(const NoisyCounts& counts, std::size_t cell) {
     return counts.values[cell] > clearly * counts.noise ? counts.values[cell] : 0;
@@ -433,7 +451,7 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
     const NoisyCounts vote = poll(markerCount() + KindCount, ballot,
                                   [](const NoisyCounts& so) { return Kinds(so).settled(); });
     const Kinds kinds(vote);
-    spec.type = spec.type ? *spec.type : typeByKinds(kinds, question);
+    spec.type = spec.type ? *spec.type : typeByKinds(kinds, question, poll);
     Verdict verdict{.column = declaredColumn(spec), .shape = shapeByKinds(kinds)};
     Column& column = verdict.column;
     if (column.type == ColumnType::Category) {
@@ -446,13 +464,15 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
     }
     settleMissing(vote, spec, column);
     bool areCodes = false;
-    if (column.type == ColumnType::Date || column.type == ColumnType::DateTime)
-        settleDate(question.spec, poll, verdict);
+    if (isTemporal(column.type))
+        settleTime(question.spec, {sixDigitPattern(kinds), kinds.of(OtherLanguage) > 0}, poll,
+                   verdict);
     else
         areCodes = !settleNumber(kinds, question.spec, dialect.decimalMark, poll, verdict);
-    // A declared pattern may read cells that the vote took for text.
-    if (!spec.pattern)
-        verdict.strays = kinds.texts();
+    // A declared pattern may read cells that the vote took for text, and so may that of a duration,
+    // such as "45m".
+    if (!spec.pattern && column.type != ColumnType::Duration)
+        verdict.strays = kinds.texts() + (column.type == ColumnType::Time ? 0 : kinds.clocks());
     if (verdict.strays > 0)
         column.nullable = spec.nullable.value_or(true);
     // Codes such as 250.01 have fractions.

@@ -13,6 +13,13 @@ using Settled = std::function<bool(const NoisyCounts&)>;
 /// run counts through the curator. The holder's inspection counts exactly, and reports no noise.
 using Poll = std::function<NoisyCounts(std::size_t cells, const Ballot&, const Settled&)>;
 
+/// In standard deviations of the noise. An empty cell passes this once in 14,000 times.
+constexpr double clearly = 3.8;
+
+/// The fullest cell.
+int commonest(const NoisyCounts& counts);
+/// Whether the fullest cell stands far above the noise.
+bool hasWinner(const NoisyCounts& counts);
 /// The count of a cell if it stands out from the noise, and else 0.
 double clearCount(const NoisyCounts& counts, std::size_t cell);
 

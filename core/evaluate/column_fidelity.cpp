@@ -71,9 +71,11 @@ Chart categoryHistogram(const Column& column, std::span<const double> real,
     return chart;
 }
 
-/// A number as an axis shows it, on which dates are years.
+/// A number as an axis shows it, on which dates are years and times are hours.
 double onAxis(const Column& column, double number) {
     constexpr double daysInYear = 365.2425;
+    if (column.type == ColumnType::Time || column.type == ColumnType::Duration)
+        return number / 3600;
     if (column.type == ColumnType::Date)
         return 1970 + number / daysInYear;
     return column.type == ColumnType::DateTime ? 1970 + number / (daysInYear * 86400) : number;
@@ -103,8 +105,9 @@ Chart numberHistogram(const Column& column, const std::array<std::span<const dou
         low -= 0.5;
     }
     Chart chart = emptyHistogram(column, Series::Style::Bars);
-    if (column.type == ColumnType::Date || column.type == ColumnType::DateTime)
-        chart.xTitle = phrase("%1 (year)", column.name);
+    if (isTemporal(column.type))
+        chart.xTitle = hasDay(column.type) ? phrase("%1 (year)", column.name)
+                                           : phrase("%1 (hours)", column.name);
     for (const std::size_t side : {0, 1}) {
         Series& series = chart.series[side];
         series.y.resize(bins);

@@ -148,13 +148,15 @@ private:
     std::vector<std::size_t> m_rowWithout;
 };
 
-/// A number counts when it is within 5%. The zero of a date is arbitrary, so it has 30 days.
+/// A number counts when it is within 5%. The zero of a date is arbitrary, so it has 30 days, and a
+/// time of day has half an hour.
 bool isRightGuess(const Column& column, double guess, double secret) {
     if (std::isnan(guess) || std::isnan(secret))
         return std::isnan(guess) && std::isnan(secret);
     const double tolerance = !column.isNumeric()                   ? 0
                              : column.type == ColumnType::Date     ? 30
                              : column.type == ColumnType::DateTime ? 30 * 86400
+                             : column.type == ColumnType::Time     ? 1800
                                                                    : 0.05 * std::abs(guess);
     return std::abs(guess - secret) <= tolerance;
 }

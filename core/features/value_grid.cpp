@@ -13,8 +13,8 @@ constexpr double farthestPoint = 1e300;
 constexpr double exactPoints = 0x1p52;
 
 std::vector<double> customarySteps(const Column& column) {
-    if (column.type == ColumnType::DateTime)
-        return {60, 300, 900, 3600, 86400};
+    if (isTemporal(column.type) && column.type != ColumnType::Date)
+        return {1, 60, 300, 900, 3600, 86400};
     if (column.type == ColumnType::Integer || column.type == ColumnType::Real)
         return {5, 10, 50, 100, 500, 1e3, 5e3, 1e4, 5e4, 1e5, 1e6};
     return {};
@@ -40,7 +40,8 @@ ValueGrid::ValueGrid(const Column& column)
     m_last = std::max(m_first, m_last);
 
     for (const double customary : customarySteps(column)) {
-        const double points = customary / m_step;
+        // Numbers are round by their last digits, and times by the clock.
+        const double points = customary * (isTemporal(column.type) ? m_perUnit : 1) / m_step;
         if (points > 1 && points < size() && points == std::floor(points))
             m_roundSteps.push_back(points);
     }

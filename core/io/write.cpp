@@ -1,5 +1,6 @@
 #include "core/io/write.h"
 
+#include "core/data/id_pattern.h"
 #include "core/io/arrays/array_files.h"
 #include "core/io/files.h"
 #include "core/io/formats.h"
@@ -39,6 +40,16 @@ Format formatOf(const QString& path, DataKind kind) {
                    phrase("End it in .npz, or leave out the extension for a folder of PNG files."));
 }
 
+void requireEnoughIds(const SyntheticStream& stream) {
+    for (const Column& column : stream.domain.columns) {
+        if (const FreshIds ids(column); !ids.suffice(stream.size))
+            throw badInput(phrase("The pattern \"%1\" gives \"%2\" only %3 different ids, which is "
+                                  "too few for %4 rows.",
+                                  column.pattern, column.name, ids.size(), stream.size),
+                           phrase("Ask for at most %1 rows.", ids.size()));
+    }
+}
+
 } // namespace
 
 std::size_t SyntheticStream::batchSize() const {
@@ -61,9 +72,11 @@ void SyntheticStream::forEachBatch(
 }
 
 std::string freshId(std::size_t record) {
-    constexpr std::size_t digits = 6;
-    const std::string number = std::to_string(record + 1);
-    return "SYN" + std::string(digits - std::min(digits, number.size()), '0') + number;
+    return freshId({}, record);
+}
+
+std::string freshId(const Column& column, std::size_t record) {
+    return FreshIds(column)(record);
 }
 
 QStringList writableExtensions(DataKind kind) {
@@ -90,6 +103,7 @@ void checkOutput(const QString& path, DataKind kind, const QStringList& inputs) 
 QStringList writeSynthetic(const QString& path, const SyntheticStream& stream,
                            const Progress& progress) {
     const Format format = formatOf(path, stream.domain.kind);
+    requireEnoughIds(stream);
     if (format == Format::Text)
         return writeCsv(path, stream, progress);
     if (format == Format::Sheet)

@@ -28,6 +28,8 @@ QStringList writableExtensions(DataKind kind);
 
 /// The id of the synthetic record with this index. Its prefix sets it apart from real ids.
 std::string freshId(std::size_t record);
+/// The same in an identifier column, whose pattern it follows. FreshIds is quicker for many.
+std::string freshId(const Column& column, std::size_t record);
 
 /// Throws BadInput unless the extension of `path` names a format for this kind of data (none, for a
 /// folder of PNGs), and checkWritable() accepts it.

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/data/cells.h"
+#include "core/data/id_pattern.h"
 #include "core/io/write.h"
 #include "core/workflow/experiments/evaluation_typing.h"
 #include "core/workflow/release/sampling.h"
@@ -18,12 +19,13 @@ namespace {
 TextColumn textOf(const Column& column, const Dialect& dialect, const std::vector<double>& cells,
                   std::size_t size) {
     const CellCodec codec(column, dialect);
+    const FreshIds ids(column);
     std::vector<std::string> texts(size);
     for (std::size_t i = 0; i < size; ++i) {
         if (column.isModelled())
             codec.format(cells[i], texts[i]);
         else if (column.type == ColumnType::Identifier)
-            texts[i] = freshId(i);
+            texts[i] = ids(i);
     }
     return TextColumn::fromCells(column.name, texts);
 }

@@ -6,6 +6,7 @@
 #include <QDate>
 #include <QRegularExpression>
 
+#include <algorithm>
 #include <cmath>
 
 namespace understudy {
@@ -20,6 +21,9 @@ NumberFormat::NumberFormat(const QString& code) {
     m_hasSeconds = bare.contains('s');
     m_hasTime = m_hasSeconds || m_isDuration || bare.contains('h');
     m_hasDate = bare.contains('y') || bare.contains('d') || (bare.contains('m') && !m_hasTime);
+    m_isMonth = bare.contains('y') && bare.contains('m') && !bare.contains('d') && !m_hasTime;
+    m_fractionDigits =
+        m_hasSeconds ? std::min(3, static_cast<int>(bare.section('s', -1).count('0'))) : 0;
     if (bare.contains('e') || bare.contains('%') || bare.contains('/'))
         return;
     const QRegularExpressionMatch match = zeros.match(bare);
@@ -33,13 +37,17 @@ NumberFormat NumberFormat::builtIn(int id) {
         return NumberFormat("0.00");
     if (id == 18 || id == 20 || id == 32)
         return NumberFormat("h:mm");
-    if (id == 19 || id == 21 || id == 33 || id == 45 || id == 47)
+    if (id == 19 || id == 21 || id == 33 || id == 45)
         return NumberFormat("h:mm:ss");
+    if (id == 47)
+        return NumberFormat("mm:ss.0");
+    if (id == 17)
+        return NumberFormat("mmm-yy");
     if (id == 22)
         return NumberFormat("yyyy-mm-dd h:mm");
     if (id == 46)
         return NumberFormat("[h]:mm:ss");
-    if (within(14, 17) || within(27, 36) || within(50, 58))
+    if (within(14, 16) || within(27, 36) || within(50, 58))
         return NumberFormat("yyyy-mm-dd");
     return {};
 }
@@ -47,7 +55,7 @@ NumberFormat NumberFormat::builtIn(int id) {
 QString NumberFormat::text(double value, bool countsFrom1904) const {
     constexpr double daysTo1904 = 1462;
     const bool isInCalendar = value >= firstDay && value <= lastDay + excelDaysTo1970;
-    if (!(m_hasDate || m_hasTime) || !isInCalendar || (!m_hasDate && value < 0))
+    if (!(m_hasDate || m_hasTime) || !isInCalendar || (!m_hasDate && !m_isDuration && value < 0))
         return numberText(value);
     if (m_hasDate && countsFrom1904)
         return dateText(value + daysTo1904);
@@ -55,18 +63,34 @@ QString NumberFormat::text(double value, bool countsFrom1904) const {
     return dateText(isBeforeFalseLeapDay ? value + 1 : value);
 }
 
-QString NumberFormat::dateText(double days) const {
-    const double rounded = std::round(days * secondsInDay);
-    const double day = std::floor(rounded / secondsInDay);
-    const auto seconds = static_cast<qint64>(m_isDuration ? rounded : rounded - day * secondsInDay);
+qint64 NumberFormat::ticksInSecond() const {
+    return std::llround(std::pow(10.0, m_fractionDigits));
+}
+
+QString NumberFormat::clockText(qint64 ticks) const {
+    const qint64 seconds = ticks / ticksInSecond();
     QString clock = QString::asprintf("%02lld:%02lld", seconds / 3600, seconds / 60 % 60);
-    if (m_hasSeconds || seconds % 60 != 0)
+    // Without its seconds, a duration of 31:05 would be read as minutes.
+    if (m_hasSeconds || m_isDuration || seconds % 60 != 0)
         clock += QString::asprintf(":%02lld", seconds % 60);
+    if (m_fractionDigits > 0)
+        clock += QString::asprintf(".%0*lld", m_fractionDigits, ticks % ticksInSecond());
+    return clock;
+}
+
+QString NumberFormat::dateText(double days) const {
+    const double ticksInDay = secondsInDay * static_cast<double>(ticksInSecond());
+    const double ticks = std::round(days * ticksInDay);
+    if (m_isDuration && !m_hasDate)
+        return (ticks < 0 ? "-" : "") + clockText(std::llround(std::abs(ticks)));
+    const double day = std::floor(ticks / ticksInDay);
+    QString clock = clockText(std::llround(ticks - day * ticksInDay));
     if (!m_hasDate)
         return clock;
-    const QString date =
-        QDate(1970, 1, 1).addDays(std::llround(day - excelDaysTo1970)).toString(Qt::ISODate);
-    return m_hasTime ? date + ' ' + clock : date;
+    const QDate date = QDate(1970, 1, 1).addDays(std::llround(day - excelDaysTo1970));
+    if (m_isMonth && date.day() == 1)
+        return date.toString("yyyy-MM");
+    return date.toString(Qt::ISODate) + (m_hasTime ? ' ' + clock : QString());
 }
 
 QString NumberFormat::numberText(double value) const {

@@ -13,18 +13,23 @@ public:
     /// One of the formats that workbooks name by number alone.
     static NumberFormat builtIn(int id);
 
-    /// A date or time in ISO 8601, or a number with the format's leading and trailing zeros. Digits
-    /// that the format hides are kept, up to the 15 that Excel works with.
+    /// A date, month or time in ISO 8601, a duration as hours, minutes and seconds, or a number
+    /// with the format's leading and trailing zeros. Digits that the format hides are kept, up to
+    /// the 15 that Excel works with.
     QString text(double value, bool countsFrom1904) const;
 
 private:
     QString dateText(double days) const;
+    QString clockText(qint64 ticks) const;
+    qint64 ticksInSecond() const;
     QString numberText(double value) const;
 
     bool m_hasDate = false;
+    bool m_isMonth = false; ///< It shows a month and a year, and no day.
     bool m_hasTime = false;
     bool m_hasSeconds = false;
     bool m_isDuration = false;
+    int m_fractionDigits = 0; ///< Of a second.
     qsizetype m_digits = 0;
     qsizetype m_decimals = 0;
 };

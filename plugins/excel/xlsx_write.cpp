@@ -1,5 +1,8 @@
 #include "core/data/cells.h"
 #include "core/data/dates.h"
+#include "core/data/durations.h"
+#include "core/data/id_pattern.h"
+#include "core/data/schema_json.h"
 #include "core/io/archive.h"
 #include "core/io/limits.h"
 #include "plugins/excel/xlsx.h"
@@ -19,24 +22,54 @@ namespace {
 constexpr std::size_t recordsInSheet = LXW_ROW_MAX - 1;
 constexpr qsizetype longestText = 32'767;
 
-/// Excel's format code for a pattern in Qt's letters.
-QString dateCode(const Column& column) {
-    const bool hasTime = column.type == ColumnType::DateTime;
-    const QString pattern =
-        DatePattern::fromText(column.pattern).value_or(DatePattern::iso(hasTime)).toText();
+/// Excel shows a second's fraction to three digits at most.
+constexpr int longestFraction = 3;
+
+QString fieldCode(DatePattern::Field field) {
+    if (field.letter == 'A' || field.letter == 'a')
+        return field.letter == 'A' ? "AM/PM" : "am/pm";
+    if (field.letter == 'z')
+        return {std::min(field.width, longestFraction), QChar('0')};
+    return {field.width, field.letter == 'L' ? QChar('m') : QChar(field.letter).toLower()};
+}
+
+/// Excel's format code for a date or a time of day; empty when it has none, as for offsets.
+QString dateCode(const DatePattern& pattern) {
+    if (pattern.hasOffset() || pattern.hasQuarter())
+        return {};
     QString code;
-    bool isQuoted = false;
-    for (const QChar c : pattern) {
-        if (c == '\'')
-            isQuoted = !isQuoted;
-        else if (isQuoted || !c.isLetter())
-            code += c == ':' || (c == '.' && code.endsWith('s')) ? QString(c) : '\\' + QString(c);
-        else if (c == 'A')
-            code += "AM/PM";
-        else if (c != 'P')
-            code += c == 'z' ? QChar('0') : c.toLower();
+    if (pattern.language() > 0)
+        code = QString::asprintf("[$-%X]", monthLanguages()[pattern.language()].windowsId);
+    QByteArray literal;
+    const auto addLiteral = [&] {
+        for (const QChar c : QString::fromUtf8(std::exchange(literal, {})))
+            code += c == ':' ? QString(c) : '\\' + QString(c);
+    };
+    for (const DatePattern::Field field : pattern.fields()) {
+        if (field.width == 0) {
+            literal += field.letter;
+            continue;
+        }
+        // A fraction must follow a point, which Excel shows as the reader's decimal mark.
+        if (field.letter == 'z') {
+            literal.clear();
+            code += '.';
+        }
+        addLiteral();
+        code += fieldCode(field);
     }
+    addLiteral();
     return code;
+}
+
+QString durationCode(const Column& column) {
+    const DurationPattern pattern =
+        DurationPattern::fromText(column.pattern).value_or(DurationPattern::usual());
+    if (pattern.resolution() >= 60)
+        return "[h]:mm";
+    const int digits = std::min(pattern.fractionDigits(), longestFraction);
+    return (column.pattern.startsWith('m') ? "[mm]:ss" : "[h]:mm:ss") +
+           (digits > 0 ? '.' + QString(digits, '0') : QString());
 }
 
 QString numberCode(const Column& column) {
@@ -50,6 +83,13 @@ QString numberCode(const Column& column) {
            literal(column.pattern.section('#', 1));
 }
 
+/// Empty for a column whose cells are written as text.
+QString formatCode(const Column& column) {
+    if (column.type == ColumnType::Duration)
+        return durationCode(column);
+    return isTemporal(column.type) ? dateCode(datePatternOf(column)) : numberCode(column);
+}
+
 /// Whether a number would show exactly this text.
 bool isPlainInteger(const QString& text) {
     return QString::number(text.toInt()) == text;
@@ -60,6 +100,8 @@ struct SheetColumn {
     const Column* column = nullptr;
     std::size_t index = 0;
     CellCodec codec;
+    FreshIds ids;
+    DatePattern dates;
     double step = 1;
     lxw_format* format = nullptr;
     std::vector<QByteArray> texts;
@@ -99,9 +141,10 @@ public:
             for (std::size_t place = 0; place < m_columns.size(); ++place) {
                 const SheetColumn& column = m_columns[place];
                 if (column.column->type == ColumnType::Identifier)
-                    putText(place, freshId(first + record).c_str());
+                    putText(place, column.ids(first + record).c_str());
                 else if (column.column->isModelled())
-                    putCell(place, records.columns[column.index][record]);
+                    putCell(place, records.columns[column.index][record],
+                            records.offsetOf(column.index, record));
                 else
                     putText(place, column.missing);
             }
@@ -134,7 +177,8 @@ private:
 
     void addColumn(const Domain& domain, std::size_t index) {
         const Column& column = domain.columns[index];
-        SheetColumn result{&column, index, CellCodec(column, domain.dialect)};
+        SheetColumn result{&column, index, CellCodec(column, domain.dialect), FreshIds(column),
+                           datePatternOf(column)};
         if (column.type != ColumnType::Text)
             result.missing = cellText(column.missingMarker);
         const bool areIntegers = std::ranges::all_of(column.values, isPlainInteger);
@@ -144,13 +188,11 @@ private:
             else
                 result.texts.push_back(cellText(value));
         }
-        if (column.isNumeric()) {
+        if (const QString code = column.isNumeric() ? formatCode(column) : QString();
+            !code.isEmpty()) {
             result.step = resolution(column);
             result.format = workbook_add_format(m_book.get());
-            const bool isDate =
-                column.type == ColumnType::Date || column.type == ColumnType::DateTime;
-            format_set_num_format(result.format,
-                                  (isDate ? dateCode(column) : numberCode(column)).toUtf8());
+            format_set_num_format(result.format, code.toUtf8());
         }
         m_columns.push_back(std::move(result));
     }
@@ -177,7 +219,7 @@ private:
                                          m_bold));
     }
 
-    void putCell(std::size_t place, double cell) {
+    void putCell(std::size_t place, double cell, std::optional<int> offset) {
         const SheetColumn& column = m_columns[place];
         const ColumnType type = column.column->type;
         const double rounded = std::round(cell / column.step) * column.step;
@@ -189,13 +231,26 @@ private:
             putNumber(place, column.codes.at(static_cast<std::size_t>(cell)));
         } else if (type == ColumnType::Integer || type == ColumnType::Real) {
             putNumber(place, QByteArray::number(rounded + 0.0, 'g', 15).toDouble());
+        } else if (column.format == nullptr) {
+            putText(place, column.codec.format(cell, offset).toUtf8());
         } else {
-            const double days = type == ColumnType::Date ? rounded : rounded / secondsInDay;
-            if (days + excelDaysTo1970 >= firstTrueExcelDay)
-                putNumber(place, days + excelDaysTo1970);
-            else
-                putText(place, column.codec.format(cell).toUtf8());
+            putTime(place, rounded);
         }
+    }
+
+    /// Excel shows neither negative times nor dates before March 1900, so those are text.
+    void putTime(std::size_t place, double cell) {
+        const SheetColumn& column = m_columns[place];
+        const ColumnType type = column.column->type;
+        const double days = type == ColumnType::Date ? cell : cell / secondsInDay;
+        if (!hasDay(type) && days >= 0)
+            putNumber(place, days);
+        else if (!hasDay(type))
+            putText(place, boundToText(cell, type).toUtf8());
+        else if (days + excelDaysTo1970 < firstTrueExcelDay)
+            putText(place, column.codec.format(cell).toUtf8());
+        else
+            putNumber(place, column.dates.startOfPeriod(days) + excelDaysTo1970);
     }
 
     void putText(std::size_t place, const char* text) {

@@ -1,5 +1,7 @@
 #include "core/base/parallel.h"
 #include "core/data/cells.h"
+#include "core/data/durations.h"
+#include "core/data/id_pattern.h"
 #include "core/io/streams.h"
 #include "core/io/tables/csv.h"
 #include "core/io/text.h"
@@ -24,6 +26,7 @@ public:
     CellWriter(const Domain& domain, std::size_t index, char separator)
         : m_column(&domain.columns[index]),
           m_codec(*m_column, domain.dialect),
+          m_ids(*m_column),
           m_index(index),
           m_separator(separator) {
         for (const QString& value : m_column->values)
@@ -35,30 +38,45 @@ public:
     void append(const Records& records, std::size_t row, std::size_t first,
                 std::string& out) const {
         if (m_column->type == ColumnType::Identifier) {
-            appendCsvCell(freshId(first + row), m_separator, out);
+            appendMadeUp(m_ids(first + row), out);
         } else if (!m_column->isModelled() || std::isnan(records.columns[m_index][row])) {
             out += m_missing;
         } else if (m_column->type == ColumnType::Category) {
             out += m_categories.at(static_cast<std::size_t>(records.columns[m_index][row]));
         } else {
-            appendNumber(records.columns[m_index][row], out);
+            appendNumber(records.columns[m_index][row], records.offsetOf(m_index, row), out);
         }
     }
 
 private:
-    void appendNumber(double cell, std::string& out) const {
+    /// A phone number's plus and a duration's minus start no formula that could do harm, and a
+    /// guard would keep programs from reading them.
+    void appendMadeUp(std::string_view text, std::string& out) const {
+        const bool isHarmless =
+            m_column->type == ColumnType::Duration
+                ? readDuration(text, TwoFields::HoursMinutes).has_value()
+                : m_column->type == ColumnType::Identifier &&
+                      text.find_first_not_of("0123456789+-() ./") == std::string::npos;
+        if (!isHarmless)
+            return appendCsvCell(text, m_separator, out);
+        const char* const quote = needsQuotes(text, m_separator) ? "\"" : "";
+        out.append(quote).append(text).append(quote);
+    }
+
+    void appendNumber(double cell, std::optional<int> offset, std::string& out) const {
         const std::size_t begin = out.size();
-        m_codec.format(cell, out);
+        m_codec.format(cell, out, offset);
         const std::string_view text = std::string_view(out).substr(begin);
         if (needsQuotes(text, m_separator) || (!text.empty() && !isDigit(text[0]))) {
             const std::string copy(text);
             out.resize(begin);
-            appendCsvCell(copy, m_separator, out);
+            appendMadeUp(copy, out);
         }
     }
 
     const Column* m_column;
     CellCodec m_codec;
+    FreshIds m_ids;
     std::size_t m_index;
     char m_separator;
     std::vector<std::string> m_categories;
@@ -105,8 +123,12 @@ private:
 
 bool canEncode(const Domain& domain) {
     QString texts;
-    for (const Column& column : domain.columns)
+    for (const Column& column : domain.columns) {
         texts += column.name + column.values.join(' ') + column.missingMarker + column.pattern;
+        for (int month = 0; month < 12 && hasDay(column.type); ++month)
+            texts += CellCodec(column, {})
+                         .format(31 * month * (column.type == ColumnType::Date ? 1 : secondsInDay));
+    }
     const QByteArray name = domain.dialect.encoding.toLatin1();
     QStringEncoder encoder(name);
     QStringDecoder decoder(name);

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/data/cells.h"
+#include "core/data/id_pattern.h"
 #include "core/data/person_ids.h"
 #include "core/data/rules.h"
 #include "core/data/spelling.h"
@@ -88,6 +89,14 @@ Plan planOf(const Outline& outline, const Request& request) {
     return prepare(outline, plain).plan;
 }
 
+void refuseTooFewIds(const Column& column, std::size_t records) {
+    if (const FreshIds ids(column); !ids.suffice(records))
+        throw badInput(phrase("The pattern \"%1\" gives \"%2\" only %3 different ids, and each row "
+                              "needs its own.",
+                              column.pattern, column.name, ids.size()),
+                       phrase("Add a # or a ? to the pattern."));
+}
+
 void refuseAmbiguity(const ColumnProfile& profile, const Source& source) {
     const Column& column = profile.column;
     if (profile.ambiguousDates) {
@@ -167,7 +176,7 @@ ColumnFacts factsOf(const ColumnSpec& spec) {
         add(spec.min.has_value(), phrase("minimum"));
         add(spec.max.has_value(), phrase("maximum"));
     }
-    if (spec.pattern || spec.type == ColumnType::Date || spec.type == ColumnType::DateTime)
+    if (spec.pattern || isTemporal(column.type))
         add(spec.pattern.has_value(), phrase("pattern"));
     if (spec.decimals || spec.type == ColumnType::Real)
         add(spec.decimals.has_value(), phrase("decimals"));
@@ -188,8 +197,10 @@ HolderOnly<QStringList> preflight(const Source& source, const Request& request,
     const HolderOnly<Inspection> found = inspect(source, settled, progress);
     const Inspection& inspection = found.showToHolder();
     if (source.data->kind == DataKind::Table) {
-        for (const ColumnProfile& profile : inspection.columns)
+        for (const ColumnProfile& profile : inspection.columns) {
             refuseAmbiguity(profile, source);
+            refuseTooFewIds(profile.column, inspection.records);
+        }
         refuseUnfitRules(request, inspection);
     }
     if (request.unit.isPerson() && inspection.people == 0 && inspection.records > 0)

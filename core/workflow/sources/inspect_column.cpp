@@ -178,7 +178,7 @@ private:
         const double step = resolution(column);
         const double width =
             step * std::ceil(((column.max - column.min) / step + 1) / histogramBins);
-        const bool dates = column.type == ColumnType::Date || column.type == ColumnType::DateTime;
+        const bool dates = isTemporal(column.type);
         Series bars{.name = column.name, .style = Series::Style::Bars};
         for (const auto& [cell, count] : numbers) {
             const auto bin = static_cast<std::size_t>((cell - column.min) / width + 1e-9);

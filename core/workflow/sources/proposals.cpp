@@ -8,6 +8,7 @@
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
 #include "core/discovery/categories.h"
+#include "core/discovery/histogram.h"
 #include "core/workflow/sources/inspect_column.h"
 #include "core/workflow/sources/people.h"
 
@@ -180,9 +181,15 @@ void copyCategories(const TextColumn& text, const Supporters& supporters, Copied
 }
 
 /// To a multiple of 1, 2 or 5 times a power of ten that is at least a tenth of the range. Dates go
-/// to whole years, or to whole months if they span less than one.
+/// to whole years, or to whole months if they span less than one. Times and durations go to
+/// round values of the clock.
 std::pair<double, double> roundedOutward(double low, double high, ColumnType type) {
-    if (type == ColumnType::Date || type == ColumnType::DateTime) {
+    if (type == ColumnType::Time || type == ColumnType::Duration) {
+        const double step = histogram::roundDuration((high - low) / 10, 1);
+        const double most = type == ColumnType::Time ? secondsInDay - 1 : longestDuration;
+        return {std::floor(low / step) * step, std::min(most, std::ceil(high / step) * step)};
+    }
+    if (hasDay(type)) {
         const double day = type == ColumnType::Date ? 1 : secondsInDay;
         const QDate epoch(1970, 1, 1);
         const int months = (high - low) / day > 365 ? 12 : 1;
