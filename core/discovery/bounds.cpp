@@ -393,6 +393,19 @@ private:
         return cells.size() > 1 ? cells : Cells();
     }
 
+    /// The outermost of `parts` that holds records. Parts that are kept on slight evidence get a
+    /// sharper count, since noise alone would widen many a true limit by one part.
+    std::optional<Cell> endAmong(const Cells& parts, double noise, double share, bool high) {
+        const std::optional<Cell> wide = outermost(parts, noise, precious(), high);
+        const std::optional<Cell> sure = outermost(parts, noise, HUGE_VAL, high);
+        if (!wide || !sure || wide->sameAs(*sure) || m_budget.left() < 8 * share)
+            return wide;
+        Cells beyond{high ? Cell{sure->high + 1, parts.back().high}
+                          : Cell{parts.front().low, sure->low - 1}};
+        count(beyond, 4 * share);
+        return beyond.front().count > precious() / 2 ? wide : sure;
+    }
+
     bool refineEnds() {
         // An end that holds much of the column is worth more: years all lie in one or two cells.
         const double fullest = std::max(m_low.width() > range() / 8 ? m_low.count : 0,
@@ -410,9 +423,9 @@ private:
             return false;
         const double noise = count(cells, share);
         const auto split = cells.begin() + lowParts;
-        const std::optional<Cell> low = outermost({cells.begin(), split}, noise, precious(), false);
+        const std::optional<Cell> low = endAmong({cells.begin(), split}, noise, share, false);
         const std::optional<Cell> high =
-            outermost({oneCell ? cells.begin() : split, cells.end()}, noise, precious(), true);
+            endAmong({oneCell ? cells.begin() : split, cells.end()}, noise, share, true);
         m_low = low.value_or(m_low);
         m_high = high.value_or(m_high);
         return low || high;

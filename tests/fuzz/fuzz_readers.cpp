@@ -1,6 +1,8 @@
 // A libFuzzer target for every parser that Understudy implements itself. The first byte of an input
 // chooses the parser. Anything but a result or a BadInput error is a finding. See run.sh.
 
+#include "core/data/cells.h"
+#include "core/data/id_pattern.h"
 #include "core/io/archive.h"
 #include "core/io/read.h"
 #include "plugins/dicom/samples.h"
@@ -61,6 +63,19 @@ void readDicom(std::string_view content) {
     }
 }
 
+/// The first line is a pattern, and the rest is a cell.
+void readTimes(std::string_view content) {
+    const std::size_t end = std::min(content.find('\n'), content.size());
+    const QString pattern = QString::fromUtf8(content.data(), static_cast<qsizetype>(end));
+    content.remove_prefix(std::min(end + 1, content.size()));
+    using enum ColumnType;
+    for (const ColumnType type : {Date, DateTime, Time, Duration}) {
+        const CellCodec codec({.type = type, .pattern = pattern}, {});
+        codec.format(codec.parse(content), codec.offsetOf(content));
+    }
+    FreshIds({.type = Identifier, .pattern = pattern})(content.size());
+}
+
 void parse(char parser, std::string_view content) {
     switch (parser) {
     case 'c':
@@ -77,6 +92,8 @@ void parse(char parser, std::string_view content) {
         return readSheetXml(content);
     case 'd':
         return readDicom(content);
+    case 't':
+        return readTimes(content);
     case 'p':
         probePicture(content);
         return;

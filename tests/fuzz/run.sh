@@ -8,10 +8,12 @@ fixtures=tests/fixtures/files
 mkdir -p $out/corpus
 
 sources=(
-    tests/fuzz/fuzz_readers.cpp core/io/{archive,array,array_read,formats,header,labels}.cpp
-    core/io/{column_builder,csv_{dialect,read,split},picture_folder_read,pixels,read,sheets,streams}.cpp
-    core/io/{row_kinds,table_builder,text,text_file}.cpp core/base/{error,parallel,phrase,plugins,progress}.cpp
-    core/data/{dataset,domain,picture,spelling}.cpp plugins/pictures/probe.cpp
+    tests/fuzz/fuzz_readers.cpp core/io/{archive,formats,read,streams,text,text_file}.cpp
+    core/io/arrays/{array,array_read}.cpp core/io/images/{labels,picture_folder_read,pixels}.cpp
+    core/io/tables/{column_builder,csv_{dialect,read,split},header,row_kinds,sheets,table_builder}.cpp
+    core/base/{error,parallel,phrase,plugins,progress,team_size}.cpp
+    core/data/{cells,dataset,date_spellings,dates,domain,duration_spellings,durations}.cpp
+    core/data/{id_pattern,month_names,picture,spelling,time_fields}.cpp plugins/pictures/probe.cpp
     plugins/dicom/{elements,samples}.cpp plugins/excel/{number_format,xlsx_read}.cpp
 )
 read -ra includes <<<"$(pkg-config --cflags Qt6Core libzip) -I/usr/include/opencv4"
@@ -38,6 +40,9 @@ for parser in c h; do
     seed $parser < <(printf '\377\376a\0\t\0b\0\n\0001\0\t\0002\0')
     seed $parser < <(printf 'a,b\n1,2\n' | gzip -n)
 done
+seed t < <(printf "[de]d. MMMM yyyy HH:mm:ss.zzzXXX\n3. Mai 2021 08:09:10.5+09:00")
+seed t < <(printf "'PT'[H'H'][m'M'][s.z'S']\n-1 days +23:59:00")
+seed t < <(printf '%s\n%s' '?{2}-[1-9]#%\#' '8:09 PM')
 seed i < <(printf '\0\0\15\3\0\0\0\1\0\0\0\1\0\0\0\2abcdefgh')
 seed n < <(printf "\223NUMPY\1\0\100\0%-64sabcdefghijklmnopqrstuvwx" \
     "{'descr': '>u2', 'fortran_order': True, 'shape': (1, 2, 2, 3)}")

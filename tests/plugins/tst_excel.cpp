@@ -103,6 +103,39 @@ private slots:
         QVERIFY(!sheet.contains("<f>"));
     }
 
+    void timesAreWrittenAsTimes() {
+        using enum ColumnType;
+        const Scratch scratch;
+        const QString path = scratch.path("out.xlsx");
+        const Domain domain{
+            .columns = {{.name = "id", .type = Identifier, .pattern = "0[01]"},
+                        {.name = "at", .type = Time, .pattern = "h:mmap"},
+                        {.name = "took", .type = Duration, .pattern = "[H'h' ][m'm']"},
+                        {.name = "month", .type = Date, .pattern = "[de]MMMM yyyy"},
+                        {.name = "seen", .type = DateTime, .pattern = "yyyy-MM-dd HH:mm:ss.zzz"},
+                        {.name = "sent",
+                         .type = DateTime,
+                         .pattern = "yyyy-MM-dd HH:mmxxx",
+                         .offsets = {0, 540}}}};
+        const Records records{
+            .size = 2,
+            .columns = {{}, {64800, 0}, {129600, -60}, {40, 0}, {1.25, 0}, {60, 0}},
+            .offsets = {{5, {540, 0}}}};
+        writeSynthetic(path, streamOf(domain, records));
+        const auto id = [&](int row) {
+            return QString::fromStdString(freshId(domain.columns[0], row));
+        };
+        QCOMPARE(textOf(readDataset(path)),
+                 "id|at|took|month|seen|sent / " + id(0) +
+                     "|18:00|36:00:00|1970-02|1970-01-01 00:00:01.250|1970-01-01 00:01+09:00 / " +
+                     id(1) +
+                     "|00:00|-00:01:00|1970-01|1970-01-01 00:00:00.000|1970-01-01 00:00+00:00");
+        const QString sheet = QString::fromStdString(partOf(path, "xl/worksheets/sheet1.xml"));
+        VERIFY_CONTAINS(sheet, "<v>0.75</v>");
+        VERIFY_CONTAINS(sheet, "<v>1.5</v>");
+        VERIFY_CONTAINS(sheet, "<t>00</t>");
+    }
+
     void missingPluginIsNamed() {
         VERIFY_CONTAINS(refusalOf([] { tableFormat("ods"); }), "not installed");
         QVERIFY(readableExtensions().contains("xlsx"));

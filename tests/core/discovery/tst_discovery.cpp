@@ -173,7 +173,7 @@ private slots:
             QCOMPARE(found[3].pattern, "d MMM yyyy");
             VERIFY_NEAR(found[3].min, firstDayOf(2015), 100);
             VERIFY_NEAR(found[3].max, firstDayOf(2019), 100);
-            VERIFY_NEAR(found[4].min, -94, 6);
+            VERIFY_NEAR(found[4].min, -90, 6);
             VERIFY_NEAR(found[4].max, 90, 6);
             QVERIFY(found[5].min == 7 && found[5].max == 7);
             QVERIFY(found[6].max - found[6].min < 1e10);

@@ -1,3 +1,4 @@
+#include "core/io/files.h"
 #include "core/io/read.h"
 #include "core/io/write.h"
 #include "tests/support/support.h"
@@ -58,6 +59,27 @@ class WriteTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void madeUpCellsNeedNoGuardAndIdsMustSuffice() {
+        const Scratch scratch;
+        const QString path = scratch.path("out.csv");
+        const Domain domain{
+            .columns = {{.name = "phone", .type = ColumnType::Identifier, .pattern = "+1 555-010#"},
+                        {.name = "evil", .type = ColumnType::Identifier, .pattern = "=A#"},
+                        {.name = "late", .type = ColumnType::Duration},
+                        {.name = "at",
+                         .type = ColumnType::Time,
+                         .pattern = "HH:mmx",
+                         .offsets = {0, 540}}}};
+        const Records records{.size = 1, .columns = {{}, {}, {-61}, {60}}, .offsets = {{3, {540}}}};
+        VERIFY_CONTAINS(refusalOf([&] { writeSynthetic(path, streamOf(domain, records, 11)); }),
+                        "at most 10 rows");
+        QVERIFY(!QFile::exists(path));
+        writeSynthetic(path, streamOf(domain, records, 10));
+        const QString text = readFile(path, "export");
+        VERIFY_CONTAINS(text, "\n+1 555-0107,'=A");
+        VERIFY_CONTAINS(text, ",-00:01:01,00:01+09");
+    }
+
     void csvFollowsTheDomain() {
         const Scratch scratch;
         QVERIFY(writeSynthetic(scratch.path("out.csv"), awkwardTable()).isEmpty());

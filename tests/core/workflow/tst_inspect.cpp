@@ -33,6 +33,14 @@ class InspectTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aPatternWithTooFewIdsIsRefusedBeforeTheCharge() {
+        Request request;
+        request.schema = {{{.name = "key", .type = ColumnType::Identifier, .pattern = "K[12]"}}};
+        QCOMPARE(refusalOf([&] { preflight(sourceOf("key,x\na,1\nb,2\n"), request); }), "");
+        VERIFY_CONTAINS(refusalOf([&] { preflight(sourceOf("key,x\na,1\nb,2\nc,3\n"), request); }),
+                        "only 2 different ids");
+    }
+
     void namesTheCellsThatAreNotNumbers() {
         const Inspection inspection =
             inspected("patient,glucose\nA1,4.2\nA2,<null>\nA3,<0.1\nA4,\nA5,5.9\nA6,6.1\nA7,4.8\n"
