@@ -193,6 +193,11 @@ std::optional<SpeltTime> readTimeOfDay(std::string_view text, int fractionDigits
     return seconds ? std::optional(SpeltTime{*seconds, parts.clock, parts.offset}) : std::nullopt;
 }
 
+bool isSpeltAsTime(std::string_view text) {
+    const std::optional<SpeltDuration> duration = readDuration(text, TwoFields::MinutesSeconds);
+    return duration ? !duration->isLoneUnit : readTimeOfDay(text).has_value();
+}
+
 std::optional<double> readClockOrDuration(std::string_view text) {
     if (const std::optional<SpeltDuration> duration = readDuration(text, TwoFields::HoursMinutes))
         return duration->seconds;

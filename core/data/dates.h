@@ -152,6 +152,9 @@ struct SpeltTime {
 /// Reads a time of day on a clock of 24 or 12 hours. 24:00 is the day's last moment.
 std::optional<SpeltTime> readTimeOfDay(std::string_view text, int fractionDigits = finestFraction);
 
+/// Whether a text is a time of day or a duration, and no likely code such as "45m".
+bool isSpeltAsTime(std::string_view text);
+
 /// The seconds of a time of day or a duration in any common spelling. "08:09" and "31:05" are hours
 /// and minutes, and "24:00" is a whole day.
 std::optional<double> readClockOrDuration(std::string_view text);

@@ -78,7 +78,7 @@ Column storedColumn(const QJsonValue& json) {
     const bool isDated = hasDay(type.value_or(ColumnType::Drop));
     const double unit = type == ColumnType::DateTime ? secondsInDay : 1;
     const double low = isDated ? firstDay * unit : -largestNumber;
-    const double high = isDated ? (lastDay + 1) * unit - 1 / unit : largestNumber;
+    const double high = isDated ? (lastDay + 1) * unit - (unit > 1 ? 0 : 1) : largestNumber;
     Column column{.name = storedText(json["name"]),
                   .type = type.value_or(ColumnType::Drop),
                   .values = storedTexts(json["values"]),

@@ -60,6 +60,12 @@ public:
                                 counts.begin());
     }
 
+    /// Whether one record in a hundred has this value.
+    bool occurs(std::size_t trait, std::size_t value) const {
+        const std::vector<double> counts = tally(trait);
+        return counts[value] > std::reduce(counts.begin(), counts.end()) / 100;
+    }
+
     /// The largest value that one record in twenty reaches.
     int largest(std::size_t trait) const {
         const std::vector<double> counts = tally(trait);
@@ -110,7 +116,7 @@ voteOnClock(const Poll& poll, bool endOnly,
                               vote.commonest(Half),
                               vote.commonest(Zone, hasOffsets ? firstOffset : 0)};
     QString pattern = endOnly ? clock.patternOfEnd() : clock.pattern();
-    const bool hasZ = vote.tally(Zone)[std::ranges::find(zones, "'Z'") - zones.begin()] > 0;
+    const bool hasZ = vote.occurs(Zone, std::ranges::find(zones, "'Z'") - zones.begin());
     return hasZ ? pattern.replace('x', 'X') : pattern;
 }
 
@@ -139,14 +145,13 @@ QString voteOnDuration(const Poll& poll, bool isDeclared) {
         });
     if (vote.isEmpty())
         return SpeltDuration().pattern();
-    const std::vector<double> layouts = vote.tally(Layout);
     const auto occurs = [&](DurationLayout layout) {
-        return layouts[static_cast<int>(layout)] > 0;
+        return vote.occurs(Layout, static_cast<std::size_t>(layout));
     };
     SpeltDuration spelt{.layout = static_cast<DurationLayout>(vote.commonest(Layout)),
                         .precision = vote.largest(Digits),
                         .padding = vote.padding(Pad),
-                        .hasDays = vote.tally(Days)[1] > 0};
+                        .hasDays = vote.occurs(Days, 1)};
     // A lone unit, as in "2h", does not show how several are joined.
     if (spelt.layout >= DurationLayout::Letters)
         spelt.layout = static_cast<DurationLayout>(vote.largest(Layout));
@@ -157,7 +162,7 @@ QString voteOnDuration(const Poll& poll, bool isDeclared) {
         spelt.padding = Padding::Padded;
         return "[H:]" + spelt.pattern();
     }
-    if (isDeclared && vote.tally(Long)[1] == 0 && spelt.precision == toSeconds) {
+    if (isDeclared && !vote.occurs(Long, 1) && spelt.precision == toSeconds) {
         spelt.layout = DurationLayout::Clock;
         spelt.precision = toMinutes;
     }
@@ -370,6 +375,20 @@ bool confirmSixDigits(const QString& pattern, bool mustSpread, const Poll& poll)
     const double fewest = *std::min_element(counts.values.begin(), counts.values.begin() + parts);
     return counts.values[parts] < std::max(valid / 50, 3 * counts.noise) &&
            (!mustSpread || fewest > std::max(valid / 10, 2.5 * counts.noise));
+}
+
+bool confirmMonthNames(const Poll& poll) {
+    // Cell 0 is for dates that leave no doubt.
+    const auto ballot = [](std::string_view text) {
+        const std::optional<SpeltDate> date = readDate(text);
+        if (!date || !date->monthWord)
+            return -1;
+        return std::ranges::count_if(text, isDigit) > 2 ? 0 : date->monthWord->month;
+    };
+    const NoisyCounts counts = poll(13, ballot, {});
+    const int fullest = commonest(counts);
+    return fullest == 0 ||
+           counts.values[fullest] < std::reduce(counts.values.begin(), counts.values.end()) / 2;
 }
 
 bool confirmDurations(const Poll& poll) {

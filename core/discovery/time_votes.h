@@ -18,6 +18,9 @@ bool isSixDigitMonth(std::string_view text);
 /// Whether nearly all cells are valid in a pattern of six digits, and, if `mustSpread`, they are
 /// spread over the days of the month, or the months of the year, as numbers and codes are not.
 bool confirmSixDigits(const QString& pattern, bool mustSpread, const Poll& poll);
+/// Whether cells that seem to name months are no codes such as "Set 10" and "Set 11", which have
+/// one name and neither a day nor a whole year.
+bool confirmMonthNames(const Poll& poll);
 /// Whether nearly all cells are durations, counting those with a lone unit such as "45m".
 bool confirmDurations(const Poll& poll);
 

@@ -114,14 +114,6 @@ int dateKind(std::string_view text, const SpeltDate& date) {
     return isSeason ? Season : Period;
 }
 
-/// The kind of a time of day or a duration, or -1.
-int clockKind(std::string_view text) {
-    const std::optional<SpeltDuration> duration = readDuration(text, TwoFields::MinutesSeconds);
-    if (readTimeOfDay(text))
-        return Clock;
-    return duration && !duration->isLoneUnit ? Elapsed : -1;
-}
-
 int kindOf(std::string_view text, char decimalMark) {
     if (text.front() == '+' && looksLikePhone(text))
         return Token;
@@ -132,8 +124,8 @@ int kindOf(std::string_view text, char decimalMark) {
     }
     if (const std::optional<SpeltDate> date = readDate(text))
         return dateKind(text, *date);
-    if (const int kind = clockKind(text); kind >= 0)
-        return kind;
+    if (isSpeltAsTime(text))
+        return readTimeOfDay(text) ? Clock : Elapsed;
     if (readQuantity(text, decimalMark))
         return Signed;
     for (std::size_t place = 0; place < listSeparators.size(); ++place) {
@@ -199,6 +191,8 @@ bool holdsDates(const Kinds& kinds, const QString& name, const Poll& poll) {
         !namedLikeIdentifier(name) && !namedLikeCode(name) && !namedLikeContact(name);
     const double spelt = kinds.of(Date, Period);
     const double compact = kinds.of(CompactDate) + (mayBeCompact ? kinds.of(CompactStamp) : 0);
+    if (kinds.of(OtherLanguage) > majority * filled && !confirmMonthNames(poll))
+        return false;
     if (spelt + compact > (spelt > 0 ? majority : 0.9) * filled)
         return true;
     if (kinds.dates() > 0.9 * filled)

@@ -28,7 +28,7 @@ struct Ends {
 enum class KeyForm { Words, Number, Code, Date, Measurement };
 
 KeyForm formOf(std::string_view text) {
-    if (readDate(text))
+    if (readDate(text) || isSpeltAsTime(text))
         return KeyForm::Date;
     if (const std::optional<SpeltNumber> number = readNumber(text, '.'))
         return number->code                                 ? KeyForm::Code

@@ -116,7 +116,8 @@ bool hasFrequentValue(const QString& name, const Recurrence& seen) {
     constexpr std::size_t fewestUnique = 100;
     if (seen.once < fewestUnique || 10 * seen.once < 9 * seen.distinct ||
         2 * seen.once < seen.filled || seen.most < 3 || namedLikeThing(name) ||
-        readDate(seen.commonest) || std::ranges::count(seen.commonest, ' ') >= 4)
+        readDate(seen.commonest) || isSpeltAsTime(seen.commonest) ||
+        std::ranges::count(seen.commonest, ' ') >= 4)
         return false;
     // Amounts heap on round numbers and on codes for no answer, and have many chance collisions.
     if (const std::optional<SpeltNumber> number = readNumber(seen.commonest, '.');

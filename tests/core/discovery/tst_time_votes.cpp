@@ -67,6 +67,7 @@ private slots:
         QTest::newRow("110101|110102|310104|440305") << "category";
         QTest::newRow("202101|202102|202201|202202") << "category";
         QTest::newRow("2009-10|2010-11|2011-12") << "category";
+        QTest::newRow("Set 10|Set 11|Set 12") << "category";
         QTest::newRow("1:20|1:40|1:80|1:160") << "category";
         QTest::newRow("5m|10m|15m") << "integer #m";
     }
@@ -79,7 +80,8 @@ private slots:
     void findsTheLanguage() {
         for (const QString pattern :
              {"[de]d. MMMM yyyy", "[de]dd LLL yyyy", "[fr]dd-MMM-yy", "[es]d 'de' MMMM 'de' yyyy",
-              "[it]d MMMM yyyy", "[pt]MMMM 'de' yyyy", "[nl]d MMMM yyyy", "[ru]LLLL yyyy"})
+              "[it]d MMMM yyyy", "[pt]MMMM 'de' yyyy", "[nl]d MMMM yyyy", "[ru]LLLL yyyy",
+              "[fr]MMM-yy"})
             QCOMPARE(foundIn(spelt(ColumnType::Date, pattern, 17000, 19000)).pattern, pattern);
     }
 
@@ -113,7 +115,8 @@ private slots:
         const Column night = foundIn(cycle("23:59|22:10|00:00|05:30"));
         QCOMPARE(night.min, 0);
         QCOMPARE(night.max, secondsInDay - 60);
-        const Column took = foundIn(spelt(ColumnType::Duration, "H:mm:ss.zzz", -6 * 3600, 30 * 3600));
+        const Column took =
+            foundIn(spelt(ColumnType::Duration, "H:mm:ss.zzz", -6 * 3600, 30 * 3600));
         QCOMPARE(took.min, -6 * 3600);
         VERIFY_NEAR(took.max, 31 * 3600, 3600);
         QCOMPARE(std::fmod(took.max, 600), 0);
