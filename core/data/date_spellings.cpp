@@ -155,6 +155,8 @@ std::optional<SpeltDate> readDate(std::string_view text, int fractionDigits) {
         return {};
     // Plain numbers are common, and can only be in a compact layout.
     const bool digits = std::ranges::all_of(text.substr(0, shortest), isDigit);
+    if (digits && text.size() < std::string_view("yyyyMMdd").size())
+        return {};
     const std::vector<DateLayout>& layouts = parsedLayouts();
     for (std::size_t i = 0; i < layouts.size(); ++i) {
         std::optional<SpeltDate> date =

@@ -25,6 +25,8 @@ double daysFrom1970(chrono::year_month_day date) {
 
 /// Takes a language such as "[de]" from the front of a pattern.
 int takeLanguage(QString& pattern) {
+    if (!pattern.startsWith('['))
+        return 0;
     const auto languages = monthLanguages();
     for (int language = 0; language < std::ssize(languages); ++language) {
         if (const QString tag = '[' + fromUtf8(languages[language].code) + ']';

@@ -55,10 +55,10 @@ std::optional<Field> fieldOf(char letter, int width, const Fields& before) {
 }
 
 bool isDigits(Field field) {
-    return field.width > 0 &&
-           (field.letter == 'M'
-                ? field.width <= 2
-                : std::string_view("ydHhmsz").find(field.letter) != std::string::npos);
+    const char c = field.letter;
+    if (field.width == 0 || c == 'M')
+        return field.width == 1 || field.width == 2;
+    return c == 'y' || c == 'd' || c == 'H' || c == 'h' || c == 'm' || c == 's' || c == 'z';
 }
 
 /// The fewest and the most digits of a field of one or two. Where numbers touch, as in "yyMMdd" and

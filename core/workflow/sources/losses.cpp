@@ -38,10 +38,10 @@ Loss lossOf(const TextColumn& text, Loss::Kind kind,
 Loss lossIn(const TextColumn& text, const Column& column, const ColumnSpec& spec,
             const Dialect& dialect) {
     const CellCodec codec(column, dialect);
+    const double slack = resolution(column) / 2;
     if (column.isNumeric())
         return lossOf(text, Loss::Kind::Tail, [&](std::string_view cell) {
             const double value = codec.parse(cell);
-            const double slack = resolution(column) / 2;
             return (value < column.min - slack && !spec.min) ||
                    (value > column.max + slack && !spec.max);
         });
