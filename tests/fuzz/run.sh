@@ -8,7 +8,8 @@ fixtures=tests/fixtures/files
 mkdir -p $out/corpus
 
 sources=(
-    tests/fuzz/fuzz_readers.cpp core/io/{archive,formats,read,streams,text,text_file}.cpp
+    tests/fuzz/fuzz_readers.cpp core/io/{archive,files,formats,read,staging_folder,streams}.cpp
+    core/io/{text,text_file}.cpp core/data/{column_names,given_names,person_ids,personal_details}.cpp
     core/io/arrays/{array,array_read}.cpp core/io/images/{labels,picture_folder_read,pixels}.cpp
     core/io/tables/{column_builder,csv_{dialect,read,split},header,row_kinds,sheets,table_builder}.cpp
     core/base/{error,parallel,phrase,plugins,progress,team_size}.cpp

@@ -9,7 +9,6 @@
 #include <QHash>
 
 #include <algorithm>
-#include <ranges>
 
 namespace understudy {
 namespace {
@@ -212,8 +211,10 @@ Dataset TableBuilder::finish() {
         table.columns.push_back(std::move(column.column()));
     if (!edges.empty()) {
         std::vector<std::size_t> records;
-        std::ranges::set_difference(std::views::iota(std::size_t{0}, m_records), edges,
-                                    std::back_inserter(records));
+        for (std::size_t record = 0; record < m_records; ++record) {
+            if (!std::ranges::binary_search(edges, record))
+                records.push_back(record);
+        }
         table = table.select(records);
     }
     table.notes = m_header.notes;
