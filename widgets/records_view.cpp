@@ -57,8 +57,10 @@ void RecordsModel::setRecords(const Domain& domain, const std::shared_ptr<const 
             continue;
         headers << column.name;
         if (column.isModelled())
-            texts.emplace_back([records, index, codec = CellCodec(column, domain.dialect)](
-                                   int row) { return codec.format(records->columns[index][row]); });
+            texts.emplace_back([records, index,
+                                codec = CellCodec(column, domain.dialect)](int row) {
+                return codec.format(records->columns[index][row], records->offsetOf(index, row));
+            });
         else
             texts.emplace_back([column](int row) {
                 return column.type == ColumnType::Identifier

@@ -6,12 +6,13 @@
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
 #include "core/data/cells.h"
-#include "core/data/rules.h"
+#include "core/data/rules/rules.h"
 #include "core/data/schema_json.h"
 #include "core/io/files.h"
 #include "core/io/schema_file.h"
 #include "core/workflow/run/prepare.h"
 #include "core/workflow/sources/losses.h"
+#include "core/workflow/sources/preparation.h"
 #include "core/workflow/sources/proposals.h"
 
 #include <QJsonArray>
@@ -144,12 +145,15 @@ Output inspectData(const Arguments& arguments) {
     Output output;
     describeSource(*source.data, output);
 
+    if (!request.schema.keep.isEmpty())
+        output.json["rows_kept"] = countJson(inspection.records);
+    const std::shared_ptr<const Dataset> data = preparedData(source.data, request.schema);
     QJsonArray columns;
     std::vector<QStringList> rows{{phrase("Column"), phrase("Type"), phrase("Missing"),
                                    phrase("Distinct"), phrase("Values")}};
     for (std::size_t index = 0; index < inspection.columns.size(); ++index) {
         const ColumnProfile& profile = inspection.columns[index];
-        columns.append(columnJson(profile, source.data->columns[index], source.data->dialect));
+        columns.append(columnJson(profile, data->columns[index], data->dialect));
         rows.push_back({profile.column.name.simplified(), typeName(profile.column.type),
                         QString::number(profile.missing + profile.unreadable),
                         QString::number(profile.distinct), contentOf(profile)});

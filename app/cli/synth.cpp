@@ -104,7 +104,9 @@ Output sample(const Arguments& arguments) {
 
     const Run run = loadRun(arguments.operand(0));
     // Even a seeded practice model should give new rows each time.
-    output.seed = Random::fresh().next();
+    output.seed =
+        arguments.has("seed") ? *arguments.whole("seed", 0, INT64_MAX) : Random::fresh().next();
+    output.balance = arguments.text("balance");
     return describeExport(exportRun(run, output, consoleProgress()));
 }
 
@@ -138,9 +140,14 @@ Command sampleCommand() {
     Flags flags = exportFlags();
     std::erase_if(flags, [](const Flag& flag) { return flag.name == "model"; });
     flags.push_back(
-        {"where", "COLUMN=VALUE",
-         phrase("Draw only such rows. For images and vectors, the column is \"label\"."),
+        {"where", "CONDITION",
+         phrase("Draw only such rows: COLUMN=VALUE, or an expression such as \"age >= 65\". For "
+                "images and vectors, label=CLASS."),
          Flag::Use::Repeatable});
+    flags.push_back(
+        {"balance", "COLUMN", phrase("Draw equally many rows for each of its values.")});
+    flags.push_back(
+        {"seed", "N", phrase("Repeat a draw. It takes nothing from the privacy of the model.")});
     return {"sample",
             phrase("Draw more records from a saved model, at no cost."),
             {"MODEL"},

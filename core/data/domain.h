@@ -37,7 +37,7 @@ struct Column {
     /// The UTC offsets that a date-time is written with, in minutes, the commonest first.
     std::vector<int> offsets;
 
-    // How it is modelled, where that is not as it is written; see table_layout.h.
+    // How it is modelled, where that is not as it is written; see layout/table_layout.h.
     QString formula;
     QString lookedUpFrom; ///< The column that decides it, by a rule of allowed combinations.
     std::optional<Gap> gap;

@@ -3,7 +3,9 @@
 #include "core/base/packing.h"
 #include "core/data/cells.h"
 #include "core/data/dates.h"
-#include "core/data/rules.h"
+#include "core/data/layout/table_layout.h"
+#include "core/data/rules/derived_columns.h"
+#include "core/data/rules/rules.h"
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
 
@@ -68,7 +70,33 @@ QJsonObject storeColumn(const Column& column) {
         std::ranges::copy(column.offsets, std::back_inserter(offsets));
         json["offsets"] = offsets;
     }
+    if (!column.formula.isEmpty())
+        json["formula"] = column.formula;
+    if (!column.lookedUpFrom.isEmpty())
+        json["looked_up_from"] = column.lookedUpFrom;
+    if (const std::optional<Gap>& gap = column.gap)
+        json["gap"] = QJsonObject{
+            {"since", gap->since}, {"min", gap->min}, {"max", gap->max}, {"in_days", gap->inDays}};
+    if (column.splitsClock)
+        json["splits_clock"] = true;
+    if (column.dayKinds != 0)
+        json["day_kinds"] = static_cast<int>(column.dayKinds);
     return json;
+}
+
+void readStoredLayout(const QJsonValue& json, Column& column) {
+    column.formula = json["formula"].toString();
+    column.lookedUpFrom = json["looked_up_from"].toString();
+    column.splitsClock = json["splits_clock"].toBool();
+    column.dayKinds = static_cast<unsigned>(json["day_kinds"].toInt());
+    if (const QJsonValue gap = json["gap"]; gap.isObject()) {
+        const double least = storedNumber(gap["min"], -2 * largestNumber, 2 * largestNumber);
+        column.gap = {storedText(gap["since"]), least,
+                      storedNumber(gap["max"], least, 2 * largestNumber), gap["in_days"].toBool()};
+        requireSound(hasDay(column.type) || !gap["in_days"].toBool());
+    }
+    requireSound((!column.splitsClock || column.type == ColumnType::DateTime) &&
+                 column.dayKinds <= (hasDay(column.type) ? everyDayKind : 0));
 }
 
 Column storedColumn(const QJsonValue& json) {
@@ -97,6 +125,7 @@ Column storedColumn(const QJsonValue& json) {
         (column.other.isEmpty() || column.values.endsWith(column.other)));
     requireSound(column.min <= column.max && QStringList(column.values).removeDuplicates() == 0);
     requireSound(!isDated || column.pattern.isEmpty() || DatePattern::fromText(column.pattern));
+    readStoredLayout(json, column);
     // Without this key the model counts whole seconds, and its fractions are written as zeros.
     if (hasFractions(column) && !json["fractions"].toBool() && column.step == 0)
         column.step = 1;
@@ -141,6 +170,9 @@ void readStoredTable(const QJsonObject& json, Domain& domain) {
     }
     for (const Rule& rule : domain.rules)
         requireSound(ruleFits(rule, domain.columns));
+    // Each refuses columns that depend on each other in a way that cannot be followed.
+    (void)DerivedColumns(domain);
+    (void)TableLayout(domain);
 }
 
 } // namespace

@@ -2,7 +2,6 @@
 
 #include <QStringList>
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -63,9 +62,13 @@ struct ColumnSpec {
     QString formula;     ///< Computes it from the synthetic row. The data need not have the column.
     QString since;       ///< It is modelled as its distance from this column.
     std::vector<ValueGroup> groups; ///< Each cell becomes the first that fits, or else `other`.
+    bool keepsUngrouped = false;    ///< A cell that fits no group stays as it is.
 
     bool operator==(const ColumnSpec&) const = default;
 };
+
+/// What is declared of a column once its cells have become their groups.
+ColumnSpec asGrouped(const ColumnSpec& spec);
 
 /// A condition that every synthetic row meets. A missing cell never breaks an AtMost rule.
 struct Rule {
@@ -86,10 +89,7 @@ struct Schema {
     QString keep; ///< Only the records of which this expression is true are used.
 
     /// The entry of this name, or an open one.
-    ColumnSpec specOf(const QString& name) const {
-        const auto found = std::ranges::find(columns, name, &ColumnSpec::name);
-        return found == columns.end() ? ColumnSpec{name} : *found;
-    }
+    ColumnSpec specOf(const QString& name) const;
 
     bool operator==(const Schema&) const = default;
 };

@@ -3,7 +3,8 @@
 #include "core/data/dates.h"
 #include "core/data/durations.h"
 #include "core/data/id_pattern.h"
-#include "core/data/rules.h"
+#include "core/data/rules/rules.h"
+#include "core/data/rules/schema_expressions.h"
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
 
@@ -14,6 +15,9 @@
 
 namespace understudy {
 namespace {
+
+constexpr std::size_t mostStatements = 2000;
+constexpr std::size_t mostListedValues = 2'000'000;
 
 void require(bool holds, const ColumnSpec& spec, const QString& fault, const QString& remedy) {
     if (!holds)
@@ -76,7 +80,38 @@ void checkPattern(const ColumnSpec& spec, const QString& pattern) {
                    phrase("Write it like \"dd/MM/yyyy\" or \"yyyy-MM-dd HH:mm:ss\"."));
 }
 
+void checkGroups(const ColumnSpec& spec) {
+    QStringList names;
+    for (const ValueGroup& group : spec.groups) {
+        names << group.name;
+        require(group.expression.isEmpty() != group.values.isEmpty(), spec,
+                phrase("has the empty group \"%1\"", group.name),
+                phrase("Give it an expression or a list of values."));
+    }
+    checkValues(spec, names);
+    require(!spec.isList && spec.since.isEmpty() && (!spec.values || spec.keepsUngrouped) &&
+                spec.type != ColumnType::Identifier && spec.type != ColumnType::Text &&
+                spec.type != ColumnType::Drop,
+            spec, phrase("has groups, which make it a category with their names as its values"),
+            phrase("Remove its values and its \"since\", and give it a type that is modelled."));
+}
+
+void checkDerivation(const ColumnSpec& spec) {
+    const bool isModelled = !spec.isList && spec.type != ColumnType::Identifier &&
+                            spec.type != ColumnType::Text && spec.type != ColumnType::Drop;
+    require(spec.formula.isEmpty() || (isModelled && spec.since.isEmpty() && spec.groups.empty()),
+            spec, phrase("has a formula, and something that does not go with one"),
+            phrase("Remove its groups and its \"since\", and give it a type that holds values."));
+    require(spec.since.isEmpty() ||
+                (!spec.values && Column{.type = spec.type.value_or(ColumnType::Real)}.isNumeric()),
+            spec, phrase("has a \"since\", but is no number or time"),
+            phrase("Remove it, or change the column's type."));
+    if (!spec.groups.empty())
+        checkGroups(spec);
+}
+
 void checkColumn(const ColumnSpec& spec) {
+    checkDerivation(spec);
     const bool ranged = spec.min || spec.max || spec.decimals || spec.pattern;
     const bool numeric = spec.type && Column{.type = *spec.type}.isNumeric();
     require(!(ranged && (spec.type ? spec.type == ColumnType::Category : spec.values.has_value())),
@@ -98,8 +133,9 @@ void checkColumn(const ColumnSpec& spec) {
                 std::ceil(*spec.min / step - 1e-9) * step <= *spec.max + 1e-9 * step,
             spec, phrase("has no multiple of its step between its bounds"),
             phrase("Widen them, or lower the step."));
-    require(!spec.other || (!numeric && !ranged && !spec.other->trimmed().isEmpty()), spec,
-            phrase("has no valid \"other\""),
+    require(!spec.other || (((!numeric && !ranged) || !spec.groups.empty()) &&
+                            !spec.other->trimmed().isEmpty()),
+            spec, phrase("has no valid \"other\""),
             phrase("Give a category a text for it, such as \"(other)\"."));
     require(!spec.isList || spec.values.value_or(QStringList()).size() <= mostListItems, spec,
             phrase("has too many items"), phrase("List at most %1.", mostListItems));
@@ -150,7 +186,39 @@ void checkCombinations(const Rule& rule, const ColumnSpec& spec, qsizetype place
     }
 }
 
+void checkStart(const ColumnSpec& spec, const ColumnSpec& start) {
+    const ColumnType own = spec.type.value_or(start.type.value_or(ColumnType::Real));
+    require(start.formula.isEmpty() && start.groups.empty() && !start.values &&
+                haveCommonOrder(own, start.type.value_or(own)),
+            spec, phrase("cannot be measured since \"%1\"", start.name),
+            phrase("Name a column without a formula or groups. Both must be numbers, both dates, "
+                   "or both times."));
+}
+
+void checkLimits(const Schema& schema) {
+    std::size_t values = 0;
+    std::size_t statements = schema.rules.size();
+    for (const Rule& rule : schema.rules)
+        values += rule.combinations.size() * rule.columns.size();
+    for (const ColumnSpec& spec : schema.columns) {
+        statements += spec.groups.size() + (spec.formula.isEmpty() ? 0 : 1);
+        for (const ValueGroup& group : spec.groups)
+            values += group.values.size();
+    }
+    if (statements > mostStatements || values > mostListedValues)
+        throw badInput(phrase("The schema has %1 rules, formulas and groups, which list %2 values.",
+                              statements, values),
+                       phrase("It may have at most %1 and %2.", mostStatements, mostListedValues));
+}
+
 void checkRule(const Rule& rule, const Schema& schema) {
+    const bool isCondition = rule.kind == Rule::Kind::Holds;
+    if (isCondition ? !rule.columns.isEmpty() || !rule.combinations.empty()
+                    : !rule.expression.isEmpty())
+        throw badInput(phrase("A rule has both an expression and columns."),
+                       phrase("Give a rule of the kind holds an expression alone."));
+    if (isCondition)
+        return;
     if (rule.columns.isEmpty() || QStringList(rule.columns).removeDuplicates() > 0)
         throw badInput(phrase("A rule names no column, or the same column twice."),
                        phrase("Name each of its columns once."));
@@ -159,7 +227,8 @@ void checkRule(const Rule& rule, const Schema& schema) {
             throw badInput(phrase("The at_most rule on \"%1\" is not about two columns.",
                                   rule.columns.join(", ")),
                            phrase("Name the smaller column, then the larger, and nothing else."));
-        checkOrder(rule, schema.specOf(rule.columns[0]), schema.specOf(rule.columns[1]));
+        checkOrder(rule, asGrouped(schema.specOf(rule.columns[0])),
+                   asGrouped(schema.specOf(rule.columns[1])));
         return;
     }
     const auto whole = [&](const QStringList& texts) {
@@ -169,18 +238,22 @@ void checkRule(const Rule& rule, const Schema& schema) {
         throw badRule(rule, phrase("has no combinations, or one of the wrong length"),
                       phrase("Give each combination one value for each column."));
     for (qsizetype place = 0; place < rule.columns.size(); ++place)
-        checkCombinations(rule, schema.specOf(rule.columns[place]), place);
+        checkCombinations(rule, asGrouped(schema.specOf(rule.columns[place])), place);
 }
 
 } // namespace
 
 void checkSchema(const Schema& schema) {
+    checkLimits(schema);
+    (void)expressionsOf(schema);
     QSet<QString> names;
     for (const ColumnSpec& spec : schema.columns) {
         require(!names.contains(spec.name), spec, phrase("is listed twice"),
                 phrase("Remove one of them."));
         names.insert(spec.name);
         checkColumn(spec);
+        if (!spec.since.isEmpty())
+            checkStart(spec, schema.specOf(spec.since));
     }
     for (const Rule& rule : schema.rules)
         checkRule(rule, schema);

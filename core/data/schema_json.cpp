@@ -72,7 +72,7 @@ ColumnSpec readColumn(const QJsonValue& json, std::size_t number) {
                                             : phrase("The schema's column \"%1\"", name),
                              {"name", "type", "values", "min", "max", "nullable", "missing",
                               "pattern", "decimals", "taken_from_data", "step", "other", "formula",
-                              "since", "groups"});
+                              "since", "groups", "keep_ungrouped"});
     ColumnSpec spec{.name = fields.text("name")};
     spec.isList = fields["type"] == listType;
     if (fields.has("type"))
@@ -89,6 +89,7 @@ ColumnSpec readColumn(const QJsonValue& json, std::size_t number) {
         spec.since = fields.text("since");
     if (fields.has("groups"))
         spec.groups = readGroups(fields);
+    spec.keepsUngrouped = fields.has("keep_ungrouped") && fields.flag("keep_ungrouped");
     if (fields.has("values"))
         spec.values = fields.texts("values", fields.list("values"));
     if (fields.has("missing"))
@@ -123,6 +124,8 @@ QJsonObject writeColumn(const ColumnSpec& spec) {
         json["since"] = spec.since;
     if (!spec.groups.empty())
         json["groups"] = writeGroups(spec.groups);
+    if (spec.keepsUngrouped)
+        json["keep_ungrouped"] = true;
     if (spec.values)
         json["values"] = QJsonArray::fromStringList(*spec.values);
     if (spec.min)

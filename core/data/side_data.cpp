@@ -4,6 +4,7 @@
 #include "core/base/parallel.h"
 #include "core/data/cells.h"
 #include "core/data/dataset.h"
+#include "core/data/layout/table_layout.h"
 #include "core/numeric/random.h"
 
 #include <algorithm>
@@ -72,6 +73,8 @@ Outline SideData::outline() const {
 }
 
 Records SideData::recordsIn(const Domain& domain, std::size_t most) const {
+    if (domain.written)
+        return TableLayout(*domain.written).split(recordsIn(*domain.written, most));
     const Dataset& data = *m_data;
     expect(data.kind == domain.kind, "side data of the domain's kind");
     Indices chosen(data.size);

@@ -2,8 +2,10 @@
 
 #include "core/base/packing.h"
 #include "core/data/cells.h"
-#include "core/data/rules.h"
+#include "core/data/layout/calendar.h"
+#include "core/data/rules/rules.h"
 #include "core/discovery/categories.h"
+#include "core/discovery/layout.h"
 #include "core/discovery/stages.h"
 
 #include <algorithm>
@@ -19,6 +21,22 @@ ColumnType familyOf(const Column& column) {
 
 bool isEmpty(const Column& column) {
     return column.type == ColumnType::Category && column.values.isEmpty();
+}
+
+void agreeOnLayout(const Column& own, Column& agreed) {
+    const auto kinds = [](const Column& c) { return c.dayKinds == 0 ? everyWeekday : c.dayKinds; };
+    if (own.dayKinds != agreed.dayKinds)
+        agreed.dayKinds = kinds(agreed) | kinds(own);
+    agreed.splitsClock = agreed.splitsClock || own.splitsClock;
+    for (const int offset : own.offsets) {
+        if (!agreed.offsets.empty() && std::ranges::count(agreed.offsets, offset) == 0)
+            agreed.offsets.push_back(offset);
+    }
+    if (own.gap && agreed.gap && own.gap->since == agreed.gap->since &&
+        own.gap->inDays == agreed.gap->inDays) {
+        agreed.gap->min = std::min(agreed.gap->min, own.gap->min);
+        agreed.gap->max = std::max(agreed.gap->max, own.gap->max);
+    }
 }
 
 /// `domains` has the largest site first, whose spelling the result keeps.
@@ -41,7 +59,11 @@ Column agreeOnColumn(const std::vector<const Domain*>& domains, std::size_t inde
             alike.push_back(own);
     }
     Column agreed = alike.front();
+    agreed.lookedUpFrom.clear();
+    // The gaps of different sites could form a circle.
+    agreed.gap = domains.front()->columns[index].gap;
     for (const Column& own : alike) {
+        agreeOnLayout(own, agreed);
         if (own.type == ColumnType::Real)
             agreed.type = own.type;
         agreed.min = std::min(agreed.min, own.min);
@@ -94,7 +116,8 @@ Domain agreeOnDomain(const Outline& outline, const Declarations& declarations,
         for (const Column& column : domain.columns)
             names << column.name;
         requireSound(domain.kind == outline.kind &&
-                     (domain.kind != DataKind::Table || names == outline.columns) &&
+                     (domain.kind != DataKind::Table ||
+                      names.mid(0, outline.columns.size()) == outline.columns) &&
                      (domain.kind != DataKind::Vectors || domain.dimension == outline.dimension));
         bySize.push_back(&domain);
         records += domain.records;
@@ -110,13 +133,24 @@ Domain agreeOnDomain(const Outline& outline, const Declarations& declarations,
     agreed.shape = outline.shape.value_or(agreed.shape);
     agreed.classes = agreeOnClasses(bySize);
     agreed.label.reset();
+    agreed.columns.resize(std::min<std::size_t>(agreed.columns.size(), outline.columns.size()));
     for (std::size_t index = 0; index < agreed.columns.size(); ++index) {
         const Column& column = agreed.columns[index] = agreeOnColumn(bySize, index);
         if (column.name == declarations.label && column.isModelled())
             agreed.label = index;
     }
-    agreed.rules = declarations.schema.rules;
-    std::erase_if(agreed.rules, [&](const Rule& rule) { return !ruleFits(rule, agreed.columns); });
+    const std::vector<Column>& largest = bySize.front()->columns;
+    for (std::size_t index = 0; index < agreed.columns.size(); ++index) {
+        std::optional<Gap>& gap = agreed.columns[index].gap;
+        const auto keptType = [&](std::size_t j) {
+            return j < agreed.columns.size() && familyOf(agreed.columns[j]) == familyOf(largest[j]);
+        };
+        if (gap && !(keptType(index) && keptType(indexOf(largest, gap->since))))
+            gap.reset();
+    }
+    agreed.rules.clear();
+    if (agreed.kind == DataKind::Table)
+        addFormulasAndRules(declarations.schema, agreed);
     return agreed;
 }
 
@@ -126,7 +160,8 @@ PrivateRecords recordsIn(Curator& curator, const Declarations& declarations, con
         return encodeImagesOrVectors(curator, declarations, agreed);
     Domain reading = agreed;
     reading.dialect = own.dialect;
-    for (std::size_t index = 0; index < reading.columns.size(); ++index) {
+    for (std::size_t index = 0; index < std::min(reading.columns.size(), own.columns.size());
+         ++index) {
         Column& column = reading.columns[index];
         const Column& local = own.columns[index];
         if (familyOf(local) == familyOf(column) && !isEmpty(local)) {

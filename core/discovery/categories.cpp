@@ -57,14 +57,19 @@ void CategorySearch::keep(const QString& value, NoisyValue count) {
 }
 
 void CategorySearch::look(double share) {
-    const NoisyKeys keys =
-        m_budget.curator().selectKeys(m_budget.draw(share), m_column, [&](std::string_view text) {
-            std::string key = keyOf(text);
-            return m_cells.contains(key) ? std::nullopt : std::optional(std::move(key));
-        });
+    const auto unexplained = [&](std::string_view text) {
+        std::string key = keyOf(text);
+        return m_cells.contains(key) ? std::nullopt : std::optional(std::move(key));
+    };
+    // Raised weights would flatten the counts of common values, so only a later look has them.
+    const NoisyKeys keys = m_budget.curator().selectKeys(
+        m_budget.draw(share), m_column, unexplained, m_found.lost > m_records / 10);
+    const double scale =
+        keys.mass ? std::clamp(m_found.rest.count / std::max(1.0, *keys.mass), 0.3, 1.0) : 1;
     for (std::size_t i = 0; i < keys.keys.size(); ++i)
-        keep(QString::fromStdString(keys.keys[i]), {keys.counts[i], keys.noise * keys.noise});
-    m_found.threshold = keys.threshold;
+        keep(QString::fromStdString(keys.keys[i]),
+             {scale * keys.counts[i], std::pow(scale * keys.noise, 2)});
+    m_found.threshold = scale * keys.threshold;
     m_found.lost = m_found.rest.standsOut(3.5) ? m_found.rest.count : 0;
     sortCategories(m_found.values);
 }

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/discovery/categories.h"
 #include "core/discovery/column_budget.h"
+#include "core/discovery/layout.h"
 #include "core/discovery/row_limit.h"
 #include "core/discovery/stages.h"
 
@@ -20,6 +21,7 @@ QString votesStep(DataKind kind) {
     return kind == DataKind::Table ? stepKey("Types and formats") : stepKey("Image size");
 }
 constexpr auto boundsStep = stepKey("Bounds");
+constexpr auto layoutStep = stepKey("Calendars and gaps");
 
 QString categoriesStep(DataKind kind) {
     return kind == DataKind::Table ? stepKey("Categories") : stepKey("Class names");
@@ -29,6 +31,7 @@ struct Shares {
     double votes = 0;
     double bounds = 0;
     double categories = 0;
+    double layout = 0;
 };
 
 /// The plan cannot know how many records there are, so it reserves what a small table needs. A
@@ -46,7 +49,7 @@ Shares tableShares(const std::vector<Question>& questions) {
         return question.label && question.mayNeedCategories();
     });
     return {std::min(0.02 * open.votes, 0.1), each * open.bounds,
-            each * open.categories + (labelIsOpen ? labelShare : 0)};
+            each * open.categories + (labelIsOpen ? labelShare : 0), layoutShare(questions)};
 }
 
 Shares sharesOf(const Outline& outline, const Declarations& declarations) {
@@ -79,7 +82,8 @@ std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& 
         {countStep, searches ? 4 * countShare : countShare},
         {votesStep(outline.kind), shares.votes},
         {boundsStep, shares.bounds},
-        {categoriesStep(outline.kind), shares.categories, PlanStep::Kind::Threshold}};
+        {categoriesStep(outline.kind), shares.categories, PlanStep::Kind::Threshold},
+        {layoutStep, declarations.keepsColumnsWhole ? 0 : shares.layout}};
     if (unit.hasOpenLimit())
         steps.insert(steps.begin(), rowLimitStep());
     std::erase_if(steps, [](const PlanStep& step) { return step.share == 0; });
@@ -100,10 +104,13 @@ Discovered discover(Curator& curator, const Declarations& declarations, const Pr
 Discovered discoverDomain(Curator& curator, const Declarations& declarations,
                           const Progress& progress, std::size_t sites) {
     const Outline& outline = curator.outline();
-    if (curator.plan().unit().hasOpenLimit())
+    PrivateRecords records;
+    if (curator.plan().unit().hasOpenLimit() && declarations.weighsRows)
+        weighPeople(curator, records);
+    else if (curator.plan().unit().hasOpenLimit())
         curator.limitRows(chooseRowLimit(countPeopleByRows(curator), curator.plan(), outline));
     DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep),
-                         curator.claim(categoriesStep(outline.kind))};
+                         curator.claim(categoriesStep(outline.kind)), curator.claim(layoutStep)};
     progress.report(phrase("Counting the records"), 0);
     const NoisyCounts count = countRecords(curator);
     funds.records = {std::max(1.0, count.values[0]), count.noise * count.noise};
@@ -113,12 +120,13 @@ Discovered discoverDomain(Curator& curator, const Declarations& declarations,
                                 (mostRecords * static_cast<double>(sites)));
     Discovered result{.domain{.kind = outline.kind,
                               .records = std::max(1.0, std::round(count.values[0])),
-                              .dialect = outline.dialect}};
+                              .dialect = outline.dialect},
+                      .records = std::move(records)};
     if (outline.kind == DataKind::Table)
         discoverTable(curator, declarations, funds, result, progress);
     else
         discoverImagesOrVectors(curator, declarations, funds, result);
-    for (Allowance* unspent : {&funds.votes, &funds.bounds, &funds.categories})
+    for (Allowance* unspent : {&funds.votes, &funds.bounds, &funds.categories, &funds.layout})
         curator.giveBack(std::move(*unspent));
     return result;
 }

@@ -12,7 +12,7 @@ namespace understudy {
 /// cells. A variance of 0 marks one that is unknown.
 using CountsByColumn = std::map<std::size_t, std::vector<NoisyValue>>;
 
-/// The private records as cells of their Domain. The layout is that of Records.
+/// The private records as cells of the Domain that methods work in. The layout is that of Records.
 struct PrivateRecords {
     /// One for each of a table's columns; it holds nothing unless the column is modelled. Numbers
     /// lie within their bounds. A cell is NaN when it is missing or has no place in the column (a
@@ -24,6 +24,10 @@ struct PrivateRecords {
     /// declared, and 0 for every record when the domain has no classes.
     PerRecord<int> labels;
     CountsByColumn counted; ///< What discovery has paid for already.
+    /// Where people's rows were weighed: each record's class by its person's number of rows, and
+    /// how many rows a weight of 1 stands for in each class. With no classes, that is 1.
+    PerRecord<double> sizeClasses;
+    std::vector<double> rowsPerWeight;
 };
 
 /// What the holder has stated about the data. All of it is public.
@@ -31,10 +35,14 @@ struct Declarations {
     Schema schema;
     QString label;  ///< The label column; empty for none, or for the images' own classes.
     QString person; ///< The person column, which is never modelled; empty for none.
+    /// Each column is modelled as it is written, as a predictor of real records needs.
+    bool keepsColumnsWhole = false;
+    /// Under an open limit, people with more rows are weighed down; see Curator::weighRows().
+    bool weighsRows = false;
 };
 
 struct Discovered {
-    Domain domain;
+    Domain domain; ///< As it is written. Methods get its modelledDomain().
     PrivateRecords records;
     QStringList warnings; ///< From noisy values, so they may be shared.
 };

@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/data/cells.h"
+#include "core/data/expression/analysis.h"
+#include "core/data/rules/schema_expressions.h"
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
 
@@ -37,29 +39,85 @@ void listAllowedValues(const Rule& rule, qsizetype place, ColumnSpec& spec) {
     spec.nullable = spec.nullable.value_or(missing);
 }
 
-void applyRules(const Outline& outline, const std::vector<Rule>& rules,
-                std::vector<Question>& questions) {
-    if (outline.kind != DataKind::Table && !rules.empty())
-        throw badInput(phrase("The schema has rules, which apply to tables only."),
-                       phrase("Remove them."));
-    for (const Rule& rule : rules) {
-        for (const QString& name : rule.columns)
-            questions[outline.column(name)].ordered |= rule.kind == Rule::Kind::AtMost;
+/// How a rule or a formula uses a column says what type it has.
+void applyExpressions(const Outline& outline, const Schema& schema,
+                      std::vector<Question>& questions) {
+    QStringList ordered;
+    QStringList spelt;
+    QStringList read;
+    for (const SchemaExpression& one : expressionsOf(schema)) {
+        if (one.readsFile())
+            continue;
+        ordered << orderedColumns(one.expression);
+        spelt << speltColumns(one.expression);
+        read << one.expression.columns();
+        for (const auto& [low, high] : one.role == SchemaExpression::Role::Rule
+                                           ? ordersIn(one.expression)
+                                           : std::vector<std::pair<QString, QString>>()) {
+            if (outline.columns.contains(high))
+                questions[outline.column(high)].atLeast << low;
+        }
     }
-    for (const Rule& rule : rules) {
+    for (Question& question : questions) {
+        ColumnSpec& spec = question.spec;
+        if (!read.contains(spec.name) || spec.type || !question.mayNeedCategories())
+            continue;
+        question.ordered = ordered.contains(spec.name) && !spelt.contains(spec.name);
+        if (spelt.contains(spec.name))
+            spec.type = ColumnType::Category;
+    }
+}
+
+void applyRules(const Outline& outline, const Schema& schema, std::vector<Question>& questions) {
+    const auto isDerived = [](const ColumnSpec& spec) {
+        return !spec.formula.isEmpty() || !spec.since.isEmpty();
+    };
+    if (outline.kind != DataKind::Table &&
+        (!schema.rules.empty() || std::ranges::any_of(schema.columns, isDerived)))
+        throw badInput(phrase("The schema has rules or formulas, which apply to tables only."),
+                       phrase("Remove them."));
+    checkExpressions(schema, outline.columns);
+    Question added; // Stands for the formulas' columns that the data lacks.
+    const auto named = [&](const QString& name) -> Question& {
+        return !outline.columns.contains(name) && !schema.specOf(name).formula.isEmpty()
+                   ? added
+                   : questions[outline.column(name)];
+    };
+    for (const ColumnSpec& spec : schema.columns) {
+        if (!spec.since.isEmpty())
+            named(spec.name).ordered = named(spec.since).ordered = true;
+    }
+    for (const Rule& rule : schema.rules) {
+        for (const QString& name : rule.columns)
+            named(name).ordered |= rule.kind == Rule::Kind::AtMost;
+        if (rule.kind == Rule::Kind::AtMost)
+            named(rule.columns[1]).atLeast << rule.columns[0];
+    }
+    applyExpressions(outline, schema, questions);
+    for (const Rule& rule : schema.rules) {
         for (qsizetype place = 0; place < rule.columns.size(); ++place) {
-            Question& question = questions[outline.column(rule.columns[place])];
+            Question& question = named(rule.columns[place]);
             if (rule.kind == Rule::Kind::Allowed && !question.ordered)
                 listAllowedValues(rule, place, question.spec);
         }
     }
 }
 
-void applyPerson(const Declarations& declarations, ColumnSpec& spec) {
-    const auto namesPerson = [&](const Rule& rule) { return rule.columns.contains(spec.name); };
-    if (std::ranges::any_of(declarations.schema.rules, namesPerson))
-        throw badInput(phrase("A rule uses the person column \"%1\".", spec.name),
+void applyPerson(const Schema& schema, ColumnSpec& spec) {
+    const QString& name = spec.name;
+    const auto inRule = [&](const Rule& rule) { return rule.columns.contains(name); };
+    const auto inExpression = [&](const SchemaExpression& one) {
+        return !one.readsFile() && one.expression.columns().contains(name);
+    };
+    if (std::ranges::any_of(schema.rules, inRule) ||
+        std::ranges::any_of(expressionsOf(schema), inExpression) ||
+        std::ranges::count(schema.columns, name, &ColumnSpec::since) > 0)
+        throw badInput(phrase("A rule uses the person column \"%1\".", name),
                        phrase("Remove that rule: the export has fresh ids in that column."));
+    // Groups would join people, or part one person's records.
+    if (const ColumnSpec own = schema.specOf(name); !own.groups.empty() || !own.formula.isEmpty())
+        throw badInput(phrase("The person column \"%1\" has groups or a formula.", name),
+                       phrase("Remove them: the export has fresh ids in that column."));
     if (spec.type != ColumnType::Drop)
         spec = {.name = spec.name,
                 .type = ColumnType::Identifier,
@@ -68,6 +126,10 @@ void applyPerson(const Declarations& declarations, ColumnSpec& spec) {
 
 void applyLabel(DataKind kind, Question& question) {
     question.label = true;
+    if (!question.spec.formula.isEmpty())
+        throw badInput(
+            phrase("The label \"%1\" has a formula, so it is not modelled.", question.spec.name),
+            phrase("Name a column that the formula reads, or make the label by groups."));
     const ColumnType type = question.spec.type.value_or(ColumnType::Category);
     if (type != ColumnType::Category && !isNumeric(type))
         throw badInput(phrase("The label \"%1\" has the type %2, so it is not modelled.",
@@ -80,6 +142,8 @@ void applyLabel(DataKind kind, Question& question) {
 } // namespace
 
 bool Question::needsVote() const {
+    if (!spec.formula.isEmpty())
+        return false;
     if (!spec.type || spec.isList)
         return true;
     // Open categories show their missing cells as they are found.
@@ -96,12 +160,14 @@ bool Question::needsVote() const {
 }
 
 bool Question::mayNeedBounds() const {
-    return (!spec.type || isNumeric(*spec.type)) && !(spec.min && spec.max);
+    return spec.formula.isEmpty() && (!spec.type || isNumeric(*spec.type)) &&
+           !(spec.min && spec.max);
 }
 
 bool Question::mayNeedCategories() const {
+    if (!spec.formula.isEmpty())
+        return false;
     return spec.type ? spec.type == ColumnType::Category && (!spec.values || spec.isList)
-
                      : !spec.min && !spec.max && !spec.decimals && !spec.pattern && !spec.step &&
                            !ordered;
 }
@@ -122,7 +188,10 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
     for (const QString& name : outline.columns)
         questions.push_back({{name}});
     const std::optional<std::size_t> classes = classColumn(outline, declarations);
-    for (ColumnSpec spec : declarations.schema.columns) {
+    for (const ColumnSpec& declared : declarations.schema.columns) {
+        ColumnSpec spec = asGrouped(declared);
+        if (!spec.formula.isEmpty() && !outline.columns.contains(spec.name))
+            continue;
         const bool alias = spec.name == classesName && !outline.columns.contains(spec.name);
         const std::size_t index = classes && alias ? *classes : outline.column(spec.name);
         spec.name = questions[index].spec.name;
@@ -130,9 +199,9 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
             spec.type = ColumnType::Category;
         questions[index].spec = spec;
     }
-    applyRules(outline, declarations.schema.rules, questions);
+    applyRules(outline, declarations.schema, questions);
     if (!declarations.person.isEmpty())
-        applyPerson(declarations, questions[outline.column(declarations.person)].spec);
+        applyPerson(declarations.schema, questions[outline.column(declarations.person)].spec);
     if (classes)
         applyLabel(outline.kind, questions[*classes]);
     else if (!declarations.label.isEmpty())

@@ -11,9 +11,11 @@ struct Question {
     /// identifier, and a rule of allowed combinations lists its columns' values.
     ColumnSpec spec;
     bool label = false;
-    bool ordered = false; ///< An AtMost rule compares it, so it must stay a number or a date.
+    /// A rule, a formula or a gap calculates with it, so it must stay a number or a time.
+    bool ordered = false;
     /// It is an identifier only because it is named like a person's id or name.
     bool typedByName = false;
+    QStringList atLeast; ///< The columns that a rule keeps it from lying below.
 
     /// Whether its type, pattern, decimals or missing cells need a vote.
     bool needsVote() const;

@@ -1,5 +1,6 @@
 #include "core/discovery/row_limit.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -18,6 +19,8 @@ constexpr double errorPerColumn = 6;
 /// The 2-way error of leaving out all rows beyond each person's first few, for each share of the
 /// rows left out. People with many rows differ from the others by about this much.
 constexpr double errorOfTruncation = 0.1;
+/// The same where those rows are weighed down, and the model gives them back their share.
+constexpr double errorOfWeighing = 0.04;
 /// Images and vectors count as a table of this many columns.
 constexpr double columnsOfAnImage = 50;
 
@@ -35,7 +38,8 @@ NoisyCounts countPeopleByRows(Curator& curator) {
     return curator.countPeopleByRows(curator.claim(rowLimitStep().name), candidates);
 }
 
-int chooseRowLimit(const NoisyCounts& people, const Plan& plan, const Outline& outline) {
+int chooseRowLimit(const NoisyCounts& people, const Plan& plan, const Outline& outline,
+                   bool weighsRows) {
     const auto rowsKept = [&](double limit) {
         double rows = 0;
         for (std::size_t cell = 0; cell < candidates.size(); ++cell) {
@@ -54,9 +58,36 @@ int chooseRowLimit(const NoisyCounts& people, const Plan& plan, const Outline& o
     const auto error = [&](int limit) {
         const double kept = rowsKept(limit);
         return std::hypot(errorPerColumn * columns * limit * countNoise / kept,
-                          errorOfTruncation * (1 - kept / all));
+                          (weighsRows ? errorOfWeighing : errorOfTruncation) * (1 - kept / all));
     };
     return all > 0 ? std::ranges::min(candidates, {}, error) : 1;
+}
+
+void weighPeople(Curator& curator, PrivateRecords& records) {
+    const NoisyCounts people = countPeopleByRows(curator);
+    const int limit = chooseRowLimit(people, curator.plan(), curator.outline(), true);
+    curator.weighRows(limit);
+    // Each clear cell above the limit ends a class, and the last class takes all who have more.
+    std::vector<int> ends{limit};
+    std::vector<double> rows{1};
+    for (std::size_t cell = 1; cell < candidates.size(); ++cell) {
+        if (candidates[cell] > limit && people.values[cell] > significance * people.noise) {
+            ends.push_back(candidates[cell]);
+            rows.push_back(
+                std::min<double>(std::sqrt((candidates[cell - 1] + 1.0) * candidates[cell]) / limit,
+                                 Curator::mostWeighed));
+        }
+    }
+    if (ends.size() < 2)
+        return;
+    const PerRecord<int> sizes = curator.rowsOfUnit();
+    records.rowsPerWeight = rows;
+    records.sizeClasses = curator.derive<double>(1, [&](const Block& block, Rows<double> out) {
+        std::ranges::transform(block[sizes].values(), out.data(), [&](int size) {
+            return static_cast<double>(std::lower_bound(ends.begin(), ends.end() - 1, size) -
+                                       ends.begin());
+        });
+    });
 }
 
 } // namespace understudy

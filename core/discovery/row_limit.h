@@ -2,7 +2,7 @@
 
 // How many of each person's rows a run uses, when the holder has not said.
 
-#include "core/privacy/curator.h"
+#include "core/discovery/discovery.h"
 
 namespace understudy {
 
@@ -18,6 +18,11 @@ NoisyCounts countPeopleByRows(Curator& curator);
 
 /// The limit that balances the noise, which grows with it, against the bias of leaving rows out.
 /// `plan` is the run's, with its limit open.
-int chooseRowLimit(const NoisyCounts& people, const Plan& plan, const Outline& outline);
+int chooseRowLimit(const NoisyCounts& people, const Plan& plan, const Outline& outline,
+                   bool weighsRows = false);
+
+/// Chooses a limit and weighs the rows to it. It sets the classes of `records` by which a method
+/// can undo the weights.
+void weighPeople(Curator& curator, PrivateRecords& records);
 
 } // namespace understudy

@@ -12,6 +12,7 @@ struct DiscoveryFunds {
     Allowance votes;
     Allowance bounds;
     Allowance categories;
+    Allowance layout;
     NoisyValue records;
 };
 
@@ -25,7 +26,7 @@ void discoverImagesOrVectors(Curator& curator, const Declarations& declarations,
 /// The size that images of this shape are brought to when none is declared.
 ImageShape withinVotedSize(ImageShape shape);
 
-/// The private records as cells of a domain.
+/// The private records as cells of a domain; for a table, of its modelledDomain().
 PrivateRecords encodeTable(Curator& curator, const Domain& domain, const Progress& progress);
 PrivateRecords encodeImagesOrVectors(Curator& curator, const Declarations& declarations,
                                      const Domain& domain);

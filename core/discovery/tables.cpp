@@ -2,10 +2,10 @@
 #include "core/data/cells.h"
 #include "core/data/dates.h"
 #include "core/data/personal_details.h"
-#include "core/data/rules.h"
 #include "core/discovery/bounds.h"
 #include "core/discovery/categories.h"
 #include "core/discovery/exact_values.h"
+#include "core/discovery/layout.h"
 #include "core/discovery/lists.h"
 #include "core/discovery/small_numbers.h"
 #include "core/discovery/stages.h"
@@ -26,14 +26,16 @@ public:
     TableDiscovery(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
                    Discovered& result, const Progress& progress)
         : m_curator(curator),
-          m_rules(declarations.schema.rules),
+          m_declarations(declarations),
           m_funds(funds),
           m_result(result),
           m_records(result.domain.records),
           m_progress(progress),
           m_questions(questionsOf(curator.outline(), declarations)) {
         for (const Question& question : m_questions) {
-            m_verdicts.push_back({declaredColumn(question.spec)});
+            m_verdicts.push_back({question.spec.formula.isEmpty()
+                                      ? declaredColumn(question.spec)
+                                      : Column{.name = question.spec.name}});
             if (question.typedByName)
                 m_identifiers << question.spec.name;
         }
@@ -47,6 +49,10 @@ public:
         settleCategories();
         completeDomain();
         warn();
+        if (m_declarations.keepsColumnsWhole)
+            return;
+        discoverLayout(m_curator, m_questions, m_funds.layout, m_result);
+        m_result.warnings << addFormulasAndRules(m_declarations.schema, m_result.domain);
     }
 
 private:
@@ -324,14 +330,6 @@ private:
                                             column.name);
             domain.columns.push_back(column);
         }
-        for (const Rule& rule : m_rules) {
-            if (ruleFits(rule, domain.columns))
-                domain.rules.push_back(rule);
-            else
-                m_result.warnings << phrase("The rule \"%1\" was left out, as its columns are not "
-                                            "both numbers or both dates.",
-                                            describeRule(rule));
-        }
     }
 
     void warn() {
@@ -373,7 +371,7 @@ private:
     }
 
     Curator& m_curator;
-    const std::vector<Rule>& m_rules;
+    const Declarations& m_declarations;
     DiscoveryFunds& m_funds;
     Discovered& m_result;
     double m_records;
@@ -398,26 +396,6 @@ private:
 void discoverTable(Curator& curator, const Declarations& declarations, DiscoveryFunds& funds,
                    Discovered& result, const Progress& progress) {
     TableDiscovery(curator, declarations, funds, result, progress).run();
-}
-
-PrivateRecords encodeTable(Curator& curator, const Domain& domain, const Progress& progress) {
-    PrivateRecords records;
-    records.columns.resize(domain.columns.size());
-    for (std::size_t index = 0; index < domain.columns.size(); ++index) {
-        const Column& column = domain.columns[index];
-        progress.report(phrase("Reading the cells"),
-                        static_cast<double>(index) / domain.columns.size());
-        if (!column.isModelled())
-            continue;
-        const CellCodec codec(column, domain.dialect);
-        records.columns[index] = curator.deriveFromText<double>(index, [&](std::string_view text) {
-            const double cell = codec.parse(text);
-            return column.isNumeric() && !std::isnan(cell)
-                       ? std::clamp(cell, column.min, column.max)
-                       : cell;
-        });
-    }
-    return records;
 }
 
 } // namespace understudy

@@ -80,7 +80,7 @@ Bins::Bins(const Column& column, Histogram histogram, const BinLimits& limits)
     // Missing cells that are too few for a bin of their own join the fullest one.
     m_bins.push_back(std::ranges::max(m_bins) + 1);
     listPieces();
-    if (m_histogram.counts.back() < limits.leastCount / 2) {
+    if (m_histogram.counts.back() < limits.leastCount / 2 && !(column.edges && column.nullable)) {
         const std::vector<double> held = counts();
         m_bins.back() = std::max_element(held.begin(), held.end() - 1) - held.begin();
         listPieces();
@@ -88,7 +88,10 @@ Bins::Bins(const Column& column, Histogram histogram, const BinLimits& limits)
 }
 
 std::vector<int> Bins::binCategories(const BinLimits& limits) const {
-    const std::vector<double> counts(m_histogram.counts.begin(), m_histogram.counts.end() - 1);
+    std::vector<double> counts(m_histogram.counts.begin(), m_histogram.counts.end() - 1);
+    const double fullest = std::max(std::ranges::max(counts), limits.leastCount);
+    for (const double point : edgePoints(m_column))
+        counts[m_histogram.pieceOf(point)] += fullest;
     const std::size_t kept = std::clamp(limits.categories, 2, most - 1) - 1;
     return keepCommon(counts, threshold(counts, kept, limits.leastCount));
 }
@@ -131,6 +134,11 @@ std::vector<int> Bins::binNumbers(const BinLimits& limits) const {
         begin = end;
     }
     joinNearest(bins);
+    for (const double point : edgePoints(m_column)) {
+        const std::size_t piece = m_histogram.pieceOf(point);
+        if (piece > 0 && m_histogram.starts[piece] == point && bins[piece] == bins[piece - 1])
+            std::for_each(bins.begin() + piece, bins.end(), [](int& bin) { ++bin; });
+    }
     return bins;
 }
 
@@ -269,6 +277,41 @@ std::vector<double> Bins::likelihood(double cell) const {
     if (isHidden(missingBin))
         chances[missingBin] = 1 / sum(std::span(m_histogram.counts).first(missingPiece()));
     return chances;
+}
+
+Bins::Examples Bins::examples(std::size_t bin) const {
+    constexpr std::size_t mostCategories = 32;
+    constexpr int ofRange = 5;
+    std::vector<std::size_t> pieces = m_pieces[bin];
+    if (isHidden(bin) || (!m_grid.ordered() && pieces.size() > mostCategories))
+        return {};
+    Examples result{.areAll = true};
+    if (std::erase(pieces, missingPiece()) > 0 && m_column.nullable)
+        result.cells.push_back(missingCell);
+    if (!m_grid.ordered() || pieces.empty()) {
+        for (const std::size_t piece : pieces)
+            result.cells.push_back(m_histogram.starts[piece]);
+        return result;
+    }
+    const double first = m_histogram.starts[pieces.front()];
+    const double width = lastPoint(pieces.back()) - first;
+    result.areAll = width < ofRange;
+    const int count = result.areAll ? static_cast<int>(width) + 1 : ofRange;
+    for (int i = 0; i < count; ++i)
+        result.cells.push_back(m_grid.cell(first + std::round(width * i / std::max(1, count - 1))));
+    return result;
+}
+
+double Bins::meanOver(std::size_t bin, const std::function<double(double)>& ofCell) const {
+    double total = 0;
+    double held = 0;
+    for (const std::size_t piece : m_pieces[bin]) {
+        if (piece == missingPiece())
+            continue;
+        total += m_histogram.counts[piece] * ofCell(m_grid.cell(m_histogram.starts[piece]));
+        held += m_histogram.counts[piece];
+    }
+    return held > 0 ? total / held : ofCell(m_column.min);
 }
 
 std::vector<double> Bins::counts() const {

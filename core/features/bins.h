@@ -17,7 +17,8 @@ struct BinLimits {
 /// noisy Histogram alone, so it may be shared.
 ///
 /// A common category, a spike among numbers and a missing cell each get a bin of their own. Rare
-/// categories share one, and the other numbers lie in ranges with about equal counts.
+/// categories share one, and the other numbers lie in ranges with about equal counts. No bin
+/// crosses one of the column's edges.
 class Bins {
 public:
     static constexpr int most = 1024;
@@ -37,6 +38,15 @@ public:
     /// For each bin, the chance that it decodes to the piece of `cell`, up to a common factor. All
     /// are 0 for a cell that the column cannot hold.
     std::vector<double> likelihood(double cell) const;
+
+    struct Examples {
+        std::vector<double> cells; ///< None if it could decode to too many categories to list.
+        bool areAll = false;
+    };
+    /// Cells that a bin can decode to: all of them, or for a wide range its ends and a few between.
+    Examples examples(std::size_t bin) const;
+    /// The mean of a function over a bin's records, each taken at the first cell of its piece.
+    double meanOver(std::size_t bin, const std::function<double(double)>& ofCell) const;
 
     /// The estimated records in each bin, all positive, and the deviations of their errors.
     std::vector<double> counts() const;

@@ -1,6 +1,7 @@
 #include "core/features/histogram.h"
 
 #include "core/base/error.h"
+#include "core/data/cells.h"
 #include "core/features/denoise.h"
 
 #include <algorithm>
@@ -73,9 +74,10 @@ bool isStaged(const ValueGrid& grid, double deviations) {
            grid.size() > std::clamp(deviations / valueDeviations, fewValues, manyValues);
 }
 
-std::vector<double> firstStarts(const ValueGrid& grid, bool staged) {
+std::vector<double> firstStarts(const ValueGrid& grid, std::span<const double> edges, bool staged) {
     // Zero and the bounds, where values are capped, are the usual spikes.
     std::set<double> cuts{0, 1, grid.first() + 1, grid.last()};
+    cuts.insert(edges.begin(), edges.end());
     if (staged) {
         cutEvenly(grid.first(), grid.last(), 10, cuts);
         cutByMagnitude(grid.first(), grid.last(), cuts);
@@ -89,10 +91,10 @@ std::vector<double> firstStarts(const ValueGrid& grid, bool staged) {
 /// The pieces of a column, each with the finer ones that it was cut into.
 class PieceTree {
 public:
-    PieceTree(const ValueGrid& grid, double records, bool staged)
+    PieceTree(const ValueGrid& grid, std::span<const double> edges, double records, bool staged)
         : m_grid(grid), m_records(records) {
         m_nodes.push_back({.from = grid.first(), .to = grid.last()});
-        cut(0, firstStarts(grid, staged));
+        cut(0, firstStarts(grid, edges, staged));
     }
 
     /// Starts from earlier counts, if they are of the same pieces.
@@ -256,6 +258,19 @@ std::size_t Histogram::pieceOf(double point) const {
     return piece;
 }
 
+std::vector<double> edgePoints(const Column& column) {
+    // More would leave too few records in each bin.
+    constexpr std::size_t mostEdges = 40;
+    const ValueGrid grid(column);
+    std::set<double> points;
+    for (const double edge : column.edges.value_or(std::vector<double>())) {
+        const double nearest = grid.point(edge);
+        points.insert(nearest + (edge - grid.cell(nearest) > resolution(column) / 1000 ? 1 : 0));
+    }
+    return points.size() > mostEdges ? std::vector<double>()
+                                     : std::vector(points.begin(), points.end());
+}
+
 double histogramWeight(const Column& column) {
     const ValueGrid grid(column);
     return grid.ordered() && grid.size() > manyValues ? 12
@@ -294,7 +309,7 @@ struct HistogramSurvey::State {
     State(const Column& column, double records, double wholeNoise)
         : grid(column),
           noise(wholeNoise),
-          tree(grid, records, isStaged(grid, records / noise)),
+          tree(grid, edgePoints(column), records, isStaged(grid, records / noise)),
           favour(grid.roundSteps().size(), 1) {
         if (isStaged(grid, records / noise))
             next = favour.size() > 1 ? Next::Roundness : Next::Stage;

@@ -21,6 +21,9 @@ struct Histogram {
     std::size_t pieceOf(double point) const;
 };
 
+/// The points of the column's ValueGrid at which its Column::edges lie, in order.
+std::vector<double> edgePoints(const Column& column);
+
 /// How much of a shared allowance a column's histogram deserves, relative to other columns.
 double histogramWeight(const Column& column);
 

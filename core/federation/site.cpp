@@ -1,6 +1,7 @@
 #include "core/federation/site.h"
 
 #include "core/base/packing.h"
+#include "core/data/layout/table_layout.h"
 #include "core/discovery/agreement.h"
 #include "core/discovery/row_limit.h"
 #include "core/discovery/votes.h"
@@ -71,6 +72,7 @@ struct Site::State {
         domain = agreeOnDomain(study.outline, study.declarations, domains);
         if (domains.size() > 1)
             found->records = recordsIn(*curator, study.declarations, domain, found->domain);
+        domain = modelledDomain(domain);
         role = makeRole({*curator, domain, found->records, index, sizes, keys});
     }
 

@@ -9,12 +9,21 @@
 
 namespace understudy {
 
-QJsonObject readJsonFile(const QString& path, const QString& what, const QString& remedy) {
+QByteArray readJsonText(const QString& path, const QString& what) {
     QByteArray content = readFile(path, what);
     if (const auto encoding = QStringConverter::encodingForData(content, u'{'))
         content = QString(QStringDecoder(*encoding)(content)).toUtf8();
     else
         content = QByteArray::fromStdString(asUtf8(content.toStdString()));
+    return content;
+}
+
+QJsonObject readJsonFile(const QString& path, const QString& what, const QString& remedy) {
+    return parseJson(readJsonText(path, what), path, what, remedy);
+}
+
+QJsonObject parseJson(const QByteArray& content, const QString& path, const QString& what,
+                      const QString& remedy) {
     QJsonParseError problem{};
     const QJsonDocument document = QJsonDocument::fromJson(content, &problem);
     if (problem.error != QJsonParseError::NoError)

@@ -8,6 +8,12 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 
+#define BOOST_BIND_GLOBAL_PLACEHOLDERS // Or Boost 1.74 warns of its own header.
+#include <boost/property_tree/json_parser.hpp>
+
+#include <algorithm>
+#include <sstream>
+
 namespace understudy {
 namespace {
 
@@ -35,14 +41,52 @@ QByteArray linesOf(const QJsonValue& list) {
     return "[\n" + lines.join(",\n") + "\n  ]";
 }
 
+/// Puts groups in the order in which the text has them. Qt sorts the keys of an object.
+void orderGroups(const QByteArray& text, Schema& schema) {
+    const auto hasSeveral = [](const ColumnSpec& spec) { return spec.groups.size() > 1; };
+    if (std::ranges::none_of(schema.columns, hasSeveral))
+        return;
+    using Tree = boost::property_tree::ptree;
+    Tree tree;
+    std::istringstream stream(text.toStdString());
+    try {
+        boost::property_tree::read_json(stream, tree);
+    } catch (const boost::property_tree::json_parser_error& error) {
+        throw badInput(phrase("It is not valid JSON on line %1.", error.line()),
+                       phrase("Correct it."));
+    }
+    const Tree none;
+    const Tree& columns = tree.get_child("columns", none);
+    auto column = columns.begin();
+    for (auto spec = schema.columns.begin();
+         spec != schema.columns.end() && column != columns.end(); ++spec, ++column) {
+        QStringList names;
+        for (const auto& [name, group] : column->second.get_child("groups", none)) {
+            names << QString::fromStdString(name);
+            // The items of a list have no names, and hold the groups.
+            for (const auto& inner : name.empty() ? group : none)
+                names << QString::fromStdString(inner.first);
+        }
+        names.removeAll(QString());
+        if (names.removeDuplicates() > 0)
+            throw badInput(phrase("The column \"%1\" has two groups of one name.", spec->name),
+                           phrase("Join them, with \"or\" or in one list."));
+        std::ranges::sort(spec->groups, {},
+                          [&](const ValueGroup& group) { return names.indexOf(group.name); });
+    }
+}
+
 } // namespace
 
 Schema loadSchema(const QString& path) {
+    const QByteArray text = readJsonText(path, phrase("schema"));
     const QJsonObject json =
-        readJsonFile(path, phrase("schema"),
-                     phrase("Correct it, or start from what the schema command writes."));
+        parseJson(text, path, phrase("schema"),
+                  phrase("Correct it, or start from what the schema command writes."));
     try {
-        return schemaFromJson(json);
+        Schema schema = schemaFromJson(json);
+        orderGroups(text, schema);
+        return schema;
     } catch (const Error& error) {
         throw badInput(phrase("%1: %2", path, error.cause()), error.remedy());
     }

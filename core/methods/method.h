@@ -44,6 +44,10 @@ struct MethodPlan {
     /// How many times its usual share of the pool discovery may draw on. Raise it where sampled
     /// steps leave the pool small. What discovery does not need still goes to the method.
     double discoveryGain = 1;
+    /// The model reads real records and draws none, so formulas, gaps and rules play no part.
+    bool predicts = false;
+    /// It only counts, and undoes the weights of PrivateRecords::rowsPerWeight in its model.
+    bool weighsRows = false;
 };
 
 /// What to expect of a run, before anything is spent. It rests on the true number of records, so it
@@ -62,7 +66,7 @@ struct Forecast {
 /// Everything that a method may use while it fits.
 struct Fitting {
     Curator& curator;
-    const Domain& domain;
+    const Domain& domain; ///< For a table, its modelledDomain().
     const PrivateRecords& records;
     const Setting& setting;
     Progress progress;

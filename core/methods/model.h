@@ -21,6 +21,7 @@ struct Selection {
     std::vector<Condition> conditions;
     std::optional<int> label; ///< A class of images or vectors.
     std::optional<int> cluster;
+    QStringList expressions; ///< Each is true of a table's row.
 };
 
 /// What a model would have given, had its run ended after `round`.

@@ -1,4 +1,4 @@
-// The curator's records and budget. Its answers are in curator_counts.cpp and curator_sums.cpp.
+// The curator's records and budget. Its answers are in the other curator_*.cpp files.
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
@@ -6,6 +6,7 @@
 #include "core/privacy/curator_state.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <tuple>
@@ -60,6 +61,14 @@ NoiseGrid NoiseGrid::choose(double multiplier, int bits, int power) {
     while (bits > 0 && sigmaAt(bits) > 0x1p52)
         --bits;
     return {std::int64_t{1} << bits, discrete(sigmaAt(bits))};
+}
+
+NoiseGrid NoiseGrid::forCounts(double noise, std::int64_t parts) {
+    constexpr int countBits = 20;
+    const int partBits = std::countr_zero(static_cast<std::uint64_t>(parts));
+    NoiseGrid grid = choose(noise * static_cast<double>(parts), countBits - partBits);
+    grid.unit *= parts;
+    return grid;
 }
 
 std::int64_t NoiseGrid::discrete(double sigma) {
@@ -167,14 +176,13 @@ Curator::State::State(const Curator* curator, std::shared_ptr<const Dataset> rec
       plan(clearance.plan()) {
     adopt(clearance);
     if (plan.unit().isPerson() && !plan.unit().hasOpenLimit())
-        boundPeople();
+        boundPeople(plan.unit().maxRows);
 }
 
-void Curator::State::boundPeople() {
+void Curator::State::boundPeople(std::size_t mostRows) {
     const std::size_t column = outline.column(plan.unit().personColumn);
     const TextColumn person = personIds(data->columns[column]);
-    const std::vector<std::size_t> kept =
-        keptRecords(person, plan.unit().maxRows, SecretHash(noise), starts);
+    const std::vector<std::size_t> kept = keptRecords(person, mostRows, SecretHash(noise), starts);
     auto bounded = std::make_shared<Dataset>(data->select(kept));
     bounded->columns[column] = Dataset{.columns = {person}}.select(kept).columns.front();
     data = std::move(bounded);
@@ -227,6 +235,7 @@ std::size_t Curator::State::stepIndex(const QString& name) const {
 
 Curator::State::SampledStage& Curator::State::takeRound(const QString& name) {
     requireRowLimit();
+    expect(!weighsRows, "whole rows for a sampled step");
     const std::size_t index = stepIndex(name);
     expect(index < steps.size() && steps[index].stage && steps[index].stage->roundsLeft > 0,
            "a step within the plan");
@@ -286,10 +295,10 @@ void Curator::State::forEachBlock(
 
 std::vector<double> Curator::State::release(Release::Kind kind, const QString& step,
                                             std::vector<std::int64_t> totals,
-                                            const std::vector<Segment>& segments) {
+                                            const std::vector<Segment>& segments, double share) {
     const int sensitivity =
         kind == Release::Kind::SampledSum ? 1 : std::max(1, plan.unit().maxRows);
-    Release answer{kind, step, static_cast<double>(sensitivity),
+    Release answer{kind, step, sensitivity * share,
                    static_cast<double>(segments.front().sigma) / segments.front().unit};
     answer.noisy.reserve(totals.size());
     for (const Segment& segment : segments) {
@@ -376,7 +385,32 @@ void Curator::renew(Clearance clearance) {
 void Curator::limitRows(int maxRows) {
     m_state->plan = plan().withRowLimit(maxRows);
     m_state->choseRowLimit = true;
-    m_state->boundPeople();
+    m_state->boundPeople(maxRows);
+}
+
+void Curator::weighRows(int maxRows) {
+    State& state = *m_state;
+    state.plan = plan().withRowLimit(maxRows);
+    state.choseRowLimit = true;
+    const std::size_t whole = std::size_t{state.parts()} * maxRows;
+    state.boundPeople(whole);
+    for (std::size_t unit = 0; unit < state.unitCount(); ++unit) {
+        const std::size_t rows = state.starts[unit + 1] - state.starts[unit];
+        const std::size_t weight = std::min(whole, rows * state.parts());
+        for (std::size_t row = 0; row < rows; ++row)
+            state.weights.push_back(weight / rows + (row < weight % rows ? 1 : 0));
+    }
+    state.weighsRows = true;
+}
+
+PerRecord<int> Curator::rowsOfUnit() {
+    const std::vector<std::size_t>& starts = m_state->starts;
+    return derive<int>(1, [&](const Block& block, Rows<int> out) {
+        for (std::size_t i = 0; i < block.size(); ++i) {
+            const auto next = std::ranges::upper_bound(starts, block.m_first + i);
+            out(i) = starts.empty() ? 1 : static_cast<int>(*next - next[-1]);
+        }
+    });
 }
 
 void Curator::restrictTo(const PerRecord<int>& parts, int part) {

@@ -7,6 +7,7 @@
 #include "core/privacy/clearance.h"
 #include "core/privacy/per_record.h"
 
+#include <cmath>
 #include <string_view>
 
 namespace understudy {
@@ -39,10 +40,14 @@ struct NoisyKeys {
     std::vector<double> counts;
     double noise = 0;
     double threshold = 0;
+    /// Set where people's weights were raised: the sum of all keys' counts, passed or not.
+    std::optional<double> mass;
 };
 
 /// Puts each record in one cell or group. One that is left at -1, or is out of range, abstains.
 using CellFunction = std::function<void(const Block&, std::span<int> cells)>;
+
+using KeyFunction = std::function<std::optional<std::string>(std::string_view)>;
 
 /// Gives each record a group and a vector, which start as 0 and as zeros. A record with its group
 /// out of range abstains, and so does one whose vector is not finite.
@@ -60,7 +65,15 @@ struct VectorQuery {
 struct Attribute {
     PerRecord<std::uint16_t> values;
     std::size_t size = 0;
+    /// In a marginal of it and others, each person's counts are clipped to this length in L2, and
+    /// the noise shrinks with it. The default clips nothing.
+    double radius = HUGE_VAL;
 };
+
+/// The radius of the marginal over `which`, as a share of the unit's rows: at most 1, and the
+/// factor on its noise.
+double radiusShare(const std::vector<Attribute>& attributes, const std::vector<int>& which,
+                   const Unit& unit);
 
 /// A marginal that Curator::chooseMarginal() may pick.
 struct MarginalCandidate {
@@ -74,8 +87,9 @@ struct MarginalCandidate {
 ///
 /// Callers describe what to compute from one record. The curator bounds each record's influence,
 /// adds up in integers, adds exact discrete Gaussian noise and counts the step. With a person as
-/// the unit it keeps at most Unit::maxRows records of each, and scales all noise to match. Use one
-/// curator from one thread; it runs its work on all cores and checks for a stop request meanwhile.
+/// the unit, each counts for at most Unit::maxRows records, and all noise is scaled to match. Use
+/// one curator from one thread; it runs its work on all cores and checks for a stop request
+/// meanwhile.
 class Curator {
 public:
     Curator(std::shared_ptr<const Dataset> data, Clearance clearance, Progress progress = {});
@@ -113,6 +127,11 @@ public:
     NoisyCounts countPeopleByRows(Allowance allowance, std::span<const int> ends);
     /// Any limit is safe, as long as it comes from public and noisy values.
     void limitRows(int maxRows);
+    /// The same, but a person with more rows keeps them, up to `mostWeighed` times the limit, with
+    /// weights that add up to it. Counts, keys, marginals and plain sums heed the weights; the
+    /// other answers are refused.
+    void weighRows(int maxRows);
+    static constexpr int mostWeighed = 64;
 
     // Private values, which cost nothing because nobody sees them
 
@@ -138,6 +157,8 @@ public:
     PerRecord<ImageShape> imageShapes();
     /// The vectors, with 0 in place of each value that is not finite.
     PerRecord<float> features();
+    /// How many records of its own unit each record is among.
+    PerRecord<int> rowsOfUnit();
     /// A secret number below `parts`, drawn once for each unit of privacy: a site, a noise band, a
     /// test share. Parts get no discount: each query on them is paid in full.
     PerRecord<int> drawParts(int parts);
@@ -159,12 +180,22 @@ public:
 
     /// Finds the keys that many records share. `key` maps a column's text to a key, or to nothing,
     /// under Block's rules. The allowance must come from a Threshold step.
-    NoisyKeys selectKeys(Allowance allowance, std::size_t column,
-                         const std::function<std::optional<std::string>(std::string_view)>& key);
+    ///
+    /// With `raisesWeights`, people whose rows are weighed give their whole weight to the rows that
+    /// have a key, clipped in L2 (Gopi et al., arXiv 2002.09745). That finds more keys, whose
+    /// counts are then too large by a common factor.
+    NoisyKeys selectKeys(Allowance allowance, std::size_t column, const KeyFunction& key,
+                         bool raisesWeights = false);
     /// The noisy count that a key must reach in selectKeys() with this allowance.
     double keyThreshold(const Allowance& allowance) const;
 
-    /// Counts the records in each cell of the marginal over `which`; the last varies fastest.
+    /// Counts people by the length in L2 of their counts of an attribute: in the first cell whose
+    /// entry of `ends`, which rise, is at least that length, or else in the last.
+    NoisyCounts countPeopleByLength(Allowance allowance, const Attribute& attribute,
+                                    std::span<const double> ends);
+
+    /// Counts the records in each cell of the marginal over `which`; the last varies fastest. See
+    /// Attribute::radius.
     NoisyCounts marginal(Allowance allowance, const std::vector<Attribute>& attributes,
                          const std::vector<int>& which);
 

@@ -1,21 +1,19 @@
-// The curator's answers that count records: cells, keys, marginals and the choice among marginals.
+// The curator's answers that count records: cells, marginals and the choice among marginals.
 
 #include "core/base/dispatch.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/data/person_ids.h"
-#include "core/numeric/scalar.h"
 #include "core/privacy/curator_state.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <utility>
 
 namespace understudy {
 namespace {
 
-constexpr int countBits = 20;
 constexpr std::size_t countedAtOnce = 2048;
 constexpr std::size_t mostCells = std::size_t{1} << 28;
 
@@ -47,14 +45,19 @@ CellFunction marginalCells(const std::vector<Attribute>& attributes,
     };
 }
 
-/// ‖counts − estimate‖₁ in sixteenths. Every term is a whole number, so the sum is exact.
-UNDERSTUDY_VECTORISED double distanceInSixteenths(std::span<const std::uint32_t> counts,
-                                                  const float* estimate) {
+/// Distances are whole multiples of one over this, which the parts of a record divide.
+constexpr double distanceUnit = Curator::mostWeighed;
+
+/// ‖counts − estimate‖₁ in that unit, for counts in `parts` of a record. Every term is a whole
+/// number, so the sum is exact.
+UNDERSTUDY_VECTORISED double wholeDistance(std::span<const std::uint32_t> counts, double parts,
+                                           const float* estimate) {
+    const double scale = distanceUnit / parts;
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (std::size_t i = 0; i < counts.size(); ++i) {
         const double bounded = estimate[i] > 0 ? std::min(estimate[i], 0x1p20F * 1024) : 0;
-        sum += std::abs(16.0 * counts[i] - std::floor(16 * bounded + 0.5));
+        sum += std::abs(scale * counts[i] - std::floor(distanceUnit * bounded + 0.5));
     }
     return sum;
 }
@@ -63,7 +66,7 @@ UNDERSTUDY_VECTORISED double distanceInSixteenths(std::span<const std::uint32_t>
 
 std::vector<std::uint32_t> Curator::State::tally(std::size_t cells,
                                                  const CellFunction& function) const {
-    expect(cells <= mostCells && data->size <= UINT32_MAX, "counts that fit in memory");
+    expect(cells <= mostCells && data->size <= UINT32_MAX / parts(), "counts that fit in memory");
     std::vector<std::vector<std::uint32_t>> byThread(threadCount());
     forEachBlock(countedAtOnce, [&](const Block& block, std::size_t first, int thread) {
         std::vector<int> chosen(block.size(), -1);
@@ -71,114 +74,65 @@ std::vector<std::uint32_t> Curator::State::tally(std::size_t cells,
         std::vector<std::uint32_t>& totals = byThread[thread];
         totals.resize(cells);
         for (std::size_t i = 0; i < chosen.size(); ++i) {
-            if (static_cast<std::size_t>(chosen[i]) < cells && counts(first + i))
-                ++totals[chosen[i]];
+            if (static_cast<std::size_t>(chosen[i]) < cells)
+                totals[chosen[i]] += weightOf(first + i);
         }
     });
     return addUp(byThread, cells);
 }
 
-NoisyCounts Curator::State::releaseCounts(const Payment& payment,
-                                          std::vector<std::int64_t> totals) {
-    const NoiseGrid grid = NoiseGrid::choose(payment.countNoise, countBits);
+NoisyCounts Curator::State::releaseCounts(const Payment& payment, std::vector<std::int64_t> totals,
+                                          std::int64_t parts, double share) {
+    const NoiseGrid grid = NoiseGrid::forCounts(payment.countNoise * share, parts);
     for (std::int64_t& total : totals)
-        total *= grid.unit;
-    return {release(Release::Kind::Counts, payment.step, std::move(totals), grid), grid.noise()};
+        total *= grid.unit / parts;
+    const std::vector<Segment> all{{totals.size(), static_cast<double>(grid.unit), grid.sigma}};
+    return {release(Release::Kind::Counts, payment.step, std::move(totals), all, share),
+            grid.noise()};
 }
 
 NoisyCounts Curator::counts(Allowance allowance, std::size_t cells, const CellFunction& function) {
     const State::Payment payment = m_state->pay(std::move(allowance));
     const std::vector<std::uint32_t> totals = m_state->tally(cells, function);
-    return m_state->releaseCounts(payment, {totals.begin(), totals.end()});
+    return m_state->releaseCounts(payment, {totals.begin(), totals.end()}, m_state->parts());
 }
 
 NoisyCounts Curator::countDistinct(Allowance allowance, std::size_t column) {
     m_state->requireRowLimit();
     const State::Payment payment = m_state->pay(std::move(allowance));
     const TextColumn& text = m_state->data->columns.at(column);
-    std::vector<char> seen(text.distinct());
+    // A text counts for the weight of its heaviest record.
+    std::vector<std::uint32_t> seen(text.distinct());
     for (std::size_t record = 0; record < text.codes.size(); ++record)
-        seen[text.codes[record]] |= m_state->counts(record) ? 1 : 0;
-    return m_state->releaseCounts(payment, {std::ranges::count(seen, 1)});
+        seen[text.codes[record]] = std::max(seen[text.codes[record]], m_state->weightOf(record));
+    return m_state->releaseCounts(payment, {std::reduce(seen.begin(), seen.end(), std::int64_t{0})},
+                                  m_state->parts());
 }
 
-NoisyCounts Curator::countPeopleByRows(Allowance allowance, std::span<const int> ends) {
-    expect(plan().unit().hasOpenLimit() && !ends.empty(), "an open limit, and cells to count in");
-    const State::Payment payment = m_state->pay(std::move(allowance));
-    const TextColumn people =
-        personIds(m_state->data->columns[outline().column(plan().unit().personColumn)]);
-    const std::vector<std::size_t> rows = countTexts(people);
-    std::vector<std::int64_t> totals(ends.size());
-    for (std::size_t person = 0; person < rows.size(); ++person) {
-        const auto holds = [&](int end) { return std::cmp_less_equal(rows[person], end); };
-        if (rows[person] > 0 && !people.text(person).empty())
-            ++totals[std::find_if(ends.begin(), ends.end() - 1, holds) - ends.begin()];
+double radiusShare(const std::vector<Attribute>& attributes, const std::vector<int>& which,
+                   const Unit& unit) {
+    double share = 1;
+    for (const int index : which) {
+        expect(attributes.at(index).radius > 0, "a positive radius");
+        share = std::min(share, attributes[index].radius / unit.maxRows);
     }
-    return m_state->releaseCounts(payment, std::move(totals));
+    return unit.isPerson() && which.size() > 1 ? share : 1;
 }
 
 NoisyCounts Curator::marginal(Allowance allowance, const std::vector<Attribute>& attributes,
                               const std::vector<int>& which) {
-    return counts(std::move(allowance), cellsOf(attributes, which),
-                  marginalCells(attributes, which));
-}
-
-double Curator::keyThreshold(const Allowance& allowance) const {
-    m_state->check(allowance);
-    m_state->requireRowLimit();
-    expect(allowance.m_delta > 0, "an allowance from a threshold step");
-    // One unit alone makes at most K keys, each with a count of at most K. A discrete Gaussian's
-    // tail is at most the continuous one's from one grid step earlier.
-    const NoiseGrid grid = NoiseGrid::choose(allowance.countNoise(), countBits);
-    const double rows = plan().unit().maxRows;
-    return rows + grid.noise() * normalTailInverse(allowance.m_delta / rows) + 2.0 / grid.unit;
-}
-
-NoisyKeys
-Curator::selectKeys(Allowance allowance, std::size_t column,
-                    const std::function<std::optional<std::string>(std::string_view)>& key) {
-    expect(column < m_state->data->columns.size(), "a column of the data");
-    const double threshold = keyThreshold(allowance);
+    const std::size_t cells = cellsOf(attributes, which);
+    const double share = radiusShare(attributes, which, plan().unit());
+    if (share == 1)
+        return counts(std::move(allowance), cells, marginalCells(attributes, which));
     const State::Payment payment = m_state->pay(std::move(allowance));
-    const TextColumn& text = m_state->data->columns[column];
-
-    std::vector<std::int64_t> byText(text.distinct());
-    for (std::size_t record = 0; record < text.codes.size(); ++record)
-        byText[text.codes[record]] += m_state->counts(record) ? 1 : 0;
-    std::vector<std::pair<std::string, std::int64_t>> found;
-    for (std::size_t code = 0; code < byText.size(); ++code) {
-        if (code % countedAtOnce == 0)
-            m_state->progress.checkpoint();
-        if (auto name = byText[code] > 0 ? key(text.text(code)) : std::nullopt)
-            found.emplace_back(std::move(*name), byText[code]);
-    }
-    // Sorted, so that the order of the keys says nothing of the order of the records.
-    std::sort(found.begin(), found.end());
-
-    const NoiseGrid grid = NoiseGrid::choose(payment.countNoise, countBits);
-    Release answer{Release::Kind::Keys, payment.step, static_cast<double>(plan().unit().maxRows),
-                   grid.noise()};
-    std::vector<std::int64_t> totals;
-    for (auto& [name, count] : found) {
-        if (answer.exactKeys.empty() || answer.exactKeys.back() != name) {
-            answer.exactKeys.push_back(std::move(name));
-            answer.exact.push_back(0);
-            totals.push_back(0);
-        }
-        answer.exact.back() += static_cast<double>(count);
-        totals.back() += count * grid.unit;
-    }
-    m_state->noise.addGaussian(totals, grid.sigma);
-    for (std::size_t i = 0; i < totals.size(); ++i) {
-        const double noisy = static_cast<double>(totals[i]) / grid.unit;
-        if (noisy >= threshold) {
-            answer.noisyKeys.push_back(answer.exactKeys[i]);
-            answer.noisy.push_back(noisy);
-        }
-    }
-    if (m_state->tap)
-        m_state->tap(answer);
-    return {std::move(answer.noisyKeys), std::move(answer.noisy), grid.noise(), threshold};
+    std::vector<std::int64_t> totals(cells);
+    m_state->forEachPerson(cells, marginalCells(attributes, which), [&](State::PersonCounts& own) {
+        State::clipLength(own, share * plan().unit().maxRows * m_state->parts());
+        for (const auto& [cell, count] : own)
+            totals[cell] += count;
+    });
+    return m_state->releaseCounts(payment, std::move(totals), m_state->parts(), share);
 }
 
 std::vector<double> Curator::State::distances(const std::vector<Attribute>& attributes,
@@ -207,7 +161,8 @@ std::vector<double> Curator::State::distances(const std::vector<Attribute>& attr
     std::vector<double> result(candidates.size());
     parallelRuns(candidates.size(), 64, [&](std::size_t begin, std::size_t end, int) {
         for (std::size_t i = begin; i < end; ++i)
-            result[i] = distanceInSixteenths(*exact[i], candidates[i].estimate.data()) / 16;
+            result[i] =
+                wholeDistance(*exact[i], parts(), candidates[i].estimate.data()) / distanceUnit;
     });
     return result;
 }
@@ -215,13 +170,14 @@ std::vector<double> Curator::State::distances(const std::vector<Attribute>& attr
 double Curator::marginalError(Allowance allowance, const std::vector<Attribute>& attributes,
                               const std::vector<MarginalCandidate>& candidates) {
     const State::Payment payment = m_state->pay(std::move(allowance));
-    std::int64_t sixteenths = 0;
+    std::int64_t sum = 0;
     for (const double distance : m_state->distances(attributes, candidates))
-        sixteenths += std::llround(16 * distance);
+        sum += std::llround(distanceUnit * distance);
     // A record moves each distance by at most 1, and so their mean.
-    const auto unit = static_cast<std::int64_t>(16 * candidates.size());
+    const auto unit =
+        static_cast<std::int64_t>(distanceUnit * static_cast<double>(candidates.size()));
     const NoiseGrid grid{unit, NoiseGrid::discrete(payment.countNoise * static_cast<double>(unit))};
-    return m_state->release(Release::Kind::Counts, payment.step, {sixteenths}, grid).front();
+    return m_state->release(Release::Kind::Counts, payment.step, {sum}, grid).front();
 }
 
 std::size_t Curator::chooseMarginal(Allowance allowance, const std::vector<Attribute>& attributes,

@@ -17,6 +17,8 @@ struct NoiseGrid {
 
     /// For noise of `multiplier` · unitᵖ, with `unit` as near to 2^bits as σ's range allows.
     static NoiseGrid choose(double multiplier, int bits, int power = 1);
+    /// For counts that are added up in `parts` of a record, which divide the unit.
+    static NoiseGrid forCounts(double noise, std::int64_t parts);
     /// The discrete σ whose noise is at least as private as continuous noise of `sigma`.
     static std::int64_t discrete(double sigma);
     /// σ as a multiple of the unit.
@@ -73,8 +75,8 @@ struct Curator::State {
           Progress stop);
 
     void adopt(Clearance& clearance);
-    /// Leaves out the records beyond the unit's limit, and those without an id.
-    void boundPeople();
+    /// Leaves out each person's records beyond `mostRows`, and those without an id.
+    void boundPeople(std::size_t mostRows);
     void requireRowLimit() const;
     void check(const Allowance& allowance) const;
     Payment pay(Allowance allowance);
@@ -86,6 +88,12 @@ struct Curator::State {
     std::vector<std::uint64_t> unitTickets();
 
     bool counts(std::size_t record) const { return included.empty() || included[record] != 0; }
+    /// Counts are added up in this many parts of a record, so that weights are whole numbers.
+    std::uint32_t parts() const { return plan.unit().isPerson() ? Curator::mostWeighed : 1; }
+    /// In parts; 0 for a record that does not count.
+    std::uint32_t weightOf(std::size_t record) const {
+        return !counts(record) ? 0 : weighsRows ? weights[record] : parts();
+    }
     std::size_t unitCount() const {
         return plan.unit().isPerson() ? starts.size() - 1 : data->size;
     }
@@ -95,8 +103,24 @@ struct Curator::State {
     void forEachBlock(std::size_t grain,
                       const std::function<void(const Block&, std::size_t, int)>& task) const;
 
+    /// In parts().
     std::vector<std::uint32_t> tally(std::size_t cells, const CellFunction& function) const;
-    /// Each candidate's ‖counts − estimate‖₁, exactly, with the estimate rounded to sixteenths.
+    /// Calls `visit` with each person's cells and counts in them, in parts(), on this thread.
+    using PersonCounts = std::vector<std::pair<int, std::int64_t>>;
+    void forEachPerson(std::size_t cells, const CellFunction& function,
+                       const std::function<void(PersonCounts&)>& visit) const;
+    /// Adds up the counts of equal cells.
+    static void mergeCells(PersonCounts& counts);
+    static double lengthOf(const PersonCounts& counts);
+    /// Shrinks them to at most `length` in L2, rounding down.
+    static void clipLength(PersonCounts& counts, double length);
+    /// The count of each key in parts(), from the key of each of a column's texts, or -1. A person
+    /// adds to at most `mostKeys` keys, and at most the unit's rows in L2.
+    std::vector<std::int64_t> countKeys(const TextColumn& text, const std::vector<int>& keyOfText,
+                                        std::size_t keys, std::size_t mostKeys,
+                                        bool raisesWeights) const;
+    double threshold(const Allowance& allowance, int mostKeys) const;
+    /// Each candidate's ‖counts − estimate‖₁, exactly, with the estimate rounded to sixty-fourths.
     std::vector<double> distances(const std::vector<Attribute>& attributes,
                                   const std::vector<MarginalCandidate>& candidates);
     Clipped clip(const Block& block, std::size_t first, const VectorQuery& query,
@@ -105,10 +129,12 @@ struct Curator::State {
     /// Adds noise to `totals`, shows the release to the tap, and returns it in real units.
     std::vector<double> release(Release::Kind kind, const QString& step,
                                 std::vector<std::int64_t> totals,
-                                const std::vector<Segment>& segments);
+                                const std::vector<Segment>& segments, double share = 1);
     std::vector<double> release(Release::Kind kind, const QString& step,
                                 std::vector<std::int64_t> totals, NoiseGrid grid);
-    NoisyCounts releaseCounts(const Payment& payment, std::vector<std::int64_t> totals);
+    /// `totals` are in `parts` of a record, and one unit moves them by `share` of its rows.
+    NoisyCounts releaseCounts(const Payment& payment, std::vector<std::int64_t> totals,
+                              std::int64_t parts = 1, double share = 1);
 
     const Curator* owner;
     std::shared_ptr<const Dataset> data;
@@ -127,7 +153,9 @@ struct Curator::State {
     /// With a person as the unit, each one's records are together, and start at these indices.
     std::vector<std::size_t> starts;
     bool choseRowLimit = false; ///< The clearances leave it open.
-    std::vector<char> included; ///< Empty when every record counts.
+    bool weighsRows = false;
+    std::vector<std::uint8_t> weights; ///< Then each record's, in parts().
+    std::vector<char> included;        ///< Empty when every record counts.
     std::map<MarginalKey, std::vector<std::uint32_t>> marginals;
 };
 

@@ -74,7 +74,8 @@ Curator::State::Clipped Curator::State::clip(const Block& block, std::size_t fir
     for (std::size_t i = 0; i < block.size(); ++i) {
         const auto group = static_cast<std::size_t>(clipped.groups[i]);
         if (group >= query.radii.size() || !counts(first + i) ||
-            !clipToGrid(vectors.row(i), query.radii[group], unit, clipped.vectors.row(i).data()))
+            !clipToGrid(vectors.row(i), query.radii[group], unit * weightOf(first + i) / parts(),
+                        clipped.vectors.row(i).data()))
             clipped.groups[i] = -1;
     }
     return clipped;
@@ -83,6 +84,7 @@ Curator::State::Clipped Curator::State::clip(const Block& block, std::size_t fir
 NoisySums Curator::sums(Allowance allowance, const VectorQuery& query, double countShare) {
     std::for_each(query.radii.begin(), query.radii.end(), checkRadius);
     std::optional<State::Payment> countPayment;
+    expect(countShare == 0 || !m_state->weighsRows, "whole rows for the sizes of groups");
     if (countShare > 0)
         countPayment = m_state->pay(allowance.take(countShare));
     const State::Payment payment = m_state->pay(std::move(allowance));
@@ -123,6 +125,7 @@ NoisySums Curator::sums(Allowance allowance, const VectorQuery& query, double co
 
 NoisyMoments Curator::secondMoments(Allowance allowance, const VectorQuery& query) {
     std::for_each(query.radii.begin(), query.radii.end(), checkRadius);
+    expect(!m_state->weighsRows, "whole rows for second moments");
     expect(m_state->data->size <= mostMomentRecords, "totals that fit in 64 bits");
     const State::Payment payment = m_state->pay(std::move(allowance));
     const NoiseGrid grid = NoiseGrid::choose(payment.countNoise, momentBits, 2);

@@ -8,6 +8,7 @@
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/sources/embedding.h"
 #include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/preparation.h"
 #include "core/workflow/sources/test_share.h"
 
 #include <algorithm>
@@ -16,14 +17,15 @@
 namespace understudy {
 namespace {
 
-TextColumn textOf(const Column& column, const Dialect& dialect, const std::vector<double>& cells,
-                  std::size_t size) {
-    const CellCodec codec(column, dialect);
+TextColumn textOf(const Domain& domain, const Records& records, std::size_t index) {
+    const Column& column = domain.columns[index];
+    const std::size_t size = records.size;
+    const CellCodec codec(column, domain.dialect);
     const FreshIds ids(column);
     std::vector<std::string> texts(size);
     for (std::size_t i = 0; i < size; ++i) {
         if (column.isModelled())
-            codec.format(cells[i], texts[i]);
+            codec.format(records.columns[index][i], texts[i], records.offsetOf(index, i));
         else if (column.type == ColumnType::Identifier)
             texts[i] = ids(i);
     }
@@ -41,7 +43,9 @@ Evaluator::Evaluator(const Source& real, const Request& request,
         (void)real.data->outline().column(m_label);
     if (!m_test)
         m_test = std::make_shared<const Dataset>(testData(real, request));
-    else if (m_test->size > 0 && fingerprintOf(*m_test) == fingerprintOf(*real.data))
+    else if (m_test->size > 0 && fingerprintOf(*m_test) != fingerprintOf(*real.data))
+        m_test = preparedData(m_test, request.schema);
+    else if (m_test->size > 0)
         throw badInput(
             phrase("The test data is the real data itself, so no attack could show a leak."),
             phrase("Give real records that the synthesiser never saw."));
@@ -89,8 +93,7 @@ Dataset Evaluator::sample(const Run& run, std::uint64_t seed, const Progress& pr
 Dataset datasetOf(const Domain& domain, Records records) {
     Dataset data{.kind = domain.kind, .size = records.size, .dialect = domain.dialect};
     for (std::size_t c = 0; c < domain.columns.size() && domain.kind == DataKind::Table; ++c)
-        data.columns.push_back(
-            textOf(domain.columns[c], domain.dialect, records.columns[c], data.size));
+        data.columns.push_back(textOf(domain, records, c));
     if (!records.labels.empty()) {
         data.labelColumn = "label";
         std::vector<std::string> keys;

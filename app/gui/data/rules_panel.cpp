@@ -1,6 +1,6 @@
 #include "app/gui/data/rules_panel.h"
 
-#include "core/data/rules.h"
+#include "core/data/rules/rules.h"
 #include "widgets/parts.h"
 
 #include <QComboBox>

@@ -63,7 +63,8 @@ void checkOptions(const Setting& setting, const EvolutionOptions& choices) {
 /// The classes and widths as declared, or else usual ones.
 Scale likelyScale(const Setting& setting, const EvolutionOptions& choices, double records,
                   double noise) {
-    const auto& [schema, stated, person] = setting.declarations;
+    const Schema& schema = setting.declarations.schema;
+    const QString& stated = setting.declarations.label;
     const Outline& outline = setting.outline;
     const QString& label = stated.isEmpty() ? outline.labelColumn : stated;
     const bool table = outline.kind == DataKind::Table;
@@ -78,7 +79,7 @@ Scale likelyScale(const Setting& setting, const EvolutionOptions& choices, doubl
             classes = values;
         const bool ignored = spec.type == ColumnType::Identifier || spec.type == ColumnType::Text ||
                              spec.type == ColumnType::Drop;
-        if (!table || name == label || name == person || ignored)
+        if (!table || name == label || name == setting.declarations.person || ignored)
             continue;
         ++scale.genes;
         scale.codeWidth += values > 0 ? values : spec.min ? 1 : 5;

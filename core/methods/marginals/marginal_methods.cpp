@@ -25,6 +25,9 @@ constexpr double cliqueWidth = 3.2;
 /// A value needs this many deviations of a round's noise to get a bin.
 constexpr double binDeviations = 4;
 
+/// What the radii for clipping people cost, out of the step that measures.
+constexpr double radiusShareOfMeasuring = 0.06;
+
 constexpr auto histogramStep = stepKey("Column histograms");
 constexpr auto choiceStep = stepKey("Choice of marginals");
 constexpr auto measureStep = stepKey("Marginals");
@@ -80,10 +83,11 @@ public:
                            phrase("Choose another method, such as mixture."));
         for (const QString& name : setting.options.columns("important"))
             setting.outline.column(name);
-        return {Accounting::Concentrated,
-                {{histogramStep, histogramShare()},
-                 {choiceStep, choiceShare()},
-                 {measureStep, 1 - histogramShare() - choiceShare()}}};
+        return {.accounting = Accounting::Concentrated,
+                .steps = {{histogramStep, histogramShare()},
+                          {choiceStep, choiceShare()},
+                          {measureStep, 1 - histogramShare() - choiceShare()}},
+                .weighsRows = true};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
@@ -109,7 +113,12 @@ public:
         return result;
     }
 
-    std::unique_ptr<Model> fit(const Fitting& fitting) const override {
+    std::unique_ptr<Model> fit(const Fitting& given) const override {
+        const Domain domain = withSizeColumn(given.domain, given.records.rowsPerWeight.size());
+        PrivateRecords records = given.records;
+        records.columns.resize(domain.columns.size(), records.sizeClasses);
+        const Fitting fitting{given.curator,  domain,     records,   given.setting,
+                              given.progress, given.show, given.warn};
         Allowance histograms = fitting.curator.claim(histogramStep);
         Allowance choosing = fitting.curator.claim(choiceStep);
         Allowance measuring = fitting.curator.claim(measureStep);
@@ -125,15 +134,19 @@ public:
             histograms.merge(measuring.take(1));
         }
 
-        Survey survey(fitting, learnBins(fitting.curator, std::move(histograms), fitting.domain,
-                                         fitting.records, limits, fitting.progress.part(0, 0.1)));
+        Survey survey(fitting,
+                      learnBins(fitting.curator, std::move(histograms), fitting.domain,
+                                fitting.records, limits, fitting.progress.part(0, 0.1)),
+                      mostCells);
+        if (survey.variables().size() >= 2 && fitting.curator.plan().unit().maxRows > 1)
+            survey.chooseRadii(measuring.take(radiusShareOfMeasuring));
         const Progress linking = fitting.progress.part(0.1, 0.8);
         if (survey.variables().size() >= 2 && m_adaptive)
             runAim(survey, std::move(choosing), std::move(measuring), roundCount, mostCells,
                    linking);
         else if (survey.variables().size() >= 2)
             runMst(survey, std::move(choosing), std::move(measuring), linking);
-        return survey.finish(fitting.progress.part(0.8, 1));
+        return survey.finish(given.domain, fitting.progress.part(0.8, 1));
     }
 
     std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const override {

@@ -128,9 +128,23 @@ LinkGraph linkGraph(const Domain& domain, const std::vector<Reading>& readings) 
     return graph;
 }
 
-MarginalModel::MarginalModel(Domain domain, std::vector<Bins> bins, graphical::Field field,
-                             std::vector<Reading> readings)
+Column sizeColumn(std::size_t classes) {
+    return {.name = phrase("(rows of the person, by class)"),
+            .type = ColumnType::Integer,
+            .max = static_cast<double>(classes) - 1,
+            .nullable = false};
+}
+
+Domain withSizeColumn(Domain domain, std::size_t classes) {
+    if (classes > 0)
+        domain.columns.push_back(sizeColumn(classes));
+    return domain;
+}
+
+MarginalModel::MarginalModel(Domain domain, std::size_t sizeClasses, std::vector<Bins> bins,
+                             graphical::Field field, std::vector<Reading> readings)
     : Model(std::move(domain)),
+      m_sizeClasses(sizeClasses),
       m_columns(modelledColumns(this->domain())),
       m_bins(std::move(bins)),
       m_field(std::move(field)),
@@ -182,16 +196,19 @@ Records MarginalModel::sample(std::size_t count, const Selection& selection, Ran
 }
 
 std::vector<View> MarginalModel::views() const {
-    return {linkGraph(domain(), m_readings)};
+    return {linkGraph(withSizeColumn(domain(), m_sizeClasses), m_readings)};
 }
 
 QCborMap MarginalModel::save() const {
-    return {{"version", stateVersion},
-            {"bins", arrayOf(m_bins, [](const Bins& bins) { return bins.save(); })},
-            {"cliques", arrayOf(m_field.tree.scopes(), savedScope)},
-            {"terms", arrayOf(m_field.terms, savedScope)},
-            {"logs", pack<double>(m_field.logs)},
-            {"readings", arrayOf(m_readings, savedReading)}};
+    QCborMap state{{"version", stateVersion},
+                   {"bins", arrayOf(m_bins, [](const Bins& bins) { return bins.save(); })},
+                   {"cliques", arrayOf(m_field.tree.scopes(), savedScope)},
+                   {"terms", arrayOf(m_field.terms, savedScope)},
+                   {"logs", pack<double>(m_field.logs)},
+                   {"readings", arrayOf(m_readings, savedReading)}};
+    if (m_sizeClasses > 0)
+        state.insert(QStringLiteral("size_classes"), static_cast<qint64>(m_sizeClasses));
+    return state;
 }
 
 std::unique_ptr<MarginalModel> MarginalModel::load(const Domain& domain, const QCborMap& state) {
@@ -199,21 +216,24 @@ std::unique_ptr<MarginalModel> MarginalModel::load(const Domain& domain, const Q
     if (version > stateVersion)
         throw badInput(phrase("This model was made by a newer version of Understudy."),
                        phrase("Update Understudy to use it."));
-    const std::vector<std::size_t> columns = modelledColumns(domain);
+    const qint64 classes = state.value("size_classes").toInteger();
+    requireSound(classes >= 0 && classes < Bins::most);
+    const Domain fitted = withSizeColumn(domain, classes);
+    const std::vector<std::size_t> columns = modelledColumns(fitted);
     const QCborArray storedBins = loadedArray(state.value("bins"));
     requireSound(version == stateVersion && domain.kind == DataKind::Table &&
                  storedBins.size() == std::ssize(columns));
     std::vector<Bins> bins;
     graphical::Sizes sizes;
     for (const QCborValue stored : storedBins) {
-        bins.emplace_back(domain.columns[columns[bins.size()]], stored);
+        bins.emplace_back(fitted.columns[columns[bins.size()]], stored);
         sizes.push_back(static_cast<int>(bins.back().size()));
     }
     std::vector<Reading> readings;
     for (const QCborValue stored : loadedArray(state.value("readings")))
         readings.push_back(loadedReading(stored, columns.size()));
-    return std::make_unique<MarginalModel>(domain, std::move(bins), loadedField(state, sizes),
-                                           std::move(readings));
+    return std::make_unique<MarginalModel>(domain, classes, std::move(bins),
+                                           loadedField(state, sizes), std::move(readings));
 }
 
 } // namespace understudy::marginals

@@ -21,11 +21,17 @@ struct Reading {
 
 LinkGraph linkGraph(const Domain& domain, const std::vector<Reading>& readings);
 
+/// The column of PrivateRecords::sizeClasses, which is fitted after the others and never drawn.
+Column sizeColumn(std::size_t classes);
+/// `domain` with that column, unless there are no classes.
+Domain withSizeColumn(Domain domain, std::size_t classes);
+
 /// A graphical model whose variables are the bins of the modelled columns, in order.
 class MarginalModel final : public Model {
 public:
-    MarginalModel(Domain domain, std::vector<Bins> bins, graphical::Field field,
-                  std::vector<Reading> readings);
+    /// With `sizeClasses`, the last variable is sizeColumn().
+    MarginalModel(Domain domain, std::size_t sizeClasses, std::vector<Bins> bins,
+                  graphical::Field field, std::vector<Reading> readings);
     static std::unique_ptr<MarginalModel> load(const Domain& domain, const QCborMap& state);
 
     /// Meets all conditions exactly, however rare they are.
@@ -38,6 +44,7 @@ public:
 private:
     graphical::Sampler samplerGiven(const std::vector<Condition>& conditions) const;
 
+    std::size_t m_sizeClasses;
     std::vector<std::size_t> m_columns; ///< For each variable, its column.
     std::vector<Bins> m_bins;
     graphical::Field m_field;

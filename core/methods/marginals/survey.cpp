@@ -1,5 +1,7 @@
 #include "core/methods/marginals/survey.h"
 
+#include "core/methods/marginals/forbidden_cells.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -49,7 +51,7 @@ std::vector<std::size_t> fullest(const std::vector<double>& counts) {
 
 } // namespace
 
-Survey::Survey(const Fitting& fitting, std::vector<Bins> bins)
+Survey::Survey(const Fitting& fitting, std::vector<Bins> bins, double mostCells)
     : m_fitting(fitting),
       m_bins(std::move(bins)),
       m_workload(fitting.domain, fitting.setting.options.columns("important")),
@@ -68,7 +70,37 @@ Survey::Survey(const Fitting& fitting, std::vector<Bins> bins)
         addCoarseLevel(variable);
         observe(queries({variable}).front(), m_bins[variable].counts(), m_bins[variable].noise());
     }
+    forbidBrokenRules(fitting.domain, m_bins, mostCells / 2, m_estimator);
     show();
+}
+
+void Survey::chooseRadii(Allowance allowance) {
+    // A pair's counts are shorter than those of either column, so few people exceed this quantile.
+    constexpr double clippedShare = 0.3;
+    const double rows = m_fitting.curator.plan().unit().maxRows;
+    std::vector<double> ends;
+    for (const double share : {0.18, 0.25, 0.35, 0.45, 0.55, 0.65, 0.8, 1.0})
+        ends.push_back(std::max(1.0, share * rows));
+    std::vector<Allowance> each = allowance.split(m_attributes.size());
+    for (std::size_t index = 0; index < m_attributes.size(); ++index) {
+        const NoisyCounts people = m_fitting.curator.countPeopleByLength(std::move(each[index]),
+                                                                         m_attributes[index], ends);
+        const double all = std::accumulate(people.values.begin(), people.values.end(), 0.0);
+        // Longer counts hold more of the rows, which is what clipping would cost.
+        const double mass =
+            std::inner_product(ends.begin(), ends.end(), people.values.begin(), 0.0);
+        std::size_t end = ends.size() - 1;
+        for (double beyond = 0; end > 0 && all > 8 * people.noise; --end) {
+            beyond += people.values[end] * ends[end];
+            if (beyond > clippedShare * mass)
+                break;
+        }
+        m_attributes[index].radius = ends[end];
+    }
+}
+
+double Survey::noiseShare(const Query& query) const {
+    return radiusShare(m_attributes, query.attributes, m_fitting.curator.plan().unit());
 }
 
 void Survey::addLevel(int variable, std::vector<std::uint16_t> groups, Attribute attribute) {
@@ -132,6 +164,7 @@ Candidate Survey::candidate(const Query& query, std::span<const double> chances,
                             double noise) const {
     Candidate result{&query, std::vector<float>(query.cells)};
     const double total = m_estimator.total();
+    noise *= noiseShare(query);
     for (std::size_t cell = 0; cell < chances.size(); ++cell)
         result.estimate[query.pooling[cell]] += static_cast<float>(total * chances[cell]);
     for (const float count : result.estimate)
@@ -155,6 +188,17 @@ void Survey::measure(Allowance allowance, const Query& query) {
     NoisyCounts noisy =
         m_fitting.curator.marginal(std::move(allowance), m_attributes, query.attributes);
     ++m_round;
+    if (noiseShare(query) < 1) {
+        // Clipping takes a few per cent of the mass, which the sum of the counts shows.
+        const double total = m_estimator.total();
+        const NoisyValue sum{std::accumulate(noisy.values.begin(), noisy.values.end(), 0.0),
+                             noisy.noise * noisy.noise * static_cast<double>(query.cells)};
+        const double mass = sum.combined({0.96 * total, std::pow(0.04 * total, 2)}).count;
+        const double scale = total / std::clamp(mass, total / 2, total);
+        for (double& count : noisy.values)
+            count *= scale;
+        noisy.noise *= scale;
+    }
     observe(query, std::move(noisy.values), std::vector(query.cells, noisy.noise));
 }
 
@@ -189,7 +233,22 @@ void Survey::refit(double effort, const Progress& progress) {
     m_estimator.fit({.steps = static_cast<int>(steps), .gain = gain}, progress);
 }
 
-std::unique_ptr<Model> Survey::finish(const Progress& progress) {
+double Survey::undoWeights(graphical::Field& field) const {
+    const std::vector<double>& rows = m_fitting.records.rowsPerWeight;
+    const std::size_t variable = m_bins.size() - 1;
+    const std::span<const double> chances = m_estimator.beliefs().term(variable);
+    const std::size_t offset = field.offsets()[variable];
+    double mean = 0;
+    for (std::size_t bin = 0; bin < chances.size(); ++bin) {
+        const double factor = m_bins[variable].meanOver(
+            bin, [&](double cell) { return rows[static_cast<std::size_t>(cell)]; });
+        field.logs[offset + bin] += std::log(factor);
+        mean += chances[bin] * factor;
+    }
+    return mean;
+}
+
+std::unique_ptr<Model> Survey::finish(Domain domain, const Progress& progress) {
     constexpr int passes = 3;
     for (int pass = 0; pass < passes; ++pass) {
         progress.report(phrase("Fitting the model"), static_cast<double>(pass) / passes);
@@ -197,8 +256,12 @@ std::unique_ptr<Model> Survey::finish(const Progress& progress) {
             m_estimator.adaptPriors();
         refit(1, progress);
     }
-    return std::make_unique<MarginalModel>(m_fitting.domain, std::move(m_bins), m_estimator.field(),
-                                           std::move(m_readings));
+    graphical::Field field = m_estimator.fitted();
+    const std::size_t classes = m_fitting.records.rowsPerWeight.size();
+    if (classes > 0)
+        domain.records = std::round(domain.records * undoWeights(field));
+    return std::make_unique<MarginalModel>(std::move(domain), classes, std::move(m_bins),
+                                           std::move(field), std::move(m_readings));
 }
 
 } // namespace understudy::marginals

@@ -36,7 +36,13 @@ struct Offer {
 /// model fitted to them. It begins with the columns' histograms.
 class Survey {
 public:
-    Survey(const Fitting& fitting, std::vector<Bins> bins);
+    /// The model's cliques may have `mostCells`, of which the rules take up to half.
+    Survey(const Fitting& fitting, std::vector<Bins> bins, double mostCells);
+
+    /// Where people have several rows, finds how far their counts can be clipped in L2.
+    void chooseRadii(Allowance allowance);
+    /// The factor by which that lowers the noise of a query.
+    double noiseShare(const Query& query) const;
 
     /// The variables with more than one bin, since only those can be linked.
     const graphical::Scope& variables() const { return m_variables; }
@@ -56,8 +62,8 @@ public:
     /// Fits the model again. An `effort` below 1 stops sooner, which will do between rounds.
     void refit(double effort, const Progress& progress);
 
-    /// Fits with full effort and gives up the model.
-    std::unique_ptr<Model> finish(const Progress& progress);
+    /// Fits with full effort and gives up the model, which draws records of `domain`.
+    std::unique_ptr<Model> finish(Domain domain, const Progress& progress);
 
 private:
     /// A variable as an attribute sees it.
@@ -69,6 +75,9 @@ private:
 
     void addLevel(int variable, std::vector<std::uint16_t> groups, Attribute attribute);
     void addCoarseLevel(int variable);
+    /// Gives weighed rows their full share of the field, and returns how many there are for each
+    /// unit of weight.
+    double undoWeights(graphical::Field& field) const;
     void observe(const Query& query, std::vector<double> counts, std::vector<double> noise);
 
     const Fitting& m_fitting;

@@ -1,6 +1,8 @@
 #include "core/methods/marginals/workload.h"
 
+#include "core/data/rules/rules.h"
 #include "core/features/bins.h"
+#include "core/methods/marginals/marginal_model.h"
 
 #include <algorithm>
 
@@ -14,17 +16,22 @@ constexpr double tiedWeight = 3;
 
 } // namespace
 
-Workload::Workload(const Domain& domain, const QStringList& important) {
+Workload::Workload(const Domain& domain, QStringList important) {
+    important << sizeColumn(1).name;
     QStringList names;
     for (const std::size_t column : modelledColumns(domain)) {
         names << domain.columns[column].name;
-        m_weights.push_back(column == domain.label             ? labelWeight
-                            : important.contains(names.last()) ? importantWeight
-                                                               : 1);
+        const std::vector<Column>& written = (domain.written ? *domain.written : domain).columns;
+        const bool isImportant =
+            important.contains(names.last()) ||
+            (column < written.size() && important.contains(written[column].name));
+        m_weights.push_back(column == domain.label ? labelWeight
+                            : isImportant          ? importantWeight
+                                                   : 1);
     }
     for (const Rule& rule : domain.rules) {
         graphical::Scope tied;
-        for (const QString& name : rule.columns) {
+        for (const QString& name : columnsOf(rule)) {
             if (names.contains(name))
                 tied = graphical::with(std::move(tied), static_cast<int>(names.indexOf(name)));
         }

@@ -9,7 +9,7 @@ namespace understudy::marginals {
 class Workload {
 public:
     /// Names in `important` that are not modelled are ignored.
-    Workload(const Domain& domain, const QStringList& important);
+    Workload(const Domain& domain, QStringList important);
 
     /// At least 1: more with the label, with an important column, or for columns tied by a rule.
     double weight(const graphical::Scope& scope) const;

@@ -132,11 +132,14 @@ public:
         // The sampled step's ε adds plainly to the pool's, so the pool gets what it needs and no
         // more: a little for the scaling, and the rest for whatever the schema leaves open.
         double pooled = 0.04;
-        for (const PlanStep& step : planDiscovery(outline, setting.declarations))
+        Declarations declarations = setting.declarations;
+        declarations.keepsColumnsWhole = true;
+        for (const PlanStep& step : planDiscovery(outline, declarations))
             pooled += 0.7 * step.share;
         return {.steps = {{scalingStep, 1}, {gradientStep, 1 - pooled, PlanStep::Kind::Sampled}},
                 .sideOptions = {"public"},
-                .discoveryGain = 6};
+                .discoveryGain = 6,
+                .predicts = true};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {

@@ -53,8 +53,7 @@ void Estimator::addTerm(const Scope& scope) {
     m_reshaped = true;
 }
 
-void Estimator::observe(Observation observation) {
-    const Scope& scope = observation.scope;
+std::size_t Estimator::termOf(const Scope& scope) {
     const std::size_t term = std::ranges::find(m_field.terms, scope) - m_field.terms.begin();
     if (term == m_terms.size())
         addTerm(scope);
@@ -67,7 +66,32 @@ void Estimator::observe(Observation observation) {
         }
         m_field.tree = std::move(tree);
     }
+    return term;
+}
 
+void Estimator::forbid(const Scope& scope, const std::vector<bool>& cells) {
+    const std::size_t term = termOf(scope);
+    for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+        if (cells[cell])
+            m_forbidden.push_back(m_offsets[term] + cell);
+    }
+}
+
+std::vector<double> Estimator::withBarriers(std::span<const double> logs) const {
+    // It is finite, so that rules which leave no cell at all still leave a distribution.
+    constexpr double barrier = 25;
+    std::vector<double> all(logs.begin(), logs.end());
+    for (const std::size_t place : m_forbidden)
+        all[place] -= barrier;
+    return all;
+}
+
+Field Estimator::fitted() const {
+    return {m_field.tree, m_field.terms, withBarriers(m_field.logs)};
+}
+
+void Estimator::observe(Observation observation) {
+    const std::size_t term = termOf(observation.scope);
     if (observation.pooling.empty()) {
         observation.pooling.resize(observation.counts.size());
         std::iota(observation.pooling.begin(), observation.pooling.end(), 0);
@@ -94,7 +118,7 @@ const Beliefs& Estimator::beliefs() const {
 }
 
 double Estimator::evaluate(std::span<const double> logs, std::span<double> gradient) {
-    if (!m_beliefs || !m_beliefs->calibrate(logs))
+    if (!m_beliefs || !m_beliefs->calibrate(withBarriers(logs)))
         return std::numeric_limits<double>::infinity();
     std::ranges::fill(gradient, 0);
     const double records = total();
@@ -195,6 +219,8 @@ Minimum Estimator::fit(const Stopping& stopping, const Progress& progress) {
 void Estimator::adaptPriors() {
     expect(!m_reshaped, "a fit before the priors adapt");
     for (std::size_t term = m_variables.size(); term < m_terms.size(); ++term) {
+        if (m_terms[term].observations.empty())
+            continue;
         const std::vector<double> own = information(term, false);
         std::size_t counts = 1;
         for (const Observation& observation : m_terms[term].observations)

@@ -28,12 +28,16 @@ public:
     /// Adds the observation, and grows the tree to hold it. For a pair, the tree grows by at most
     /// the smaller of its two JunctionTree::linkCosts().
     void observe(Observation observation);
+    /// Gives the marked cells of a scope next to no chance, and grows the tree to hold it.
+    void forbid(const Scope& scope, const std::vector<bool>& cells);
     /// The loss is half a χ², so a gain of 1 is about what chance would give.
     Minimum fit(const Stopping& stopping, const Progress& progress = {});
     /// Lets each prior learn from the last fit, for the next one.
     void adaptPriors();
 
+    /// Its logs lack what forbid() adds.
     const Field& field() const { return m_field; }
+    Field fitted() const;
     /// The number of records, from the sums of all observations.
     double total() const;
     /// Those of the last fit.
@@ -46,6 +50,9 @@ private:
     };
 
     void addTerm(const Scope& scope);
+    /// Finds or adds the scope's term, in a tree that holds it.
+    std::size_t termOf(const Scope& scope);
+    std::vector<double> withBarriers(std::span<const double> logs) const;
     double evaluate(std::span<const double> logs, std::span<double> gradient);
     std::vector<double> information(std::size_t term, bool hopeful) const;
     void curvature(std::span<double> diagonal) const;
@@ -54,6 +61,7 @@ private:
     Field m_field;
     std::vector<Term> m_terms;
     std::vector<std::size_t> m_offsets{0};
+    std::vector<std::size_t> m_forbidden; ///< Places in the logs.
     std::optional<Beliefs> m_beliefs;
     bool m_reshaped = true;
     double m_weightedTotals = 0;

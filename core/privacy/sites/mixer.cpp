@@ -170,6 +170,7 @@ Mixer::Mixer(Curator& curator, const PerRecord<int>& groups, std::size_t groupCo
 
 NoisyCounts Mixer::sizes(Allowance allowance) {
     Curator::State& state = *m_curator.m_state;
+    expect(!state.weighsRows, "whole rows for mixing");
     std::vector<std::int64_t> totals;
     totals.reserve(m_members.size());
     for (const std::vector<Member>& members : m_members)

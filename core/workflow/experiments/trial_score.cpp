@@ -1,5 +1,6 @@
 #include "core/workflow/experiments/trial_score.h"
 
+#include "core/data/layout/table_layout.h"
 #include "core/data/row_encoding.h"
 #include "core/encoders/codes.h"
 #include "core/methods/train/classifier.h"
@@ -253,14 +254,16 @@ double scoreTrial(const Model& model, Curator& curator, Allowance allowance,
                   const PrivateRecords& real, double records, const Progress& progress) {
     if (const auto* classifier = dynamic_cast<const training::Classifier*>(&model))
         return classifier->countCorrect(curator, std::move(allowance), real) / records;
-    const Domain& domain = model.domain();
+    const Domain domain = modelledDomain(model.domain());
     PrivateRecords coded = real;
     if (!domain.encoder.isEmpty())
         coded.features = encodePrivately(curator, *codecOf(domain), real.pixels);
     const std::size_t count =
         std::clamp<std::size_t>(mostSampleValues / (Vectors(domain, coded).width() + 1), 200,
                                 model.decodesSlowly() ? 500 : mostSamples);
-    const Records samples = drawRecords(model, count, {}, curator.random(), progress);
+    Records samples = drawRecords(model, count, {}, curator.random(), progress);
+    if (domain.written)
+        samples = TableLayout(*domain.written).split(samples);
     if (hasClasses(domain))
         return countCorrect(domain, samples, curator, std::move(allowance), coded, progress) /
                records;

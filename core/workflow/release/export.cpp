@@ -72,7 +72,7 @@ private:
     bool m_settled = false;
 };
 
-void writeData(const Run& run, const ExportRequest& request, const Selection& selection,
+void writeData(const Run& run, const ExportRequest& request, std::vector<Selection> selections,
                PendingReport& report, const Progress& progress, Exported& exported) {
     const Domain& domain = run.model->domain();
     const auto seed = request.seed ? request.seed : run.statement.request.seed;
@@ -83,10 +83,10 @@ void writeData(const Run& run, const ExportRequest& request, const Selection& se
     exported.rows = request.rows.value_or(std::llround(std::min(domain.records, mostDefaultRows)));
     const auto total = static_cast<double>(exported.rows);
     double drawn = 0;
+    RecordDrawer drawer(*run.model, std::move(selections));
     const auto draw = [&](std::size_t count) {
         const double before = std::exchange(drawn, drawn + static_cast<double>(count));
-        Records records = drawRecords(*run.model, count, selection, random,
-                                      progress.part(before / total, drawn / total));
+        Records records = drawer.draw(count, random, progress.part(before / total, drawn / total));
         if (drawn >= total)
             report.write();
         return records;
@@ -145,6 +145,10 @@ void checkExport(const ExportRequest& request, DataKind kind) {
 Exported exportRun(const Run& given, const ExportRequest& request, const Progress& progress) {
     Run run = given;
     const Selection selection = parseSelection(run.model->domain(), request.where);
+    const std::vector<Selection> selections =
+        request.balance.isEmpty()
+            ? std::vector{selection}
+            : selectionsByValue(run.model->domain(), selection, request.balance);
     if (!run.statement.practice)
         restateTotal(run.statement, Ledger());
     Exported exported{.statement = run.statement};
@@ -158,7 +162,7 @@ Exported exportRun(const Run& given, const ExportRequest& request, const Progres
                                                      ? QByteArray()
                                                      : reportBytes(run, request));
         if (!request.dataFile.isEmpty())
-            writeData(run, request, selection, report, progress, exported);
+            writeData(run, request, selections, report, progress, exported);
         report.settle();
     } catch (...) {
         const Error error = currentError();

@@ -12,6 +12,7 @@ struct ExportRequest {
     QString reportFile;              ///< .html or .json.
     std::optional<std::size_t> rows; ///< Empty for the noisy number of real records.
     QStringList where;               ///< See parseSelection().
+    QString balance; ///< A column whose values get equally many rows; see selectionsByValue().
     /// For drawing the rows, which needs no secret. Empty takes the run's seed, or else a fresh
     /// one.
     std::optional<std::uint64_t> seed;

@@ -3,6 +3,7 @@
 #include "core/workflow/release/report.h"
 
 #include "core/base/phrase.h"
+#include "core/data/rules/rules.h"
 #include "core/data/schema_json.h"
 #include "core/discovery/row_limit.h"
 #include "core/privacy/accounting/interpretation.h"
@@ -30,12 +31,49 @@ QString neighbours(const Statement& statement) {
     }
     const QString rule =
         phrase("Two data sets are neighbours when one has all the records of a person whom the "
-               "other lacks. People are told apart by the column \"%1\". At most %2 of each "
-               "person's records were used, chosen at random, and none without an id.",
-               unit.personColumn, unit.maxRows);
+               "other lacks. People are told apart by the column \"%1\".",
+               unit.personColumn) +
+        ' ' +
+        (statement.rowsWeighed ? phrase("Each person's records together weighed at most as much as "
+                                        "%1, and none without an id was used.",
+                                        unit.maxRows)
+                               : phrase("At most %1 of each person's records were used, chosen at "
+                                        "random, and none without an id.",
+                                        unit.maxRows));
     return std::ranges::count(statement.steps, rowLimitStep().name, &StepCost::name) > 0
                ? rule + ' ' + phrase("That limit came from a noisy count.")
                : rule;
+}
+
+QStringList describeExpressions(const Schema& schema, const Domain& domain) {
+    constexpr qsizetype mostListed = 20;
+    QStringList facts;
+    if (!schema.keep.isEmpty())
+        facts << phrase("Only the records where %1 were used.", schema.keep);
+    for (const ColumnSpec& spec : schema.columns) {
+        if (!spec.formula.isEmpty())
+            facts << phrase("\"%1\" is worked out from each synthetic row as %2.", spec.name,
+                            spec.formula);
+        if (!spec.since.isEmpty())
+            facts << phrase("\"%1\" is modelled as its distance from \"%2\".", spec.name,
+                            spec.since);
+        for (const ValueGroup& group : spec.groups) {
+            const QString listed = group.values.mid(0, mostListed).join(", ") +
+                                   (group.values.size() > mostListed ? ", …" : "");
+            facts << phrase("\"%1\" has the group \"%2\": %3.", spec.name, group.name,
+                            group.expression + listed);
+        }
+    }
+    for (const Rule& rule : schema.rules) {
+        facts
+            << (std::ranges::count(domain.rules, rule) > 0
+                    ? phrase(
+                          "The data holder stated this rule, which every synthetic row obeys: %1.",
+                          describeRule(rule))
+                    : phrase("The data holder stated this rule, which the run did not apply: %1.",
+                             describeRule(rule)));
+    }
+    return facts;
 }
 
 QStringList publicFacts(const Run& run) {
@@ -78,9 +116,7 @@ QStringList publicFacts(const Run& run) {
     if (statement.request.testShare > 0)
         facts << phrase("That %1% of the data was set aside for testing, and not used.",
                         100 * statement.request.testShare);
-    if (!statement.request.schema.rules.empty())
-        facts << phrase("The schema's rules, which every synthetic row obeys.");
-    return facts;
+    return facts + describeExpressions(statement.request.schema, domain);
 }
 
 bool hasSampledStep(const Statement& statement) {

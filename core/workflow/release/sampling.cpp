@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/data/cells.h"
-#include "core/data/rules.h"
+#include "core/data/rules/rule_book.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,145 +14,116 @@ constexpr std::size_t largestRetry = 50'000;
 /// Drawing gives up when fewer than one record in this many is acceptable.
 constexpr std::size_t patience = 5'000;
 
-QString listed(const QStringList& names) {
-    constexpr qsizetype most = 20;
-    return names.mid(0, most).join(", ") + (names.size() > most ? ", …" : "");
-}
-
-int classOf(const Domain& domain, const QString& condition) {
-    const QString prefix = "label=";
-    QStringList names;
-    for (const ClassLabel& label : domain.classes)
-        names << label.name;
-    for (const bool byName : {true, false}) {
-        for (std::size_t i = 0; i < domain.classes.size(); ++i) {
-            const ClassLabel& label = domain.classes[i];
-            if (byName ? condition == prefix + label.name
-                       : label.value && condition == prefix + QString::number(*label.value))
-                return static_cast<int>(i);
-        }
-    }
-    throw badInput(phrase("The model has no class for \"%1\".", condition),
-                   names.isEmpty()
-                       ? phrase("It was made without labels, so leave the condition out.")
-                       : phrase("Write label=CLASS, with one of: %1.", listed(names)));
-}
-
-double cellOf(const Column& column, const Dialect& dialect, const QString& value) {
-    if (!column.isModelled())
-        throw badInput(phrase("The model knows nothing about the column \"%1\".", column.name),
-                       phrase("Choose another column."));
-    const CellCodec codec(column, dialect);
-    const double cell = codec.parse(value.toStdString());
-    if (std::isnan(cell)     ? column.nullable && (value.isEmpty() || value == column.missingMarker)
-        : column.isNumeric() ? cell >= column.min && cell <= column.max
-                             : codec.format(cell) == value.trimmed() ||
-                                   (!column.isOther(cell) && column.separator == 0))
-        return cell;
-    throw badInput(phrase("The column \"%1\" cannot be \"%2\" in this model.", column.name, value),
-                   column.isNumeric() ? phrase("Give a value from %1 to %2.",
-                                               codec.format(column.min), codec.format(column.max))
-                                      : phrase("Give one of: %1.", listed(column.values)));
-}
-
-Condition conditionOf(const Domain& domain, const QString& text) {
-    // A name may itself hold "=", so take the longest one that fits.
-    const Column* best = nullptr;
-    QStringList names;
-    for (const Column& column : domain.columns) {
-        names << column.name;
-        if (text.startsWith(column.name + '=') &&
-            (best == nullptr || column.name.size() > best->name.size()))
-            best = &column;
-    }
-    if (best == nullptr)
-        throw badInput(phrase("\"%1\" names no column of the model.", text),
-                       phrase("Write COLUMN=VALUE, with one of: %1.", listed(names)));
-    return {static_cast<std::size_t>(best - domain.columns.data()),
-            cellOf(*best, domain.dialect, text.mid(best->name.size() + 1))};
-}
-
-/// Up to `most` of the records that meet the selection and the rules.
-std::vector<std::size_t> acceptable(const Domain& domain, const Records& records,
-                                    const Selection& selection, std::size_t most) {
-    std::vector<bool> good =
-        domain.rules.empty() ? std::vector(records.size, true) : obeysRules(domain, records);
-    for (const auto& [column, wanted] : selection.conditions) {
-        const Column& facts = domain.columns[column];
-        const double tolerance = facts.isNumeric() ? resolution(facts) / 2 : 0;
-        for (std::size_t i = 0; i < records.size; ++i) {
-            const double cell = records.columns[column][i];
-            good[i] = good[i] && (std::isnan(wanted) ? std::isnan(cell)
-                                                     : std::abs(cell - wanted) <= tolerance);
-        }
-    }
-    const auto matches = [](const std::vector<int>& values, std::size_t i,
-                            std::optional<int> wanted) {
-        return !wanted || values.empty() || values[i] == *wanted;
+/// Clears the mark of each record that misses the selection.
+void unmarkUnselected(const Domain& domain, const Records& records, const Selection& selection,
+                      std::vector<char>& marks) {
+    const auto keepIf = [&](const auto& test) {
+        for (std::size_t row = 0; row < records.size; ++row)
+            marks[row] = marks[row] != 0 && test(row) ? 1 : 0;
     };
-    std::vector<std::size_t> kept;
-    for (std::size_t i = 0; i < records.size && kept.size() < most; ++i) {
-        if (good[i] && matches(records.labels, i, selection.label) &&
-            matches(records.clusters, i, selection.cluster))
-            kept.push_back(i);
+    for (const Condition& condition : selection.conditions) {
+        const Column& column = domain.columns[condition.column];
+        const double tolerance = column.isNumeric() ? resolution(column) / 2 : 0;
+        keepIf([&](std::size_t row) {
+            const double cell = records.columns[condition.column][row];
+            return std::isnan(condition.cell) ? std::isnan(cell)
+                                              : std::abs(cell - condition.cell) <= tolerance;
+        });
     }
-    return kept;
+    Workspace workspace;
+    for (const QString& text : selection.expressions) {
+        const BoundExpression condition(Expression(text), domain.columns,
+                                        domain.dialect.decimalMark);
+        keepIf([&](std::size_t row) { return condition.at(records, row, workspace).isTrue(); });
+    }
+    if (selection.label && !records.labels.empty())
+        keepIf([&](std::size_t row) { return records.labels[row] == selection.label; });
+    if (selection.cluster && !records.clusters.empty())
+        keepIf([&](std::size_t row) { return records.clusters[row] == selection.cluster; });
 }
 
 } // namespace
 
-Selection parseSelection(const Domain& domain, const QStringList& conditions) {
-    Selection selection;
-    for (const QString& text : conditions) {
-        bool repeated = selection.label.has_value();
-        if (domain.kind == DataKind::Table) {
-            const Condition condition = conditionOf(domain, text);
-            repeated =
-                std::any_of(selection.conditions.begin(), selection.conditions.end(),
-                            [&](const Condition& c) { return c.column == condition.column; });
-            selection.conditions.push_back(condition);
-        } else {
-            selection.label = classOf(domain, text);
+struct RecordDrawer::State {
+    const Model& model;
+    std::vector<Selection> selections;
+    RuleBook rules;
+    std::size_t drawnBefore = 0;
+
+    /// Up to `most` of the records that meet the selection and, once mended, the rules.
+    std::vector<std::size_t> acceptable(Records& records, const Selection& selection,
+                                        std::size_t most, Random& random) const {
+        std::vector<char> marks = rules.repair(records, random);
+        unmarkUnselected(model.domain(), records, selection, marks);
+        std::vector<std::size_t> kept;
+        for (std::size_t row = 0; row < records.size && kept.size() < most; ++row) {
+            if (marks[row] != 0)
+                kept.push_back(row);
         }
-        if (repeated)
-            throw badInput(phrase("\"%1\" is a second condition on the same column.", text),
-                           phrase("Give one value for each column."));
+        return kept;
     }
-    return selection;
+
+    Records draw(std::size_t count, const Selection& selection, Random& random,
+                 const Progress& progress) const {
+        Records result;
+        result.columns.resize(model.domain().columns.size());
+        const auto share = [count](std::size_t done) {
+            return std::min(1.0, static_cast<double>(done) / static_cast<double>(count));
+        };
+        for (std::size_t drawn = 0; result.size < count;) {
+            progress.checkpoint();
+            if (drawn > patience * (result.size + 20))
+                throw badInput(phrase("The model hardly ever draws a record that meets the "
+                                      "conditions and the rules."),
+                               phrase("Drop a condition, or loosen a rule."));
+            const std::size_t missing = count - result.size;
+            const std::size_t expected = missing * (drawn + 1) / (result.size + 1) * 11 / 10 + 16;
+            const std::size_t wanted =
+                drawn == result.size ? missing : std::min(expected, largestRetry);
+            const std::size_t batch = std::min(wanted, model.largestDraw().value_or(wanted));
+            Records records =
+                model.sampleWith(progress.part(share(result.size), share(result.size + batch)),
+                                 batch, selection, random);
+            expect(records.size == batch, "as many records as the model was asked for");
+            drawn += batch;
+            const std::vector<std::size_t> kept = acceptable(records, selection, missing, random);
+            if (kept.size() == count && batch == count)
+                return records;
+            if (result.size == 0)
+                result = records.select(kept);
+            else
+                result.append(records.select(kept));
+        }
+        return result;
+    }
+};
+
+RecordDrawer::RecordDrawer(const Model& model, std::vector<Selection> selections)
+    : m_state(
+          std::make_unique<State>(State{model, std::move(selections), RuleBook(model.domain())})) {}
+
+RecordDrawer::~RecordDrawer() = default;
+
+Records RecordDrawer::draw(std::size_t count, Random& random, const Progress& progress) {
+    const std::vector<Selection>& selections = m_state->selections;
+    const std::size_t ways = selections.size();
+    if (ways == 1)
+        return m_state->draw(count, selections.front(), random, progress);
+    // The selections take turns, across all draws.
+    const std::size_t first = std::exchange(m_state->drawnBefore, m_state->drawnBefore + count);
+    Records all;
+    for (std::size_t turn = 0; turn < std::min(count, ways); ++turn) {
+        const auto share = [&](std::size_t turns) { return static_cast<double>(turns) / ways; };
+        all.append(m_state->draw((count - turn + ways - 1) / ways,
+                                 selections[(first + turn) % ways], random,
+                                 progress.part(share(turn), share(turn + 1))));
+    }
+    return all.select(random.permutation(count));
 }
 
 Records drawRecords(const Model& model, std::size_t count, const Selection& selection,
                     Random& random, const Progress& progress) {
-    const Domain& domain = model.domain();
-    Records result;
-    result.columns.resize(domain.columns.size());
-    for (std::size_t drawn = 0; result.size < count;) {
-        progress.checkpoint();
-        if (drawn > patience * (result.size + 20))
-            throw badInput(phrase("The model hardly ever draws a record that meets the conditions "
-                                  "and the rules."),
-                           phrase("Drop a condition, or loosen a rule."));
-        const std::size_t missing = count - result.size;
-        const std::size_t expected = missing * (drawn + 1) / (result.size + 1) * 11 / 10 + 16;
-        const std::size_t wanted =
-            drawn == result.size ? missing : std::min(expected, largestRetry);
-        const std::size_t batch = std::min(wanted, model.largestDraw().value_or(wanted));
-        const auto share = [count](std::size_t done) {
-            return std::min(1.0, static_cast<double>(done) / static_cast<double>(count));
-        };
-        Records records =
-            model.sampleWith(progress.part(share(result.size), share(result.size + batch)), batch,
-                             selection, random);
-        expect(records.size == batch, "as many records as the model was asked for");
-        drawn += batch;
-        if (!domain.rules.empty())
-            repairRules(domain, records, random);
-        const std::vector<std::size_t> kept = acceptable(domain, records, selection, missing);
-        if (kept.size() == count && batch == count)
-            return records;
-        result.append(records.select(kept));
-    }
-    return result;
+    return RecordDrawer(model, {selection}).draw(count, random, progress);
 }
 
 } // namespace understudy

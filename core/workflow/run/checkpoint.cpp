@@ -96,7 +96,7 @@ void RunSegment::requireFit(const Source& source) const {
         QStringList names;
         for (const Column& column : domain.columns)
             names << column.name;
-        if (domain.kind != outline.kind || names != outline.columns)
+        if (domain.kind != outline.kind || names.mid(0, outline.columns.size()) != outline.columns)
             throw badInput(
                 phrase("%1 does not have the columns of the checkpoint's run.", source.name),
                 phrase("Give the data that the run began on, read in the same way."));

@@ -5,6 +5,7 @@
 #include "core/io/envelope.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
+#include "core/methods/written_model.h"
 #include "core/workflow/run/run_json.h"
 
 #include <QCborMap>
@@ -29,7 +30,7 @@ Run runFromBytes(const QByteArray& bytes) {
     Statement statement = statementFromJson(part("statement").toJsonObject());
     const Domain domain = domainFromJson(part("domain").toJsonObject());
     std::shared_ptr<const Model> model =
-        findMethod(statement.request.method).load(domain, part("state"));
+        loadModel(findMethod(statement.request.method), domain, part("state"));
     return {std::move(model), std::move(statement)};
 }
 

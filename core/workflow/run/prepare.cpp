@@ -6,6 +6,7 @@
 #include "core/workflow/sites/site_split.h"
 #include "core/workflow/sources/embedding.h"
 #include "core/workflow/sources/people.h"
+#include "core/workflow/sources/preparation.h"
 #include "core/workflow/sources/test_share.h"
 
 namespace understudy {
@@ -44,6 +45,21 @@ std::vector<PlanStep> joinSteps(std::vector<PlanStep> steps, const MethodPlan& m
         steps.push_back(std::move(step));
     }
     return steps;
+}
+
+/// For a model that reads each column from the data.
+Schema withoutDerivations(Schema schema, const Outline& outline) {
+    std::erase_if(schema.columns, [&](const ColumnSpec& spec) {
+        return !spec.formula.isEmpty() && !outline.columns.contains(spec.name);
+    });
+    for (ColumnSpec& spec : schema.columns)
+        spec.formula = spec.since = QString();
+    std::erase_if(schema.rules, [&](const Rule& rule) {
+        return rule.kind == Rule::Kind::Holds || std::ranges::any_of(rule.columns, [&](auto& name) {
+                   return !outline.columns.contains(name);
+               });
+    });
+    return schema;
 }
 
 /// `setting` with the classes and the image size that a run is likely to find. For forecasts only.
@@ -116,8 +132,14 @@ Prepared prepare(const Outline& outline, const Request& request) {
                     .options = Options(info.options, request.options),
                     .sites = complete.sites.count};
     setting.budget = siteBudget(complete, method, setting);
-    std::vector<PlanStep> discovery = planDiscovery(outline, setting.declarations, request.unit);
+    (void)questionsOf(outline, setting.declarations);
     const MethodPlan own = method.plan(setting);
+    setting.declarations.weighsRows = own.weighsRows;
+    if (own.predicts) {
+        setting.declarations.keepsColumnsWhole = true;
+        setting.declarations.schema = withoutDerivations(request.schema, outline);
+    }
+    std::vector<PlanStep> discovery = planDiscovery(outline, setting.declarations, request.unit);
 
     complete.method = info.name;
     complete.options = setting.options.values();
@@ -136,12 +158,14 @@ void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& prog
 }
 
 HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
-    const Plan plan = withLikelyRowLimit(*source.data, prepared.plan);
+    const std::shared_ptr<const Dataset> data = preparedData(source.data, prepared.request.schema);
+    const Plan plan =
+        withLikelyRowLimit(*data, prepared.plan, prepared.setting.declarations.weighsRows);
     const Unit& unit = plan.unit();
-    std::size_t records = source.data->size;
+    std::size_t records = data->size;
     if (unit.isPerson()) {
         const TextColumn person =
-            personIds(source.data->columns[prepared.setting.outline.column(unit.personColumn)]);
+            personIds(data->columns[prepared.setting.outline.column(unit.personColumn)]);
         std::vector<int> rows(person.distinct());
         records = 0;
         for (const std::uint32_t code : person.codes)
@@ -150,7 +174,7 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
     // The other sites' files are not open yet, and are taken to be as large.
     records *= prepared.request.sites.files.size() + 1;
     Forecast expected =
-        prepared.method->forecast(asHolderSees(*source.data, prepared.setting), plan,
+        prepared.method->forecast(asHolderSees(*data, prepared.setting), plan,
                                   std::max(1.0, records * (1 - prepared.request.testShare)));
     expected.summary =
         (expected.summary + ' ' + describeInherited(inheritedCost(prepared.sideInputs))).trimmed();

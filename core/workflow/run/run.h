@@ -56,6 +56,7 @@ struct Statement {
     bool practice = false; ///< The data was public, so the output is not a private release.
     /// The name of private data is for the holder's screen, and enters no model or report.
     QString dataName;
+    bool rowsWeighed = false; ///< People with more rows than the limit kept them, with less weight.
     bool shapeDeclared = false; ///< The images' size was public, and not found by a noisy vote.
     QString time;               ///< ISO 8601, in UTC; empty for a seeded run.
     QString version;

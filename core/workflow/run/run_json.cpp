@@ -177,6 +177,8 @@ QJsonObject statementToJson(const Statement& whole) {
         json["run_id"] = statement.runId;
     if (statement.request.unit.hasOpenLimit())
         json["chosen_max_rows"] = statement.guarantee.unit.maxRows;
+    if (statement.rowsWeighed)
+        json["rows_weighed"] = true;
     if (!statement.sideInputs.empty())
         json["side_inputs"] = sideInputsToJson(statement.sideInputs);
     return json;
@@ -200,6 +202,7 @@ Statement statementFromJson(const QJsonObject& json) {
                         .holderLooked = json["holder_looked"].toBool(),
                         .onceMarkedPractice = json["once_marked_practice"].toBool()};
     const Unit& unit = statement.request.unit;
+    statement.rowsWeighed = json["rows_weighed"].toBool();
     statement.guarantee.unit = {unit.personColumn, json["chosen_max_rows"].toInt(unit.maxRows)};
     if (json["total_is_per_person"].toBool())
         statement.total.unit = {unit.personColumn};

@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/plugins.h"
 #include "core/base/version.h"
+#include "core/data/layout/table_layout.h"
+#include "core/methods/written_model.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/sites/sites.h"
 #include "core/workflow/sources/test_share.h"
@@ -95,10 +97,12 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
         continuation = prepared.segment->follow(
             {.budget = prepared.request.budget, .unit = curator.plan().unit()}, {found.domain},
             found.warnings, [&] { return stepCosts(curator); });
-    run.model = prepared.method->fit({curator, found.domain, found.records, prepared.setting,
-                                      progress, show ? show : ViewCallback([](const View&) {}),
+    const Domain modelled = modelledDomain(found.domain);
+    run.model = prepared.method->fit({curator, modelled, found.records, prepared.setting, progress,
+                                      show ? show : ViewCallback([](const View&) {}),
                                       [&](const QString& text) { statement.warnings << text; },
                                       continuation});
+    run.model = asWritten(found.domain, run.model);
     statement.steps = stepCosts(curator);
     return run;
 }
@@ -111,6 +115,8 @@ Statement beginStatement(const Source& source, const Prepared& prepared, const P
                         .accounting = plan.accounting(),
                         .practice = source.practice,
                         .dataName = source.name,
+                        .rowsWeighed = prepared.setting.declarations.weighsRows &&
+                                       prepared.request.unit.hasOpenLimit(),
                         .shapeDeclared = prepared.setting.outline.shape.has_value(),
                         .version = version()};
     stateSideInputs(statement, prepared.sideInputs);

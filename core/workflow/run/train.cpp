@@ -10,6 +10,7 @@
 #include "core/training/illustrations.h"
 #include "core/workflow/experiments/evaluation_typing.h"
 #include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/preparation.h"
 #include "core/workflow/sources/test_share.h"
 
 #include <QJsonObject>
@@ -234,6 +235,11 @@ void applyTrained(const Run& run, const std::shared_ptr<const Dataset>& data, co
                        phrase("End the file's name in .csv."));
     checkWritable(path, inputs);
     requireReadable(domain, *data);
+    // Every record gets a prediction, and the model knows cells by their groups.
+    Schema groups{run.statement.request.schema.columns};
+    std::erase_if(groups.columns,
+                  [&](const ColumnSpec& spec) { return !data->columnNamed(spec.name); });
+    const std::shared_ptr<const Dataset> grouped = preparedData(data, groups);
 
     const Column* label = domain.label ? &domain.columns[*domain.label] : nullptr;
     QStringList names = target.names();
@@ -245,7 +251,7 @@ void applyTrained(const Run& run, const std::shared_ptr<const Dataset>& data, co
     text += '\n';
     OutputFile file(path);
     std::size_t record = 0;
-    forEachBatch(classifier, data, progress, [&](const Matrix& batch) {
+    forEachBatch(classifier, grouped, progress, [&](const Matrix& batch) {
         const Matrix chances = classifier.predict(batch);
         for (std::size_t i = 0; i < chances.rows(); ++i) {
             const std::span<const float> row = chances.row(i);

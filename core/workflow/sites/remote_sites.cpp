@@ -84,6 +84,8 @@ QString schemaText(const Schema& schema) {
     }
     if (!schema.rules.empty())
         columns << phrase("%1 rule(s)", schema.rules.size());
+    if (!schema.keep.isEmpty())
+        columns << phrase("only the records where %1", schema.keep);
     return columns.isEmpty() ? phrase("Nothing. Each site finds types, bounds and categories with "
                                       "noise, out of its ε.")
                              : columns.join("; ") + '.';

@@ -5,6 +5,7 @@
 #include "core/data/cells.h"
 #include "core/evaluate/fidelity.h"
 #include "core/numeric/transport.h"
+#include "core/workflow/sources/preparation.h"
 
 #include <algorithm>
 
@@ -84,8 +85,9 @@ bool fitsDomain(const Dataset& data, const Domain& domain) {
     if (data.kind != domain.kind)
         return false;
     if (data.kind == DataKind::Table)
-        return std::ranges::equal(data.columns, domain.columns, {}, &TextColumn::name,
-                                  &Column::name);
+        return data.columns.size() <= domain.columns.size() &&
+               std::ranges::equal(data.columns, std::span(domain.columns).first(data.columns.size()),
+                                  {}, &TextColumn::name, &Column::name);
     return data.shape.value_or(domain.shape) == domain.shape &&
            data.features.cols() == domain.dimension;
 }
@@ -105,7 +107,7 @@ HolderOnly<Records> realRecords(const Dataset& data, const Domain& domain, std::
         std::vector<double>& cells = records.columns.emplace_back();
         const CellCodec codec(domain.columns[index], domain.dialect);
         for (std::size_t row = 0; domain.columns[index].isModelled() && row < some.size; ++row)
-            cells.push_back(codec.parse(some.columns[index].cell(row)));
+            cells.push_back(index < some.columns.size() ? codec.parse(some.columns[index].cell(row)) : std::nan(""));
     }
     return HolderOnly(std::move(records));
 }
@@ -118,7 +120,7 @@ HolderOnly<RoundsCompared> compareRounds(const Source& source, const Run& run, c
                        phrase("Open the data that the run was made from."));
     const bool isTable = model.domain().kind == DataKind::Table;
     const Records real =
-        realRecords(*source.data, model.domain(), 2 * (isTable ? tableSize : cloudSize))
+        realRecords(*preparedData(source.data, run.statement.request.schema), model.domain(), 2 * (isTable ? tableSize : cloudSize))
             .showToHolder();
     RoundsCompared compared{errorByRound(model, real, progress),
                             model.project(slice(real, 0, tableSize))};

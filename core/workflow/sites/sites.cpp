@@ -1,3 +1,5 @@
+#include "core/data/layout/table_layout.h"
+#include "core/methods/written_model.h"
 #include "core/workflow/sites/sites.h"
 
 #include "core/workflow/run/checkpoint.h"
@@ -135,8 +137,9 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
             {.budget = request.budget, .unit = plan.unit()}, std::move(domains),
             aggregator.warnings(), [&] { return costliestSteps(aggregator, prepared.plan); });
     }
+    const Domain modelled = modelledDomain(aggregator.domain());
     std::shared_ptr<const Model> model = method.coordinate(
-        {aggregator, aggregator.domain(), prepared.setting, plan, random,
+        {aggregator, modelled, prepared.setting, plan, random,
          progress.part(meetingProgress, 1), show ? show : ViewCallback([](const View&) {}),
          [&](const QString& text) { statement.warnings << text; },
          [&](const Observer& observer) { sites.observers.push_back(observer); }, continuation});
@@ -166,7 +169,7 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
             "If nobody has records at two sites, declare that for a better result.",
             each);
     }
-    return {std::move(model), std::move(statement)};
+    return {asWritten(aggregator.domain(), std::move(model)), std::move(statement)};
 }
 
 /// A study whose sites are all in this process. They still share nothing but messages.
@@ -309,7 +312,7 @@ Application applicationOfSite(const Source& source, const Study& study, std::siz
 std::unique_ptr<Site> joinStudy(Admission& admission, const Study& study, const Identity& identity,
                                 const Progress& progress) {
     const Prepared common = planStudy(study);
-    return seat(study, identity, common, admission.applications().front().source.data,
+    return seat(study, identity, common, keptData(admission.applications().front().source, common.request),
                 std::move(admission.charge().front().clearances.front()), progress);
 }
 

@@ -5,54 +5,18 @@
 #include "core/data/cells.h"
 #include "core/data/id_pattern.h"
 #include "core/data/person_ids.h"
-#include "core/data/rules.h"
 #include "core/data/spelling.h"
 #include "core/discovery/stages.h"
 #include "core/workflow/run/synthesize.h"
 #include "core/workflow/sources/inspect_column.h"
+#include "core/workflow/sources/inspect_rules.h"
+#include "core/workflow/sources/preparation.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace understudy {
 namespace {
-
-std::vector<Column> columnsOf(const Inspection& inspection) {
-    std::vector<Column> columns;
-    columns.reserve(inspection.columns.size());
-    for (const ColumnProfile& profile : inspection.columns)
-        columns.push_back(profile.column);
-    return columns;
-}
-
-std::size_t countBreaks(const Dataset& data, const Rule& rule, const std::vector<Column>& columns) {
-    Domain domain{.rules = {rule}};
-    Records records{.size = data.size};
-    for (const QString& name : rule.columns) {
-        const std::size_t index = data.outline().column(name);
-        const TextColumn& text = data.columns[index];
-        const CellCodec codec(domain.columns.emplace_back(columns[index]), data.dialect);
-        std::vector<double> parsed(text.distinct());
-        for (std::size_t code = 0; code < parsed.size(); ++code)
-            parsed[code] = codec.parse(text.text(code));
-        std::vector<double>& cells = records.columns.emplace_back(data.size);
-        std::ranges::transform(text.codes, cells.begin(), [&](auto code) { return parsed[code]; });
-    }
-    const std::vector<bool> obeys = obeysRules(domain, records);
-    return static_cast<std::size_t>(std::count(obeys.begin(), obeys.end(), false));
-}
-
-void inspectRules(const Dataset& data, const std::vector<Rule>& rules, Inspection& inspection) {
-    const std::vector<Column> columns = columnsOf(inspection);
-    for (const Rule& rule : rules) {
-        const std::size_t breaks = ruleFits(rule, columns) ? countBreaks(data, rule, columns) : 0;
-        inspection.ruleBreaks.push_back(breaks);
-        if (breaks > 0)
-            inspection.warnings << phrase("%1 of the %2 real records break the rule \"%3\". No "
-                                          "synthetic record will.",
-                                          breaks, data.size, describeRule(rule));
-    }
-}
 
 void inspectPeople(const Dataset& data, const Unit& unit, Inspection& inspection) {
     const TextColumn person = personIds(data.columns[data.outline().column(unit.personColumn)]);
@@ -75,9 +39,9 @@ void inspectPeople(const Dataset& data, const Unit& unit, Inspection& inspection
                                       inspection.recordsWithoutPerson, unit.personColumn);
 }
 
-Plan planOf(const Outline& outline, const Request& request) {
+Prepared likelyRun(const Outline& outline, const Request& request) {
     try {
-        return prepare(outline, request).plan;
+        return prepare(outline, request);
     } catch (const Error& error) {
         if (error.kind() != Error::Kind::BadInput)
             throw;
@@ -86,7 +50,7 @@ Plan planOf(const Outline& outline, const Request& request) {
                         .schema = request.schema,
                         .label = request.label,
                         .unit = request.unit};
-    return prepare(outline, plain).plan;
+    return prepare(outline, plain);
 }
 
 void refuseTooFewIds(const Column& column, std::size_t records) {
@@ -114,31 +78,17 @@ void refuseAmbiguity(const ColumnProfile& profile, const Source& source) {
                        phrase("State the file's decimal mark, or write all its numbers with one."));
 }
 
-void refuseUnfitRules(const Request& request, const Inspection& inspection) {
-    const std::vector<Column> columns = columnsOf(inspection);
-    for (const Rule& rule : request.schema.rules) {
-        bool fits = ruleFits(rule, columns);
-        for (const ColumnProfile& profile : inspection.columns) {
-            if (rule.kind == Rule::Kind::AtMost && rule.columns.contains(profile.column.name) &&
-                !profile.typeDeclared)
-                fits = fits && 2 * profile.unreadable <= inspection.records - profile.missing;
-        }
-        if (!fits)
-            throw badInput(phrase("The rule \"%1\" compares columns that are not both numbers or "
-                                  "both dates.",
-                                  describeRule(rule)),
-                           phrase("Correct the rule, or declare the columns' types."));
-    }
-}
-
 } // namespace
 
 HolderOnly<Inspection> inspect(const Source& source, const Request& request,
                                const Progress& progress) {
-    const Dataset& data = *source.data;
-    const std::vector<Question> questions = questionsOf(data.outline(), request.declarations());
+    const std::vector<Question> questions =
+        questionsOf(source.data->outline(), request.declarations());
+    const std::shared_ptr<const Dataset> prepared = preparedData(source.data, request.schema);
+    const Dataset& data = *prepared;
     Inspection inspection{.records = data.size,
-                          .columns = std::vector<ColumnProfile>(questions.size())};
+                          .columns = std::vector<ColumnProfile>(questions.size()),
+                          .recordsFiltered = source.data->size - data.size};
     progress.report(phrase("Looking at the columns"), 0);
     parallelFor(questions.size(), [&](std::size_t index, int) {
         progress.checkpoint();
@@ -150,21 +100,36 @@ HolderOnly<Inspection> inspect(const Source& source, const Request& request,
         }
     });
     if (!request.unit.isPerson() && !request.rowsAreUnit && !source.practice)
-        inspection.repeatedPeople = findRepeatedPeople(data, progress).showToHolder();
+        inspection.repeatedPeople = findRepeatedPeople(*source.data, progress).showToHolder();
     if (inspection.repeatedPeople)
         inspection.warnings << inspection.repeatedPeople->sign;
     for (const ColumnProfile& profile : inspection.columns)
         inspection.warnings << profile.warnings;
-    inspectRules(data, request.schema.rules, inspection);
-    if (request.unit.isPerson())
-        inspectPeople(data, likelyPlan(data, request).unit(), inspection);
+    if (inspection.recordsFiltered > 0)
+        inspection.warnings << phrase("The filter leaves out %1 of the %2 records.",
+                                      inspection.recordsFiltered, source.data->size);
+    inspectRules(prepared, request.schema, inspection);
+    if (request.unit.isPerson()) {
+        Unit unit = likelyPlan(data, request).unit();
+        if (request.unit.hasOpenLimit() &&
+            likelyRun(data.outline(), request).setting.declarations.weighsRows)
+            unit.maxRows *= Curator::mostWeighed;
+        inspectPeople(data, unit, inspection);
+    }
     return HolderOnly(std::move(inspection));
 }
 
-ColumnFacts factsOf(const ColumnSpec& spec) {
+ColumnFacts factsOf(const ColumnSpec& declared) {
+    if (!declared.formula.isEmpty())
+        return {{phrase("formula")}, {}};
+    const ColumnSpec spec = asGrouped(declared);
     ColumnFacts facts;
-    const auto add = [&](bool declared, const QString& fact) {
-        (declared ? facts.declared : facts.open) << fact;
+    if (!declared.groups.empty())
+        facts.declared << phrase("groups");
+    if (!declared.since.isEmpty())
+        facts.declared << phrase("start");
+    const auto add = [&](bool isDeclared, const QString& fact) {
+        (isDeclared ? facts.declared : facts.open) << fact;
     };
     const Column column = declaredColumn(spec);
     const bool typed = spec.type || spec.values;
@@ -187,7 +152,8 @@ ColumnFacts factsOf(const ColumnSpec& spec) {
 }
 
 Plan likelyPlan(const Dataset& data, const Request& request) {
-    return withLikelyRowLimit(data, planOf(data.outline(), request));
+    const Prepared run = likelyRun(data.outline(), request);
+    return withLikelyRowLimit(data, run.plan, run.setting.declarations.weighsRows);
 }
 
 HolderOnly<QStringList> preflight(const Source& source, const Request& request,
@@ -201,8 +167,8 @@ HolderOnly<QStringList> preflight(const Source& source, const Request& request,
             refuseAmbiguity(profile, source);
             refuseTooFewIds(profile.column, inspection.records);
         }
-        refuseUnfitRules(request, inspection);
     }
+    refuseUnfitRules(source, request.schema, inspection);
     if (request.unit.isPerson() && inspection.people == 0 && inspection.records > 0)
         throw badInput(phrase("The person column \"%1\" is empty.", request.unit.personColumn),
                        phrase("Choose the column that identifies people."));

@@ -45,9 +45,10 @@ struct ColumnProfile {
 };
 
 struct Inspection {
-    std::size_t records = 0;
+    std::size_t records = 0; ///< That the filter keeps. All else here is about them, as grouped.
     /// Each of a table's columns, or what came with images or vectors, in the outline's order.
     std::vector<ColumnProfile> columns;
+    std::size_t recordsFiltered = 0; ///< Those that it leaves out.
     /// For each of the schema's rules, the real records that break it.
     std::vector<std::size_t> ruleBreaks;
 
@@ -75,7 +76,7 @@ struct ColumnFacts {
     QStringList declared;
     QStringList open;
 };
-ColumnFacts factsOf(const ColumnSpec& spec);
+ColumnFacts factsOf(const ColumnSpec& declared);
 
 /// The plan that a run of this request is likely to have, with its limit on each person's rows. A
 /// request whose options are not settled yet gets that of the recommended method.

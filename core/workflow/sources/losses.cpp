@@ -6,6 +6,7 @@
 #include "core/data/spelling.h"
 #include "core/discovery/stages.h"
 #include "core/workflow/sources/inspect_column.h"
+#include "core/workflow/sources/preparation.h"
 
 #include <algorithm>
 #include <cmath>
@@ -67,6 +68,8 @@ std::vector<Loss> lossByColumn(const Dataset& data, const Domain& domain,
             lossOf(data.columns[*classes], Loss::Kind::Values,
                    [&](std::string_view cell) { return classIndex(cell, domain.classes) < 0; });
     parallelFor(domain.columns.size(), [&](std::size_t j, int) {
+        if (!domain.columns[j].formula.isEmpty() || !outline.columns.contains(domain.columns[j].name))
+            return;
         const std::size_t own = outline.column(domain.columns[j].name);
         losses[own] =
             lossIn(data.columns[own], domain.columns[j], questions[own].spec, domain.dialect);
@@ -88,10 +91,10 @@ HolderOnly<std::vector<Loss>> worstFirst(std::vector<Loss> losses) {
 }
 
 /// Images and vectors lose only classes, so their rehearsal needs none of their values.
-std::shared_ptr<const Dataset> dataToRehearse(const Source& source) {
-    const Dataset& data = *source.data;
+std::shared_ptr<const Dataset> dataToRehearse(std::shared_ptr<const Dataset> whole) {
+    const Dataset& data = *whole;
     if (data.kind == DataKind::Table)
-        return source.data;
+        return whole;
     Dataset labels{.kind = DataKind::Vectors,
                    .size = data.size,
                    .columns = data.columns,
@@ -138,13 +141,14 @@ QString Loss::remedy() const {
 
 HolderOnly<std::vector<Loss>> lossesOf(const Source& source, const Domain& domain,
                                        const Request& request) {
-    return worstFirst(lossByColumn(*source.data, domain, request.declarations()));
+    return worstFirst(lossByColumn(*preparedData(source.data, request.schema), domain, request.declarations()));
 }
 
 HolderOnly<std::vector<Loss>> expectedLosses(const Source& source, const Request& request,
                                              const Progress& progress) {
-    const std::shared_ptr<const Dataset> data = dataToRehearse(source);
-    const Declarations declarations = request.declarations();
+    const std::shared_ptr<const Dataset> data = dataToRehearse(preparedData(source.data, request.schema));
+    Declarations declarations = request.declarations();
+    declarations.keepsColumnsWhole = true; // Gaps and rules lose nothing.
     const auto isOpen = [&](const Question& question) {
         return (data->kind == DataKind::Table || question.label) &&
                (question.mayNeedBounds() || question.mayNeedCategories());

@@ -338,7 +338,7 @@ bool sharePeople(const Dataset& first, const Dataset& second, const QString& per
         [&](std::size_t code) { return known.contains(personKey(others.text(code))); });
 }
 
-Plan withLikelyRowLimit(const Dataset& data, const Plan& plan) {
+Plan withLikelyRowLimit(const Dataset& data, const Plan& plan, bool weighsRows) {
     if (!plan.unit().hasOpenLimit())
         return plan;
     const std::span<const int> ends = rowLimitCandidates();
@@ -349,7 +349,7 @@ Plan withLikelyRowLimit(const Dataset& data, const Plan& plan) {
             ++people.values[std::lower_bound(ends.begin(), ends.end() - 1, static_cast<int>(rows)) -
                             ends.begin()];
     }
-    return plan.withRowLimit(chooseRowLimit(people, plan, data.outline()));
+    return plan.withRowLimit(chooseRowLimit(people, plan, data.outline(), weighsRows));
 }
 
 } // namespace understudy

@@ -31,6 +31,6 @@ void requirePeopleProtected(const Dataset& data, const Request& request,
 bool sharePeople(const Dataset& first, const Dataset& second, const QString& personColumn);
 
 /// The plan, with an open limit on each person's rows settled as a run is likely to. For forecasts.
-Plan withLikelyRowLimit(const Dataset& data, const Plan& plan);
+Plan withLikelyRowLimit(const Dataset& data, const Plan& plan, bool weighsRows);
 
 } // namespace understudy

@@ -11,6 +11,7 @@
 #include "core/discovery/histogram.h"
 #include "core/workflow/sources/inspect_column.h"
 #include "core/workflow/sources/people.h"
+#include "core/workflow/sources/preparation.h"
 
 #include <QDate>
 
@@ -139,20 +140,27 @@ Schema propose(const Dataset& data, const Request& request, const Inspection& in
     const Outline outline = data.outline();
     const Declarations declarations = request.declarations();
     const std::vector<Question> questions = questionsOf(outline, declarations);
-    Schema schema{.rules = request.schema.rules};
+    Schema schema{.rules = request.schema.rules, .keep = request.schema.keep};
     for (const QString& name : outline.columns)
         schema.columns.push_back({name});
     for (ColumnSpec declared : request.schema.columns) {
-        // Only the classes of images can go by a name that no column has.
+        if (!declared.formula.isEmpty() && !outline.columns.contains(declared.name)) {
+            schema.columns.push_back(declared);
+            continue;
+        }
+        // Only the classes of images can go by another name that no column has.
         const qsizetype named = outline.columns.indexOf(declared.name);
         ColumnSpec& spec =
             schema.columns[named >= 0 ? named : classColumn(outline, declarations).value()];
         declared.name = spec.name;
         spec = declared;
     }
-    for (std::size_t j = 0; j < questions.size(); ++j)
-        schema.columns[j] = proposeColumn(schema.columns[j], data.columns[j], questions[j],
-                                          inspection.columns[j], data.dialect, supporters);
+    for (std::size_t j = 0; j < questions.size(); ++j) {
+        ColumnSpec& spec = schema.columns[j];
+        if (spec.groups.empty() && spec.formula.isEmpty())
+            spec = proposeColumn(spec, data.columns[j], questions[j], inspection.columns[j],
+                                 data.dialect, supporters);
+    }
     return schema;
 }
 
@@ -251,7 +259,8 @@ QString summaryOf(const CopiedFacts& copied) {
 
 HolderOnly<Schema> proposeSchema(const Source& source, const Request& request,
                                  const Inspection& inspection) {
-    return HolderOnly(propose(*source.data, request, inspection, {*source.data, request}));
+    const std::shared_ptr<const Dataset> data = preparedData(source.data, request.schema);
+    return HolderOnly(propose(*data, request, inspection, {*data, request}));
 }
 
 HolderOnly<std::vector<CopiedFacts>> copyFacts(const Source& source, const Request& request,
@@ -259,7 +268,8 @@ HolderOnly<std::vector<CopiedFacts>> copyFacts(const Source& source, const Reque
                                                const QStringList& columns) {
     if (columns.isEmpty())
         return {};
-    const Dataset& data = *source.data;
+    const std::shared_ptr<const Dataset> prepared = preparedData(source.data, request.schema);
+    const Dataset& data = *prepared;
     const Supporters supporters(data, request);
     const Schema proposed = propose(data, request, inspection, supporters);
     std::vector<CopiedFacts> all;

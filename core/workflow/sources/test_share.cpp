@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/data/person_ids.h"
+#include "core/workflow/sources/preparation.h"
 
 #include <QtEndian>
 
@@ -84,12 +85,12 @@ void checkTestShare(double share) {
 
 std::shared_ptr<const Dataset> keptData(const Source& source, const Request& request) {
     if (request.testShare == 0)
-        return source.data;
-    return std::make_shared<const Dataset>(part(*source.data, request, false));
+        return preparedData(source.data, request.schema);
+    return preparedData(std::make_shared<const Dataset>(part(*source.data, request, false)), request.schema);
 }
 
 Dataset testData(const Source& source, const Request& request) {
-    return part(*source.data, request, true);
+    return *preparedData(std::make_shared<const Dataset>(part(*source.data, request, true)), request.schema);
 }
 
 } // namespace understudy

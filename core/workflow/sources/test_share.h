@@ -11,7 +11,8 @@ inline constexpr double usualTestShare = 0.2;
 /// Throws BadInput unless the share lies from 0 to 0.5.
 void checkTestShare(double share);
 
-/// The records that a run of `request` may use: all of them, less its test share.
+/// The records that a run of `request` may use: all of them, less its test share, after its
+/// schema's filter and groups.
 ///
 /// A hash of each person's id, or else of each record's content, decides. So one person's presence
 /// moves nobody else, the order of the records does not matter, and a later evaluation finds the

@@ -1,5 +1,6 @@
 #include "core/data/dates.h"
-#include "core/data/rules.h"
+#include "core/data/rules/rule_book.h"
+#include "core/data/rules/rules.h"
 #include "core/data/schema_json.h"
 #include "core/io/schema_file.h"
 #include "tests/support/support.h"
@@ -39,6 +40,11 @@ Domain stays() {
 }
 
 } // namespace
+
+static std::vector<bool> obeysRules(const Domain& domain, const Records& records) {
+    const std::vector<char> obeys = RuleBook(domain).obeyedBy(records);
+    return {obeys.begin(), obeys.end()};
+}
 
 class SchemaTest : public QObject {
     Q_OBJECT
@@ -173,7 +179,7 @@ private slots:
             return std::count(obeys.begin(), obeys.end(), true);
         };
         QVERIFY(obeying() < 900);
-        repairRules(domain, records, random);
+        RuleBook(domain).repair(records, random);
         QVERIFY(obeying() >= 1995);
         QVERIFY(std::ranges::max(records.columns[0]) <= domain.columns[0].max);
         QVERIFY(std::ranges::max(records.columns[1]) <= 100);

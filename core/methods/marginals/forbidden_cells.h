@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/features/bins.h"
+#include "core/numeric/graphical/estimator.h"
+
+namespace understudy::marginals {
+
+/// Tells the estimator of the combinations of bins in which no record obeys one of the domain's
+/// rules, as long as its tree stays within `mostCells`. `bins` are those of the modelled columns.
+void forbidBrokenRules(const Domain& domain, const std::vector<Bins>& bins, double mostCells,
+                       graphical::Estimator& estimator);
+
+} // namespace understudy::marginals

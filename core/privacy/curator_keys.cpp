@@ -1,0 +1,125 @@
+// The curator's selection of keys.
+
+#include "core/base/error.h"
+#include "core/numeric/scalar.h"
+#include "core/privacy/curator_state.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace understudy {
+namespace {
+
+/// With raised weights, a person offers this many times the unit's rows.
+constexpr int raisedRows = 3;
+/// The part of the allowance that then measures the mass.
+constexpr double massShare = 0.01;
+
+} // namespace
+
+double Curator::State::threshold(const Allowance& allowance, int mostKeys) const {
+    check(allowance);
+    requireRowLimit();
+    expect(allowance.m_delta > 0, "an allowance from a threshold step");
+    // One unit alone makes at most `mostKeys` keys, each with a count of at most its rows. A
+    // discrete Gaussian's tail is at most the continuous one's from one grid step earlier.
+    const NoiseGrid grid = NoiseGrid::forCounts(allowance.countNoise(), parts());
+    return plan.unit().maxRows + grid.noise() * normalTailInverse(allowance.m_delta / mostKeys) +
+           2.0 / static_cast<double>(grid.unit);
+}
+
+double Curator::keyThreshold(const Allowance& allowance) const {
+    return m_state->threshold(allowance, plan().unit().maxRows);
+}
+
+// A person's records lie in random order, so the first few are a fair sample of them.
+std::vector<std::int64_t> Curator::State::countKeys(const TextColumn& text,
+                                                    const std::vector<int>& keyOfText,
+                                                    std::size_t keys, std::size_t mostKeys,
+                                                    bool raisesWeights) const {
+    std::vector<std::int64_t> totals(keys);
+    PersonCounts own;
+    for (std::size_t unit = 0; unit < unitCount(); ++unit) {
+        const std::size_t first = unitStart(unit);
+        const std::size_t end =
+            raisesWeights ? unitStart(unit + 1) : std::min(unitStart(unit + 1), first + mostKeys);
+        own.clear();
+        for (std::size_t record = first; record < end && own.size() < mostKeys; ++record) {
+            if (const int key = keyOfText[text.codes[record]]; key >= 0 && counts(record))
+                own.emplace_back(key, parts());
+        }
+        if (raisesWeights) {
+            mergeCells(own);
+            clipLength(own, static_cast<double>(plan.unit().maxRows) * parts());
+        }
+        for (const auto& [key, count] : own)
+            totals[key] += count;
+    }
+    return totals;
+}
+
+NoisyKeys Curator::selectKeys(Allowance allowance, std::size_t column, const KeyFunction& key,
+                              bool raisesWeights) {
+    State& state = *m_state;
+    expect(column < state.data->columns.size(), "a column of the data");
+    raisesWeights = raisesWeights && state.weighsRows;
+    const int mostKeys = plan().unit().maxRows * (raisesWeights ? raisedRows : 1);
+    Allowance forMass = allowance.take(raisesWeights ? massShare : 0);
+    NoisyKeys result{.threshold = state.threshold(allowance, mostKeys)};
+    const State::Payment payment = state.pay(std::move(allowance));
+    const TextColumn& text = state.data->columns[column];
+
+    // Sorted, so that the order of the keys says nothing of the order of the records.
+    std::vector<std::pair<std::string, std::size_t>> named;
+    for (std::size_t code = 0; code < text.distinct(); ++code) {
+        if (code % 2048 == 0)
+            state.progress.checkpoint();
+        if (auto name = key(text.text(code)))
+            named.emplace_back(std::move(*name), code);
+    }
+    std::ranges::sort(named);
+    std::vector<std::string> names;
+    std::vector<int> keyOfText(text.distinct(), -1);
+    for (auto& [name, code] : named) {
+        if (names.empty() || names.back() != name)
+            names.push_back(std::move(name));
+        keyOfText[code] = static_cast<int>(names.size()) - 1;
+    }
+    const std::vector<std::int64_t> counts =
+        state.countKeys(text, keyOfText, names.size(), mostKeys, raisesWeights);
+
+    const NoiseGrid grid = NoiseGrid::forCounts(payment.countNoise, state.parts());
+    Release answer{Release::Kind::Keys, payment.step, static_cast<double>(plan().unit().maxRows),
+                   grid.noise()};
+    std::vector<std::int64_t> totals;
+    // A key that no counted record holds must get no chance to pass.
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        if (counts[i] == 0)
+            continue;
+        answer.exactKeys.push_back(std::move(names[i]));
+        answer.exact.push_back(static_cast<double>(counts[i]) / state.parts());
+        totals.push_back(counts[i] * (grid.unit / state.parts()));
+    }
+    state.noise.addGaussian(totals, grid.sigma);
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+        const double noisy = static_cast<double>(totals[i]) / static_cast<double>(grid.unit);
+        if (noisy >= result.threshold) {
+            answer.noisyKeys.push_back(answer.exactKeys[i]);
+            answer.noisy.push_back(noisy);
+        }
+    }
+    if (state.tap)
+        state.tap(answer);
+    result.keys = std::move(answer.noisyKeys);
+    result.counts = std::move(answer.noisy);
+    result.noise = grid.noise();
+    if (raisesWeights)
+        result.mass = state
+                          .releaseCounts(state.pay(std::move(forMass)),
+                                         {std::reduce(counts.begin(), counts.end())}, state.parts(),
+                                         raisedRows)
+                          .values.front();
+    return result;
+}
+
+} // namespace understudy
