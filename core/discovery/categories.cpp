@@ -80,9 +80,13 @@ void CategorySearch::search(const NoiseTarget& target, bool persist) {
     const double first =
         std::min(target.share(m_budget.curator().plan()), forKeys * m_budget.left());
     look(first);
-    const double second =
-        std::min(std::max(4 * first, 2 * target.usual), forKeys * m_budget.left());
-    if (persist && m_found.lost > m_records / 10 && second > 1.5 * first)
+    const bool lostMany = persist && m_found.lost > m_records / 10;
+    // Many values that pass promise many more just below the threshold.
+    const bool hasLongTail = lostMany && m_found.values.size() >= 8;
+    m_budget.borrow(hasLongTail ? 3 : 0);
+    const double second = std::min(std::max((hasLongTail ? 12 : 4) * first, 2 * target.usual),
+                                   forKeys * m_budget.left());
+    if (lostMany && second > 1.5 * first)
         look(second);
     // The rest is known only roughly, as a difference. A flag's other value may hide in it.
     if (!m_found.values.isEmpty() && (m_found.rest.standsOut(1) || m_found.values.size() == 1))

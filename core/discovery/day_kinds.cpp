@@ -13,8 +13,6 @@ namespace {
 
 /// In a shorter range, a month's first day is one day like any other.
 constexpr double fewestDaysForMonths = 90;
-/// Over so many days, dates are mostly of birth, whose weekday is linked to nothing.
-constexpr double mostDaysForWeekdays = 15 * 365;
 /// The share of all days that each month has one of.
 constexpr double oneInMonth = 12 / 365.0;
 
@@ -51,14 +49,14 @@ public:
         return kinds;
     }
 
-    /// Whether the noise leaves the weekdays' counts worth modelling.
-    bool showsWeekdays() const { return fullestWeekday() > 6 * m_counts.noise; }
+    /// Whether neither one weekday nor the weekend differs from the rest by more than chance.
     bool isEvenInWeek() const {
         const double mean = sum(Monday, 7) / 7;
-        return std::all_of(m_counts.values.begin(), m_counts.values.begin() + 7, [&](double count) {
-            return std::abs(count - mean) <
-                   3 * std::hypot(m_counts.noise, std::sqrt(std::abs(mean)));
-        });
+        const double spread = std::hypot(m_counts.noise, std::sqrt(std::abs(mean)));
+        const double weekend = sum(Sunday - 1, 2) / 2 - sum(Monday, 5) / 5;
+        return std::abs(weekend) < 2.8 * spread * std::sqrt(1 / 2.0 + 1 / 5.0) &&
+               std::all_of(m_counts.values.begin(), m_counts.values.begin() + 7,
+                           [&](double count) { return std::abs(count - mean) < 3 * spread; });
     }
 
 private:
@@ -92,15 +90,13 @@ unsigned findDayKinds(const PerRecord<double>& cells, const Column& column, doub
                        : -1;
         });
     };
-    const NoiseTarget target{0.004, records / 1000, records / 80};
+    const NoiseTarget target{0.004, records / 1000, records / 150};
     const DayCounts counts(
         budget.count(DayKindCount, byKind, target.share(budget.curator().plan()), 1));
     const unsigned special =
         counts.periods(MonthStart) | counts.periods(MonthEnd) | counts.middles();
     const unsigned kinds = special | counts.weekdays(special != 0);
-    const bool isPlain = kinds == everyWeekday && counts.isEvenInWeek() &&
-                         (days > mostDaysForWeekdays || !counts.showsWeekdays());
-    return isPlain ? 0 : kinds;
+    return kinds == everyWeekday && counts.isEvenInWeek() ? 0 : kinds;
 }
 
 } // namespace understudy

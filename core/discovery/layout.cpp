@@ -64,10 +64,20 @@ Domain narrowedTo(Domain domain, QStringList names) {
             names << Expression(formula).columns();
         names.removeDuplicates();
     }
-    std::erase_if(domain.columns, [&](const Column& column) { return !names.contains(column.name); });
+    std::erase_if(domain.columns,
+                  [&](const Column& column) { return !names.contains(column.name); });
     for (Column& column : domain.columns)
         column.gap.reset();
     return domain;
+}
+
+/// Whether the filter means the same for synthetic rows as for the records that it was applied to.
+bool readsWrittenCells(const Rule& filter, const Schema& schema, const Domain& domain) {
+    return std::ranges::all_of(columnsOf(filter), [&](const QString& name) {
+        const Column& column = domain.columns.at(indexOf(domain.columns, name));
+        return column.isModelled() && column.other.isEmpty() && column.separator == 0 &&
+               column.formula.isEmpty() && schema.specOf(name).groups.empty();
+    });
 }
 
 QString addFormula(const ColumnSpec& spec, Domain& domain) {
@@ -105,7 +115,8 @@ void discoverLayout(Curator& curator, const std::vector<Question>& questions, Al
     std::vector<std::size_t> dated;
     for (std::size_t index = 0; index < questions.size(); ++index) {
         Column& column = domain.columns[index];
-        if (!column.isNumeric() || (!isTemporal(column.type) && !mayHaveGap(questions, questions[index])))
+        if (!column.isNumeric() ||
+            (!isTemporal(column.type) && !mayHaveGap(questions, questions[index])))
             continue;
         const CellCodec codec(column, domain.dialect);
         cells[index] = curator.deriveFromText<double>(
@@ -146,13 +157,19 @@ QStringList addFormulasAndRules(const Schema& schema, Domain& domain) {
             warnings << phrase("The rule \"%1\" was left out, as its columns are not both numbers "
                                "or both dates.",
                                describeRule(rule));
-        else if (rule.kind == Rule::Kind::Holds && !canBeMet(narrowedTo(domain, columnsOf(rule)), rule))
-            warnings << phrase("The rule \"%1\" was left out, as no row can meet it with the values "
-                               "that were found at this ε. Declare its columns' values or bounds.",
-                               describeRule(rule));
+        else if (rule.kind == Rule::Kind::Holds &&
+                 !canBeMet(narrowedTo(domain, columnsOf(rule)), rule))
+            warnings << phrase(
+                "The rule \"%1\" was left out, as no row can meet it with the values "
+                "that were found at this ε. Declare its columns' values or bounds.",
+                describeRule(rule));
         else
             domain.rules.push_back(rule);
     }
+    if (const Rule kept{.kind = Rule::Kind::Holds, .expression = schema.keep};
+        !schema.keep.isEmpty() && readsWrittenCells(kept, schema, domain) &&
+        canBeMet(narrowedTo(domain, columnsOf(kept)), kept))
+        domain.rules.push_back(kept);
     findLookUps(domain);
     return warnings;
 }

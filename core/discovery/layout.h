@@ -13,8 +13,9 @@ double layoutShare(const std::vector<Question>& questions);
 void discoverLayout(Curator& curator, const std::vector<Question>& questions, Allowance& allowance,
                     Discovered& result);
 
-/// Gives a domain with the data's columns the schema's formulas and rules. It costs nothing, and
-/// depends on its arguments alone. Returns a warning for each that cannot apply to these columns.
+/// Gives a domain with the data's columns the schema's formulas and rules, and its filter as one
+/// more rule where that can be. It costs nothing, and depends on its arguments alone. Returns a
+/// warning for each that cannot apply to these columns.
 QStringList addFormulasAndRules(const Schema& schema, Domain& domain);
 
 } // namespace understudy

@@ -149,8 +149,8 @@ Study Study::fromBytes(const QByteArray& bytes) {
     const Unit unit = unitFromJson(json["unit"].toObject());
     Study study{.method = json["method"].toString(),
                 .outline = outlineFromJson(json["outline"].toObject()),
-                .declarations = {schemaFromJson(json["schema"].toObject()),
-                                 json["label"].toString(), unit.personColumn},
+                .declarations = Declarations{schemaFromJson(json["schema"].toObject()),
+                                             json["label"].toString(), unit.personColumn},
                 .budget = Budget(json["epsilon"].toDouble(), json["delta"].toDouble()),
                 .unit = unit,
                 .differentPeople = json["different_people"].toBool(),

@@ -2,6 +2,7 @@
 // chooses the parser. Anything but a result or a BadInput error is a finding. See run.sh.
 
 #include "core/data/cells.h"
+#include "core/data/expression/evaluation.h"
 #include "core/data/id_pattern.h"
 #include "core/io/archive.h"
 #include "core/io/read.h"
@@ -76,6 +77,20 @@ void readTimes(std::string_view content) {
     FreshIds({.type = Identifier, .pattern = pattern})(content.size());
 }
 
+/// The first line is an expression, and each further one is the cell of its next column.
+void readExpression(std::string_view content) {
+    const QByteArrayList lines = QByteArray(content.data(), std::ssize(content)).split('\n');
+    const Expression expression(QString::fromUtf8(lines.front()));
+    Workspace workspace;
+    for (qsizetype input = 1; input <= expression.columns().size(); ++input)
+        workspace.inputs.push_back(input < lines.size() ? readValue(lines[input].constData(), '.')
+                                                        : Value());
+    evaluate(expression.root(), workspace);
+    expression.check([&](const QString& name) {
+        return workspace.inputs[expression.columns().indexOf(name)].type;
+    });
+}
+
 void parse(char parser, std::string_view content) {
     switch (parser) {
     case 'c':
@@ -94,6 +109,8 @@ void parse(char parser, std::string_view content) {
         return readDicom(content);
     case 't':
         return readTimes(content);
+    case 'e':
+        return readExpression(content);
     case 'p':
         probePicture(content);
         return;

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fuzzes the file parsers under AddressSanitizer and UndefinedBehaviorSanitizer.
+# Fuzzes the parsers of files and expressions under AddressSanitizer and UndefinedBehaviorSanitizer.
 # Usage: tests/fuzz/run.sh [SECONDS]. It needs clang and libclang-rt-dev, and works in build-fuzz/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -15,6 +15,7 @@ sources=(
     core/base/{error,parallel,phrase,plugins,progress,team_size}.cpp
     core/data/{cells,dataset,date_spellings,dates,domain,duration_spellings,durations}.cpp
     core/data/{id_pattern,month_names,picture,spelling,time_fields}.cpp plugins/pictures/probe.cpp
+    core/data/expression/{evaluation,parser,syntax,tokens,types,value}.cpp
     plugins/dicom/{elements,samples}.cpp plugins/excel/{number_format,xlsx_read}.cpp
 )
 read -ra includes <<<"$(pkg-config --cflags Qt6Core libzip) -I/usr/include/opencv4"
@@ -44,6 +45,8 @@ done
 seed t < <(printf "[de]d. MMMM yyyy HH:mm:ss.zzzXXX\n3. Mai 2021 08:09:10.5+09:00")
 seed t < <(printf "'PT'[H'H'][m'M'][s.z'S']\n-1 days +23:59:00")
 seed t < <(printf '%s\n%s' '?{2}-[1-9]#%\#' '8:09 PM')
+seed e < <(printf '%s\n' 'if(a < 15 and not missing(b), left(`c d`, 2), "x") in ("x", -1e3)' 7 N Köln)
+seed e < <(printf '%s\n' 'round(minutes(b - a) / 2 ^ hour(a), 1) != year(b + 3)' '2021-03-06 23:50' 2021-03-07)
 seed i < <(printf '\0\0\15\3\0\0\0\1\0\0\0\1\0\0\0\2abcdefgh')
 seed n < <(printf "\223NUMPY\1\0\100\0%-64sabcdefghijklmnopqrstuvwx" \
     "{'descr': '>u2', 'fortran_order': True, 'shape': (1, 2, 2, 3)}")

@@ -127,7 +127,7 @@ Prepared prepare(const Outline& outline, const Request& request) {
     Request complete = request;
     complete.sites = checkedSites(outline, request, method);
     Setting setting{.outline = outline,
-                    .declarations = {request.schema, request.label, request.unit.personColumn},
+                    .declarations = request.declarations(),
                     .budget = request.budget,
                     .options = Options(info.options, request.options),
                     .sites = complete.sites.count};

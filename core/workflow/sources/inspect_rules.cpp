@@ -83,9 +83,9 @@ Column requireReadAlike(const TextColumn& text, const Schema& schema, const Dial
     const bool asksMissing = missingColumns(one.expression).contains(text.name);
     for (std::size_t code = 0; code < values.size() && !spec.type; ++code) {
         const double cell = codec.parse(text.text(code)) / unitsInValue(column.type);
-        const bool isMisread = column.isNumeric()
-                                   ? !(std::abs(values[code].number - cell) <= 0.5) && !std::isnan(cell)
-                                   : asksMissing && values[code].isMissing() && !std::isnan(cell);
+        const bool isMisread =
+            column.isNumeric() ? !(std::abs(values[code].number - cell) <= 0.5) && !std::isnan(cell)
+                               : asksMissing && values[code].isMissing() && !std::isnan(cell);
         if (isMisread)
             throw one.located(badInput(
                 phrase("A cell of \"%1\" such as \"%2\" cannot be read by itself.", text.name,
@@ -167,6 +167,7 @@ void refuseImpossibleRules(const std::shared_ptr<const Dataset>& data, const Sch
     const auto isDecided = [&](const BoundRule& rule, std::size_t row) {
         return !rule.condition() || !rule.condition()->at(real.records, row, workspace).isMissing();
     };
+    const Records before = real.records;
     Random random(1);
     const std::vector<char> obeys = book.repair(real.records, random);
     QStringList unmet;
@@ -175,7 +176,7 @@ void refuseImpossibleRules(const std::shared_ptr<const Dataset>& data, const Sch
         bool isBroken = false;
         for (std::size_t row = 0; row < real.records.size; ++row) {
             isMet = isMet || (obeys[row] != 0 && isDecided(book.rules()[index], row));
-            isBroken = isBroken || !book.rules()[index].holds(real.records, row, workspace);
+            isBroken = isBroken || !book.rules()[index].holds(before, row, workspace);
         }
         if (!isMet && isBroken)
             unmet << (index < schema.rules.size() ? '"' + describeRule(schema.rules[index]) + '"'
@@ -211,7 +212,8 @@ std::size_t countBreaks(const RealCells& real, const Rule& rule) {
 
 Rule ruleOfFormula(const ColumnSpec& spec, const Column& inData) {
     const QString name = nameInExpression(spec.name);
-    const double step = std::max(resolution(inData), spec.decimals ? std::pow(10, -*spec.decimals) : 0);
+    const double step =
+        std::max(resolution(inData), spec.decimals ? std::pow(10, -*spec.decimals) : 0);
     return {.kind = Rule::Kind::Holds,
             .expression = inData.isNumeric()
                               ? QString("abs(%1 - (%2)) <= %3")

@@ -83,7 +83,8 @@ private slots:
         VERIFY_CONTAINS(refusalOf([&] { parseSelection(domain, {hostile + "=c"}); }),
                         "one of: a, b");
         VERIFY_CONTAINS(refusalOf([&] { parseSelection(domain, {"size=9"}); }), "from 1 to 2");
-        VERIFY_CONTAINS(refusalOf([&] { parseSelection(domain, {"age=1"}); }), "names no column");
+        VERIFY_CONTAINS(refusalOf([&] { parseSelection(domain, {"age=1"}); }),
+                        "there is no column \"age\"");
         VERIFY_CONTAINS(refusalOf([&] {
                             parseSelection(domain, {"size=1", "size=2"});
                         }),

@@ -1,5 +1,6 @@
 #include "core/features/calibration.h"
 #include "core/methods/mixture/mixture.h"
+#include "core/methods/written_model.h"
 #include "core/numeric/neighbours.h"
 #include "core/workflow/run/synthesize.h"
 #include "tests/support/support.h"
@@ -295,14 +296,14 @@ private slots:
              {fitPractice("clinic", 1, {}, 2000), fitPractice("digits", 8, {}, 500),
               fit(vectorsOf(999, 3, 0, 1), {Budget(8), {}, {{"vote-threshold", "3"}}})}) {
             const Domain& domain = run.model->domain();
-            const auto loaded = mixtureMethod().load(domain, run.model->save());
+            const auto loaded = loadModel(mixtureMethod(), domain, run.model->save());
             const Records before = draw(*run.model, 40);
             const Records after = draw(*loaded, 40);
             QVERIFY(before.pixels == after.pixels && before.features == after.features);
             QVERIFY(run.model->project(before) == loaded->project(after));
             for (const QCborValue& damaged : damagedCopies(run.model->save()))
                 QVERIFY(!testing::refusalOf([&] {
-                             mixtureMethod().load(domain, damaged.toMap());
+                             loadModel(mixtureMethod(), domain, damaged.toMap());
                          }).isEmpty());
         }
     }
