@@ -140,6 +140,7 @@ CellCodec::CellCodec(const Column& column, const Dialect& dialect) {
         details->markers.push_back(marker.toStdString());
     for (const QString& value : column.values)
         details->values.push_back(value.toStdString());
+    details->indices.reserve(details->values.size());
     for (std::size_t i = 0; i < details->values.size(); ++i)
         details->indices.try_emplace(trimmed(details->values[i]), static_cast<double>(i));
     details->other = column.other.isEmpty() ? missing : column.values.size() - 1.0;

@@ -10,11 +10,15 @@
 namespace understudy {
 namespace {
 
-/// Whether the cell at `place` is a category that occurs in one combination only.
+/// Whether each value of the category at `place` occurs in one combination only.
 bool isKey(const std::vector<std::vector<double>>& combinations, std::size_t place) {
-    std::set<double> seen;
+    std::vector<char> seen(combinations.size());
     return std::ranges::all_of(combinations, [&](const std::vector<double>& cells) {
-        return !std::isnan(cells[place]) && seen.insert(cells[place]).second;
+        if (std::isnan(cells[place]))
+            return false;
+        const auto value = static_cast<std::size_t>(cells[place]);
+        seen.resize(std::max(seen.size(), value + 1));
+        return std::exchange(seen[value], 1) == 0;
     });
 }
 

@@ -44,6 +44,8 @@ bool ruleFits(const Rule& rule, const std::vector<Column>& columns) {
 std::vector<std::vector<double>> combinationCells(const Rule& rule,
                                                   const std::vector<Column>& columns) {
     std::vector<std::vector<double>> all(rule.combinations.size());
+    for (std::vector<double>& cells : all)
+        cells.reserve(rule.columns.size());
     for (qsizetype place = 0; place < rule.columns.size(); ++place) {
         const Column& column = columns.at(indexOf(columns, rule.columns[place]));
         const CellCodec codec(column, {});

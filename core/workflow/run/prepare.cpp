@@ -132,7 +132,6 @@ Prepared prepare(const Outline& outline, const Request& request) {
                     .options = Options(info.options, request.options),
                     .sites = complete.sites.count};
     setting.budget = siteBudget(complete, method, setting);
-    (void)questionsOf(outline, setting.declarations);
     const MethodPlan own = method.plan(setting);
     setting.declarations.weighsRows = own.weighsRows;
     if (own.predicts) {

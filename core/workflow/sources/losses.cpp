@@ -38,6 +38,8 @@ Loss lossOf(const TextColumn& text, Loss::Kind kind,
 /// What lies outside the declared values or bounds is the holder's own choice, and no loss.
 Loss lossIn(const TextColumn& text, const Column& column, const ColumnSpec& spec,
             const Dialect& dialect) {
+    if (!column.isNumeric() && (column.type != ColumnType::Category || spec.values))
+        return {};
     const CellCodec codec(column, dialect);
     const double slack = resolution(column) / 2;
     if (column.isNumeric())
@@ -46,8 +48,6 @@ Loss lossIn(const TextColumn& text, const Column& column, const ColumnSpec& spec
             return (value < column.min - slack && !spec.min) ||
                    (value > column.max + slack && !spec.max);
         });
-    if (column.type != ColumnType::Category || spec.values)
-        return {};
     const QStringList markers = QStringList{column.missingMarker} + column.otherMissing;
     return lossOf(text, column.isModelled() ? Loss::Kind::Values : Loss::Kind::Column,
                   [&](std::string_view cell) {
@@ -68,7 +68,8 @@ std::vector<Loss> lossByColumn(const Dataset& data, const Domain& domain,
             lossOf(data.columns[*classes], Loss::Kind::Values,
                    [&](std::string_view cell) { return classIndex(cell, domain.classes) < 0; });
     parallelFor(domain.columns.size(), [&](std::size_t j, int) {
-        if (!domain.columns[j].formula.isEmpty() || !outline.columns.contains(domain.columns[j].name))
+        if (!domain.columns[j].formula.isEmpty() ||
+            !outline.columns.contains(domain.columns[j].name))
             return;
         const std::size_t own = outline.column(domain.columns[j].name);
         losses[own] =
@@ -101,6 +102,30 @@ std::shared_ptr<const Dataset> dataToRehearse(std::shared_ptr<const Dataset> who
                    .labelColumn = data.labelColumn};
     labels.features = Matrix(data.size, 1);
     return std::make_shared<const Dataset>(std::move(labels));
+}
+
+/// For prepared data. Declared values, gaps and combinations lose nothing, and long lists of them
+/// would slow each rehearsal.
+Declarations toRehearse(const Outline& outline, Declarations declarations) {
+    if (outline.kind != DataKind::Table)
+        return declarations;
+    const std::vector<Question> questions = questionsOf(outline, declarations);
+    Schema& schema = declarations.schema;
+    std::erase_if(schema.columns,
+                  [&](const ColumnSpec& spec) { return outline.columns.contains(spec.name); });
+    for (const Question& question : questions) {
+        ColumnSpec& spec = schema.columns.emplace_back(question.spec);
+        if (spec.values && !spec.isList)
+            spec = {.name = spec.name,
+                    .type = spec.type,
+                    .values = QStringList{"0"},
+                    .nullable = spec.nullable,
+                    .formula = spec.formula};
+    }
+    std::erase_if(schema.rules, [](const Rule& rule) { return !rule.combinations.empty(); });
+    schema.keep.clear();
+    declarations.keepsColumnsWhole = true;
+    return declarations;
 }
 
 void addRehearsal(const Loss& one, double weight, Loss& all) {
@@ -141,14 +166,15 @@ QString Loss::remedy() const {
 
 HolderOnly<std::vector<Loss>> lossesOf(const Source& source, const Domain& domain,
                                        const Request& request) {
-    return worstFirst(lossByColumn(*preparedData(source.data, request.schema), domain, request.declarations()));
+    return worstFirst(
+        lossByColumn(*preparedData(source.data, request.schema), domain, request.declarations()));
 }
 
 HolderOnly<std::vector<Loss>> expectedLosses(const Source& source, const Request& request,
                                              const Progress& progress) {
-    const std::shared_ptr<const Dataset> data = dataToRehearse(preparedData(source.data, request.schema));
-    Declarations declarations = request.declarations();
-    declarations.keepsColumnsWhole = true; // Gaps and rules lose nothing.
+    const std::shared_ptr<const Dataset> data =
+        dataToRehearse(preparedData(source.data, request.schema));
+    const Declarations declarations = toRehearse(data->outline(), request.declarations());
     const auto isOpen = [&](const Question& question) {
         return (data->kind == DataKind::Table || question.label) &&
                (question.mayNeedBounds() || question.mayNeedCategories());
