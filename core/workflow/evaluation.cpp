@@ -54,8 +54,9 @@ Evaluator::Evaluator(const Source& real, const Request& request,
                        phrase("Set a smaller test share aside."));
     if (real.data->kind == DataKind::Table) {
         const HolderOnly<Inspection> inspection = inspect(real, request, progress);
+        // A list is compared by its whole text, and not as the nearest real one.
         for (const ColumnProfile& profile : inspection.showToHolder().columns)
-            m_columns.push_back(profile.column);
+            m_columns.emplace_back(profile.column).separator = 0;
     }
     // Whatever is wrong with the test data should come out before a sweep is charged.
     (void)typeAlike({*m_real, *m_real, *m_test}, m_columns, m_label);
