@@ -14,6 +14,7 @@
 #include "core/workflow/sources/losses.h"
 #include "core/workflow/sources/preparation.h"
 #include "core/workflow/sources/proposals.h"
+#include "core/workflow/sources/suggested_rules.h"
 
 #include <QJsonArray>
 
@@ -61,11 +62,15 @@ QJsonValue cellJson(double cell, const Column& column) {
     return cell;
 }
 
+QString typeOf(const Column& column) {
+    return column.separator != 0 ? QStringLiteral("list") : typeName(column.type);
+}
+
 QJsonObject columnJson(const ColumnProfile& profile, const TextColumn& text,
                        const Dialect& dialect) {
     const Column& column = profile.column;
     QJsonObject json{{"name", column.name},
-                     {"type", typeName(column.type)},
+                     {"type", typeOf(column)},
                      {"declared", profile.typeDeclared},
                      {"missing", countJson(profile.missing)},
                      {"distinct", countJson(profile.distinct)},
@@ -136,6 +141,29 @@ void describeSource(const Dataset& data, Output& output) {
     }
 }
 
+/// The JSON keeps the rules apart from what is said about them, so that they can be pasted into a
+/// schema as they are.
+void describeSuggestions(const std::vector<SuggestedRule>& suggestions, Output& output) {
+    Schema all;
+    QJsonArray details;
+    std::vector<QStringList> rows{{phrase("Obeyed by"), phrase("Suggested rule")}};
+    for (const SuggestedRule& one : suggestions) {
+        all.rules.push_back(one.rule);
+        details.append(QJsonObject{{"pattern", patternName(one.pattern)},
+                                   {"description", one.description},
+                                   {"rows", countJson(one.records)},
+                                   {"broken_by", countJson(one.breaks)},
+                                   {"columns", schemaToJson({one.copied})["columns"]}});
+        rows.push_back({QString::number(std::floor(one.share() * 1000) / 10) + '%',
+                        one.rule.kind == Rule::Kind::Holds ? describeRule(one.rule)
+                                                           : one.description.simplified()});
+    }
+    output.json["suggested_rules"] = schemaToJson(all)["rules"].toArray();
+    output.json["suggested_rule_details"] = details;
+    output.text = output.text.trimmed() + "\n\n" +
+                  (suggestions.empty() ? phrase("No rule stands out.") : aligned(rows));
+}
+
 Output inspectData(const Arguments& arguments) {
     Request request = requestOf(arguments);
     const Source source = openData(arguments, request);
@@ -154,7 +182,7 @@ Output inspectData(const Arguments& arguments) {
     for (std::size_t index = 0; index < inspection.columns.size(); ++index) {
         const ColumnProfile& profile = inspection.columns[index];
         columns.append(columnJson(profile, data->columns[index], data->dialect));
-        rows.push_back({profile.column.name.simplified(), typeName(profile.column.type),
+        rows.push_back({profile.column.name.simplified(), typeOf(profile.column),
                         QString::number(profile.missing + profile.unreadable),
                         QString::number(profile.distinct), contentOf(profile)});
     }
@@ -177,6 +205,9 @@ Output inspectData(const Arguments& arguments) {
     output.json["warnings"] = QJsonArray::fromStringList(warnings);
     output.json["notes"] = QJsonArray::fromStringList(source.data->notes);
     output.text = phrase("Data holder only: %1", output.text) + "\n\n" + aligned(rows);
+    if (arguments.has("suggest-rules"))
+        describeSuggestions(
+            suggestRules(source, request, inspection, consoleProgress()).showToHolder(), output);
     return output;
 }
 
@@ -215,11 +246,12 @@ Output writeSchema(const Arguments& arguments) {
 } // namespace
 
 Command inspectCommand() {
-    const Flags budget{{"epsilon", "E", phrase("Also show which categories this ε would lose.")}};
+    const Flags extras{{"epsilon", "E", phrase("Also show which categories this ε would lose.")},
+                       {"suggest-rules", {}, phrase("Also list rules that nearly all rows obey.")}};
     return {"inspect",
             phrase("Show how a file was read. For the data holder only."),
             {"DATA"},
-            declarationFlags() + budget,
+            declarationFlags() + extras,
             inspectData};
 }
 

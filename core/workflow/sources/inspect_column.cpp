@@ -38,7 +38,7 @@ public:
 
     ColumnProfile run() {
         Verdict verdict{declaredColumn(m_spec)};
-        if (!m_spec.type || verdict.column.isNumeric())
+        if (!m_spec.type || m_spec.isList || verdict.column.isNumeric())
             verdict = vote();
         m_profile.column = verdict.column;
         m_profile.typeDeclared = m_spec.type && !m_question.typedByName;
@@ -47,13 +47,15 @@ public:
             m_profile.detail = personalDetailIn(m_text);
         if (m_profile.detail != PersonalDetail::None)
             m_profile.column = {.name = m_spec.name, .type = ColumnType::Identifier};
-        if (holdsCodes())
+        if (holdsCodes()) {
             m_profile.column = {.name = m_spec.name,
                                 .missingMarker = m_profile.column.missingMarker};
+            m_markers.push_back(m_profile.column.missingMarker.toStdString());
+        }
         if (m_profile.column.isNumeric())
             readNumbers();
         else
-            readTexts(verdict.shape);
+            readTexts(verdict);
         m_profile.column.nullable =
             m_spec.nullable.value_or(m_profile.missing + m_profile.unreadable > 0);
         rankTallies(m_profile.unreadableCells, mostExamples);
@@ -84,7 +86,10 @@ private:
                          });
     }
 
-    /// By a run's own rule, on the values that it could find at a usual ε.
+    /// The records that a value needs for a run to find it at a usual ε.
+    std::size_t commonCount() const { return std::max<std::size_t>(30, m_text.codes.size() / 200); }
+
+    /// By a run's own rule, on the values that it could find.
     bool holdsCodes() const {
         const Column& column = m_profile.column;
         if ((column.type != ColumnType::Integer && column.type != ColumnType::Real) ||
@@ -93,7 +98,7 @@ private:
         const std::size_t records = m_text.codes.size();
         std::map<QString, NoisyValue> common;
         for (std::size_t code = 0; code < m_counts.size(); ++code) {
-            if (m_counts[code] >= std::max<std::size_t>(30, records / 200))
+            if (m_counts[code] >= commonCount())
                 common[fromUtf8(m_text.text(code))].count = static_cast<double>(m_counts[code]);
         }
         return CommonNumbers(common, column, m_dialect).areCodes(static_cast<double>(records));
@@ -142,8 +147,20 @@ private:
         drawNumbers(numbers, codec);
         if (column.type == ColumnType::Integer || column.type == ColumnType::Real)
             checkDecimalMarks();
-        if (column.type == ColumnType::Integer && !m_question.ordered && numbersAvoidRepeats())
+        if (column.type != ColumnType::Integer || m_question.ordered)
+            return;
+        if (areSerial() || spansPhoneNumbers(column.name, column.min, column.max))
             flagIdentifier();
+        else
+            m_profile.looksLikeIdentifier = numbersAvoidRepeats();
+    }
+
+    /// By a run's own rule for row numbers, which has exact counts here.
+    bool areSerial() const {
+        const auto records = static_cast<double>(m_text.codes.size());
+        const double ratio = (m_profile.column.max - m_profile.column.min + 1) / records;
+        return records >= 2000 && filled() > 0.99 * records && ratio <= 1.5 &&
+               static_cast<double>(m_profile.distinct) > 0.9 * records;
     }
 
     /// Measurements this close together would often coincide, by the birthday paradox.
@@ -218,11 +235,22 @@ private:
         return entries;
     }
 
-    void readTexts(TextShape shape) {
+    /// As in a run, a few common combinations of items do as categories.
+    bool areLists(const std::vector<Entry>& entries, char separator) const {
+        std::size_t rare = 0;
+        for (const Entry& entry : entries)
+            rare += entry.second < commonCount() ? entry.second : 0;
+        return separator != 0 && m_profile.column.type == ColumnType::Category &&
+               (m_spec.isList || rare > m_text.codes.size() / 10);
+    }
+
+    void readTexts(const Verdict& verdict) {
         std::vector<Entry> entries = rankedTexts();
         m_profile.distinct = entries.size();
         m_commonest = entries.empty() ? 0 : entries.front().second;
-        flagTexts(shape);
+        const bool isList = areLists(entries, verdict.separator);
+        if (!isList)
+            flagTexts(verdict.shape);
         Column& column = m_profile.column;
         if (column.type != ColumnType::Category)
             entries.resize(std::min(entries.size(), mostExamples));
@@ -237,6 +265,7 @@ private:
         if (column.type == ColumnType::Category) {
             sortCategories(values);
             column.values = values;
+            column.separator = isList ? verdict.separator : '\0';
         }
         Series bars{.name = column.name, .style = Series::Style::Bars};
         for (std::size_t i = 0; i < std::min(entries.size(), mostExamples); ++i) {
@@ -287,6 +316,10 @@ private:
             warnings << phrase("\"%1\" looks like an identifier, with %2 distinct values. Declare "
                                "it as one to be sure of fresh ids, or drop it.",
                                column.name, m_profile.distinct);
+        else if (!m_spec.type && m_profile.looksLikeIdentifier && column.isNumeric())
+            warnings << phrase("\"%1\" hardly repeats a value, so it may be an identifier. A run "
+                               "models it as numbers, unless you declare it as one or drop it.",
+                               column.name);
         if (!m_spec.type && column.type == ColumnType::Text)
             warnings << phrase("\"%1\" looks like free text, with %2 distinct values. Declare it "
                                "as text to export it empty at no cost, or drop it.",

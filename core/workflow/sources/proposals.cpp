@@ -4,7 +4,6 @@
 #include "core/data/cells.h"
 #include "core/data/column_names.h"
 #include "core/data/dates.h"
-#include "core/data/person_ids.h"
 #include "core/data/schema_json.h"
 #include "core/data/spelling.h"
 #include "core/discovery/categories.h"
@@ -22,55 +21,6 @@
 
 namespace understudy {
 namespace {
-
-/// Counts people where there are signs of them, whether or not the holder has named them yet.
-class Supporters {
-public:
-    Supporters(const Dataset& data, const Request& request)
-        : m_records(data.size), m_unitOf(data.size) {
-        QString person = request.unit.personColumn;
-        if (person.isEmpty() && !request.rowsAreUnit)
-            person = findRepeatedPeople(data).showToHolder().value_or(RepeatedPeople()).column;
-        std::iota(m_records.begin(), m_records.end(), 0);
-        std::iota(m_unitOf.begin(), m_unitOf.end(), 0);
-        if (person.isEmpty())
-            return;
-        m_unitOf = personIds(*data.columnNamed(person)).codes;
-        std::ranges::stable_sort(m_records, {},
-                                 [&](std::size_t record) { return m_unitOf[record]; });
-    }
-
-    /// The units with a record in each cell. `cellOfText` has -1 for a text that is in none.
-    std::vector<double> count(const TextColumn& text, const std::vector<int>& cellOfText,
-                              std::size_t cells) const {
-        std::vector<double> units(cells);
-        std::vector<std::int64_t> latest(cells, -1);
-        for (const std::size_t record : m_records) {
-            const int cell = cellOfText[text.codes[record]];
-            if (cell >= 0 && std::exchange(latest[cell], m_unitOf[record]) != m_unitOf[record])
-                ++units[cell];
-        }
-        return units;
-    }
-
-    /// The largest value that enough units reach, of `ofText`, in which NaN is no value.
-    std::optional<double> reached(const TextColumn& text, const std::vector<double>& ofText) const {
-        std::vector<double> largest(m_unitOf.empty() ? 0 : std::ranges::max(m_unitOf) + 1,
-                                    -HUGE_VAL);
-        for (const std::size_t record : m_records)
-            largest[m_unitOf[record]] =
-                std::fmax(largest[m_unitOf[record]], ofText[text.codes[record]]);
-        std::erase(largest, -HUGE_VAL);
-        if (largest.size() < 2 * fewestSupporters)
-            return {};
-        std::ranges::nth_element(largest, largest.end() - fewestSupporters);
-        return *(largest.end() - fewestSupporters);
-    }
-
-private:
-    std::vector<std::size_t> m_records; ///< With each unit's together.
-    std::vector<std::uint32_t> m_unitOf;
-};
 
 /// Whether most units hold values that many share and that point to nobody, whatever the many rows
 /// of one unit make the column look like.
@@ -104,6 +54,9 @@ ColumnSpec proposeColumn(ColumnSpec spec, const TextColumn& text, const Question
         spec.type = spec.type.value_or(seen);
         return spec;
     }
+    // Whether scattered whole numbers are ids is for the holder to say.
+    if (profile.looksLikeIdentifier && !isFree && isNumberType(seen) && !question.spec.type)
+        return spec;
     bool supported = false;
     const Poll poll = [&](std::size_t cells, const Ballot& ballot, const Settled&) {
         std::vector<int> cellOfText(text.distinct());
@@ -277,14 +230,19 @@ HolderOnly<std::vector<CopiedFacts>> copyFacts(const Source& source, const Reque
         const std::size_t j = data.outline().column(name);
         CopiedFacts& copied = all.emplace_back(CopiedFacts{proposed.columns[j]});
         Column reading = declaredColumn(copied.spec);
-        if (copied.spec.type == ColumnType::Category)
+        ColumnSpec& spec = copied.spec;
+        const bool wasMarked = std::exchange(spec.takenFromData, false);
+        const bool isPlain = spec.groups.empty() && spec.formula.isEmpty() && !spec.isList;
+        if (isPlain ? spec.type == ColumnType::Category
+                    : spec.keepsUngrouped && !reading.isNumeric())
             copyCategories(data.columns[j], supporters, copied);
-        else if (reading.isNumeric()) {
+        else if (isPlain && reading.isNumeric()) {
             if (reading.pattern.isEmpty() && reading.type == inspection.columns[j].column.type)
                 reading.pattern = inspection.columns[j].column.pattern;
             copyBounds(data.columns[j], CellCodec(reading, data.dialect), supporters, copied.spec);
         }
         copied.summary = summaryOf(copied);
+        spec.takenFromData = spec.takenFromData || wasMarked;
     }
     return HolderOnly(std::move(all));
 }

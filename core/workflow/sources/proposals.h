@@ -4,11 +4,9 @@
 // on a few people.
 
 #include "core/workflow/sources/inspect.h"
+#include "core/workflow/sources/supporters.h"
 
 namespace understudy {
-
-/// The people, or else records, that must support a fact before it is offered.
-inline constexpr std::size_t fewestSupporters = 10;
 
 /// The request's schema with an entry for each column, and guesses for the types, patterns and
 /// decimals that it leaves open. Bounds, categories and everything about missing cells stay open.

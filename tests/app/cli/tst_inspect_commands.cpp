@@ -44,6 +44,23 @@ private slots:
         QCOMPARE(answer.json["columns"][3]["max"].toString(), "2020-04-03");
     }
 
+    void suggestedRulesGoIntoASchemaAsTheyAre() {
+        const Scratch scratch;
+        QByteArray table = "age,pay\n";
+        for (int row = 0; row < 800; ++row)
+            table += QByteArray::number(row % 80) + (row % 80 < 15 ? ",\n" : ",900\n");
+        const QString data = scratch.write("census.csv", table);
+        QVERIFY(cli({"inspect", data}).json["suggested_rules"].isUndefined());
+        const QJsonValue rules = cli({"inspect", data, "--suggest-rules"}).json["suggested_rules"];
+        const QString schema = scratch.write(
+            "s.json",
+            QJsonDocument(QJsonObject{{"format", "understudy-schema/1"}, {"rules", rules}})
+                .toJson());
+        const Answer answer = cli({"inspect", data, "--schema", schema});
+        QCOMPARE(answer.json["rules"][0]["rule"].toString(), "(age < 15) == missing(pay)");
+        QCOMPARE(answer.json["rules"][0]["broken_by"].toInt(-1), 0);
+    }
+
     void schemaCopiesOnlyWhatIsStatedToBePublic() {
         const Scratch scratch;
         const QByteArray many =

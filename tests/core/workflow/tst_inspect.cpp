@@ -116,6 +116,29 @@ private slots:
         QVERIFY(!capped.warnings.join('\n').contains("seem to repeat"));
     }
 
+    void scatteredWholeNumbersAreModelledWithAWarning() {
+        const Source source = sourceOf("reading,n\n" + linesOf(3000, [](int row) {
+                                           return QString("%1,1").arg(row * 7 + row % 3);
+                                       }));
+        const Inspection inspection = inspect(source).showToHolder();
+        QCOMPARE(inspection.columns[0].column.type, ColumnType::Integer);
+        VERIFY_CONTAINS(inspection.warnings.join('\n'), "may be an identifier");
+    }
+
+    void manyCombinationsOfItemsAreAList() {
+        const Inspection inspection =
+            inspected("signs,pair\n" + linesOf(2000, [](int row) {
+                          QStringList items{"cough"};
+                          for (int bit = 0; bit < 8; ++bit) {
+                              if ((row >> bit & 1) != 0)
+                                  items << QString("ache ") + QChar('a' + bit);
+                          }
+                          return items.join(';') + (row % 2 == 0 ? ",up;down" : ",left;right");
+                      }));
+        QCOMPARE(inspection.columns[0].column.separator, ';');
+        QCOMPARE(inspection.columns[1].column.separator, '\0');
+    }
+
     void reportsWhatContradictsTheSchema() {
         const Request request{
             .schema{{{.name = "age", .type = ColumnType::Integer, .min = 0, .max = 99},
