@@ -58,6 +58,26 @@ QString countText(std::size_t count) {
     return locale.toString(static_cast<qulonglong>(count));
 }
 
+QString shareText(std::size_t part, std::size_t whole) {
+    const std::size_t perMille = whole == 0 ? 0 : 1000 * part / whole;
+    return QLocale().toString(static_cast<double>(perMille) / 10) + '%';
+}
+
+QPushButton* namedButton(const QString& text, const char* name) {
+    auto* button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setAutoDefault(false);
+    return button;
+}
+
+QLayout* buttonRow(std::initializer_list<QPushButton*> buttons) {
+    auto* row = new QHBoxLayout;
+    row->addStretch();
+    for (QPushButton* button : buttons)
+        row->addWidget(button);
+    return row;
+}
+
 QPushButton* primaryButton(const QString& text) {
     auto* button = new QPushButton(text);
     button->setProperty("primary", true);

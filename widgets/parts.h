@@ -4,6 +4,7 @@
 
 class QAbstractItemModel;
 class QLabel;
+class QLayout;
 class QPushButton;
 class QTableView;
 class QVBoxLayout;
@@ -26,9 +27,15 @@ QString plainToolTip(const QString& text);
 QString plainCaption(const QString& text);
 /// A count with separators between its thousands.
 QString countText(std::size_t count);
+/// A percentage, rounded down so that only the whole is 100%.
+QString shareText(std::size_t part, std::size_t whole);
 
 /// The button of a page's main action.
 QPushButton* primaryButton(const QString& text);
+/// A button with an objectName(), which Enter in a dialog does not press.
+QPushButton* namedButton(const QString& text, const char* name);
+/// Buttons side by side, at the right.
+QLayout* buttonRow(std::initializer_list<QPushButton*> buttons);
 /// A view that selects whole rows. `name` is for screen readers.
 QTableView* tableView(QAbstractItemModel* model, const QString& name);
 /// Puts `content` in a frameless area that scrolls when the window is small.

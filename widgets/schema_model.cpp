@@ -2,6 +2,7 @@
 
 #include "core/base/chart.h"
 #include "core/base/error.h"
+#include "core/data/rules/rules.h"
 #include "core/data/schema_json.h"
 #include "widgets/parts.h"
 #include "widgets/theme.h"
@@ -12,13 +13,14 @@
 namespace understudy {
 namespace {
 
-/// In ColumnType's order, after the choice that leaves it open.
+/// In ColumnType's order, between the choice that leaves it open and the list.
 QStringList typeChoices() {
     return {SchemaModel::tr("open"),         SchemaModel::tr("category"),
             SchemaModel::tr("whole number"), SchemaModel::tr("number"),
             SchemaModel::tr("date"),         SchemaModel::tr("date and time"),
             SchemaModel::tr("identifier"),   SchemaModel::tr("free text"),
-            SchemaModel::tr("drop")};
+            SchemaModel::tr("drop"),         SchemaModel::tr("time of day"),
+            SchemaModel::tr("duration"),     SchemaModel::tr("list")};
 }
 
 QStringList nullableChoices() {
@@ -35,12 +37,29 @@ std::optional<T> fromChoice(int choice) {
     return choice > 0 ? std::optional(static_cast<T>(choice - 1)) : std::nullopt;
 }
 
-bool isDate(std::optional<ColumnType> type) {
-    return type == ColumnType::Date || type == ColumnType::DateTime;
+int listChoice() {
+    return static_cast<int>(typeChoices().size()) - 1;
 }
 
-bool isNumber(std::optional<ColumnType> type) {
-    return type == ColumnType::Integer || type == ColumnType::Real;
+/// What stands for a column's values in one cell.
+QString valuesText(const ColumnSpec& spec) {
+    constexpr qsizetype mostShown = 100;
+    if (!spec.formula.isEmpty())
+        return "= " + spec.formula.simplified();
+    QStringList names;
+    for (const ValueGroup& group : spec.groups)
+        names << group.name;
+    names << spec.values.value_or(QStringList());
+    const QString text =
+        names.mid(0, mostShown).join(", ") + (names.size() > mostShown ? ", …" : "");
+    return spec.groups.empty() ? text : SchemaModel::tr("groups: %1").arg(text);
+}
+
+QString boundRemedy(ColumnType type) {
+    return hasDay(type)                   ? SchemaModel::tr("Write a date such as 2020-12-31.")
+           : type == ColumnType::Time     ? SchemaModel::tr("Write a time such as 08:30.")
+           : type == ColumnType::Duration ? SchemaModel::tr("Write a duration such as 01:30:00.")
+                                          : SchemaModel::tr("Write a number such as 120 or 0.5.");
 }
 
 QString listText(const QStringList& texts) {
@@ -84,8 +103,8 @@ std::pair<QString, QString> titleAndHelp(int field) {
         return {SchemaModel::tr("Maximum"),
                 SchemaModel::tr("A limit that you know without looking at the data.")};
     case SchemaModel::Categories:
-        return {SchemaModel::tr("Categories"),
-                SchemaModel::tr("Separate them with commas. Write \\, for a comma in one.")};
+        return {SchemaModel::tr("Values"),
+                SchemaModel::tr("Its categories, groups or formula. Double-click to edit them.")};
     case SchemaModel::Cost:
         return {SchemaModel::tr("Costs budget"),
                 SchemaModel::tr("What a run must find privately, as it is not declared.")};
@@ -98,7 +117,17 @@ std::pair<QString, QString> titleAndHelp(int field) {
                                 "commas between. The first is exported.")};
     case SchemaModel::Pattern:
         return {SchemaModel::tr("Pattern"),
-                SchemaModel::tr("How values are written, such as dd/MM/yyyy or $#.")};
+                SchemaModel::tr("How values are written, such as dd/MM/yyyy, HH:mm or $#. For an "
+                                "identifier, what fresh ids look like, such as P-######.")};
+    case SchemaModel::Step:
+        return {SchemaModel::tr("Step"), SchemaModel::tr("Its numbers are multiples of this.")};
+    case SchemaModel::Other:
+        return {SchemaModel::tr("Other"),
+                SchemaModel::tr("What stands for values that are too rare, or not listed.")};
+    case SchemaModel::Since:
+        return {SchemaModel::tr("Since"),
+                SchemaModel::tr("It is modelled as its distance from this column, as a discharge "
+                                "is from an admission.")};
     default:
         return {SchemaModel::tr("Decimals"), SchemaModel::tr("The digits after the decimal mark.")};
     }
@@ -108,14 +137,25 @@ std::pair<QString, QString> titleAndHelp(int field) {
 
 void SchemaModel::setColumns(const QStringList& names) {
     beginResetModel();
-    m_names = names;
+    m_dataColumns = names;
+    m_names = withFormulaColumns(names, m_schema);
     m_profiles.clear();
     endResetModel();
 }
 
 void SchemaModel::setSchema(const Schema& schema) {
-    if (std::exchange(m_schema, schema) != schema)
+    if (m_schema == schema)
+        return;
+    const QStringList names = withFormulaColumns(m_dataColumns, schema);
+    const bool keepsRows = names == m_names;
+    if (!keepsRows)
+        beginResetModel();
+    m_schema = schema;
+    m_names = names;
+    if (keepsRows)
         announceChange();
+    else
+        endResetModel();
 }
 
 void SchemaModel::setProfiles(std::vector<ColumnProfile> profiles) {
@@ -150,20 +190,79 @@ std::optional<ColumnType> SchemaModel::likelyType(int row) const {
     return declared || !profile(row) ? declared : profile(row)->column.type;
 }
 
+bool SchemaModel::isLikelyList(int row) const {
+    const ColumnSpec column = spec(row);
+    return column.type ? column.isList : profile(row) && profile(row)->column.separator != 0;
+}
+
+QStringList SchemaModel::startChoices(int row) const {
+    QStringList names;
+    const auto own = likelyType(row);
+    for (int other = 0; other < m_dataColumns.size(); ++other) {
+        const auto type = likelyType(other);
+        if (m_names[other] == spec(row).since ||
+            (other != row && own && type && haveCommonOrder(*own, *type)))
+            names << m_names[other];
+    }
+    return names;
+}
+
+QStringList SchemaModel::choices(int row, Field field) const {
+    return field == Type       ? typeChoices()
+           : field == Nullable ? nullableChoices()
+           : field == Since    ? QStringList(tr("auto")) + startChoices(row)
+                               : QStringList();
+}
+
+int SchemaModel::chosen(int row, Field field) const {
+    const ColumnSpec column = spec(row);
+    if (field == Type)
+        return column.isList ? listChoice() : choiceOf(column.type);
+    return field == Nullable ? choiceOf(column.nullable)
+                             : static_cast<int>(startChoices(row).indexOf(column.since)) + 1;
+}
+
+ColumnSpec SchemaModel::withChoice(int row, Field field, int choice) const {
+    ColumnSpec column = spec(row);
+    if (field == Nullable)
+        column.nullable = fromChoice<bool>(choice);
+    else if (field == Since)
+        column.since = startChoices(row).value(choice - 1);
+    else if (choice == listChoice())
+        column = withType(column, ColumnType::Category, true);
+    else
+        column = withType(column, fromChoice<ColumnType>(choice));
+    if (isAdded(row) && column.formula.isEmpty())
+        throw badInput(
+            tr("\"%1\" comes from a formula, so it cannot have that type.").arg(column.name),
+            tr("Choose another, or drop the column."));
+    return column;
+}
+
 bool SchemaModel::applies(int row, Field field) const {
-    const auto type = likelyType(row);
+    const ColumnSpec column = spec(row);
+    const auto type = isAdded(row) ? column.type.value_or(ColumnType::Real) : likelyType(row);
+    const bool isNumber = type && isNumberType(*type);
+    const bool isNumeric = isNumber || (type && isTemporal(*type));
+    const bool isCategory = type == ColumnType::Category;
     switch (field) {
     case Minimum:
     case Maximum:
+        return isNumeric;
     case Pattern:
-        return isNumber(type) || isDate(type);
+        return isNumeric || type == ColumnType::Identifier;
     case Decimals:
-        return isNumber(type);
+    case Step:
+        return isNumber;
+    case Since:
+        return isNumeric && column.formula.isEmpty() && column.groups.empty();
     case Categories:
-        return type == ColumnType::Category;
+        return isCategory;
+    case Other:
+        return isCategory || !column.groups.empty();
     case Nullable:
     case Markers:
-        return isNumber(type) || isDate(type) || type == ColumnType::Category;
+        return isNumeric || isCategory;
     default:
         return true;
     }
@@ -178,13 +277,13 @@ QString SchemaModel::declaredText(int row, Field field) const {
     case Name:
         return column.name;
     case Type:
-        return column.type ? typeChoices()[choiceOf(column.type)] : QString();
+        return column.type ? typeChoices()[chosen(row, Type)] : QString();
     case Minimum:
         return bound(column.min);
     case Maximum:
         return bound(column.max);
     case Categories:
-        return listText(column.values.value_or(QStringList()));
+        return valuesText(column);
     case Cost:
         return costText(column, likelyType(row));
     case Nullable:
@@ -195,6 +294,12 @@ QString SchemaModel::declaredText(int row, Field field) const {
         return column.pattern.value_or(QString());
     case Decimals:
         return column.decimals ? QString::number(*column.decimals) : QString();
+    case Step:
+        return column.step ? boundToText(*column.step, ColumnType::Real) : QString();
+    case Other:
+        return column.other.value_or(QString());
+    case Since:
+        return column.since;
     default:
         return {};
     }
@@ -208,10 +313,11 @@ QString SchemaModel::shownText(int row, Field field) const {
     if (!declared.isEmpty() || field == Name || field == Histogram || !applies(row, field))
         return declared;
     if (field == Type && seen)
-        return tr("%1?").arg(typeChoices()[choiceOf(likelyType(row))]);
+        return tr("%1?").arg(
+            typeChoices()[isLikelyList(row) ? listChoice() : choiceOf(likelyType(row))]);
     if (field == Cost)
         return tr("nothing");
-    const bool optional = field == Markers || field == Pattern || field == Decimals;
+    const bool optional = field >= Markers || !spec(row).formula.isEmpty();
     return optional ? tr("auto") : tr("open");
 }
 
@@ -225,17 +331,15 @@ QVariant SchemaModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole:
         return shownText(row, field);
     case Qt::EditRole:
-        if (field == Type || field == Nullable)
-            return field == Type ? choiceOf(spec(row).type) : choiceOf(spec(row).nullable);
+        if (!choices(row, field).isEmpty())
+            return chosen(row, field);
         return declaredText(row, field);
     case Qt::ToolTipRole:
         if (field == Name && seen && !seen->warnings.isEmpty())
             return plainToolTip(seen->warnings.join('\n'));
         return plainToolTip(declaredText(row, field));
     case ChoicesRole:
-        return field == Type       ? typeChoices()
-               : field == Nullable ? nullableChoices()
-                                   : QStringList();
+        return choices(row, field);
     case OpenRole:
         return declaredText(row, field).isEmpty();
     case BarsRole:
@@ -261,6 +365,7 @@ Qt::ItemFlags SchemaModel::flags(const QModelIndex& index) const {
     const auto field = static_cast<Field>(index.column());
     const bool editable =
         index.isValid() && field != Name && field != Histogram && field != Cost &&
+        field != Categories &&
         (applies(index.row(), field) || !declaredText(index.row(), field).isEmpty());
     return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable, editable);
 }
@@ -272,11 +377,10 @@ ColumnSpec SchemaModel::withText(int row, Field field, const QString& text) cons
         const auto bound = boundFromText(text, type, column.pattern.value_or(QString()));
         if (!bound && !text.isEmpty())
             throw badInput(tr("\"%1\" is no bound for \"%2\".").arg(text, column.name),
-                           isDate(type) ? tr("Write a date such as 2020-12-31.")
-                                        : tr("Write a number such as 120 or 0.5."));
+                           boundRemedy(type));
         (field == Minimum ? column.min : column.max) = bound;
-        // A date's bound means nothing without its type.
-        if (bound && isDate(type))
+        // The bound of a date or a time means nothing without its type.
+        if (bound && isTemporal(type))
             column.type = type;
     } else if (field == Decimals) {
         bool isWhole = false;
@@ -287,10 +391,19 @@ ColumnSpec SchemaModel::withText(int row, Field field, const QString& text) cons
         column.decimals = isWhole ? std::optional(decimals) : std::nullopt;
     } else if (field == Pattern) {
         column.pattern = text.isEmpty() ? std::nullopt : std::optional(text);
+        // Without its type, the pattern of an id would be read as that of a number.
+        if (column.pattern && type == ColumnType::Identifier)
+            column.type = type;
+    } else if (field == Step) {
+        column.step = boundFromText(text, ColumnType::Real);
+        if (!column.step && !text.isEmpty())
+            throw badInput(tr("\"%1\" is no step.").arg(text),
+                           tr("Write a number such as 15 or 0.5."));
+    } else if (field == Other) {
+        column.other = text.isEmpty() ? std::nullopt : std::optional(text);
     } else {
-        (field == Categories ? column.values : column.missing) = listFrom(text);
+        column.missing = listFrom(text);
     }
-    column.takenFromData = column.takenFromData && (column.min || column.max || column.values);
     return column;
 }
 
@@ -299,14 +412,11 @@ bool SchemaModel::setData(const QModelIndex& index, const QVariant& value, int r
         value == data(index, role))
         return false;
     const auto field = static_cast<Field>(index.column());
-    ColumnSpec column = spec(index.row());
+    ColumnSpec column;
     try {
-        if (field == Type)
-            column = withType(column, fromChoice<ColumnType>(value.toInt()));
-        else if (field == Nullable)
-            column.nullable = fromChoice<bool>(value.toInt());
-        else
-            column = withText(index.row(), field, value.toString().trimmed());
+        column = choices(index.row(), field).isEmpty()
+                     ? withText(index.row(), field, value.toString().trimmed())
+                     : withChoice(index.row(), field, value.toInt());
     } catch (const Error& error) {
         emit refused(error.message());
         return false;
@@ -346,14 +456,11 @@ void SchemaDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option
 QWidget* SchemaDelegate::createEditor(QWidget* parent, const QStyleOptionViewItem& option,
                                       const QModelIndex& index) const {
     const QStringList choices = index.data(SchemaModel::ChoicesRole).toStringList();
-    if (choices.isEmpty()) {
-        QWidget* editor = QStyledItemDelegate::createEditor(parent, option, index);
-        // The default length would cut a long list of categories short.
-        editor->setProperty("maxLength", std::numeric_limits<int>::max());
-        return editor;
-    }
+    if (choices.isEmpty())
+        return QStyledItemDelegate::createEditor(parent, option, index);
     auto* box = new QComboBox(parent);
     box->addItems(choices);
+    box->setMaxVisibleItems(listChoice() + 1);
     auto* self = const_cast<SchemaDelegate*>(this);
     connect(box, &QComboBox::activated, self, [self, box] {
         emit self->commitData(box);
@@ -375,36 +482,6 @@ void SchemaDelegate::setModelData(QWidget* editor, QAbstractItemModel* model,
         model->setData(index, box->currentIndex());
     else
         QStyledItemDelegate::setModelData(editor, model, index);
-}
-
-ColumnSpec withType(ColumnSpec spec, std::optional<ColumnType> type) {
-    const auto before = std::exchange(spec.type, type);
-    if (before == type)
-        return spec;
-    const bool staysNumber = (!before || isNumber(before)) && (!type || isNumber(type));
-    if (!staysNumber) {
-        spec.min = spec.max = std::nullopt;
-        spec.decimals.reset();
-        spec.step.reset();
-        if (!isDate(type) || isNumber(before))
-            spec.pattern.reset();
-    }
-    spec.isList = false;
-    if (type && type != ColumnType::Category) {
-        spec.values.reset();
-        spec.other.reset();
-    }
-    spec.takenFromData = spec.takenFromData && (spec.min || spec.max || spec.values);
-    return spec;
-}
-
-void putColumn(Schema& schema, const ColumnSpec& spec) {
-    const auto found = std::ranges::find(schema.columns, spec.name, &ColumnSpec::name);
-    if (found == schema.columns.end())
-        schema.columns.push_back(spec);
-    else
-        *found = spec;
-    std::erase(schema.columns, ColumnSpec{spec.name});
 }
 
 } // namespace understudy

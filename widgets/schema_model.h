@@ -1,14 +1,16 @@
 #pragma once
 
 #include "core/workflow/sources/inspect.h"
+#include "widgets/schema_edits.h"
 
 #include <QAbstractTableModel>
 #include <QStyledItemDelegate>
 
 namespace understudy {
 
-/// One row for each column of the data, and one column for each fact that a schema can state.
-/// Declared facts are plain; open ones are grey, with the holder's guess where there is one.
+/// One row for each column of the data or of a formula, and one column for each fact that a schema
+/// can state. Declared facts are plain; open ones are grey, with the holder's guess where there is
+/// one.
 ///
 /// An edit changes nothing here. It comes out as edited(), and its owner passes the result back.
 class SchemaModel : public QAbstractTableModel {
@@ -27,6 +29,9 @@ public:
         Markers,
         Pattern,
         Decimals,
+        Step,
+        Other,
+        Since,
         FieldCount
     };
     enum Role {
@@ -43,7 +48,9 @@ public:
     void setProfiles(std::vector<ColumnProfile> profiles);
 
     ColumnSpec spec(int row) const;
-    /// Null until the profiles are there.
+    /// Whether a formula adds this column, which the data lacks.
+    bool isAdded(int row) const { return row >= m_dataColumns.size(); }
+    /// Null until the profiles are there, and for a column that a formula adds.
     const ColumnProfile* profile(int row) const;
 
     int rowCount(const QModelIndex& parent = {}) const override;
@@ -60,12 +67,18 @@ signals:
 
 private:
     std::optional<ColumnType> likelyType(int row) const;
+    bool isLikelyList(int row) const;
+    QStringList startChoices(int row) const;
+    QStringList choices(int row, Field field) const;
+    int chosen(int row, Field field) const;
+    ColumnSpec withChoice(int row, Field field, int choice) const;
     bool applies(int row, Field field) const;
     QString declaredText(int row, Field field) const;
     QString shownText(int row, Field field) const;
     ColumnSpec withText(int row, Field field, const QString& text) const;
     void announceChange();
 
+    QStringList m_dataColumns;
     QStringList m_names;
     Schema m_schema;
     std::vector<ColumnProfile> m_profiles;
@@ -87,11 +100,5 @@ public:
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override;
 };
-
-/// `spec` with another type, and without the facts that do not carry over to it.
-ColumnSpec withType(ColumnSpec spec, std::optional<ColumnType> type);
-
-/// Puts `spec` in place of the column with its name. One that states nothing is left out.
-void putColumn(Schema& schema, const ColumnSpec& spec);
 
 } // namespace understudy

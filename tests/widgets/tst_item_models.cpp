@@ -1,4 +1,5 @@
 #include "core/data/records.h"
+#include "core/data/schema_json.h"
 #include "tests/support/support.h"
 #include "widgets/budget_editor.h"
 #include "widgets/gallery.h"
@@ -6,6 +7,7 @@
 #include "widgets/option_form.h"
 #include "widgets/records_view.h"
 #include "widgets/schema_model.h"
+#include "widgets/value_models.h"
 
 #include <QAbstractItemModelTester>
 #include <QCheckBox>
@@ -112,14 +114,101 @@ private slots:
 
     void listsAndDatesSurviveEditing() {
         EditedGrid grid;
-        QVERIFY(grid.type(1, SchemaModel::Categories, "A, B\\, west ,"));
-        QCOMPARE(grid.model.spec(1).values, (QStringList{"A", "B, west"}));
-        QCOMPARE(grid.text(1, SchemaModel::Categories), "A, B\\, west");
+        QVERIFY(grid.type(1, SchemaModel::Markers, "A, B\\, west ,"));
+        QCOMPARE(grid.model.spec(1).missing, (QStringList{"A", "B, west"}));
+        QCOMPARE(grid.text(1, SchemaModel::Markers), "A, B\\, west");
         QVERIFY(grid.type(1, SchemaModel::Markers, "(empty), NA"));
         QCOMPARE(grid.model.spec(1).missing, (QStringList{"", "NA"}));
         QVERIFY(grid.type(2, SchemaModel::Minimum, "1970-01-11"));
         QCOMPARE(grid.model.spec(2).min, 10);
         QCOMPARE(grid.model.spec(2).type, ColumnType::Date);
+    }
+
+    void everyFactOfAColumnHasACell() {
+        EditedGrid grid;
+        const auto pick = [&](int row, SchemaModel::Field field, const QString& choice) {
+            const QVariant choices = grid.model.index(row, field).data(SchemaModel::ChoicesRole);
+            return choices.toStringList().contains(choice) &&
+                   grid.type(row, field, choices.toStringList().indexOf(choice));
+        };
+        QVERIFY(grid.type(0, SchemaModel::Step, "5"));
+        QCOMPARE(grid.model.spec(0).step, 5);
+        QVERIFY(grid.type(1, SchemaModel::Other, "elsewhere"));
+        QCOMPARE(grid.model.spec(1).other, "elsewhere");
+        QVERIFY(pick(1, SchemaModel::Type, "list"));
+        QVERIFY(grid.model.spec(1).isList);
+        QCOMPARE(grid.text(1, SchemaModel::Type), "list");
+        QVERIFY(pick(1, SchemaModel::Type, "identifier"));
+        QVERIFY(grid.type(1, SchemaModel::Pattern, "W-###"));
+        QVERIFY(grid.model.spec(1) ==
+                (ColumnSpec{.name = "ward", .type = ColumnType::Identifier, .pattern = "W-###"}));
+
+        QVERIFY(!pick(2, SchemaModel::Since, "age"));
+        QVERIFY(pick(0, SchemaModel::Type, "time of day"));
+        QVERIFY(grid.type(0, SchemaModel::Minimum, "06:00"));
+        QCOMPARE(grid.model.spec(0).min, 6 * 3600);
+        QVERIFY(pick(2, SchemaModel::Type, "duration"));
+        QVERIFY(pick(2, SchemaModel::Since, "age"));
+        QCOMPARE(grid.model.spec(2).since, "age");
+        QCOMPARE(refusalOf([&] { checkSchema(grid.schema); }), "");
+    }
+
+    void aFormulaAddsARow() {
+        EditedGrid grid;
+        grid.model.setSchema(grid.schema = {{{.name = "months", .formula = "age * 12"}}});
+        QCOMPARE(grid.model.rowCount(), 4);
+        QCOMPARE(grid.text(3, SchemaModel::Categories), "= age * 12");
+        QVERIFY(grid.type(3, SchemaModel::Decimals, "1"));
+        QVERIFY(!grid.type(3, SchemaModel::Type, 1 + static_cast<int>(ColumnType::Identifier)));
+        QCOMPARE(grid.model.spec(3).formula, "age * 12");
+    }
+
+    void aCopiedColumnStaysMarkedWhileARuleListsItsValues() {
+        Schema schema{{{.name = "town", .takenFromData = true}},
+                      {{Rule::Kind::Allowed, {"town", "region"}, {{"Ayr", "west"}}}}};
+        putColumn(schema, withType(schema.specOf("town"), ColumnType::Category));
+        QVERIFY(schema.specOf("town").takenFromData);
+        replaceRule(schema, 0, {});
+        QVERIFY(!schema.specOf("town").takenFromData);
+    }
+
+    void aSchemaLosesOnlyWhatNamesALostColumn() {
+        const auto holds = [](const char* text) {
+            return Rule{.kind = Rule::Kind::Holds, .expression = text};
+        };
+        Schema schema{{{.name = "fourfold", .formula = "twofold * 2"},
+                       {.name = "twofold", .formula = "gone * 2"},
+                       {.name = "next", .formula = "a + 1"},
+                       {.name = "a", .min = 0, .since = "gone"},
+                       {.name = "b", .groups = {{"x", "gone > 1"}, {"y", "a > 1"}}}},
+                      {holds("fourfold > 0"), holds("next > a"), {.columns = {"a", "next"}}},
+                      "gone > 0"};
+        fitSchema(schema, {"a", "b"});
+        const Schema left{{{.name = "next", .formula = "a + 1"},
+                           {.name = "a", .min = 0},
+                           {.name = "b", .groups = {{"y", "a > 1"}}}},
+                          {holds("next > a"), {.columns = {"a", "next"}}}};
+        QVERIFY(schema == left);
+    }
+
+    void valuesAreSearchedAndSorted() {
+        ValuesModel values;
+        const QAbstractItemModelTester tester(&values);
+        values.setValues(std::make_shared<ValueCounts>(ValueCounts{
+                             {{"10", 30, 30}, {"<b>x</b>", 20, 20, {"marked"}}, {"9", 1, 1}}}),
+                         {});
+        values.sort(ValuesModel::Value, Qt::AscendingOrder);
+        QCOMPARE(values.value(0).text, "9");
+        values.setSearch("MARK");
+        QCOMPARE(values.rowCount(), 1);
+        const QString tip = values.index(0, 0).data(Qt::ToolTipRole).toString();
+        QCOMPARE(QTextDocumentFragment::fromHtml(tip).toPlainText(), "<b>x</b>");
+
+        GroupsModel groups;
+        const QAbstractItemModelTester groupsTester(&groups);
+        groups.setGroups({{"low", "n < 5"}, {"odd", {}, {"7", "9"}}}, {12, 3});
+        QCOMPARE(groups.index(1, GroupsModel::Members).data().toString(), "7, 9");
+        QVERIFY(!groups.setData(groups.index(1, GroupsModel::Members), "n > 1", Qt::EditRole));
     }
 
     void optionFormHoldsOnlyWhatChanged() {

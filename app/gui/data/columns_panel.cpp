@@ -70,8 +70,8 @@ void ColumnsPanel::setUpGrid() {
     m_grid->setItemDelegate(new SchemaDelegate(this));
     m_grid->setEditTriggers(QAbstractItemView::DoubleClicked | QAbstractItemView::SelectedClicked |
                             QAbstractItemView::EditKeyPressed | QAbstractItemView::AnyKeyPressed);
-    const std::array<int, SchemaModel::FieldCount> letters{22, 14, 16, 12, 12, 20,
-                                                           25, 9,  11, 13, 9};
+    const std::array<int, SchemaModel::FieldCount> letters{22, 14, 16, 12, 12, 20, 25,
+                                                           9,  11, 13, 9,  7,  10, 16};
     for (int field = 0; field < SchemaModel::FieldCount; ++field)
         m_grid->setColumnWidth(field, letters.at(field) * fontMetrics().horizontalAdvance('x'));
     m_grid->horizontalHeader()->setStretchLastSection(true);
@@ -81,6 +81,17 @@ void ColumnsPanel::setUpGrid() {
     });
     connect(m_grid->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             &ColumnsPanel::showHistogram);
+    connect(m_grid, &QTableView::activated, this, &ColumnsPanel::openValues);
+}
+
+void ColumnsPanel::openValues(const QModelIndex& index) {
+    if (index.column() != SchemaModel::Categories)
+        return;
+    const ColumnSpec spec = m_model->spec(index.row());
+    if (spec.formula.isEmpty())
+        emit valuesRequested(spec.name);
+    else
+        emit formulaRequested(spec.name);
 }
 
 QLayout* ColumnsPanel::makeRoles() {
@@ -135,8 +146,11 @@ QLayout* ColumnsPanel::makeActions() {
     menu->addAction(tr("&Drop all identifiers and free text"), this, [this] {
         QList<int> rows;
         for (int row = 0; m_model->profile(row); ++row) {
-            const ColumnType type = m_model->profile(row)->column.type;
-            if (type == ColumnType::Identifier || type == ColumnType::Text)
+            const ColumnProfile& profile = *m_model->profile(row);
+            const ColumnType type = profile.column.type;
+            if (type == ColumnType::Identifier || type == ColumnType::Text ||
+                (profile.looksLikeIdentifier && profile.column.isNumeric() &&
+                 !profile.typeDeclared))
                 rows << row;
         }
         dropColumns(rows);
@@ -182,7 +196,6 @@ QWidget* ColumnsPanel::makeDetails() {
 void ColumnsPanel::showColumns() {
     const Source* source = m_session.source();
     const Outline outline = source ? source->data->outline() : Outline();
-    m_inspection = {};
     m_model->setColumns(outline.columns);
     offerColumns(m_label, outline.labelColumn.isEmpty() ? tr("none") : tr("their own classes"),
                  outline.columns);
@@ -204,7 +217,6 @@ void ColumnsPanel::showRequest() {
 }
 
 void ColumnsPanel::showInspection(const Inspection& inspection, const QStringList& findings) {
-    m_inspection = inspection;
     m_model->setProfiles(inspection.columns);
     m_confirm->setEnabled(!std::ranges::all_of(inspection.columns, &ColumnProfile::typeDeclared));
     m_take->setEnabled(!inspection.columns.empty());
@@ -269,8 +281,10 @@ void ColumnsPanel::confirmTypes() {
 
 void ColumnsPanel::takeSelectedFromData() {
     QStringList names;
-    for (const int row : selectedRows())
-        names << m_model->spec(row).name;
+    for (const int row : selectedRows()) {
+        if (!m_model->isAdded(row))
+            names << m_model->spec(row).name;
+    }
     m_proposing->start(
         {},
         [source = *m_session.source(), request = m_session.request(),
@@ -305,7 +319,8 @@ void ColumnsPanel::dropColumns(const QList<int>& rows) {
     m_history.change(tr("drop columns"), [&](Request& to) {
         for (const int row : rows) {
             const QString name = m_model->spec(row).name;
-            putColumn(to.schema, {.name = name, .type = ColumnType::Drop});
+            putColumn(to.schema, m_model->isAdded(row) ? ColumnSpec{name}
+                                                       : ColumnSpec{name, ColumnType::Drop});
             if (to.label == name)
                 to.label.clear();
         }
@@ -322,8 +337,12 @@ void ColumnsPanel::load() {
         to.schema = loadSchema(path);
         const Outline outline = m_session.source()->data->outline();
         // Asking for a column that the data lacks throws, and says which there are.
-        for (const ColumnSpec& spec : to.schema.columns)
-            outline.column(spec.name);
+        for (const ColumnSpec& spec : to.schema.columns) {
+            if (spec.formula.isEmpty())
+                outline.column(spec.name);
+            if (!spec.since.isEmpty())
+                outline.column(spec.since);
+        }
     });
 }
 

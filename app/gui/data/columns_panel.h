@@ -32,11 +32,17 @@ public:
     /// `findings` are sentences for the holder.
     void showInspection(const Inspection& inspection, const QStringList& findings);
 
+signals:
+    /// The holder wants to edit this column's values and groups, or its formula.
+    void valuesRequested(const QString& column);
+    void formulaRequested(const QString& column);
+
 private:
     QLayout* makeRoles();
     QLayout* makeActions();
     QWidget* makeDetails();
     void setUpGrid();
+    void openValues(const QModelIndex& index);
     void showHistogram();
     void selectColumnOf(const QString& finding);
     QList<int> selectedRows() const;
@@ -51,7 +57,6 @@ private:
 
     Session& m_session;
     DeclarationHistory& m_history;
-    Inspection m_inspection;
     Job* m_proposing;
     SchemaModel* m_model;
     QTableView* m_grid;

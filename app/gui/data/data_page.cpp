@@ -1,8 +1,10 @@
 #include "app/gui/data/data_page.h"
 
 #include "app/gui/data/columns_panel.h"
+#include "app/gui/data/formulas_panel.h"
 #include "app/gui/data/preview_panel.h"
 #include "app/gui/data/rules_panel.h"
+#include "app/gui/data/values_panel.h"
 #include "app/gui/shell/cap_dialog.h"
 #include "core/workflow/sources/losses.h"
 #include "widgets/notice.h"
@@ -45,13 +47,17 @@ DataPage::DataPage(Session& session)
       m_tabs(new QTabWidget),
       m_preview(new PreviewPanel(session)),
       m_columns(new ColumnsPanel(session, *m_history)),
+      m_values(new ValuesPanel(session, *m_history)),
       m_rules(new RulesPanel(session, *m_history)),
+      m_formulas(new FormulasPanel(session, *m_history)),
       m_markPractice(new QPushButton(tr("Mark as practice data…"))),
       m_markPrivate(new QPushButton(tr("Make it private again"))) {
     m_standing->setObjectName("standing");
     m_tabs->addTab(m_preview, tr("Preview"));
     m_tabs->addTab(m_columns, tr("Columns"));
+    m_tabs->addTab(m_values, tr("Values"));
     m_tabs->addTab(m_rules, tr("Rules"));
+    m_tabs->addTab(m_formulas, tr("Formulas and filter"));
     m_tabs->setCornerWidget(makeUndoButtons());
     body()->addWidget(m_standing);
     body()->addWidget(m_tabs, 1);
@@ -61,6 +67,7 @@ DataPage::DataPage(Session& session)
     addToHeader(m_markPrivate);
     m_next = addNextButton(tr("&Continue"), "generate");
 
+    linkPanels();
     refreshOn({&Session::sourceChanged, &Session::requestChanged});
     connect(&session, &Session::sourceChanged, this, [this] {
         m_sourceIsStale = true;
@@ -75,6 +82,20 @@ DataPage::DataPage(Session& session)
             [this] { attempt([this] { this->session().markPrivate(); }); });
     connect(m_markPractice, &QPushButton::clicked, this,
             [this] { attempt([this] { askToMarkPractice(this->session(), this); }); });
+}
+
+void DataPage::linkPanels() {
+    connect(m_columns, &ColumnsPanel::valuesRequested, this, [this](const QString& column) {
+        m_values->chooseColumn(column);
+        m_tabs->setCurrentIndex(Values);
+    });
+    connect(m_columns, &ColumnsPanel::formulaRequested, this, [this](const QString& column) {
+        m_formulas->editFormula(column);
+        m_tabs->setCurrentIndex(Formulas);
+    });
+    connect(m_values, &ValuesPanel::remarked, this, [this](const QString& remark) {
+        notice()->setMessage(Notice::Kind::Information, remark);
+    });
 }
 
 QWidget* DataPage::makeUndoButtons() {
@@ -112,7 +133,9 @@ void DataPage::refresh() {
     if (std::exchange(m_sourceIsStale, false))
         showSource();
     m_columns->showRequest();
-    m_rules->showRules();
+    m_values->showRequest();
+    m_rules->showRequest();
+    m_formulas->showRequest();
     if (session().source())
         inspectData();
 }
@@ -125,10 +148,14 @@ void DataPage::showSource() {
         notice()->clear();
     m_preview->refresh();
     m_columns->showColumns();
+    m_values->showColumns();
     m_rules->showColumns();
+    m_formulas->showColumns();
     m_tabs->setTabText(Columns, tr("Columns"));
-    m_tabs->setTabVisible(Columns, source && !source->data->columns.empty());
-    m_tabs->setTabVisible(Rules, source && source->data->kind == DataKind::Table);
+    for (const Tab tab : {Columns, Values})
+        m_tabs->setTabVisible(tab, source && !source->data->columns.empty());
+    for (const Tab tab : {Rules, Formulas})
+        m_tabs->setTabVisible(tab, source && source->data->kind == DataKind::Table);
     m_markPractice->setVisible(session().isPrivate());
     m_markPrivate->setVisible(session().account().practice);
     m_next->setEnabled(source != nullptr);
@@ -143,7 +170,10 @@ void DataPage::inspectData() {
         },
         [this](const Findings& found) {
             m_columns->showInspection(found.inspection, found.sentences);
-            m_rules->showRules(found.inspection.ruleBreaks);
+            m_preview->showPreparation(found.inspection);
+            m_values->showInspection(found.inspection);
+            m_rules->showInspection(found.inspection);
+            m_formulas->showInspection(found.inspection);
             m_tabs->setTabText(Columns,
                                found.sentences.isEmpty()
                                    ? tr("Columns")

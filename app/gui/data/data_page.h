@@ -9,8 +9,10 @@ namespace understudy {
 
 class ColumnsPanel;
 class DeclarationHistory;
+class FormulasPanel;
 class PreviewPanel;
 class RulesPanel;
+class ValuesPanel;
 
 /// Check how the data was read, and declare what is public about it.
 class DataPage : public Page {
@@ -23,9 +25,10 @@ protected:
     void refresh() override;
 
 private:
-    enum Tab { Preview, Columns, Rules };
+    enum Tab { Preview, Columns, Values, Rules, Formulas };
 
     QWidget* makeUndoButtons();
+    void linkPanels();
     void greetData(bool isNew);
     void showSource();
     void inspectData();
@@ -37,7 +40,9 @@ private:
     QTabWidget* m_tabs;
     PreviewPanel* m_preview;
     ColumnsPanel* m_columns;
+    ValuesPanel* m_values;
     RulesPanel* m_rules;
+    FormulasPanel* m_formulas;
     QPushButton* m_markPractice;
     QPushButton* m_markPrivate;
     QPushButton* m_next = nullptr;

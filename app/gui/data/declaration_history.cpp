@@ -1,6 +1,8 @@
 #include "app/gui/data/declaration_history.h"
 
+#include "core/data/rules/schema_expressions.h"
 #include "core/data/schema_json.h"
+#include "widgets/schema_edits.h"
 
 namespace understudy {
 namespace {
@@ -32,6 +34,21 @@ private:
     Request m_after;
 };
 
+/// The fault of a schema whose rules or expressions do not fit the data's columns.
+std::optional<Error> misfitOf(const Schema& schema, const Source& source) {
+    try {
+        Outline outline = source.data->outline();
+        checkExpressions(schema, outline.columns);
+        outline.columns = withFormulaColumns(outline.columns, schema);
+        // Asking for a column that is not there throws, and says which there are.
+        for (const Rule& rule : schema.rules)
+            std::ranges::for_each(rule.columns, [&](const QString& name) { outline.column(name); });
+        return {};
+    } catch (const Error& error) {
+        return error;
+    }
+}
+
 } // namespace
 
 DeclarationHistory::DeclarationHistory(Session& session, QObject* parent)
@@ -44,6 +61,12 @@ bool DeclarationHistory::change(const QString& title, const std::function<void(R
     try {
         edit(request);
         checkSchema(request.schema);
+        // A schema that is at fault already must stay open to repair, step by step.
+        if (const Source* source = m_session.source();
+            source && !misfitOf(m_session.request().schema, *source)) {
+            if (const std::optional<Error> misfit = misfitOf(request.schema, *source))
+                throw Error(*misfit);
+        }
     } catch (...) {
         emit refused(currentError().message());
         return false;

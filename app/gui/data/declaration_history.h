@@ -14,7 +14,8 @@ public:
     DeclarationHistory(Session& session, QObject* parent);
 
     /// Lets `edit` change a copy of the session's request, as one step named `title`. If it throws,
-    /// or the schema then contradicts itself, nothing changes and refused() says why.
+    /// or the schema then contradicts itself or names a column that is not there, nothing changes
+    /// and refused() says why.
     bool change(const QString& title, const std::function<void(Request&)>& edit);
 
 signals:

@@ -74,7 +74,10 @@ PreviewPanel::PreviewPanel(Session& session)
       m_width(new QSpinBox),
       m_height(new QSpinBox),
       m_colours(new QComboBox),
-      m_notes(hintLabel()) {
+      m_notes(hintLabel()),
+      m_preparation(hintLabel()) {
+    m_preparation->setObjectName("preparation");
+    m_text->setObjectName("rawText");
     m_text->setReadOnly(true);
     m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_text->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
@@ -84,7 +87,8 @@ PreviewPanel::PreviewPanel(Session& session)
 
     auto* under = new QHBoxLayout;
     under->addWidget(m_showText);
-    under->addStretch();
+    under->addSpacing(12);
+    under->addWidget(m_preparation, 1);
     under->addWidget(m_mark);
     auto* left = new QVBoxLayout;
     left->addWidget(m_records, 1);
@@ -179,6 +183,7 @@ void PreviewPanel::refresh() {
     m_notes->setText(source ? withFieldNames(source->data->notes.mid(0, mostNotes).join("\n\n"))
                             : QString());
     m_text->clear();
+    m_preparation->clear();
 
     const QString path = m_session.state().location;
     const bool isFile = !isPracticeLocation(path);
@@ -192,6 +197,19 @@ void PreviewPanel::refresh() {
             return Peek{firstLines(path, options, previewLines), sheetNames(path)};
         },
         [this](const Peek& peek) { showOptions(peek); });
+}
+
+void PreviewPanel::showPreparation(const Inspection& inspection) {
+    const Schema& schema = m_session.request().schema;
+    QStringList sentences;
+    if (!schema.keep.isEmpty())
+        sentences << tr("The filter keeps %1 of its records.").arg(countText(inspection.records));
+    if (std::ranges::any_of(schema.columns,
+                            [](const ColumnSpec& spec) { return !spec.groups.empty(); }))
+        sentences << tr("A run sees groups in place of some values.");
+    if (!sentences.isEmpty())
+        sentences.prepend(tr("This is the whole file."));
+    m_preparation->setText(sentences.join(' '));
 }
 
 void PreviewPanel::showOptions(const Peek& peek) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/shell/session.h"
+#include "core/workflow/sources/inspect.h"
 
 #include <QWidget>
 
@@ -25,6 +26,8 @@ public:
 
     /// Shows the session's data, or only its raw text and the options when it failed to open.
     void refresh();
+    /// Says how the records that a run uses differ from those on show.
+    void showPreparation(const Inspection& inspection);
 
 private:
     /// What can be learned of a file without reading it as data.
@@ -57,6 +60,7 @@ private:
     QSpinBox* m_height;
     QComboBox* m_colours;
     QLabel* m_notes;
+    QLabel* m_preparation;
 };
 
 /// The reader's messages name flags of the command line. This names the panel's fields instead.

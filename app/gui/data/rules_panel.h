@@ -1,17 +1,22 @@
 #pragma once
 
 #include "app/gui/data/declaration_history.h"
+#include "core/workflow/sources/inspect.h"
 
 #include <QWidget>
 
 class QComboBox;
 class QLabel;
 class QListWidget;
+class QPushButton;
 class QTableWidget;
 
 namespace understudy {
 
-/// Lists the rules that every synthetic row obeys, beside a form that adds or changes one.
+class SuggestionsPanel;
+class TrialEditor;
+
+/// The rules that every synthetic row obeys, a form that adds or changes one, and suggestions.
 class RulesPanel : public QWidget {
     Q_OBJECT
 
@@ -19,13 +24,15 @@ public:
     RulesPanel(Session& session, DeclarationHistory& history);
 
     void showColumns();
-    /// `breaks` are the real records that break each rule, where they are known.
-    void showRules(const std::vector<std::size_t>& breaks = {});
+    void showRequest();
+    void showInspection(const Inspection& inspection);
 
 private:
     QWidget* makeList();
     QWidget* makeForm();
+    void offerRuleColumns();
     void fitForm();
+    void fitButtons();
     void editRule(int index);
     Rule ruleInForm() const;
 
@@ -36,7 +43,12 @@ private:
     std::vector<QComboBox*> m_columns;
     QLabel* m_help;
     QTableWidget* m_combinations;
+    TrialEditor* m_condition;
+    QPushButton* m_add;
+    QPushButton* m_replace;
     QWidget* m_mark;
+    SuggestionsPanel* m_suggestions;
+    QStringList m_offered;
 };
 
 } // namespace understudy

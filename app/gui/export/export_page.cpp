@@ -1,9 +1,12 @@
 #include "app/gui/export/export_page.h"
 
+#include "core/data/expression/bound_expression.h"
 #include "core/io/write.h"
 #include "core/workflow/release/report.h"
+#include "core/workflow/release/sampling.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/sources/side_inputs.h"
+#include "widgets/expression_editor.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/pdf.h"
@@ -17,6 +20,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QRegularExpression>
+#include <QRegularExpressionValidator>
 #include <QSpinBox>
 #include <QStandardPaths>
 
@@ -74,6 +78,14 @@ QString freshStem(const QDir& folder, const Statement& statement) {
     return folder.filePath(name);
 }
 
+bool canBeBalanced(const Domain& domain, const QString& column) {
+    try {
+        return selectionsByValue(domain, {}, column).size() > 1;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 QStringList filesOf(const ExportRequest& request) {
     QStringList files{request.dataFile, request.reportFile, request.modelFile};
     files.removeAll(QString());
@@ -93,6 +105,11 @@ ExportPage::ExportPage(Session& session)
       m_rows(new QSpinBox),
       m_column(new QComboBox),
       m_value(new QComboBox),
+      m_where(new ExpressionEditor(ExpressionEditor::Kind::Condition, "where", tr("Condition"),
+                                   "age >= 65 and age < 80")),
+      m_balance(new QComboBox),
+      m_seed(new QLineEdit),
+      m_form(new QFormLayout),
       m_report(new QComboBox),
       m_withModel(new QCheckBox(tr("Save the &model too, to draw more records later"))),
       m_run(plainLabel()),
@@ -121,16 +138,28 @@ QWidget* ExportPage::makeForm() {
     m_withModel->setChecked(true);
     m_export->setObjectName("write");
 
-    auto* form = new QFormLayout;
-    form->setVerticalSpacing(12);
-    form->addRow(tr("F&ormat"), m_format);
-    form->addRow(tr("Save as"), makeFileRow());
-    form->addRow(tr("&Records"), m_rows);
-    form->addRow(tr("Which"), makeConditionRow());
-    form->addRow(tr("&Privacy report"), m_report);
-    form->addRow(QString(), m_withModel);
+    m_balance->setObjectName("balance");
+    m_balance->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_balance->setToolTip(tr("Each value of this column gets equally many records."));
+    m_seed->setObjectName("drawSeed");
+    m_seed->setValidator(
+        new QRegularExpressionValidator(QRegularExpression("[0-9]{0,19}"), m_seed));
+    m_seed->setPlaceholderText(tr("automatic"));
+    m_seed->setToolTip(tr("The same number draws the same records from this model again. It does "
+                          "not touch the privacy noise."));
+
+    m_form->setVerticalSpacing(12);
+    m_form->addRow(tr("F&ormat"), m_format);
+    m_form->addRow(tr("Save as"), makeFileRow());
+    m_form->addRow(tr("&Records"), m_rows);
+    m_form->addRow(tr("Which"), makeConditionRow());
+    m_form->addRow(tr("O&nly where"), m_where);
+    m_form->addRow(tr("&Balance by"), m_balance);
+    m_form->addRow(tr("&Seed"), m_seed);
+    m_form->addRow(tr("&Privacy report"), m_report);
+    m_form->addRow(QString(), m_withModel);
     auto* card = new Card(tr("What to write"));
-    card->body()->addLayout(form);
+    card->body()->addLayout(m_form);
     card->body()->addStretch();
     card->body()->addWidget(m_export, 0, Qt::AlignRight);
 
@@ -193,6 +222,7 @@ void ExportPage::refresh() {
     notice()->clear();
     offerFormats(domain.kind);
     offerConditions(domain);
+    offerSelections(domain);
     const QDir folder =
         m_file->text().isEmpty() ? QDir(documentsFolder()) : QFileInfo(m_file->text()).dir();
     m_file->setText(QDir::toNativeSeparators(
@@ -218,6 +248,26 @@ void ExportPage::offerConditions(const Domain& domain) {
         if (column.isModelled())
             m_column->addItem(tr("Only where %1 is").arg(column.name.simplified()), column.name);
     }
+}
+
+void ExportPage::offerSelections(const Domain& domain) {
+    QStringList modelled;
+    m_balance->clear();
+    m_balance->addItem(tr("Nothing"), QString());
+    if (!domain.classes.empty())
+        m_balance->addItem(tr("The class"), "label");
+    for (const Column& column : domain.columns) {
+        if (column.isModelled())
+            modelled << column.name;
+        if (column.isModelled() && canBeBalanced(domain, column.name))
+            m_balance->addItem(column.name.simplified(), column.name);
+    }
+    m_where->setText({});
+    m_where->setColumns(modelled, [model = m_model](const QString& name) {
+        return typesOf(model->domain().columns)(name);
+    });
+    m_form->setRowVisible(m_where, domain.kind == DataKind::Table);
+    m_form->setRowVisible(m_balance, m_balance->count() > 1);
 }
 
 void ExportPage::offerValues() {
@@ -281,6 +331,12 @@ ExportRequest ExportPage::chosen() const {
         request.where << m_column->currentData().toString() + '=' +
                              (m_value->isEditable() ? m_value->currentText()
                                                     : m_value->currentData().toString());
+    // In brackets, `a=b` compares two columns and is not taken for a column and its value.
+    if (const QString condition = m_where->text(); !condition.isEmpty())
+        request.where << '(' + condition + ')';
+    request.balance = m_balance->currentData().toString();
+    if (!m_seed->text().isEmpty())
+        request.seed = m_seed->text().toULongLong();
     return request;
 }
 
@@ -289,6 +345,8 @@ void ExportPage::write() {
     ExportRequest request = chosen();
     if (request.dataFile.isEmpty())
         throw badInput(tr("The file has no name."), tr("Type one, or choose a place."));
+    if (!m_where->text().isEmpty() && !m_where->isValid())
+        throw badInput(tr("The condition has a mistake."), tr("Correct it, or empty its field."));
     if (session().source())
         request.inputs = session().source()->files();
     if (QFileInfo::exists(entry.location))

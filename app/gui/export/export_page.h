@@ -5,10 +5,13 @@
 
 class QCheckBox;
 class QComboBox;
+class QFormLayout;
 class QLineEdit;
 class QSpinBox;
 
 namespace understudy {
+
+class ExpressionEditor;
 
 /// Write the current run's synthetic data, its privacy report and its model.
 class ExportPage : public Page {
@@ -28,6 +31,7 @@ private:
 
     void offerFormats(DataKind kind);
     void offerConditions(const Domain& domain);
+    void offerSelections(const Domain& domain);
     void offerValues();
     void browse();
     void followFileName();
@@ -43,6 +47,10 @@ private:
     QSpinBox* m_rows;
     QComboBox* m_column;
     QComboBox* m_value;
+    ExpressionEditor* m_where;
+    QComboBox* m_balance;
+    QLineEdit* m_seed;
+    QFormLayout* m_form;
     QComboBox* m_report;
     QCheckBox* m_withModel;
     QLabel* m_run;

@@ -24,13 +24,6 @@ using State = EncoderListing::State;
 constexpr int stateRole = Qt::UserRole;
 constexpr int summaryRole = Qt::UserRole + 1;
 
-QPushButton* namedButton(const QString& text, const char* name) {
-    auto* button = new QPushButton(text);
-    button->setObjectName(name);
-    button->setAutoDefault(false);
-    return button;
-}
-
 } // namespace
 
 EncoderDialog::EncoderDialog(Session& session, QWidget* parent)

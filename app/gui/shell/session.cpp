@@ -5,6 +5,7 @@
 #include "core/workflow/release/report.h"
 #include "core/workflow/run/synthesize.h"
 #include "core/workflow/sources/practice.h"
+#include "widgets/schema_edits.h"
 
 #include <QFileInfo>
 
@@ -23,10 +24,7 @@ Request firstRequest(const std::optional<Source>& source) {
 /// Forgets whatever names a column that the data does not have.
 void fitToColumns(Request& request, const QStringList& columns) {
     const auto unknown = [&](const QString& name) { return !columns.contains(name); };
-    std::erase_if(request.schema.columns, [&](const auto& spec) { return unknown(spec.name); });
-    std::erase_if(request.schema.rules, [&](const Rule& rule) {
-        return std::any_of(rule.columns.begin(), rule.columns.end(), unknown);
-    });
+    fitSchema(request.schema, columns);
     if (unknown(request.label))
         request.label.clear();
     if (unknown(request.unit.personColumn))

@@ -13,7 +13,6 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QSpinBox>
-#include <QTabWidget>
 #include <QTableView>
 
 using namespace understudy;
@@ -33,18 +32,6 @@ QByteArray visits(const QByteArray& ward = "ward") {
                 .toUtf8();
     }
     return text;
-}
-
-void showTab(WindowDriver& user, int tab) {
-    const QTabBar* bar = user.find<QTabWidget>()->tabBar();
-    user.click(bar, bar->tabRect(tab).center());
-}
-
-void choose(WindowDriver& user, const QString& name, const QString& value) {
-    auto* box = user.find<QComboBox>(name);
-    box->setCurrentIndex(box->findData(value));
-    emit box->activated(box->currentIndex());
-    user.settle();
 }
 
 } // namespace
@@ -139,8 +126,8 @@ private slots:
         QCOMPARE(user.scratch.read("visits.csv"), visits());
         user.type("file", user.scratch.path("east.csv"));
         user.find<QSpinBox>("rows")->setValue(40);
-        choose(user, "whereColumn", "ward");
-        choose(user, "whereValue", "east");
+        user.choose("whereColumn", "ward");
+        user.choose("whereValue", "east");
         user.click("write");
         QCOMPARE(user.scratch.read("east.csv").count(",east\n"), 40);
 
@@ -195,9 +182,9 @@ private slots:
         VERIFY_CONTAINS(user.noticeText(), "minimum above its maximum");
         user.click("confirmTypes");
         QCOMPARE(request.schema.columns.size(), 4U);
-        showTab(user, 2);
-        choose(user, "ruleColumn1", "stay");
-        choose(user, "ruleColumn2", "age");
+        user.showTab(3);
+        user.choose("ruleColumn1", "stay");
+        user.choose("ruleColumn2", "age");
         user.click("addRule");
         QCOMPARE(request.schema.rules.at(0).columns, (QStringList{"stay", "age"}));
 
@@ -214,7 +201,7 @@ private slots:
         user.open(user.scratch.write("numbers.csv", "1,2\n3,4\n5,6\n"));
         QVERIFY(!user.session().source());
         VERIFY_CONTAINS(user.noticeText(), "Names on line");
-        VERIFY_CONTAINS(user.find<QPlainTextEdit>()->toPlainText(), "3,4");
+        VERIFY_CONTAINS(user.find<QPlainTextEdit>("rawText")->toPlainText(), "3,4");
         user.find<QSpinBox>("headerLine")->setValue(0);
         user.click("readAgain");
         QVERIFY(user.session().source());

@@ -7,8 +7,10 @@
 
 #include <QAbstractButton>
 #include <QApplication>
+#include <QComboBox>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QTabWidget>
 #include <QTest>
 #include <QTimer>
 
@@ -56,6 +58,22 @@ public:
         auto* field = find<QLineEdit>(name);
         field->selectAll();
         QTest::keyClicks(field, text);
+        settle();
+    }
+
+    void showTab(int tab) {
+        const QTabBar* bar = find<QTabWidget>()->tabBar();
+        click(bar, bar->tabRect(tab).center());
+    }
+
+    /// Picks the entry of a list that has this data.
+    void choose(const QString& name, const QString& value) {
+        pick(name, find<QComboBox>(name)->findData(value));
+    }
+    void pick(const QString& name, int index) {
+        auto* box = find<QComboBox>(name);
+        box->setCurrentIndex(index);
+        emit box->activated(index);
         settle();
     }
 
