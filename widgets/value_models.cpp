@@ -15,6 +15,11 @@ namespace {
 
 constexpr int countAlignment = Qt::AlignRight | Qt::AlignVCenter;
 
+/// The space keeps it apart from the text in the next column.
+QString paddedCount(std::size_t count) {
+    return countText(count) + u'\u2003';
+}
+
 /// Numbers by their size, and then texts in any case.
 std::pair<double, QString> sortKeyOf(const QString& text) {
     bool isNumber = false;
@@ -87,7 +92,7 @@ QString ValuesModel::fateOf(const ValueCount& value) const {
     if (!m_spec.groups.empty() && !m_spec.keepsUngrouped)
         return m_spec.other.value_or(Column::usualOther);
     if (!m_spec.values)
-        return tr("open");
+        return tr("left open");
     return value.isStated ? tr("declared") : m_spec.other.value_or(tr("missing"));
 }
 
@@ -98,7 +103,7 @@ QVariant ValuesModel::data(const QModelIndex& index, int role) const {
     const int field = index.column();
     if (role == Qt::DisplayRole)
         return field == Value     ? ClassLabel::fromKey(own.text).name
-               : field == Records ? countText(own.records)
+               : field == Records ? paddedCount(own.records)
                                   : fateOf(own);
     if (role == Qt::ToolTipRole)
         return plainToolTip(own.canBeCopied()
@@ -163,7 +168,7 @@ QVariant GroupsModel::data(const QModelIndex& index, int role) const {
     if (role != Qt::DisplayRole && role != Qt::EditRole)
         return {};
     if (index.column() == Records)
-        return row < m_records.size() ? countText(m_records[row]) : QString();
+        return row < m_records.size() ? paddedCount(m_records[row]) : QString();
     if (index.column() == Name)
         return group.name;
     return group.expression + group.values.mid(0, mostShown).join(", ") +

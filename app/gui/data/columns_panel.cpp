@@ -70,8 +70,8 @@ void ColumnsPanel::setUpGrid() {
     m_grid->setItemDelegate(new SchemaDelegate(this));
     m_grid->setEditTriggers(QAbstractItemView::DoubleClicked | QAbstractItemView::SelectedClicked |
                             QAbstractItemView::EditKeyPressed | QAbstractItemView::AnyKeyPressed);
-    const std::array<int, SchemaModel::FieldCount> letters{22, 14, 16, 12, 12, 20, 25,
-                                                           9,  11, 13, 9,  7,  10, 16};
+    const std::array<int, SchemaModel::FieldCount> letters{19, 12, 15, 11, 11, 17, 14,
+                                                           9,  11, 11, 9,  7,  8,  13};
     for (int field = 0; field < SchemaModel::FieldCount; ++field)
         m_grid->setColumnWidth(field, letters.at(field) * fontMetrics().horizontalAdvance('x'));
     m_grid->horizontalHeader()->setStretchLastSection(true);
@@ -209,6 +209,8 @@ void ColumnsPanel::showColumns() {
 void ColumnsPanel::showRequest() {
     const Request& request = m_session.request();
     m_model->setSchema(request.schema);
+    if (!m_grid->currentIndex().isValid())
+        m_grid->selectRow(0);
     m_label->setCurrentIndex(std::max(0, m_label->findData(request.label)));
     m_person->showUnit(request);
     const QSignalBlocker quiet(m_rowsPerPerson);

@@ -125,6 +125,8 @@ void SuggestionsPanel::listSuggestions() {
         item->setToolTip(1, plainToolTip(tr("%1 of %2 real rows break it.")
                                              .arg(countText(one.breaks), countText(one.records))));
     }
+    // Qt repaints only the rows that were selected, when a list is refilled at once.
+    m_list->viewport()->update();
 }
 
 void SuggestionsPanel::adoptSelected() {

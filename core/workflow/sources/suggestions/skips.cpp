@@ -99,13 +99,17 @@ private:
         const Binning& binning = *skip.condition.binning;
         const QString enclosed =
             condition.startsWith("missing(") ? condition : '(' + condition + ')';
+        const Field& cause = *binning.field;
+        const QString words = binning.kind != Binning::Kind::Missing ? condition
+                              : skip.condition.holdsIn[1] != 0
+                                  ? phrase("%1 is missing", cause.name())
+                                  : phrase("%1 is filled", cause.name());
         SuggestedRule suggested{
             SuggestedRule::Pattern::Skip,
             ruleThat(QString(skip.isExact ? "%1 == missing(%2)" : "not %1 or missing(%2)")
                          .arg(enclosed, m_target.term())),
-            skip.isExact ? phrase("%1 is missing exactly when %2", m_target.name(), condition)
-                         : phrase("%1 is missing whenever %2", m_target.name(), condition)};
-        const Field& cause = *binning.field;
+            skip.isExact ? phrase("%1 is missing exactly when %2", m_target.name(), words)
+                         : phrase("%1 is missing whenever %2", m_target.name(), words)};
         if (binning.kind == Binning::Kind::Values && !cause.isNumber() &&
             !asGrouped(cause.spec).values)
             suggested.copied.push_back({.name = cause.name(), .takenFromData = true});
