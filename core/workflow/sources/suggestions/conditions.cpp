@@ -66,11 +66,11 @@ Binning byValues(const Sample& sample, const Field& field) {
     binning.literals << QString();
     std::vector<int> binOfCode(field.counts.size());
     binOfCode.back() = -1;
+    const std::vector<std::size_t> rows =
+        sample.supportedRows(field, [](std::size_t) { return true; });
+    const bool hasManyNumbers = field.isNumber() && field.values.size() > mostNumbersAsValues;
     for (std::size_t code = 0; code < field.values.size(); ++code) {
-        if (field.counts[code] < fewestSupporters ||
-            (field.isNumber() && field.values.size() > mostNumbersAsValues &&
-             field.values[code] != 0) ||
-            !sample.supports([&](std::size_t row) { return field.codes[row] == code; }))
+        if (rows[code] == 0 || (hasManyNumbers && field.values[code] != 0))
             continue;
         binOfCode[code] = static_cast<int>(binning.literals.size());
         binning.literals << field.literal(code);

@@ -76,22 +76,13 @@ std::optional<SuggestedRule> hierarchyOf(const Sample& sample, const Field& fine
     const auto parents = parentsOf(fine, coarse);
     if (!parents)
         return {};
-    std::vector<std::vector<std::uint32_t>> units(parents->size());
-    std::vector<std::size_t> rows(parents->size());
-    for (std::size_t row = 0; row < sample.size(); ++row) {
-        const std::uint32_t code = fine.codes[row];
-        if ((*parents)[code] != coarse.codes[row])
-            continue;
-        ++rows[code];
-        if (units[code].size() < fewestSupporters &&
-            std::ranges::count(units[code], sample.unitOf(row)) == 0)
-            units[code].push_back(sample.unitOf(row));
-    }
+    const std::vector<std::size_t> rows = sample.supportedRows(
+        fine, [&](std::size_t row) { return (*parents)[fine.codes[row]] == coarse.codes[row]; });
     Rule rule{.kind = Rule::Kind::Allowed, .columns = {fine.name(), coarse.name()}};
     std::size_t covered = 0;
     QStringList coarseValues;
-    for (std::size_t code = 0; code < units.size(); ++code) {
-        if (units[code].size() < fewestSupporters)
+    for (std::size_t code = 0; code < rows.size(); ++code) {
+        if (rows[code] == 0)
             continue;
         covered += rows[code];
         rule.combinations.push_back({combinationText(sample, fine, code),

@@ -23,7 +23,10 @@ Field fieldOf(const Column& column, const ColumnSpec& spec, const std::vector<do
     std::ranges::sort(field.values);
     field.values.erase(std::ranges::unique(field.values).begin(), field.values.end());
     field.counts.resize(field.values.size() + 1);
+    field.filled.resize((cells.size() + 63) / 64);
     for (const double cell : cells) {
+        const std::size_t row = field.codes.size();
+        field.filled[row / 64] |= std::uint64_t{std::isnan(cell) ? 0U : 1U} << row % 64;
         const auto place =
             std::isnan(cell) ? field.values.end() : std::ranges::lower_bound(field.values, cell);
         ++field.counts[field.codes.emplace_back(place - field.values.begin())];

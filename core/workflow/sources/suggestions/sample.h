@@ -20,7 +20,8 @@ struct Field {
     std::vector<double> values; ///< The different cells that are not missing, in order.
     /// For each row, the place of its cell in `values`, or their number if it is missing.
     std::vector<std::uint32_t> codes;
-    std::vector<std::size_t> counts; ///< The rows with each code.
+    std::vector<std::size_t> counts;   ///< The rows with each code.
+    std::vector<std::uint64_t> filled; ///< A bit for each row whose cell is not missing.
 
     std::size_t missing() const { return counts.back(); }
     bool isNumber() const { return isNumberType(column->type); }
@@ -43,7 +44,6 @@ public:
     const RealCells& real() const { return m_real; }
     const std::vector<Field>& fields() const { return m_fields; }
     std::size_t size() const { return m_units.size(); }
-    std::uint32_t unitOf(std::size_t row) const { return m_units[row]; }
     void checkpoint() const { m_progress.checkpoint(); }
 
     /// Whether at least fewestSupporters units have a row of which `holds(row)` is true.
@@ -55,6 +55,25 @@ public:
                 units.push_back(m_units[row]);
         }
         return units.size() == fewestSupporters;
+    }
+
+    /// For each of a field's codes, the rows of which `holds(row)` is true; or 0 if fewer than
+    /// fewestSupporters units have one.
+    template <class Holds>
+    std::vector<std::size_t> supportedRows(const Field& field, const Holds& holds) const {
+        std::vector<std::vector<std::uint32_t>> units(field.counts.size());
+        std::vector<std::size_t> rows(field.counts.size());
+        for (std::size_t row = 0; row < size(); ++row) {
+            if (!holds(row))
+                continue;
+            ++rows[field.codes[row]];
+            std::vector<std::uint32_t>& own = units[field.codes[row]];
+            if (own.size() < fewestSupporters && std::ranges::count(own, m_units[row]) == 0)
+                own.push_back(m_units[row]);
+        }
+        for (std::size_t code = 0; code < rows.size(); ++code)
+            rows[code] = units[code].size() < fewestSupporters ? 0 : rows[code];
+        return rows;
     }
 
 private:

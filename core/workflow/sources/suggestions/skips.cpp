@@ -19,19 +19,26 @@ struct Skip {
 
 class SkipSearch {
 public:
-    SkipSearch(const Sample& sample, const Field& target) : m_sample(sample), m_target(target) {
+    SkipSearch(const Sample& sample, const Field& target)
+        : m_sample(sample),
+          m_target(target),
+          m_missingAreFewer(2 * target.missing() < sample.size()) {
         for (std::size_t row = 0; row < sample.size(); ++row) {
             if (isMissing(row))
                 m_unexplained.push_back(row);
+            if (isMissing(row) == m_missingAreFewer)
+                m_fewer.push_back(row);
         }
     }
 
     void tryColumn(const Binning& binning) {
         std::vector<double> missing(binning.counts.size());
-        for (const std::size_t row : m_unexplained) {
+        for (const std::size_t row : m_fewer) {
             if (binning.bins[row] >= 0)
                 ++missing[binning.bins[row]];
         }
+        if (!m_missingAreFewer)
+            std::ranges::transform(binning.counts, missing, missing.begin(), std::minus());
         for (const Condition& condition : conditionsFor(binning, missing))
             judge(condition, missing);
     }
@@ -118,6 +125,8 @@ private:
 
     const Sample& m_sample;
     const Field& m_target;
+    bool m_missingAreFewer;
+    std::vector<std::size_t> m_fewer; ///< The missing or the filled rows, whichever are fewer.
     std::vector<std::size_t> m_unexplained; ///< Rows with a missing cell that no added rule covers.
     std::vector<Skip> m_skips;
 };

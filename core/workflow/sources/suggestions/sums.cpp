@@ -1,5 +1,6 @@
 #include "core/workflow/sources/suggestions/searches.h"
 
+#include <bit>
 #include <cmath>
 
 namespace understudy::suggestions {
@@ -84,15 +85,20 @@ private:
         };
         double decided = 0;
         double breaks = 0;
-        for (std::size_t row = 0; row < m_sample.size(); ++row) {
-            const double obeys = verdict(row);
-            decided += std::isnan(obeys) ? 0 : 1;
-            breaks += obeys == 0 ? 1 : 0;
-            if (breaks > 8 + 5 * tolerance * decided || (row == 2000 && decided == 0))
-                return false;
+        for (std::size_t word = 0; word < total.filled.size(); ++word) {
+            std::uint64_t rows = total.filled[word];
+            for (const Term& term : terms)
+                rows &= term.field->filled[word];
+            for (; rows != 0; rows &= rows - 1) {
+                ++decided;
+                breaks += verdict(64 * word + std::countr_zero(rows)) == 0 ? 1 : 0;
+                if (breaks > 5 + 5 * tolerance * decided)
+                    return false;
+            }
         }
         // A term that is nearly always 0 fits any sum, so each must prove itself where it is not.
-        return breaks <= tolerance * decided && std::ranges::all_of(terms, [&](const Term& term) {
+        return decided >= fewestSupporters && breaks <= tolerance * decided &&
+               std::ranges::all_of(terms, [&](const Term& term) {
                    const auto counts = [&](std::size_t row) {
                        return term.field->cells[row] != 0 && verdict(row) == 1;
                    };
