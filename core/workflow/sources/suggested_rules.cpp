@@ -1,5 +1,6 @@
 #include "core/workflow/sources/suggested_rules.h"
 
+#include "core/base/error.h"
 #include "core/data/rules/rules.h"
 #include "core/discovery/questions.h"
 #include "core/workflow/sources/suggestions/searches.h"

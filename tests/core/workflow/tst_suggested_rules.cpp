@@ -15,7 +15,8 @@ namespace {
 using Draw = std::function<int(int)>;
 
 /// `line` gives each row's cells with commas between, and may draw whole numbers below a limit.
-Source tableFrom(const QString& names, int rows, const std::function<QString(int, Draw)>& line) {
+Source tableFrom(const QString& names, int rows,
+                 const std::function<QString(int, const Draw&)>& line) {
     Random random(7);
     std::vector<std::vector<std::string>> cells(rows);
     for (int row = 0; row < rows; ++row) {
@@ -56,7 +57,7 @@ class SuggestedRulesTest : public QObject {
 private slots:
     void unrelatedColumnsSuggestNothing() {
         const Source source =
-            tableFrom("small,large,rare,gappy,kind,flag", 3000, [](int, Draw draw) {
+            tableFrom("small,large,rare,gappy,kind,flag", 3000, [](int, const Draw& draw) {
                 return joined(draw(50), 100 + draw(50), draw(200) == 0 ? 1 : 0,
                               unless(draw(3) == 0, draw(90)), QString("k%1").arg(draw(40)),
                               draw(2));
@@ -65,7 +66,7 @@ private slots:
     }
 
     void findsOrdersWithoutThoseThatFollow() {
-        const Source source = tableFrom("off,on,paid", 2000, [](int row, Draw draw) {
+        const Source source = tableFrom("off,on,paid", 2000, [](int row, const Draw& draw) {
             const QDateTime on(QDate(2020, 1, 1).addDays(draw(60)), QTime(draw(24), draw(60)),
                                Qt::UTC);
             const QDateTime off = on.addSecs(row < 3 ? -60 : 60 * (1 + draw(50)));
@@ -79,7 +80,7 @@ private slots:
 
     void findsSumsAndDifferences() {
         const Source source =
-            tableFrom("net,gross,tax,a,b,c,all,p,q,r,s", 1500, [](int, Draw draw) {
+            tableFrom("net,gross,tax,a,b,c,all,p,q,r,s", 1500, [](int, const Draw& draw) {
                 const std::array n{draw(900), draw(900), draw(90), draw(90),
                                    draw(90),  draw(70),  draw(70), draw(70)};
                 return joined(n[0] / 100.0, (n[0] + n[1]) / 100.0, n[1] / 100.0, n[2], n[3], n[4],
@@ -91,13 +92,14 @@ private slots:
     }
 
     void findsSkipPatterns() {
-        const Source source = tableFrom("years,pay,trade,sex,births", 4000, [](int, Draw draw) {
-            const int years = draw(90);
-            const bool isMale = draw(2) == 0;
-            return joined(years, unless(years < 15, 1000 + draw(5000)),
-                          unless(years < 18 || draw(3) == 0, 200 + draw(20)),
-                          QString(isMale ? "M" : "F"), unless(isMale, 500 + draw(4)));
-        });
+        const Source source =
+            tableFrom("years,pay,trade,sex,births", 4000, [](int, const Draw& draw) {
+                const int years = draw(90);
+                const bool isMale = draw(2) == 0;
+                return joined(years, unless(years < 15, 1000 + draw(5000)),
+                              unless(years < 18 || draw(3) == 0, 200 + draw(20)),
+                              QString(isMale ? "M" : "F"), unless(isMale, 500 + draw(4)));
+            });
         QCOMPARE(rulesFor(source),
                  (QStringList{"(sex == \"M\") == missing(births)", "(years < 15) == missing(pay)",
                               "not (years < 18) or missing(trade)"}));
@@ -108,7 +110,7 @@ private slots:
     }
 
     void aThresholdIsRound() {
-        const Source source = tableFrom("level,dose", 3000, [](int, Draw draw) {
+        const Source source = tableFrom("level,dose", 3000, [](int, const Draw& draw) {
             const int level = draw(100000);
             return joined(level / 1000.0, unless(level >= 40000, 500 + draw(9)));
         });
@@ -116,7 +118,7 @@ private slots:
     }
 
     void findsOneHotSets() {
-        const Source source = tableFrom("red,coin,green,blue", 1000, [](int, Draw draw) {
+        const Source source = tableFrom("red,coin,green,blue", 1000, [](int, const Draw& draw) {
             const int colour = draw(3);
             return joined(int(colour == 0), draw(2), int(colour == 1), int(colour == 2));
         });
@@ -125,7 +127,7 @@ private slots:
 
     void aHierarchyListsOnlyWhatTenHold() {
         const auto towns = [](int rareRows) {
-            return tableFrom("town,region", 2000, [=](int row, Draw draw) {
+            return tableFrom("town,region", 2000, [=](int row, const Draw& draw) {
                 const int town = row < rareRows ? 100 + row / 9 : draw(12);
                 return QString("town %1,region %2").arg(town).arg(town % 3);
             });
@@ -147,7 +149,7 @@ private slots:
 
     void nothingRestsOnAFewPeople() {
         const auto visits = [](int children) {
-            return tableFrom("who,years,pay", 3000, [=](int row, Draw draw) {
+            return tableFrom("who,years,pay", 3000, [=](int row, const Draw& draw) {
                 const int who = row / 30;
                 return joined(QString("P%1").arg(who), who < children ? draw(15) : 15 + draw(70),
                               unless(who < children, 1000 + draw(900)));
@@ -160,7 +162,7 @@ private slots:
     }
 
     void readsThePreparedRecords() {
-        const Source source = tableFrom("site,a,b", 2000, [](int row, Draw draw) {
+        const Source source = tableFrom("site,a,b", 2000, [](int row, const Draw& draw) {
             const int a = draw(100);
             return joined(row % 2, a, row % 2 == 0 ? a + draw(20) : draw(100));
         });

@@ -33,8 +33,10 @@ double quantileOf(const Field& field, double share) {
 
 int roundnessOf(double multiple) {
     int roundness = 0;
-    for (; roundness < 20 && std::fmod(multiple, 10) == 0; multiple /= 10)
+    while (roundness < 20 && std::fmod(multiple, 10) == 0) {
+        multiple /= 10;
         roundness += 2;
+    }
     return roundness + (std::fmod(multiple, 5) == 0 ? 1 : 0);
 }
 

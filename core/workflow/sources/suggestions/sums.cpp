@@ -97,16 +97,17 @@ private:
             }
         }
         // A term that is nearly always 0 fits any sum, so each must prove itself where it is not.
+        const auto provesItself = [&](const Term& term) {
+            const auto counts = [&](std::size_t row) {
+                return term.field->cells[row] != 0 && verdict(row) == 1;
+            };
+            double rows = 0;
+            for (std::size_t row = 0; row < m_sample.size(); ++row)
+                rows += counts(row) ? 1 : 0;
+            return breaks * 5 <= rows && m_sample.supports(counts);
+        };
         return decided >= fewestSupporters && breaks <= tolerance * decided &&
-               std::ranges::all_of(terms, [&](const Term& term) {
-                   const auto counts = [&](std::size_t row) {
-                       return term.field->cells[row] != 0 && verdict(row) == 1;
-                   };
-                   double rows = 0;
-                   for (std::size_t row = 0; row < m_sample.size(); ++row)
-                       rows += counts(row) ? 1 : 0;
-                   return breaks * 5 <= rows && m_sample.supports(counts);
-               });
+               std::ranges::all_of(terms, provesItself);
     }
 
     bool offer(std::initializer_list<Term> terms, const Field& total) {
