@@ -3,6 +3,7 @@
 #include "core/base/phrase.h"
 #include "core/data/cells.h"
 #include "core/data/dates.h"
+#include "core/data/expression/value.h"
 #include "core/data/layout/table_layout.h"
 #include "core/data/rules/rules.h"
 #include "core/discovery/bounds.h"
@@ -29,8 +30,8 @@ struct Quartiles {
     double spread() const { return high - low; }
 };
 
-/// From a histogram over `bounds`, which closes in on the middle half while that fills only a few of
-/// its cells and is wider than `enough`.
+/// From a histogram over `bounds`, which closes in on the middle half while that fills only a few
+/// of its cells and is wider than `enough`.
 Quartiles findQuartiles(const PerRecord<double>& values, Quartiles bounds, double enough,
                         double share, ColumnBudget& budget) {
     constexpr int cells = 16;
@@ -86,8 +87,9 @@ public:
                 continue;
             // A close pair seldom leaves many others to be settled.
             ColumnBudget budget(m_curator, m_source,
-                                done < declared ? pairs.size() - done
-                                                : std::min(pairs.size() - done, m_cells.size() - 1));
+                                done < declared
+                                    ? pairs.size() - done
+                                    : std::min(pairs.size() - done, m_cells.size() - 1));
             settle(pair, done < declared, budget);
         }
     }
@@ -117,8 +119,8 @@ private:
             const Rows<const double> starts = block[m_cells.at(pair.start)];
             const Rows<const double> own = block[m_cells.at(pair.column)];
             for (std::size_t i = 0; i < block.size(); ++i)
-                out(i) = gapBetween(m_columns[pair.start], starts(i), m_columns[pair.column], own(i),
-                                    inDays);
+                out(i) = gapBetween(m_columns[pair.start], starts(i), m_columns[pair.column],
+                                    own(i), inDays);
         });
     }
     /// All that the columns' bounds allow.
@@ -158,8 +160,8 @@ private:
         for (const auto& [second, later] : m_cells) {
             for (const auto& [first, earlier] : m_cells) {
                 const ColumnType type = m_columns[first].type;
-                const bool areTimes = hasDay(type) || (type == ColumnType::Time &&
-                                                       type == m_columns[second].type);
+                const bool areTimes =
+                    hasDay(type) || (type == ColumnType::Time && type == m_columns[second].type);
                 const bool isTied = m_questions[first].spec.since == m_columns[second].name ||
                                     m_questions[second].spec.since == m_columns[first].name;
                 if (first < second && !isTied && haveCommonOrder(type, m_columns[second].type) &&
@@ -207,14 +209,16 @@ private:
             if (start.records == 0 || own.records == 0)
                 continue;
             const double spread =
-                own.spread() * (hasDay(m_columns[pair.start].type) && !isByDay(pair) ? secondsInDay : 1);
+                own.spread() *
+                (hasDay(m_columns[pair.start].type) && !isByDay(pair) ? secondsInDay : 1);
             measure(pair, spread / 20, budget);
             if (pair.gap.records > 0.7 * own.records)
                 pair.ratio = pair.gap.spread() / spread;
         }
         m_source.merge(std::move(forLooks));
         std::erase_if(pairs, [&](const Pair& pair) {
-            return pair.ratio > (isTemporal(m_columns[pair.start].type) ? orderedSpread : closeSpread);
+            return pair.ratio >
+                   (isTemporal(m_columns[pair.start].type) ? orderedSpread : closeSpread);
         });
         std::ranges::stable_sort(pairs, {}, &Pair::ratio);
         return pairs;
@@ -246,8 +250,10 @@ private:
             gap.max = std::clamp(distance.max, gap.min, widest.max);
         }
         gap.min = isOrdered(pair.start, pair.column) ? std::max(gap.min, 0.0) : gap.min;
-        gap.max = std::max(gap.min, isOrdered(pair.column, pair.start) ? std::min(gap.max, 0.0) : gap.max);
-        const bool keepsOrder = (gap.min >= 0 && widest.min < 0) || (gap.max <= 0 && widest.max > 0);
+        gap.max = std::max(gap.min,
+                           isOrdered(pair.column, pair.start) ? std::min(gap.max, 0.0) : gap.max);
+        const bool keepsOrder =
+            (gap.min >= 0 && widest.min < 0) || (gap.max <= 0 && widest.max > 0);
         if (!isDeclared && (!isFound || (pair.ratio > closeSpread && !keepsOrder)))
             return;
         column.gap = gap;
@@ -264,12 +270,15 @@ private:
             const double end = ((gap.inDays ? dayOf(start, from) : from) + distance) * unit;
             return std::ceil(end / resolution(column) - 1e-9) * resolution(column);
         };
+        const auto [lowest, highest] = widestBounds(column.type);
         const bool wraps = column.type == ColumnType::Time;
         if (!spec.min && !wraps)
-            column.min = std::min(column.min, after(start.min, gap.max));
+            column.min =
+                std::clamp(after(start.min, gap.max), lowest, std::max(lowest, column.min));
         if (!spec.max && !wraps)
-            column.max = std::max(column.max, after(start.max, gap.min) +
-                                                  (unit > 1 ? unit - resolution(column) : 0));
+            column.max = std::max(
+                column.max, std::min(highest, after(start.max, gap.min) +
+                                                  (unit > 1 ? unit - resolution(column) : 0)));
     }
 
     Curator& m_curator;

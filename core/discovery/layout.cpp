@@ -40,22 +40,6 @@ Records evenRecords(const Domain& domain, Random& random) {
     return records;
 }
 
-/// The noise may have hidden a value or a range without which no row meets a rule.
-bool canBeMet(Domain domain, const Rule& rule) {
-    domain.rules = {rule};
-    Random random(1);
-    Records records = evenRecords(domain, random);
-    const RuleBook book(domain);
-    book.derived().fill(records);
-    book.repair(records, random);
-    Workspace workspace;
-    for (std::size_t row = 0; row < records.size; ++row) {
-        if (book.rules().front().holds(records, row, workspace))
-            return true;
-    }
-    return false;
-}
-
 /// With only these columns modelled, and those that they are worked out from.
 Domain narrowedTo(Domain domain, QStringList names) {
     for (qsizetype i = 0; i < names.size(); ++i) {
@@ -69,6 +53,39 @@ Domain narrowedTo(Domain domain, QStringList names) {
     for (Column& column : domain.columns)
         column.gap.reset();
     return domain;
+}
+
+/// Whether some rows obey a further rule along with the domain's own that share its columns. The
+/// noise may have hidden a value or a range without which none does.
+bool canBeMet(Domain domain, const Rule& rule) {
+    QStringList names = columnsOf(rule);
+    std::vector<Rule> linked{rule};
+    std::vector<Rule>& others = domain.rules;
+    // Repairs of even records seldom hit one of very many listed combinations.
+    constexpr std::size_t mostCombinations = 1000;
+    std::erase_if(others,
+                  [](const Rule& other) { return other.combinations.size() > mostCombinations; });
+    const auto isLinked = [&](const Rule& other) {
+        return std::ranges::any_of(columnsOf(other),
+                                   [&](const QString& name) { return names.contains(name); });
+    };
+    constexpr std::size_t mostLinked = 30;
+    for (auto other = std::ranges::find_if(others, isLinked);
+         other != others.end() && linked.size() < mostLinked;
+         other = std::ranges::find_if(others, isLinked)) {
+        names << columnsOf(linked.emplace_back(*other));
+        others.erase(other);
+    }
+    if (rule.combinations.size() > mostCombinations ||
+        (linked.size() == 1 && rule.kind == Rule::Kind::Allowed))
+        return true;
+    domain.rules = std::move(linked);
+    domain = narrowedTo(std::move(domain), names);
+    Random random(1);
+    Records records = evenRecords(domain, random);
+    const RuleBook book(domain);
+    book.derived().fill(records);
+    return std::ranges::count(book.repair(records, random), 1) > 0;
 }
 
 /// Whether the filter means the same for synthetic rows as for the records that it was applied to.
@@ -157,8 +174,7 @@ QStringList addFormulasAndRules(const Schema& schema, Domain& domain) {
             warnings << phrase("The rule \"%1\" was left out, as its columns are not both numbers "
                                "or both dates.",
                                describeRule(rule));
-        else if (rule.kind == Rule::Kind::Holds &&
-                 !canBeMet(narrowedTo(domain, columnsOf(rule)), rule))
+        else if (!canBeMet(domain, rule))
             warnings << phrase(
                 "The rule \"%1\" was left out, as no row can meet it with the values "
                 "that were found at this ε. Declare its columns' values or bounds.",
@@ -167,8 +183,7 @@ QStringList addFormulasAndRules(const Schema& schema, Domain& domain) {
             domain.rules.push_back(rule);
     }
     if (const Rule kept{.kind = Rule::Kind::Holds, .expression = schema.keep};
-        !schema.keep.isEmpty() && readsWrittenCells(kept, schema, domain) &&
-        canBeMet(narrowedTo(domain, columnsOf(kept)), kept))
+        !schema.keep.isEmpty() && readsWrittenCells(kept, schema, domain) && canBeMet(domain, kept))
         domain.rules.push_back(kept);
     findLookUps(domain);
     return warnings;

@@ -63,7 +63,8 @@ void applyExpressions(const Outline& outline, const Schema& schema,
         if (!read.contains(spec.name) || spec.type || !question.mayNeedCategories())
             continue;
         question.ordered = ordered.contains(spec.name) && !spelt.contains(spec.name);
-        if (spelt.contains(spec.name))
+        question.typedByUse = spelt.contains(spec.name);
+        if (question.typedByUse)
             spec.type = ColumnType::Category;
     }
 }
@@ -114,6 +115,8 @@ void applyPerson(const Schema& schema, ColumnSpec& spec) {
         std::ranges::count(schema.columns, name, &ColumnSpec::since) > 0)
         throw badInput(phrase("A rule uses the person column \"%1\".", name),
                        phrase("Remove that rule: the export has fresh ids in that column."));
+    for (const SchemaExpression& one : expressionsOf(schema))
+        one.refuseNamesOf(name);
     // Groups would join people, or part one person's records.
     if (const ColumnSpec own = schema.specOf(name); !own.groups.empty() || !own.formula.isEmpty())
         throw badInput(phrase("The person column \"%1\" has groups or a formula.", name),
@@ -198,6 +201,7 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
         if (spec.values && !spec.type)
             spec.type = ColumnType::Category;
         questions[index].spec = spec;
+        questions[index].typedByUse = !declared.type && !spec.values && !declared.groups.empty();
     }
     applyRules(outline, declarations.schema, questions);
     if (!declarations.person.isEmpty())
@@ -209,7 +213,7 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
     // A person with many records would pass any threshold, so the public name has to decide.
     for (Question& question : questions) {
         ColumnSpec& spec = question.spec;
-        const bool undeclared = !spec.type && question.mayNeedCategories();
+        const bool undeclared = !question.hasStatedType() && question.mayNeedCategories();
         if (undeclared && !question.label &&
             (namedLikePersonId(spec.name) || namedLikePersonName(spec.name))) {
             spec.type = ColumnType::Identifier;

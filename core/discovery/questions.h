@@ -15,8 +15,12 @@ struct Question {
     bool ordered = false;
     /// It is an identifier only because it is named like a person's id or name.
     bool typedByName = false;
+    /// It is a category only by its groups or by how an expression uses it. The holder did not say
+    /// so, and it may still turn out to hold personal details.
+    bool typedByUse = false;
     QStringList atLeast; ///< The columns that a rule keeps it from lying below.
 
+    bool hasStatedType() const { return spec.type && !typedByName && !typedByUse; }
     /// Whether its type, pattern, decimals or missing cells need a vote.
     bool needsVote() const;
     bool mayNeedBounds() const;

@@ -274,7 +274,7 @@ private:
             !question.spec.type && !question.label && found.lost > 9 * found.kept;
         const bool codes = shape == TextShape::Codes && found.values.isEmpty() &&
                            found.lost > 50 * found.threshold && !namedLikeCode(column.name);
-        if (!question.spec.type && pointsToPeople(column.name, found)) {
+        if (!question.hasStatedType() && pointsToPeople(column.name, found)) {
             makeIdentifier(column, m_personal);
         } else if (scattered && (codes || namedLikeIdentifier(column.name))) {
             makeIdentifier(column, m_identifiers);

@@ -187,6 +187,22 @@ QStringList speltColumns(const Expression& expression) {
     return operandsOf(expression, [](const Node& node) { return readsText(node.op); });
 }
 
+QStringList columnsWithNamedValues(const Expression& expression) {
+    QStringList names;
+    forEachNode(expression.root(), [&](const Node& node) {
+        if ((node.op != Op::Equal && node.op != Op::Unequal && node.op != Op::In) ||
+            std::ranges::count(node.operands, Op::Constant, &Node::op) == 0)
+            return;
+        for (const Node& operand : node.operands) {
+            const bool isRespelt = operand.op == Op::Number || operand.op == Op::Lower;
+            if (const Node& inner = isRespelt ? operand.operands[0] : operand;
+                inner.op == Op::Column)
+                names << expression.columns()[inner.column];
+        }
+    });
+    return names;
+}
+
 QStringList missingColumns(const Expression& expression) {
     return operandsOf(expression, [](const Node& node) { return node.op == Op::Missing; });
 }

@@ -10,6 +10,8 @@ namespace understudy {
 QStringList orderedColumns(const Expression& expression);
 /// The columns whose spelling it reads, which so are categories.
 QStringList speltColumns(const Expression& expression);
+/// The columns of which it names single values, as `id in (3, 7)` does.
+QStringList columnsWithNamedValues(const Expression& expression);
 /// The columns of which it asks whether they are missing.
 QStringList missingColumns(const Expression& expression);
 

@@ -1,5 +1,6 @@
 #include "core/data/rules/schema_expressions.h"
 
+#include "core/data/expression/analysis.h"
 #include "core/data/rules/rules.h"
 
 #include <QHash>
@@ -83,6 +84,20 @@ void requireModelled(const SchemaExpression& one, const Schema& schema) {
 
 Error SchemaExpression::located(const Error& error) const {
     return errorIn(title, error);
+}
+
+Error namesPeople(const QString& column) {
+    return badInput(
+        phrase("The schema names values of \"%1\", which tell people apart and would be "
+               "published in the report.",
+               column),
+        phrase("Remove or recode those records in the file. If the values are public, declare "
+               "that column a category."));
+}
+
+void SchemaExpression::refuseNamesOf(const QString& name) const {
+    if (columnsWithNamedValues(expression).contains(name))
+        throw namesPeople(name);
 }
 
 void SchemaExpression::check(const Expression::Types& types) const {

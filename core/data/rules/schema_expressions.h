@@ -18,9 +18,14 @@ struct SchemaExpression {
     bool readsFile() const { return role == Role::Keep || role == Role::Group; }
     /// `error`, saying which expression it is about.
     Error located(const Error& error) const;
+    /// Throws BadInput if it names values of this column of ids or personal details.
+    void refuseNamesOf(const QString& name) const;
     /// Throws BadInput for an unknown column or a wrong type.
     void check(const Expression::Types& types) const;
 };
+
+/// The refusal of a schema that names values of such a column.
+Error namesPeople(const QString& column);
 
 /// The filter, the groups, the formulas and then the rules. A formula comes after those that it
 /// reads. Throws BadInput for one that cannot be read, and for a circle of formulas or gaps.

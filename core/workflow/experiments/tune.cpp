@@ -1,7 +1,7 @@
 #include "core/workflow/experiments/tune.h"
 
-#include "core/workflow/experiments/trial_score.h"
 #include "core/methods/written_model.h"
+#include "core/workflow/experiments/trial_score.h"
 #include "core/workflow/run/admit.h"
 #include "core/workflow/sources/test_share.h"
 
@@ -109,7 +109,7 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
 
     // The export's default size is that of all the data, the people set aside included.
     Domain domain = tuned.run.model->domain();
-    domain.records = whole.domain.records;
+    domain.records = std::round(domain.records * whole.domain.records / rest.domain.records);
     tuned.run.model = loadModel(*plan.candidates.front().method, domain, tuned.run.model->save());
     Statement& statement = tuned.run.statement;
     statement.guarantee = Guarantee::of(plan.search, plan.request.base.budget);

@@ -34,12 +34,13 @@ QString neighbours(const Statement& statement) {
                "other lacks. People are told apart by the column \"%1\".",
                unit.personColumn) +
         ' ' +
-        (statement.rowsWeighed ? phrase("Each person's records together weighed at most as much as "
-                                        "%1, and none without an id was used.",
-                                        unit.maxRows)
-                               : phrase("At most %1 of each person's records were used, chosen at "
-                                        "random, and none without an id.",
-                                        unit.maxRows));
+        (statement.rowsWeighed
+             ? phrase("Each person's records were weighed so that together they moved no answer "
+                      "further than %1 record(s) could, and none without an id was used.",
+                      unit.maxRows)
+             : phrase("At most %1 of each person's records were used, chosen at "
+                      "random, and none without an id.",
+                      unit.maxRows));
     return std::ranges::count(statement.steps, rowLimitStep().name, &StepCost::name) > 0
                ? rule + ' ' + phrase("That limit came from a noisy count.")
                : rule;
@@ -51,10 +52,12 @@ QStringList describeExpressions(const Schema& schema, const Domain& domain) {
     if (!schema.keep.isEmpty())
         facts << phrase("Only the records where %1 were used.", schema.keep);
     for (const ColumnSpec& spec : schema.columns) {
-        if (!spec.formula.isEmpty())
+        const std::size_t index = indexOf(domain.columns, spec.name);
+        const Column found = index < domain.columns.size() ? domain.columns[index] : Column();
+        if (!found.formula.isEmpty())
             facts << phrase("\"%1\" is worked out from each synthetic row as %2.", spec.name,
                             spec.formula);
-        if (!spec.since.isEmpty())
+        if (!spec.since.isEmpty() && found.gap)
             facts << phrase("\"%1\" is modelled as its distance from \"%2\".", spec.name,
                             spec.since);
         for (const ValueGroup& group : spec.groups) {
@@ -279,10 +282,10 @@ QString provisoOf(const Statement& statement) {
     }
     if (copied.isEmpty() || statement.practice)
         return {};
-    return phrase("The guarantee rests on facts that were copied from the real records: the bounds "
-                  "or categories "
-                  "of %1. The data holder stated that they are public.",
-                  copied.join(", "));
+    return phrase(
+        "The guarantee rests on facts that were copied from the real records: the bounds, "
+        "categories, groups or rules of %1. The data holder stated that they are public.",
+        copied.join(", "));
 }
 
 QJsonValue totalToJson(const Statement& statement) {

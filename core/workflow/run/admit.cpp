@@ -8,9 +8,17 @@
 #include "core/workflow/sources/embedding.h"
 #include "core/workflow/sources/inspect.h"
 #include "core/workflow/sources/people.h"
+#include "core/workflow/sources/preparation.h"
 
 namespace understudy {
 namespace {
+
+/// Without its groups.
+Schema filterOf(Schema schema) {
+    for (ColumnSpec& spec : schema.columns)
+        spec.groups.clear();
+    return schema;
+}
 
 bool resumes(const Application& application) {
     const RunSegment* segment = application.runs.front().segment;
@@ -87,6 +95,10 @@ HolderOnly<QStringList> checkRecords(const Application& application, const Progr
     const Prepared& first = application.runs.front();
     if (!source.practice)
         requirePeopleProtected(*source.data, first.request, progress);
+    // People can stand out among the records that the filter keeps, and not among all.
+    if (!source.practice && !first.request.schema.keep.isEmpty())
+        requirePeopleProtected(*preparedData(source.data, filterOf(first.request.schema)),
+                               first.request, progress);
     QStringList notes;
     try {
         notes = preflight(source, first.request, progress).showToHolder();

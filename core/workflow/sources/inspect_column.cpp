@@ -41,7 +41,7 @@ public:
         if (!m_spec.type || m_spec.isList || verdict.column.isNumeric())
             verdict = vote();
         m_profile.column = verdict.column;
-        m_profile.typeDeclared = m_spec.type && !m_question.typedByName;
+        m_profile.typeDeclared = m_question.hasStatedType();
         m_profile.ambiguousDates = verdict.orderUnsure;
         if (!m_profile.typeDeclared && m_question.mayNeedCategories() && !m_question.label)
             m_profile.detail = personalDetailIn(m_text);

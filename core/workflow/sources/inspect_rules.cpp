@@ -70,14 +70,39 @@ QStringList columnsOfRules(const std::vector<Rule>& rules) {
     return names;
 }
 
+ColumnProfile profileInFile(const TextColumn& text, const Schema& schema, const Dialect& dialect) {
+    ColumnSpec spec = schema.specOf(text.name);
+    spec.other.reset();
+    spec.formula.clear();
+    if (spec.values && !spec.type)
+        spec.type = ColumnType::Category;
+    return profileColumn(text, {spec}, dialect);
+}
+
+bool tellsPeopleApart(const ColumnProfile& profile) {
+    const QString& name = profile.column.name;
+    return profile.column.type == ColumnType::Identifier ||
+           (!profile.typeDeclared && (namedLikePersonId(name) || namedLikePersonName(name)));
+}
+
+void refuseListsOfPeople(const Dataset& data, const Schema& schema) {
+    const auto isList = [](const ValueGroup& group) { return !group.values.isEmpty(); };
+    for (const ColumnSpec& spec : schema.columns) {
+        if (std::ranges::any_of(spec.groups, isList) &&
+            tellsPeopleApart(profileInFile(*data.columnNamed(spec.name), schema, data.dialect)))
+            throw namesPeople(spec.name);
+    }
+}
+
 /// The filter and the groups read each cell of an undeclared column by itself, and must not read it
 /// otherwise than the column as a whole suggests.
 Column requireReadAlike(const TextColumn& text, const Schema& schema, const Dialect& dialect,
                         const SchemaExpression& one) {
-    ColumnSpec spec = schema.specOf(text.name);
-    spec.other.reset();
-    spec.formula.clear();
-    const Column column = profileColumn(text, {spec}, dialect).column;
+    const ColumnSpec spec = schema.specOf(text.name);
+    const ColumnProfile profile = profileInFile(text, schema, dialect);
+    if (tellsPeopleApart(profile))
+        one.refuseNamesOf(text.name);
+    const Column& column = profile.column;
     const CellCodec codec(column, dialect);
     const std::vector<Value> values = valuesInFile(text, spec, dialect);
     const bool asksMissing = missingColumns(one.expression).contains(text.name);
@@ -254,6 +279,7 @@ void inspectRules(const std::shared_ptr<const Dataset>& prepared, const Schema& 
 void refuseUnfitRules(const Source& source, const Schema& schema, const Inspection& inspection) {
     const std::vector<Column> columns = inspectedColumns(schema, inspection, true);
     refuseWrongTypes(source, schema, inspection, columns);
+    refuseListsOfPeople(*source.data, schema);
     refuseUnorderedPairs(schema, inspection, columns);
     if (inspection.records == 0 && !schema.keep.isEmpty())
         throw badInput(phrase("The filter \"%1\" keeps no record.", schema.keep.left(200)),

@@ -234,7 +234,7 @@ void refusePersonalLabel(const Dataset& data, const Request& request) {
     const TextColumn& column = data.columns[label - questions.begin()];
     if (data.kind == DataKind::Table) {
         if (const PersonalDetail detail = personalDetailIn(column);
-            detail != PersonalDetail::None && !label->spec.type)
+            detail != PersonalDetail::None && !label->hasStatedType())
             throw badInput(
                 phrase("The label \"%1\" holds %2, which would be published.", column.name,
                        describeDetail(detail)),

@@ -181,6 +181,51 @@ private slots:
         QVERIFY(ExportedRows(run).data().size > 2000);
     }
 
+    void rulesThatTheNoiseSetsAgainstEachOtherStillGiveRows() {
+        const Dataset data = tableFrom(3000, {{"a", uniform(0, 100)},
+                                              {"b", withStray(cycle("x|y"), "rare")},
+                                              {"c", withStray(cycle("x|y|z"), "odd")}});
+        const Run run =
+            practiceRun(data, holds({"a > 50 or b == 'rare'", "a <= 50 or c == 'odd'"}));
+        VERIFY_CONTAINS(run.statement.warnings.join(' '), "no row can meet it");
+        QCOMPARE(ExportedRows(run).share("a > 50"), 1);
+    }
+
+    void preparingTheDataLiftsNoGuardOnPeople() {
+        const Scratch scratch;
+        QByteArray csv = "kind,contact,patient_id\n";
+        for (int row = 0; row < 6000; ++row)
+            csv += (row % 5 < 2
+                        ? "web," + madeUpName(row % 8).replace(' ', '.').toUtf8() + "@example.org"
+                        : "shop,till" + QByteArray::number(row % 120)) +
+                   ",P" + QByteArray::number(row % 3000) + '\n';
+        const Source source = openSource(scratch.write("real.csv", csv));
+        const auto refusal = [&](Schema schema, Request request) {
+            request.schema = std::move(schema);
+            return refusalOf([&] { synthesize(source, request, Ledger()); });
+        };
+        const Request ofRows{.rowsAreUnit = true};
+        const Request ofPeople{.unit = {"patient_id", 1}};
+        VERIFY_CONTAINS(
+            refusal({.keep = "kind == 'web'"}, {.label = "contact", .rowsAreUnit = true}),
+            "would be published");
+        VERIFY_CONTAINS(refusal({.keep = "patient_id not in ('P17', 'P29')"}, ofPeople),
+                        "names values of \"patient_id\"");
+        VERIFY_CONTAINS(refusal({.keep = "patient_id != 'P17'"}, ofRows),
+                        "names values of \"patient_id\"");
+        VERIFY_CONTAINS(
+            refusal({.columns = {{.name = "flag", .formula = "ends_with(contact, 'org')"}},
+                     .keep = "kind == 'web'"},
+                    ofRows),
+            "declare that column's type");
+        const Schema merged{.columns = {{.name = "contact",
+                                         .groups = {{"none", "missing(contact)"}},
+                                         .keepsUngrouped = true}},
+                            .keep = "kind == 'web'"};
+        const Run run = practiceRun(*source.data, {}, {.budget = Budget(3), .schema = merged});
+        QVERIFY(!textOf(ExportedRows(run).data()).contains('@'));
+    }
+
     void drawsToOrder() {
         const Run run = practiceRun(households(), edits);
         const ExportedRows old(

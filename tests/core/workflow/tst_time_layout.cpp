@@ -127,6 +127,19 @@ private slots:
                       0.06);
     }
 
+    void aGapAfterTheLastDayLeavesAModelThatOpens() {
+        Random random(8);
+        const Dataset data = tableOfLines("valid_to,purged", rowCount, [&](int row) {
+            const QDate day = momentIn(900, random).date();
+            return row % 8 == 0 ? "9999-12-31,"
+                                : day.toString(Qt::ISODate) + ',' +
+                                      day.addDays(30 + row % 30).toString(Qt::ISODate);
+        });
+        const Run run =
+            practiceRun(data, R"("columns": [{"name": "purged", "since": "valid_to"}])");
+        compareShares(data, ExportedRows(run), {"year(valid_to) == 9999"});
+    }
+
     void unrelatedDatesStayApart() {
         const Dataset data = tableFrom(rowCount, {{"a", dates("yyyy-MM-dd")},
                                                   {"b", dates("yyyy-MM-dd HH:mm")},

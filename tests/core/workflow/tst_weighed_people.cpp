@@ -60,7 +60,7 @@ private slots:
         const ExportedRows rows(run);
         VERIFY_NEAR(rows.share("readmitted == \"yes\""), 0.5, 0.06);
         VERIFY_NEAR(rows.data().size, 8000, 800);
-        VERIFY_CONTAINS(QJsonDocument(reportJson(run)).toJson(), "together weighed at most");
+        VERIFY_CONTAINS(QJsonDocument(reportJson(run)).toJson(), "records were weighed");
     }
 
     void rowsInDifferentCellsGetLessNoise() {
