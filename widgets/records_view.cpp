@@ -3,7 +3,7 @@
 #include "core/base/phrase.h"
 #include "core/data/cells.h"
 #include "core/data/dataset.h"
-#include "core/io/write.h"
+#include "core/data/id_pattern.h"
 #include "widgets/gallery.h"
 #include "widgets/parts.h"
 
@@ -62,9 +62,9 @@ void RecordsModel::setRecords(const Domain& domain, const std::shared_ptr<const 
                 return codec.format(records->columns[index][row], records->offsetOf(index, row));
             });
         else
-            texts.emplace_back([column](int row) {
+            texts.emplace_back([records, column, ids = FreshIds(column)](int row) {
                 return column.type == ColumnType::Identifier
-                           ? QString::fromStdString(freshId(column, row))
+                           ? QString::fromStdString(ids(*records, row))
                            : QString();
             });
     }

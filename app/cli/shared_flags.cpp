@@ -162,6 +162,7 @@ Flags requestFlags() {
         {"person", "COLUMN", phrase("Protect each person with all their rows, not each row.")},
         {"max-rows-per-person", "K",
          phrase("Use at most this many rows of each person; by default the run chooses.")},
+        {"order", "COLUMN", phrase("Orders each person's rows; by default they follow the file.")},
         unitFlag(),
         {"test-share", "SHARE",
          phrase("Set this share of people aside to evaluate on, such as 0.2.")},
@@ -219,7 +220,8 @@ Request requestOf(const Arguments& arguments) {
                     .sites = sitesOf(arguments),
                     .rowsAreUnit = rowsAreUnit(arguments),
                     .deltaIsChosen = arguments.has("delta"),
-                    .force = arguments.has("force")};
+                    .force = arguments.has("force"),
+                    .order = arguments.text("order")};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
     if (arguments.has("preset"))

@@ -37,6 +37,9 @@ struct Column {
     /// The UTC offsets that a date-time is written with, in minutes, the commonest first.
     std::vector<int> offsets;
 
+    /// All rows of one person have the same cell, or the same id. It needs Domain::hasHistories.
+    bool perPerson = false;
+
     // How it is modelled, where that is not as it is written; see layout/table_layout.h.
     QString formula;
     QString lookedUpFrom; ///< The column that decides it, by a rule of allowed combinations.
@@ -85,6 +88,8 @@ struct Domain {
 
     std::vector<Column> columns;      ///< A table's columns in the file's order, dropped ones too.
     std::optional<std::size_t> label; ///< The index of a table's label column.
+    bool hasHistories = false;        ///< Records come as people, each with their rows in order.
+    std::optional<std::size_t> order; ///< The modelled column that rises along those rows, if any.
     std::vector<Rule> rules;
     Dialect dialect;
     /// Set in a domain that modelledDomain() made: the one that is exported.

@@ -77,6 +77,8 @@ QJsonObject storeColumn(const Column& column) {
     if (const std::optional<Gap>& gap = column.gap)
         json["gap"] = QJsonObject{
             {"since", gap->since}, {"min", gap->min}, {"max", gap->max}, {"in_days", gap->inDays}};
+    if (column.perPerson)
+        json["per_person"] = true;
     if (column.splitsClock)
         json["splits_clock"] = true;
     if (column.dayKinds != 0)
@@ -87,6 +89,7 @@ QJsonObject storeColumn(const Column& column) {
 void readStoredLayout(const QJsonValue& json, Column& column) {
     column.formula = json["formula"].toString();
     column.lookedUpFrom = json["looked_up_from"].toString();
+    column.perPerson = json["per_person"].toBool();
     column.splitsClock = json["splits_clock"].toBool();
     column.dayKinds = static_cast<unsigned>(json["day_kinds"].toInt());
     if (const QJsonValue gap = json["gap"]; gap.isObject()) {
@@ -163,6 +166,11 @@ void readStoredTable(const QJsonObject& json, Domain& domain) {
     requireSound(!names.isEmpty() && names.removeDuplicates() == 0);
     if (json.contains("label"))
         domain.label = storedIndex(json["label"], domain.columns.size());
+    domain.hasHistories = json["histories"].toBool();
+    if (json.contains("order"))
+        requireSound(
+            domain.columns[domain.order.emplace(storedIndex(json["order"], domain.columns.size()))]
+                .isModelled());
     try {
         domain.rules = schemaFromJson({{"rules", storedList(json["rules"])}}).rules;
     } catch (const Error&) {
@@ -187,6 +195,10 @@ QJsonObject domainToJson(const Domain& domain) {
             list.append(storeColumn(column));
         json["columns"] = list;
         json["rules"] = schemaToJson({.rules = domain.rules}).value("rules").toArray();
+        if (domain.hasHistories)
+            json["histories"] = true;
+        if (domain.order)
+            json["order"] = static_cast<qint64>(*domain.order);
         if (domain.label)
             json["label"] = static_cast<qint64>(*domain.label);
         return json;

@@ -1,5 +1,6 @@
 #include "core/data/id_pattern.h"
 
+#include "core/base/error.h"
 #include "core/data/spelling.h"
 
 #include <algorithm>
@@ -139,15 +140,26 @@ std::string IdPattern::id(std::uint64_t index) const {
 FreshIds::FreshIds(const Column& column)
     : m_pattern(column.type == ColumnType::Identifier
                     ? IdPattern::fromText(column.pattern, column.name)
-                    : std::nullopt) {}
+                    : std::nullopt),
+      m_perPerson(column.perPerson) {}
+
+std::string FreshIds::operator()(const Records& records, std::size_t row, std::size_t first) const {
+    if (!m_perPerson || records.people.empty())
+        return (*this)(first + row);
+    if (!suffice(records.people[row] + 1))
+        throw badInput(phrase("The pattern of a person's id gives only %1 different ones.", size()),
+                       phrase("Draw fewer rows, or give it more places."));
+    return (*this)(records.people[row]);
+}
 
 std::string FreshIds::operator()(std::size_t record) const {
     if (m_pattern)
         return m_pattern->id(record);
-    // The prefix sets these apart from real ids.
+    // The prefix sets these apart from real ids, and a person's from a row's.
     constexpr std::size_t digits = 6;
     const std::string number = std::to_string(record + 1);
-    return "SYN" + std::string(digits - std::min(digits, number.size()), '0') + number;
+    return (m_perPerson ? "SYNP" : "SYN") +
+           std::string(digits - std::min(digits, number.size()), '0') + number;
 }
 
 } // namespace understudy

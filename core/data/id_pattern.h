@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/data/domain.h"
+#include "core/data/records.h"
 
 #include <cstdint>
 #include <string>
@@ -38,6 +39,9 @@ public:
     explicit FreshIds(const Column& column);
 
     std::string operator()(std::size_t record) const;
+    /// For a row of a batch whose first record has the index `first`. Throws BadInput for a person
+    /// beyond the pattern's ids.
+    std::string operator()(const Records& records, std::size_t row, std::size_t first = 0) const;
     /// Whether this many records all get different ids.
     bool suffice(std::size_t records) const { return !m_pattern || records <= m_pattern->size(); }
     /// How many different ids there are.
@@ -45,6 +49,7 @@ public:
 
 private:
     std::optional<IdPattern> m_pattern;
+    bool m_perPerson;
 };
 
 } // namespace understudy

@@ -30,7 +30,8 @@ void extend(Grid<T>& grid, const Grid<T>& more) {
 Records Records::select(std::span<const std::size_t> indices) const {
     Records result{.size = indices.size(),
                    .labels = selected(labels, indices),
-                   .clusters = selected(clusters, indices)};
+                   .clusters = selected(clusters, indices),
+                   .people = selected(people, indices)};
     for (const auto& column : columns)
         result.columns.push_back(selected(column, indices));
     for (const auto& [column, minutes] : offsets)
@@ -54,6 +55,7 @@ void Records::append(const Records& more) {
     extend(features, more.features);
     extend(labels, more.labels);
     extend(clusters, more.clusters);
+    extend(people, more.people);
 }
 
 } // namespace understudy

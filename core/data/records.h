@@ -27,6 +27,9 @@ struct Records {
     /// For each column with several Column::offsets, by its index: each record's, in minutes.
     std::map<std::size_t, std::vector<int>> offsets;
 
+    /// In a domain with histories, the number of each record's person. One person's lie together.
+    std::vector<std::size_t> people;
+
     /// Empty when the column's first offset applies, or it has none.
     std::optional<int> offsetOf(std::size_t column, std::size_t row) const {
         const auto found = offsets.find(column);

@@ -21,6 +21,8 @@ QString votesStep(DataKind kind) {
     return kind == DataKind::Table ? stepKey("Types and formats") : stepKey("Image size");
 }
 constexpr auto boundsStep = stepKey("Bounds");
+constexpr auto historiesStep = stepKey("Constant columns");
+constexpr double historiesShare = 0.04;
 constexpr auto layoutStep = stepKey("Calendars and gaps");
 
 QString categoriesStep(DataKind kind) {
@@ -84,6 +86,8 @@ std::vector<PlanStep> planDiscovery(const Outline& outline, const Declarations& 
         {boundsStep, shares.bounds},
         {categoriesStep(outline.kind), shares.categories, PlanStep::Kind::Threshold},
         {layoutStep, declarations.keepsColumnsWhole ? 0 : shares.layout}};
+    if (declarations.keepsHistories)
+        steps.push_back({historiesStep, historiesShare});
     if (unit.hasOpenLimit())
         steps.insert(steps.begin(), rowLimitStep());
     std::erase_if(steps, [](const PlanStep& step) { return step.share == 0; });
@@ -110,7 +114,8 @@ Discovered discoverDomain(Curator& curator, const Declarations& declarations,
     else if (curator.plan().unit().hasOpenLimit())
         curator.limitRows(chooseRowLimit(countPeopleByRows(curator), curator.plan(), outline));
     DiscoveryFunds funds{curator.claim(votesStep(outline.kind)), curator.claim(boundsStep),
-                         curator.claim(categoriesStep(outline.kind)), curator.claim(layoutStep)};
+                         curator.claim(categoriesStep(outline.kind)), curator.claim(layoutStep),
+                         curator.claim(historiesStep)};
     progress.report(phrase("Counting the records"), 0);
     const NoisyCounts count = countRecords(curator);
     funds.records = {std::max(1.0, count.values[0]), count.noise * count.noise};
@@ -126,7 +131,8 @@ Discovered discoverDomain(Curator& curator, const Declarations& declarations,
         discoverTable(curator, declarations, funds, result, progress);
     else
         discoverImagesOrVectors(curator, declarations, funds, result);
-    for (Allowance* unspent : {&funds.votes, &funds.bounds, &funds.categories, &funds.layout})
+    for (Allowance* unspent :
+         {&funds.votes, &funds.bounds, &funds.categories, &funds.layout, &funds.histories})
         curator.giveBack(std::move(*unspent));
     return result;
 }

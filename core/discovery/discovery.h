@@ -28,6 +28,7 @@ struct PrivateRecords {
     /// how many rows a weight of 1 stands for in each class. With no classes, that is 1.
     PerRecord<double> sizeClasses;
     std::vector<double> rowsPerWeight;
+    int mostRows = 0; ///< Where rows were weighed: a number that hardly any person exceeds.
 };
 
 /// What the holder has stated about the data. All of it is public.
@@ -39,6 +40,8 @@ struct Declarations {
     bool keepsColumnsWhole = false;
     /// Under an open limit, people with more rows are weighed down; see Curator::weighRows().
     bool weighsRows = false;
+    bool keepsHistories = false; ///< The method draws people, where they have several rows.
+    QString order; ///< The column that orders a person's rows; empty for the file's order.
 };
 
 struct Discovered {

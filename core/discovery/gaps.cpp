@@ -83,7 +83,7 @@ public:
         pairs.insert(pairs.end(), close.begin(), close.end());
         for (std::size_t done = 0; done < pairs.size(); ++done) {
             const Pair& pair = pairs[done];
-            if (m_columns[pair.column].gap || follows(pair.start, pair.column))
+            if (m_columns[pair.column].gap || follows(pair.start, pair.column) || !mayFollow(pair))
                 continue;
             // A close pair seldom leaves many others to be settled.
             ColumnBudget budget(m_curator, m_source,
@@ -109,6 +109,11 @@ private:
     bool follows(std::size_t column, std::size_t start) const {
         const std::optional<Gap>& gap = m_columns[column].gap;
         return column == start || (gap && follows(indexOf(m_columns, gap->since), start));
+    }
+    /// A start would make a person's constant vary, and put their rows out of order.
+    bool mayFollow(const Pair& pair) const {
+        return m_columns[pair.start].perPerson ||
+               (!m_columns[pair.column].perPerson && m_result.domain.order != pair.column);
     }
     bool isOrdered(std::size_t low, std::size_t high) const {
         return std::ranges::count(m_questions[high].atLeast, m_columns[low].name) > 0;
@@ -201,7 +206,7 @@ private:
             // The start is the one that more records have, or else the narrower by far.
             if (own.records > 1.2 * start.records ||
                 (start.records < 1.2 * own.records && start.spread() > 2 * own.spread()) ||
-                m_questions[pair.column].label) {
+                m_questions[pair.column].label || !mayFollow(pair)) {
                 std::swap(pair.start, pair.column);
                 std::swap(start, own);
             }

@@ -206,6 +206,8 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
     applyRules(outline, declarations.schema, questions);
     if (!declarations.person.isEmpty())
         applyPerson(declarations.schema, questions[outline.column(declarations.person)].spec);
+    if (!declarations.order.isEmpty())
+        (void)outline.column(declarations.order);
     if (classes)
         applyLabel(outline.kind, questions[*classes]);
     else if (!declarations.label.isEmpty())

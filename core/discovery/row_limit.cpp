@@ -57,6 +57,9 @@ int chooseRowLimit(const NoisyCounts& people, const Plan& plan, const Outline& o
     const double countNoise = plan.countNoise(1) * (1 - plan.sampledShare());
     const auto error = [&](int limit) {
         const double kept = rowsKept(limit);
+        // Even weighed rows end somewhere, and a history should not.
+        if (weighsRows && rowsKept(limit * Curator::mostWeighed) < 0.97 * all)
+            return HUGE_VAL;
         return std::hypot(errorPerColumn * columns * limit * countNoise / kept,
                           (weighsRows ? errorOfWeighing : errorOfTruncation) * (1 - kept / all));
     };
@@ -78,6 +81,7 @@ void weighPeople(Curator& curator, PrivateRecords& records) {
                                  Curator::mostWeighed));
         }
     }
+    records.mostRows = std::min({2 * ends.back(), Curator::mostWeighed * limit, Unit::mostRows});
     if (ends.size() < 2)
         return;
     const PerRecord<int> sizes = curator.rowsOfUnit();

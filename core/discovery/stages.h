@@ -13,6 +13,7 @@ struct DiscoveryFunds {
     Allowance bounds;
     Allowance categories;
     Allowance layout;
+    Allowance histories;
     NoisyValue records;
 };
 

@@ -5,6 +5,7 @@
 #include "core/discovery/bounds.h"
 #include "core/discovery/categories.h"
 #include "core/discovery/exact_values.h"
+#include "core/discovery/histories.h"
 #include "core/discovery/layout.h"
 #include "core/discovery/lists.h"
 #include "core/discovery/small_numbers.h"
@@ -51,6 +52,8 @@ public:
         warn();
         if (m_declarations.keepsColumnsWhole)
             return;
+        if (m_declarations.keepsHistories)
+            discoverHistories(m_curator, m_declarations, m_funds.histories, m_result);
         discoverLayout(m_curator, m_questions, m_funds.layout, m_result);
         m_result.warnings << addFormulasAndRules(m_declarations.schema, m_result.domain);
     }

@@ -42,7 +42,7 @@ Format formatOf(const QString& path, DataKind kind) {
 
 void requireEnoughIds(const SyntheticStream& stream) {
     for (const Column& column : stream.domain.columns) {
-        if (const FreshIds ids(column); !ids.suffice(stream.size))
+        if (const FreshIds ids(column); !column.perPerson && !ids.suffice(stream.size))
             throw badInput(phrase("The pattern \"%1\" gives \"%2\" only %3 different ids, which is "
                                   "too few for %4 rows.",
                                   column.pattern, column.name, ids.size(), stream.size),

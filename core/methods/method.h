@@ -48,6 +48,8 @@ struct MethodPlan {
     bool predicts = false;
     /// It only counts, and undoes the weights of PrivateRecords::rowsPerWeight in its model.
     bool weighsRows = false;
+    /// Where the domain has histories, its model draws people, with Records::people.
+    bool keepsHistories = false;
 };
 
 /// What to expect of a run, before anything is spent. It rests on the true number of records, so it

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -183,6 +184,11 @@ void Curator::State::boundPeople(std::size_t mostRows) {
     const std::size_t column = outline.column(plan.unit().personColumn);
     const TextColumn person = personIds(data->columns[column]);
     const std::vector<std::size_t> kept = keptRecords(person, mostRows, SecretHash(noise), starts);
+    ordered.resize(kept.size());
+    std::iota(ordered.begin(), ordered.end(), 0);
+    for (std::size_t unit = 0; unit + 1 < starts.size(); ++unit)
+        std::ranges::sort(ordered.begin() + starts[unit], ordered.begin() + starts[unit + 1], {},
+                          [&](std::size_t record) { return kept[record]; });
     auto bounded = std::make_shared<Dataset>(data->select(kept));
     bounded->columns[column] = Dataset{.columns = {person}}.select(kept).columns.front();
     data = std::move(bounded);
@@ -426,6 +432,39 @@ detail::RecordStore Curator::deriveBytes(std::size_t rowBytes,
     const auto bytes = zeroedBytes(m_state->data->size * rowBytes);
     m_state->forEachBlock(blockRecords, [&](const Block& block, std::size_t first, int) {
         f(block, bytes.get() + first * rowBytes);
+    });
+    return {this, bytes, rowBytes};
+}
+
+void Curator::orderRows(const PerRecord<double>& keys) {
+    State& state = *m_state;
+    const Rows<const double> values = Block(this, 0, state.data->size)[keys];
+    const auto keyOf = [&](std::size_t record) {
+        return std::isnan(values(record)) ? HUGE_VAL : values(record);
+    };
+    for (std::size_t unit = 0; unit + 1 < state.starts.size(); ++unit)
+        std::ranges::stable_sort(state.ordered.begin() + state.starts[unit],
+                                 state.ordered.begin() + state.starts[unit + 1], {}, keyOf);
+}
+
+detail::RecordStore
+Curator::deriveBytesByPerson(std::size_t rowBytes,
+                             const std::function<void(const Block&, void*)>& f) {
+    const State& state = *m_state;
+    expect(plan().unit().isPerson(), "a person as the unit");
+    state.requireRowLimit();
+    const auto bytes = zeroedBytes(state.data->size * rowBytes);
+    parallelRuns(state.unitCount(), blockRecords, [&](std::size_t begin, std::size_t end, int) {
+        state.progress.checkpoint();
+        std::vector<std::byte> own;
+        for (std::size_t unit = begin; unit < end; ++unit) {
+            const std::size_t* records = &state.ordered[state.starts[unit]];
+            const std::size_t size = state.starts[unit + 1] - state.starts[unit];
+            own.assign(size * rowBytes, {});
+            f(Block(this, 0, size, records), own.data());
+            for (std::size_t i = 0; i < size; ++i)
+                std::copy_n(&own[i * rowBytes], rowBytes, bytes.get() + records[i] * rowBytes);
+        }
     });
     return {this, bytes, rowBytes};
 }

@@ -151,6 +151,17 @@ public:
                 *static_cast<T*>(out) = f(text);
             }));
     }
+    /// Computes a row of `width` values for each record from all of its unit's records, which `f`
+    /// gets as one Block, in order. Every answer bounds a unit as a whole, so it stays as private.
+    template <class T>
+    PerRecord<T> deriveByPerson(std::size_t width,
+                                const std::function<void(const Block&, Rows<T>)>& f) {
+        return handle<T>(deriveBytesByPerson(width * sizeof(T), [&](const Block& block, void* out) {
+            f(block, {static_cast<T*>(out), block.size(), width});
+        }));
+    }
+    /// Sets that order: by rising keys, with NaN last. Ties, and the default, follow the file.
+    void orderRows(const PerRecord<double>& keys);
     /// The images, brought to `shape`.
     PerRecord<std::uint8_t> pixels(ImageShape shape);
     /// Each image's own size and colours.
@@ -234,6 +245,8 @@ private:
     }
     detail::RecordStore deriveBytes(std::size_t rowBytes,
                                     const std::function<void(const Block&, void*)>& f);
+    detail::RecordStore deriveBytesByPerson(std::size_t rowBytes,
+                                            const std::function<void(const Block&, void*)>& f);
     detail::RecordStore deriveBytesFromText(std::size_t column, std::size_t rowBytes,
                                             const std::function<void(std::string_view, void*)>& f);
 

@@ -152,6 +152,8 @@ struct Curator::State {
 
     /// With a person as the unit, each one's records are together, and start at these indices.
     std::vector<std::size_t> starts;
+    /// The records' indices with each person's in order, between the same starts; else empty.
+    std::vector<std::size_t> ordered;
     bool choseRowLimit = false; ///< The clearances leave it open.
     bool weighsRows = false;
     std::vector<std::uint8_t> weights; ///< Then each record's, in parts().

@@ -27,7 +27,7 @@ TextColumn textOf(const Domain& domain, const Records& records, std::size_t inde
         if (column.isModelled())
             codec.format(records.columns[index][i], texts[i], records.offsetOf(index, i));
         else if (column.type == ColumnType::Identifier)
-            texts[i] = ids(i);
+            texts[i] = ids(records, i);
     }
     return TextColumn::fromCells(column.name, texts);
 }

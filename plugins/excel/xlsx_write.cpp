@@ -141,7 +141,7 @@ public:
             for (std::size_t place = 0; place < m_columns.size(); ++place) {
                 const SheetColumn& column = m_columns[place];
                 if (column.column->type == ColumnType::Identifier)
-                    putText(place, column.ids(first + record).c_str());
+                    putText(place, column.ids(records, record, first).c_str());
                 else if (column.column->isModelled())
                     putCell(place, records.columns[column.index][record],
                             records.offsetOf(column.index, record));

@@ -41,6 +41,7 @@ ColumnsPanel::ColumnsPanel(Session& session, DeclarationHistory& history)
       m_label(new QComboBox),
       m_person(new UnitBox),
       m_rowsPerPerson(new QSpinBox),
+      m_order(new QComboBox),
       m_confirm(new QPushButton(tr("Confirm guessed &types"))),
       m_take(new QPushButton(tr("Ta&ke from the data…"))),
       m_drop(new QPushButton(tr("&Drop"))),
@@ -113,12 +114,17 @@ QLayout* ColumnsPanel::makeRoles() {
            "then covers all of a person's rows together."));
     add(tr("Ro&ws per person"), m_rowsPerPerson, "rowsPerPerson",
         tr("At most this many rows of each person are used. More rows need more noise."));
+    add(tr("In &order of"), m_order, "order",
+        tr("The column, such as a date, that says which of a person's rows comes first."));
     row->addStretch();
+    m_order->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_order->setMinimumContentsLength(8);
+    connect(m_order, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
     m_rowsPerPerson->setRange(Unit::openLimit, Unit::mostRows);
     m_rowsPerPerson->setSpecialValueText(tr("automatic"));
     m_rowsPerPerson->setKeyboardTracking(false);
     m_label->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_label->setMinimumContentsLength(16);
+    m_label->setMinimumContentsLength(12);
     connect(m_label, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
     connect(m_person, &QComboBox::activated, this, &ColumnsPanel::storeRoles);
     connect(m_rowsPerPerson, &QSpinBox::valueChanged, this, &ColumnsPanel::storeRoles);
@@ -200,6 +206,7 @@ void ColumnsPanel::showColumns() {
     offerColumns(m_label, outline.labelColumn.isEmpty() ? tr("none") : tr("their own classes"),
                  outline.columns);
     m_person->offerColumns(outline.columns);
+    offerColumns(m_order, tr("the file"), outline.columns);
     m_mark->setVisible(m_session.isPrivate());
     m_histogram->setHolderOnly(m_session.isPrivate());
     m_grid->selectRow(0);
@@ -216,6 +223,8 @@ void ColumnsPanel::showRequest() {
     const QSignalBlocker quiet(m_rowsPerPerson);
     m_rowsPerPerson->setValue(request.unit.maxRows);
     m_rowsPerPerson->setEnabled(request.unit.isPerson());
+    m_order->setCurrentIndex(std::max(0, m_order->findData(request.order)));
+    m_order->setEnabled(request.unit.isPerson());
 }
 
 void ColumnsPanel::showInspection(const Inspection& inspection, const QStringList& findings) {
@@ -260,6 +269,8 @@ void ColumnsPanel::storeRoles() {
         to.label = m_label->currentData().toString();
         to.unit.maxRows = to.unit.isPerson() ? m_rowsPerPerson->value() : 1;
         m_person->applyTo(to);
+        const QString order = m_order->currentData().toString();
+        to.order = to.unit.isPerson() && order != to.unit.personColumn ? order : QString();
     });
 }
 

@@ -63,6 +63,7 @@ private:
     QComboBox* m_label;
     UnitBox* m_person;
     QSpinBox* m_rowsPerPerson;
+    QComboBox* m_order;
     QPushButton* m_confirm;
     QPushButton* m_take;
     QPushButton* m_drop;

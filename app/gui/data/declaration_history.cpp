@@ -25,6 +25,7 @@ private:
         request.schema = declared.schema;
         request.label = declared.label;
         request.unit = declared.unit;
+        request.order = declared.order;
         request.rowsAreUnit = declared.rowsAreUnit;
         m_session.setRequest(request);
     }

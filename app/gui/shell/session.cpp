@@ -29,6 +29,8 @@ void fitToColumns(Request& request, const QStringList& columns) {
         request.label.clear();
     if (unknown(request.unit.personColumn))
         request.unit = {};
+    if (unknown(request.order) || !request.unit.isPerson())
+        request.order.clear();
     if (request.sites.split == Sites::Split::Column && unknown(request.sites.column))
         request.sites = {};
 }

@@ -55,14 +55,14 @@ Calendar::Calendar(const Column& column) {
     }
 }
 
-double Calendar::nearest(double day, int kind, double earliest, Random& random) const {
+double Calendar::nearest(double day, int kind, double earliest) const {
     const std::vector<int>& days = m_days[m_days[kind + 1].empty() ? 0 : kind + 1];
     const auto later = std::ranges::lower_bound(days, std::max(day, earliest));
     const bool hasEarlier = later != days.begin() && later[-1] >= earliest;
     if (later == days.end() || !hasEarlier)
         return hasEarlier ? later[-1] : later == days.end() ? day : *later;
     const double lead = (*later - day) - (day - later[-1]);
-    return lead > 0 || (lead == 0 && random.below(2) == 0) ? later[-1] : *later;
+    return lead > 0 || (lead == 0 && std::fmod(day, 2) == 0) ? later[-1] : *later;
 }
 
 } // namespace understudy

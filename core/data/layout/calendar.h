@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/data/domain.h"
-#include "core/numeric/random.h"
 
 #include <array>
 
@@ -39,7 +38,7 @@ public:
 
     /// The nearest day of this kind from `earliest` on, or of any of the column's kinds for -1. It
     /// is `day` itself if there is none.
-    double nearest(double day, int kind, double earliest, Random& random) const;
+    double nearest(double day, int kind, double earliest) const;
 
 private:
     std::array<std::vector<int>, DayKindCount + 1> m_days; ///< All kinds together come first.

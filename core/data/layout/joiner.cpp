@@ -6,8 +6,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace understudy {
+namespace {
+
+/// Each person's rows, sorted by a column whose parts were drawn apart. Missing cells come last.
+Records inOrder(const Records& records, std::size_t column) {
+    std::vector<std::size_t> rows(records.size);
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::stable_sort(rows, {}, [&](std::size_t row) {
+        const double cell = records.columns[column][row];
+        return std::pair(records.people[row], std::isnan(cell) ? HUGE_VAL : cell);
+    });
+    return records.select(rows);
+}
+
+} // namespace
 
 /// Puts one written column together from its parts.
 class TableLayout::Joiner {
@@ -77,9 +92,8 @@ private:
         if (role == Role::Whole && m_column.type != ColumnType::Date)
             return cell;
         const double kind = partAt(m_kinds, row, -1);
-        const double day =
-            m_calendar.nearest(cell, kind < 0 ? -1 : m_kindOfCell[static_cast<std::size_t>(kind)],
-                               -HUGE_VAL, m_random);
+        const double day = m_calendar.nearest(
+            cell, kind < 0 ? -1 : m_kindOfCell[static_cast<std::size_t>(kind)], -HUGE_VAL);
         if (role == Role::Whole)
             return day;
         // A bound cuts its day short, and clamping would heap records on it.
@@ -99,7 +113,7 @@ private:
         }
         const double first = dayOf(m_start, start);
         const double day = m_calendar.nearest(
-            first + gap, -1, gap >= 0 ? first + std::min(gap, m_gap.min) : -HUGE_VAL, m_random);
+            first + gap, -1, gap >= 0 ? first + std::min(gap, m_gap.min) : -HUGE_VAL);
         if (m_column.type == ColumnType::Date)
             return day;
         const double moment = day * secondsInDay + partAt(m_clocks, row, 0);
@@ -128,6 +142,9 @@ Records TableLayout::join(Records records, Random& random) const {
     for (const std::size_t index : m_order)
         Joiner(*this, index, records, random).run();
     records.columns.resize(m_written->columns.size());
+    if (m_written->order && std::ranges::count(m_order, *m_written->order) > 0 &&
+        !records.people.empty())
+        return inOrder(records, *m_written->order);
     return records;
 }
 

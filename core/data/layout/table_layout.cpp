@@ -90,6 +90,7 @@ TableLayout::TableLayout(Domain written)
 void TableLayout::addPart(std::size_t column, Role role, Column modelled) {
     while (indexOf(m_modelled.columns, modelled.name) < m_modelled.columns.size())
         modelled.name += '\'';
+    modelled.perPerson = m_written->columns[column].perPerson;
     m_parts.push_back({column, role, column});
     m_modelled.columns.push_back(std::move(modelled));
 }
@@ -119,6 +120,7 @@ void TableLayout::addParts(std::size_t index) {
                                      .max = dayOf(column, column.max),
                                      .nullable = column.nullable};
     }
+    m_modelled.columns[index].perPerson = column.perPerson;
     m_modelled.columns[index].dayKinds = 0;
     m_modelled.columns[index].offsets.clear();
     // The parts of a missing cell count for nothing, so they are never missing themselves.

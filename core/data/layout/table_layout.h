@@ -6,6 +6,7 @@
 
 #include "core/data/layout/calendar.h"
 #include "core/data/records.h"
+#include "core/numeric/random.h"
 
 namespace understudy {
 

@@ -134,7 +134,8 @@ void findLookUps(Domain& domain) {
                 continue;
             for (const QString& name : rule.columns) {
                 const std::size_t index = indexOf(columns, name);
-                if (isPlain(index) && index != domain.label &&
+                if (isPlain(index) && index != domain.label && index != domain.order &&
+                    (columns[key].perPerson || !columns[index].perPerson) &&
                     columns[index].lookedUpFrom.isEmpty() && !dependsOn(columns, key, index))
                     columns[index].lookedUpFrom = columns[key].name;
             }

@@ -35,8 +35,12 @@ std::size_t startOf(const std::vector<Column>& columns, std::size_t index) {
 class RuleBook::Repair {
 public:
     Repair(const RuleBook& book, const BoundRule& rule, Records& records, Random& random)
-        : m_book(book), m_rule(rule), m_records(records), m_random(random) {
-        for (const std::size_t source : book.m_derived.sourcesOf(rule.columns()))
+        : m_book(book),
+          m_rule(rule),
+          m_sources(book.m_derived.sourcesOf(rule.columns())),
+          m_records(records),
+          m_random(random) {
+        for (const std::size_t source : m_sources)
             addUnit(source);
         for (const BoundRule& other : book.m_rules) {
             const std::vector<std::size_t> read = book.m_derived.sourcesOf(other.columns());
@@ -70,6 +74,12 @@ private:
     /// Columns that move together: a start and all that follow it by gaps, or one alone.
     using Unit = std::vector<std::size_t>;
 
+    bool mayChange(const std::vector<std::size_t>& columns) const {
+        return std::ranges::none_of(columns, [&](std::size_t index) {
+            return m_book.m_columns[index].perPerson || m_book.m_order == index;
+        });
+    }
+
     void addUnit(std::size_t source) {
         const std::vector<Column>& columns = m_book.m_columns;
         Unit unit;
@@ -78,7 +88,7 @@ private:
                 !m_records.columns[index].empty())
                 unit.push_back(index);
         }
-        if (!unit.empty() && std::ranges::count(m_units, unit) == 0)
+        if (!unit.empty() && mayChange(unit) && std::ranges::count(m_units, unit) == 0)
             m_units.push_back(std::move(unit));
     }
 
@@ -99,10 +109,8 @@ private:
     }
 
     bool mend(std::size_t row) {
-        if (m_rule.kind() == Rule::Kind::AtMost &&
-            m_book.m_derived.sourcesOf(m_rule.columns()).size() == 2 &&
-            std::ranges::is_permutation(m_book.m_derived.sourcesOf(m_rule.columns()),
-                                        m_rule.columns())) {
+        if (m_rule.kind() == Rule::Kind::AtMost && mayChange(m_sources) &&
+            std::ranges::is_permutation(m_sources, m_rule.columns())) {
             m_rule.putInOrder(m_records, row);
             return isMended(row, {});
         }
@@ -116,7 +124,8 @@ private:
         return condition && std::ranges::any_of(m_equations, [&](const Equation& equation) {
                    const std::size_t index = condition->inputs()[equation.input];
                    const Column& column = m_book.m_columns[index];
-                   if (equation.isConstant != withConstants || m_records.columns[index].empty())
+                   if (equation.isConstant != withConstants || m_records.columns[index].empty() ||
+                       !mayChange({index}))
                        return false;
                    const double cell =
                        condition->valuesOf(equation.input)
@@ -139,7 +148,9 @@ private:
     /// Swaps cells with another record, so that both obey. Another broken one is tried first.
     bool trade(std::size_t row) {
         constexpr int withBroken = 8;
-        const int tries = m_units.size() < 2 ? 0 : m_rule.kind() == Rule::Kind::Allowed ? 200 : 32;
+        const int tries = m_sources.size() < 2                   ? 0
+                          : m_rule.kind() == Rule::Kind::Allowed ? 200
+                                                                 : 32;
         for (int attempt = 0; attempt < tries; ++attempt) {
             const std::size_t other = attempt < withBroken
                                           ? m_broken[m_random.below(m_broken.size())]
@@ -179,6 +190,7 @@ private:
 
     const RuleBook& m_book;
     const BoundRule& m_rule;
+    std::vector<std::size_t> m_sources;
     Records& m_records;
     Random& m_random;
     std::vector<Unit> m_units;
@@ -189,7 +201,8 @@ private:
     Workspace m_workspace;
 };
 
-RuleBook::RuleBook(const Domain& domain) : m_columns(domain.columns), m_derived(domain) {
+RuleBook::RuleBook(const Domain& domain)
+    : m_columns(domain.columns), m_order(domain.order), m_derived(domain) {
     for (const Rule& rule : domain.rules)
         m_rules.emplace_back(rule, domain);
     for (const Column& column : domain.columns) {

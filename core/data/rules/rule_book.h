@@ -19,13 +19,15 @@ public:
     /// For each record, 1 if it obeys all of them.
     std::vector<char> obeyedBy(const Records& records) const;
     /// Mends most records that break a rule, and returns obeyedBy(). Where it can, it trades cells
-    /// between records, which leaves each column's counts as they are.
+    /// between records, which leaves each column's counts as they are. The order of a
+    /// person's rows, and the cells that those share, stay.
     std::vector<char> repair(Records& records, Random& random) const;
 
 private:
     class Repair;
 
     std::vector<Column> m_columns;
+    std::optional<std::size_t> m_order;
     DerivedColumns m_derived;
     std::vector<BoundRule> m_rules;
 };

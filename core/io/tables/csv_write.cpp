@@ -38,7 +38,7 @@ public:
     void append(const Records& records, std::size_t row, std::size_t first,
                 std::string& out) const {
         if (m_column->type == ColumnType::Identifier) {
-            appendMadeUp(m_ids(first + row), out);
+            appendMadeUp(m_ids(records, row, first), out);
         } else if (!m_column->isModelled() || std::isnan(records.columns[m_index][row])) {
             out += m_missing;
         } else if (m_column->type == ColumnType::Category) {

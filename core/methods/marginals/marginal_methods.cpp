@@ -1,6 +1,8 @@
 #include "core/methods/marginals/marginal_methods.h"
 
 #include "core/base/option_specs.h"
+#include "core/methods/marginals/history_fit.h"
+#include "core/methods/marginals/history_model.h"
 #include "core/methods/marginals/survey.h"
 
 #include <algorithm>
@@ -70,6 +72,9 @@ public:
         options.push_back(option::number(
             "rounds", phrase("Rounds"), OptionSpec::Type::Integer, "auto", 1, 2000,
             phrase("About how many marginals to measure; more of them are each noisier.")));
+        options.push_back(option::flag("histories", phrase("Keep histories"), true,
+                                       phrase("With a person column, each synthetic person gets "
+                                              "several rows that belong together.")));
         return {"aim",
                 phrase("Adaptive marginals (AIM)"),
                 phrase("The best for most tables; it measures the links that matter most."),
@@ -87,7 +92,8 @@ public:
                 .steps = {{histogramStep, histogramShare()},
                           {choiceStep, choiceShare()},
                           {measureStep, 1 - histogramShare() - choiceShare()}},
-                .weighsRows = true};
+                .weighsRows = true,
+                .keepsHistories = m_adaptive && setting.options.flag("histories")};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
@@ -114,6 +120,8 @@ public:
     }
 
     std::unique_ptr<Model> fit(const Fitting& given) const override {
+        if (given.domain.hasHistories)
+            return fitWithHistories(given);
         const Domain domain = withSizeColumn(given.domain, given.records.rowsPerWeight.size());
         PrivateRecords records = given.records;
         records.columns.resize(domain.columns.size(), records.sizeClasses);
@@ -150,10 +158,28 @@ public:
     }
 
     std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const override {
+        if (domain.hasHistories)
+            return HistoryModel::load(domain, state);
         return MarginalModel::load(domain, state);
     }
 
 private:
+    std::unique_ptr<Model> fitWithHistories(const Fitting& fitting) const {
+        HistoryFunds funds{fitting.curator.claim(histogramStep), fitting.curator.claim(choiceStep),
+                           fitting.curator.claim(measureStep)};
+        const Options& options = fitting.setting.options;
+        const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
+        const double noise = funds.measuring.countNoise();
+        const double links = rounds(options, columns + 1, fitting.domain.records / noise);
+        const double each = noise * std::sqrt(links + columns);
+        // A row follows the one before it closely, so that table is sparse and bears more bins.
+        const double ranges = std::clamp(0.6 * std::sqrt(fitting.domain.records / each), 4.0, 16.0);
+        return fitHistories(fitting, std::move(funds), links,
+                            {.ranges = options.integer("bins").value_or(static_cast<int>(ranges)),
+                             .categories = 64,
+                             .leastCount = 3 * each});
+    }
+
     double histogramShare() const { return m_adaptive ? aimHistogramShare : mstHistogramShare; }
     double choiceShare() const { return m_adaptive ? aimChoiceShare : mstChoiceShare; }
 

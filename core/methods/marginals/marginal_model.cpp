@@ -128,6 +128,31 @@ LinkGraph linkGraph(const Domain& domain, const std::vector<Reading>& readings) 
     return graph;
 }
 
+QCborValue savedReadings(const std::vector<Reading>& readings) {
+    return arrayOf(readings, savedReading);
+}
+
+QCborValue savedBins(const std::vector<Bins>& bins) {
+    return arrayOf(bins, [](const Bins& own) { return own.save(); });
+}
+
+std::vector<Reading> loadedReadings(const Domain& domain, const QCborValue& stored) {
+    const std::size_t variables = modelledColumns(domain).size();
+    std::vector<Reading> readings;
+    for (const QCborValue reading : loadedArray(stored))
+        readings.push_back(loadedReading(reading, variables));
+    return readings;
+}
+
+std::vector<Bins> loadedBins(const Domain& domain, const QCborValue& stored) {
+    const std::vector<std::size_t> columns = modelledColumns(domain);
+    requireSound(loadedArray(stored).size() == std::ssize(columns));
+    std::vector<Bins> bins;
+    for (const QCborValue own : loadedArray(stored))
+        bins.emplace_back(domain.columns[columns[bins.size()]], own);
+    return bins;
+}
+
 Column sizeColumn(std::size_t classes) {
     return {.name = phrase("(rows of the person, by class)"),
             .type = ColumnType::Integer,
@@ -201,11 +226,11 @@ std::vector<View> MarginalModel::views() const {
 
 QCborMap MarginalModel::save() const {
     QCborMap state{{"version", stateVersion},
-                   {"bins", arrayOf(m_bins, [](const Bins& bins) { return bins.save(); })},
+                   {"bins", savedBins(m_bins)},
                    {"cliques", arrayOf(m_field.tree.scopes(), savedScope)},
                    {"terms", arrayOf(m_field.terms, savedScope)},
                    {"logs", pack<double>(m_field.logs)},
-                   {"readings", arrayOf(m_readings, savedReading)}};
+                   {"readings", savedReadings(m_readings)}};
     if (m_sizeClasses > 0)
         state.insert(QStringLiteral("size_classes"), static_cast<qint64>(m_sizeClasses));
     return state;
@@ -219,19 +244,12 @@ std::unique_ptr<MarginalModel> MarginalModel::load(const Domain& domain, const Q
     const qint64 classes = state.value("size_classes").toInteger();
     requireSound(classes >= 0 && classes < Bins::most);
     const Domain fitted = withSizeColumn(domain, classes);
-    const std::vector<std::size_t> columns = modelledColumns(fitted);
-    const QCborArray storedBins = loadedArray(state.value("bins"));
-    requireSound(version == stateVersion && domain.kind == DataKind::Table &&
-                 storedBins.size() == std::ssize(columns));
-    std::vector<Bins> bins;
+    requireSound(version == stateVersion && domain.kind == DataKind::Table);
+    std::vector<Bins> bins = loadedBins(fitted, state.value("bins"));
     graphical::Sizes sizes;
-    for (const QCborValue stored : storedBins) {
-        bins.emplace_back(fitted.columns[columns[bins.size()]], stored);
-        sizes.push_back(static_cast<int>(bins.back().size()));
-    }
-    std::vector<Reading> readings;
-    for (const QCborValue stored : loadedArray(state.value("readings")))
-        readings.push_back(loadedReading(stored, columns.size()));
+    for (const Bins& own : bins)
+        sizes.push_back(static_cast<int>(own.size()));
+    std::vector<Reading> readings = loadedReadings(fitted, state.value("readings"));
     return std::make_unique<MarginalModel>(domain, classes, std::move(bins),
                                            loadedField(state, sizes), std::move(readings));
 }

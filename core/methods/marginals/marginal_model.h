@@ -21,6 +21,12 @@ struct Reading {
 
 LinkGraph linkGraph(const Domain& domain, const std::vector<Reading>& readings);
 
+QCborValue savedReadings(const std::vector<Reading>& readings);
+QCborValue savedBins(const std::vector<Bins>& bins);
+/// Each throws BadInput unless `stored` is whole, and fits the domain's modelled columns.
+std::vector<Reading> loadedReadings(const Domain& domain, const QCborValue& stored);
+std::vector<Bins> loadedBins(const Domain& domain, const QCborValue& stored);
+
 /// The column of PrivateRecords::sizeClasses, which is fitted after the others and never drawn.
 Column sizeColumn(std::size_t classes);
 /// `domain` with that column, unless there are no classes.

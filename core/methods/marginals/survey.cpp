@@ -68,7 +68,9 @@ Survey::Survey(const Fitting& fitting, std::vector<Bins> bins, double mostCells)
     }
     for (int variable = 0; variable < std::ssize(m_bins); ++variable) {
         addCoarseLevel(variable);
-        observe(queries({variable}).front(), m_bins[variable].counts(), m_bins[variable].noise());
+        const Bins& own = m_bins[variable];
+        addReading(queries({variable}).front(), own.counts(), own.noise());
+        m_estimator.observe({{variable}, {}, own.counts(), own.noise()});
     }
     forbidBrokenRules(fitting.domain, m_bins, mostCells / 2, m_estimator);
     show();
@@ -80,7 +82,7 @@ void Survey::chooseRadii(Allowance allowance) {
     const double rows = m_fitting.curator.plan().unit().maxRows;
     std::vector<double> ends;
     for (const double share : {0.18, 0.25, 0.35, 0.45, 0.55, 0.65, 0.8, 1.0})
-        ends.push_back(std::max(1.0, share * rows));
+        ends.push_back(share * rows);
     std::vector<Allowance> each = allowance.split(m_attributes.size());
     for (std::size_t index = 0; index < m_attributes.size(); ++index) {
         const NoisyCounts people = m_fitting.curator.countPeopleByLength(std::move(each[index]),
@@ -184,25 +186,58 @@ const Candidate& Survey::choose(Allowance allowance, const std::vector<Offer>& o
     return *offers[chosen].candidate;
 }
 
-void Survey::measure(Allowance allowance, const Query& query) {
+Query Survey::lagQuery(int variable, bool coarse) {
+    const Query own = coarse ? queries({variable}).back() : queries({variable}).front();
+    const Attribute now = m_attributes[own.attributes.front()];
+    const auto shifted = [&](const Block& rows, Rows<std::uint16_t> out) {
+        const Rows<const std::uint16_t> values = rows[now.values];
+        for (std::size_t i = 0; i < rows.size(); ++i)
+            out(i) = i == 0 ? UINT16_MAX : values(i - 1);
+    };
+    Query query{own.scope,
+                {static_cast<int>(m_attributes.size()), own.attributes.front()},
+                {},
+                own.cells * own.cells,
+                own.weight};
+    m_attributes.push_back(
+        {m_fitting.curator.deriveByPerson<std::uint16_t>(1, shifted), now.size, now.radius});
+    Level before{.variable = -1};
+    for (const QString& name : m_levels[own.attributes.front()].names)
+        before.names << phrase("after %1", name);
+    m_levels.push_back(std::move(before));
+    for (const std::uint32_t earlier : own.pooling) {
+        for (const std::uint32_t later : own.pooling)
+            query.pooling.push_back(earlier * own.cells + later);
+    }
+    return query;
+}
+
+NoisyCounts Survey::count(Allowance allowance, const Query& query, double mass) {
     NoisyCounts noisy =
         m_fitting.curator.marginal(std::move(allowance), m_attributes, query.attributes);
     ++m_round;
     if (noiseShare(query) < 1) {
         // Clipping takes a few per cent of the mass, which the sum of the counts shows.
-        const double total = m_estimator.total();
         const NoisyValue sum{std::accumulate(noisy.values.begin(), noisy.values.end(), 0.0),
                              noisy.noise * noisy.noise * static_cast<double>(query.cells)};
-        const double mass = sum.combined({0.96 * total, std::pow(0.04 * total, 2)}).count;
-        const double scale = total / std::clamp(mass, total / 2, total);
+        const double left = sum.combined({0.96 * mass, std::pow(0.04 * mass, 2)}).count;
+        const double scale = mass / std::clamp(left, mass / 2, mass);
         for (double& count : noisy.values)
             count *= scale;
         noisy.noise *= scale;
     }
-    observe(query, std::move(noisy.values), std::vector(query.cells, noisy.noise));
+    addReading(query, noisy.values, std::vector(query.cells, noisy.noise));
+    return noisy;
 }
 
-void Survey::observe(const Query& query, std::vector<double> counts, std::vector<double> noise) {
+void Survey::measure(Allowance allowance, const Query& query) {
+    NoisyCounts noisy = count(std::move(allowance), query, m_estimator.total());
+    m_estimator.observe({query.scope, query.pooling, std::move(noisy.values),
+                         std::vector(query.cells, noisy.noise)});
+}
+
+void Survey::addReading(const Query& query, const std::vector<double>& counts,
+                        const std::vector<double>& noise) {
     Reading reading{.round = m_round, .variables = query.scope, .cells = query.cells};
     for (const std::size_t cell : fullest(counts)) {
         QStringList names;
@@ -217,7 +252,6 @@ void Survey::observe(const Query& query, std::vector<double> counts, std::vector
         reading.noise.push_back(noise[cell]);
     }
     m_readings.push_back(std::move(reading));
-    m_estimator.observe({query.scope, query.pooling, std::move(counts), std::move(noise)});
 }
 
 void Survey::show() const {

@@ -48,6 +48,9 @@ public:
     const graphical::Scope& variables() const { return m_variables; }
     const Workload& workload() const { return m_workload; }
     graphical::Estimator& estimator() { return m_estimator; }
+    const std::vector<Bins>& bins() const { return m_bins; }
+    std::size_t sizeOf(int attribute) const { return m_attributes[attribute].size; }
+    const std::vector<Reading>& readings() const { return m_readings; }
 
     /// The ways to measure a scope, the finest first. They live as long as the survey.
     const std::vector<Query>& queries(const graphical::Scope& scope);
@@ -56,6 +59,12 @@ public:
     Candidate candidate(const Query& query, std::span<const double> chances, double noise) const;
     /// Picks, by the exponential mechanism, a candidate that the model gets badly wrong.
     const Candidate& choose(Allowance allowance, const std::vector<Offer>& offers);
+    /// A variable in one row against itself in the row before, which varies slowest; its scope is
+    /// that variable alone. It is in the variable's coarse groups if it has them and `coarse` is
+    /// set.
+    Query lagQuery(int variable, bool coarse);
+    /// The noisy counts of a query that should hold about `mass` records.
+    NoisyCounts count(Allowance allowance, const Query& query, double mass);
     /// Measures a query and gives it to the estimator, which is not refitted yet.
     void measure(Allowance allowance, const Query& query);
     void show() const;
@@ -68,7 +77,7 @@ public:
 private:
     /// A variable as an attribute sees it.
     struct Level {
-        int variable = 0;
+        int variable = 0;                  ///< -1 for that of the row before.
         std::vector<std::uint16_t> groups; ///< For each bin.
         QStringList names;                 ///< For each group.
     };
@@ -78,7 +87,8 @@ private:
     /// Gives weighed rows their full share of the field, and returns how many there are for each
     /// unit of weight.
     double undoWeights(graphical::Field& field) const;
-    void observe(const Query& query, std::vector<double> counts, std::vector<double> noise);
+    void addReading(const Query& query, const std::vector<double>& counts,
+                    const std::vector<double>& noise);
 
     const Fitting& m_fitting;
     std::vector<Bins> m_bins;

@@ -49,6 +49,17 @@ struct RecordDrawer::State {
     std::vector<Selection> selections;
     RuleBook rules;
     std::size_t drawnBefore = 0;
+    std::size_t peopleBefore = 0;
+
+    /// Numbers the people of a batch on from those of earlier ones.
+    Records numbered(Records records) {
+        std::optional<std::size_t> last;
+        for (std::size_t& person : records.people) {
+            peopleBefore += std::exchange(last, person) != person ? 1 : 0;
+            person = peopleBefore - 1;
+        }
+        return records;
+    }
 
     /// Up to `most` of the records that meet the selection and, once mended, the rules.
     std::vector<std::size_t> acceptable(Records& records, const Selection& selection,
@@ -64,7 +75,7 @@ struct RecordDrawer::State {
     }
 
     Records draw(std::size_t count, const Selection& selection, Random& random,
-                 const Progress& progress) const {
+                 const Progress& progress) {
         Records result;
         result.columns.resize(model.domain().columns.size());
         const auto share = [count](std::size_t done) {
@@ -88,11 +99,11 @@ struct RecordDrawer::State {
             drawn += batch;
             const std::vector<std::size_t> kept = acceptable(records, selection, missing, random);
             if (kept.size() == count && batch == count)
-                return records;
+                return numbered(std::move(records));
             if (result.size == 0)
-                result = records.select(kept);
+                result = numbered(records.select(kept));
             else
-                result.append(records.select(kept));
+                result.append(numbered(records.select(kept)));
         }
         return result;
     }
@@ -118,7 +129,7 @@ Records RecordDrawer::draw(std::size_t count, Random& random, const Progress& pr
                                  selections[(first + turn) % ways], random,
                                  progress.part(share(turn), share(turn + 1))));
     }
-    return all.select(random.permutation(count));
+    return all.people.empty() ? all.select(random.permutation(count)) : all;
 }
 
 Records drawRecords(const Model& model, std::size_t count, const Selection& selection,

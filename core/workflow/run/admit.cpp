@@ -107,6 +107,8 @@ HolderOnly<QStringList> checkRecords(const Application& application, const Progr
             throw;
         notes << error.message();
     }
+    if (const QString lost = lostHistories(first); !lost.isEmpty())
+        notes << lost;
     // A sweep's small ε are there to be seen, and a practice run costs nothing to try.
     if (application.runs.size() > 1 || source.practice)
         return HolderOnly(notes);

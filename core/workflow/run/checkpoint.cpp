@@ -168,6 +168,7 @@ void RunSegment::addEarlierFindings(Statement& statement) {
         addSteps(statement.steps);
         statement.steps = m_steps;
         statement.warnings = m_warnings + statement.warnings;
+        statement.warnings.removeDuplicates();
     }
     if (m_continuation.stopped && m_saveFailed)
         statement.warnings << phrase("The last checkpoint could not be written.");

@@ -69,6 +69,7 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
     add("--person", request.unit.personColumn);
     if (request.unit.isPerson() && !request.unit.hasOpenLimit())
         add("--max-rows-per-person", QString::number(request.unit.maxRows));
+    add("--order", request.order);
     add("--unit", request.rowsAreUnit ? "record" : "");
     if (request.testShare > 0 || trains)
         add("--test-share", exactly(request.testShare));

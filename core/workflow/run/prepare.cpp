@@ -122,6 +122,11 @@ Prepared prepare(const Outline& outline, const Request& request) {
         throw badInput(phrase("The unit cannot be both a person and a record."),
                        phrase("Give --person or --unit record, not both."));
 
+    if (!request.order.isEmpty() &&
+        (!request.unit.isPerson() || request.order == request.unit.personColumn))
+        throw badInput(phrase("\"%1\" cannot order each person's rows.", request.order),
+                       phrase("Name the person with --person, and another column with --order."));
+
     const Method& method = chooseMethod(request, outline.kind);
     const MethodInfo info = method.info();
     Request complete = request;
@@ -134,6 +139,8 @@ Prepared prepare(const Outline& outline, const Request& request) {
     setting.budget = siteBudget(complete, method, setting);
     const MethodPlan own = method.plan(setting);
     setting.declarations.weighsRows = own.weighsRows;
+    setting.declarations.keepsHistories =
+        own.keepsHistories && request.unit.isPerson() && request.unit.maxRows != 1;
     if (own.predicts) {
         setting.declarations.keepsColumnsWhole = true;
         setting.declarations.schema = withoutDerivations(request.schema, outline);
@@ -154,6 +161,17 @@ void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& prog
     for (const SideInput& input : prepared.sideInputs)
         prepared.setting.side.insert_or_assign(input.option, reader.read(input, progress));
     (void)prepared.method->plan(prepared.setting);
+}
+
+QString lostHistories(const Prepared& prepared) {
+    const Unit& unit = prepared.request.unit;
+    const Declarations& declared = prepared.setting.declarations;
+    if (!unit.isPerson() || unit.maxRows == 1 || prepared.setting.outline.kind != DataKind::Table ||
+        declared.keepsHistories || declared.keepsColumnsWhole)
+        return {};
+    return phrase(
+        "This run keeps no histories: each synthetic row is a person of its own, so nothing "
+        "about a person's rows together is true of them. The method aim keeps histories.");
 }
 
 HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {

@@ -35,6 +35,9 @@ Prepared prepare(const Outline& outline, const Request& request);
 /// BadInput for records that are private or unfit.
 void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress = {});
 
+/// The warning of a run that gives each of a person's rows to another synthetic person; else empty.
+QString lostHistories(const Prepared& prepared);
+
 HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared);
 
 } // namespace understudy

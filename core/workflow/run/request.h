@@ -47,7 +47,11 @@ struct Request {
     /// The holder wants a private run although its forecast speaks against it. It is not stored.
     bool force = false;
 
-    Declarations declarations() const { return {schema, label, unit.personColumn}; }
+    QString order; ///< The column that orders a person's rows; empty for the file's order.
+
+    Declarations declarations() const {
+        return {.schema = schema, .label = label, .person = unit.personColumn, .order = order};
+    }
     bool operator==(const Request&) const = default;
 };
 

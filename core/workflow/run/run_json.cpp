@@ -124,6 +124,8 @@ QJsonObject requestToJson(const Request& request) {
                                     {"different_people", sites.differentPeople}};
     if (request.rowsAreUnit)
         json["rows_are_unit"] = true;
+    if (!request.order.isEmpty())
+        json["order"] = request.order;
     // As text, because a JSON number cannot hold 64 bits.
     if (request.seed)
         json["seed"] = QString::number(*request.seed);
@@ -137,7 +139,8 @@ Request requestFromJson(const QJsonObject& json) {
                     .label = json["label"].toString(),
                     .unit = unitFromJson(json["unit"].toObject()),
                     .testShare = json["test_share"].toDouble(),
-                    .rowsAreUnit = json["rows_are_unit"].toBool()};
+                    .rowsAreUnit = json["rows_are_unit"].toBool(),
+                    .order = json["order"].toString()};
     const QJsonObject options = json["options"].toObject();
     for (const QString& name : options.keys())
         request.options[name] = options[name].toString();

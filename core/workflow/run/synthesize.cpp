@@ -86,7 +86,7 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
                   const Discovered& found, const Progress& progress, const ViewCallback& show) {
     Run run{.statement = beginStatement(source, prepared, curator.plan())};
     Statement& statement = run.statement;
-    statement.warnings = found.warnings;
+    statement.warnings << found.warnings;
     if (!source.data->encoder.isEmpty())
         statement.warnings << phrase(
             "The records are codes of images, by the encoder %1. If it was trained on any of these "
@@ -119,6 +119,8 @@ Statement beginStatement(const Source& source, const Prepared& prepared, const P
                                        prepared.request.unit.hasOpenLimit(),
                         .shapeDeclared = prepared.setting.outline.shape.has_value(),
                         .version = version()};
+    if (const QString lost = lostHistories(prepared); !lost.isEmpty())
+        statement.warnings << lost;
     stateSideInputs(statement, prepared.sideInputs);
     if (!prepared.request.seed)
         statement.time = QDateTime::currentDateTimeUtc().toString(Qt::ISODate);

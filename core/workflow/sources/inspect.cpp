@@ -165,7 +165,10 @@ HolderOnly<QStringList> preflight(const Source& source, const Request& request,
     if (source.data->kind == DataKind::Table) {
         for (const ColumnProfile& profile : inspection.columns) {
             refuseAmbiguity(profile, source);
-            refuseTooFewIds(profile.column, inspection.records);
+            const bool isOfPeople =
+                profile.column.name == request.unit.personColumn &&
+                likelyRun(source.data->outline(), request).setting.declarations.keepsHistories;
+            refuseTooFewIds(profile.column, isOfPeople ? inspection.people : inspection.records);
         }
     }
     refuseUnfitRules(source, request.schema, inspection);

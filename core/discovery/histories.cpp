@@ -1,0 +1,99 @@
+#include "core/discovery/histories.h"
+
+#include "core/data/cells.h"
+#include "core/data/expression/value.h"
+#include "core/data/rules/rules.h"
+#include "core/data/spelling.h"
+#include "core/discovery/column_budget.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace understudy {
+namespace {
+
+/// A column that changes in no more than this share of the people with several rows is constant.
+/// Such changes are mostly slips.
+constexpr double slipShare = 0.02;
+
+enum Change { Same, Changes };
+
+/// Numbers that are equal where a column's cells are, and that rise as they do.
+PerRecord<double> comparableCells(Curator& curator, const Domain& domain, std::size_t index) {
+    const Column& column = domain.columns[index];
+    const CellCodec codec(column, domain.dialect);
+    return curator.deriveFromText<double>(index, [&](std::string_view text) {
+        if (column.isModelled())
+            return codec.parse(text);
+        return readValue(text, domain.dialect.decimalMark).number;
+    });
+}
+
+/// Counts the people with several rows, by whether the column changes among them.
+NoisyCounts countChanges(const Domain& domain, std::size_t index, ColumnBudget& budget) {
+    Curator& curator = budget.curator();
+    const PerRecord<double> cells =
+        domain.columns[index].isModelled()
+            ? comparableCells(curator, domain, index)
+            : curator.deriveFromText<double>(index, [](std::string_view text) {
+                  return static_cast<double>(std::hash<std::string_view>()(trimmed(text)));
+              });
+    const PerRecord<int> verdicts =
+        curator.deriveByPerson<int>(1, [&](const Block& rows, Rows<int> out) {
+            const std::span<const double> own = rows[cells].values();
+            const bool isSame = std::ranges::all_of(own, [&](double cell) {
+                return cell == own[0] || (std::isnan(cell) && std::isnan(own[0]));
+            });
+            std::ranges::fill(out.values(), own.size() < 2 ? -1 : isSame ? Same : Changes);
+        });
+    const auto byVerdict = [&](const Block& block, std::span<int> out) {
+        std::ranges::copy(block[verdicts].values(), out.begin());
+    };
+    const auto isSettled = [](const NoisyCounts& so) {
+        const double slips = slipShare * (so.values[Same] + so.values[Changes]);
+        return so.values[Changes] > slips + 4 * so.noise || so.noise < slips / 2;
+    };
+    const NoiseTarget target{budget.left() / 6, domain.records / 1000};
+    return budget.count(2, byVerdict, target.share(curator.plan()), 1, isSettled);
+}
+
+} // namespace
+
+void discoverHistories(Curator& curator, const Declarations& declarations, Allowance& allowance,
+                       Discovered& result) {
+    Domain& domain = result.domain;
+    const std::size_t person = indexOf(domain.columns, declarations.person);
+    const std::size_t order = declarations.order.isEmpty()
+                                  ? domain.columns.size()
+                                  : indexOf(domain.columns, declarations.order);
+    if (order < domain.columns.size())
+        curator.orderRows(comparableCells(curator, domain, order));
+    std::vector<std::size_t> columns;
+    for (std::size_t index = 0; index < domain.columns.size(); ++index) {
+        const Column& column = domain.columns[index];
+        if (index != person && (column.isModelled() || column.type == ColumnType::Identifier))
+            columns.push_back(index);
+    }
+    std::vector<NoisyCounts> counts;
+    NoisyValue several{0, HUGE_VAL};
+    for (std::size_t done = 0; done < columns.size(); ++done) {
+        ColumnBudget budget(curator, allowance, columns.size() - done);
+        const NoisyCounts& own = counts.emplace_back(countChanges(domain, columns[done], budget));
+        const NoisyValue sum{own.values[Same] + own.values[Changes], 2 * own.noise * own.noise};
+        several = done == 0 ? sum : several.combined(sum);
+    }
+    domain.hasHistories = several.standsOut(4);
+    if (!domain.hasHistories)
+        return;
+    domain.columns[person].perPerson = true;
+    if (order < domain.columns.size() && domain.columns[order].isModelled())
+        domain.order = order;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        const double most =
+            std::clamp(2.5 * counts[i].noise, slipShare * several.count, several.count / 4);
+        domain.columns[columns[i]].perPerson =
+            columns[i] != order && counts[i].values[Changes] < most;
+    }
+}
+
+} // namespace understudy
