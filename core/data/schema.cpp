@@ -15,7 +15,8 @@ ColumnSpec asGrouped(const ColumnSpec& spec) {
                        .nullable = spec.nullable,
                        .missing = spec.missing,
                        .takenFromData = spec.takenFromData,
-                       .other = spec.other};
+                       .other = spec.other,
+                       .perPerson = spec.perPerson};
     if (spec.keepsUngrouped && !spec.values)
         return grouped;
     QStringList values;

@@ -63,6 +63,7 @@ struct ColumnSpec {
     QString since;       ///< It is modelled as its distance from this column.
     std::vector<ValueGroup> groups; ///< Each cell becomes the first that fits, or else `other`.
     bool keepsUngrouped = false;    ///< A cell that fits no group stays as it is.
+    std::optional<bool> perPerson;  ///< All rows of one person have the same cell.
 
     bool operator==(const ColumnSpec&) const = default;
 };

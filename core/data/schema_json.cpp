@@ -72,7 +72,7 @@ ColumnSpec readColumn(const QJsonValue& json, std::size_t number) {
                                             : phrase("The schema's column \"%1\"", name),
                              {"name", "type", "values", "min", "max", "nullable", "missing",
                               "pattern", "decimals", "taken_from_data", "step", "other", "formula",
-                              "since", "groups", "keep_ungrouped"});
+                              "since", "groups", "keep_ungrouped", "per_person"});
     ColumnSpec spec{.name = fields.text("name")};
     spec.isList = fields["type"] == listType;
     if (fields.has("type"))
@@ -94,6 +94,8 @@ ColumnSpec readColumn(const QJsonValue& json, std::size_t number) {
         spec.values = fields.texts("values", fields.list("values"));
     if (fields.has("missing"))
         spec.missing = fields.texts("missing", fields["missing"]);
+    if (fields.has("per_person"))
+        spec.perPerson = fields.flag("per_person");
     if (fields.has("nullable"))
         spec.nullable = fields.flag("nullable");
     if (fields.has("pattern"))
@@ -132,6 +134,8 @@ QJsonObject writeColumn(const ColumnSpec& spec) {
         json["min"] = bound(*spec.min);
     if (spec.max)
         json["max"] = bound(*spec.max);
+    if (spec.perPerson)
+        json["per_person"] = *spec.perPerson;
     if (spec.nullable)
         json["nullable"] = *spec.nullable;
     if (spec.missing)

@@ -58,7 +58,9 @@ bool CommonNumbers::areCodes(double records) const {
     // Prices and gains have common values too, but also fractions or many zeros. Their other values
     // must stay numbers.
     const bool likeAmounts = !m_whole || m_zeros > (records - m_missing) / 10;
-    return mayBeCodes() && m_values.size() >= 3 &&
+    // So many common fractions are a measure in twelfths or the like.
+    constexpr std::size_t mostFractions = 30;
+    return mayBeCodes() && m_values.size() >= 3 && (m_whole || m_values.size() <= mostFractions) &&
            cover > (likeAmounts || m_values.size() < 4 ? 0.9 : 0.25);
 }
 

@@ -150,7 +150,12 @@ private:
             const std::size_t start = indexOf(m_columns, since);
             if (since.isEmpty())
                 continue;
-            if (haveCommonOrder(m_columns[start].type, m_columns[index].type))
+            if (!mayFollow({start, index}))
+                m_result.warnings << phrase(
+                    "\"%1\" is not modelled since \"%2\", which changes from one of a "
+                    "person's rows to the next.",
+                    m_columns[index].name, since);
+            else if (haveCommonOrder(m_columns[start].type, m_columns[index].type))
                 pairs.push_back({start, index});
             else
                 m_result.warnings << phrase("\"%1\" is not modelled since \"%2\", as they are not "

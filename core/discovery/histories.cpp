@@ -1,5 +1,6 @@
 #include "core/discovery/histories.h"
 
+#include "core/base/phrase.h"
 #include "core/data/cells.h"
 #include "core/data/expression/value.h"
 #include "core/data/rules/rules.h"
@@ -53,8 +54,29 @@ NoisyCounts countChanges(const Domain& domain, std::size_t index, ColumnBudget& 
         const double slips = slipShare * (so.values[Same] + so.values[Changes]);
         return so.values[Changes] > slips + 4 * so.noise || so.noise < slips / 2;
     };
-    const NoiseTarget target{budget.left() / 6, domain.records / 1000};
+    const NoiseTarget target{budget.left() / 5, domain.records / 1000};
+    budget.borrow(1);
     return budget.count(2, byVerdict, target.share(curator.plan()), 1, isSettled);
+}
+
+/// The share of the records without the commonest value, as far as discovery has counted them.
+double uncommonShare(const Discovered& result, std::size_t index) {
+    const auto counted = result.records.counted.find(index);
+    if (counted == result.records.counted.end())
+        return 1;
+    double all = 0;
+    double most = 0;
+    for (const NoisyValue& value : counted->second) {
+        all += std::max(0.0, value.count);
+        most = std::max(most, value.count);
+    }
+    return all > 0 ? 1 - most / all : 1;
+}
+
+/// A rare event, such as a death, changes a column in few people, but in most of those who have it.
+bool isConstant(const NoisyCounts& counts, double several, double uncommon) {
+    const double slips = std::clamp(3 * counts.noise, slipShare * several, several / 4);
+    return uncommon == 0 || counts.values[Changes] < std::min(slips, 0.6 * uncommon * several);
 }
 
 } // namespace
@@ -83,17 +105,30 @@ void discoverHistories(Curator& curator, const Declarations& declarations, Allow
         several = done == 0 ? sum : several.combined(sum);
     }
     domain.hasHistories = several.standsOut(4);
-    if (!domain.hasHistories)
+    if (!domain.hasHistories) {
+        result.warnings << phrase(
+            "Too few people show several rows at this ε, so each synthetic row is a "
+            "person of its own.");
         return;
+    }
     domain.columns[person].perPerson = true;
     if (order < domain.columns.size() && domain.columns[order].isModelled())
         domain.order = order;
+    QStringList found;
     for (std::size_t i = 0; i < columns.size(); ++i) {
-        const double most =
-            std::clamp(2.5 * counts[i].noise, slipShare * several.count, several.count / 4);
-        domain.columns[columns[i]].perPerson =
-            columns[i] != order && counts[i].values[Changes] < most;
+        Column& column = domain.columns[columns[i]];
+        const std::optional<bool> declared = declarations.schema.specOf(column.name).perPerson;
+        column.perPerson =
+            columns[i] != order && declared.value_or(isConstant(counts[i], several.count,
+                                                                uncommonShare(result, columns[i])));
+        if (column.perPerson && !declared)
+            found << '"' + column.name + '"';
     }
+    if (!found.isEmpty())
+        result.warnings << phrase(
+            "Taken to be the same in all rows of a person: %1. Declare \"per_person\" "
+            "false for one that can change.",
+            found.join(", "));
 }
 
 } // namespace understudy

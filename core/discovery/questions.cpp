@@ -127,6 +127,16 @@ void applyPerson(const Schema& schema, ColumnSpec& spec) {
                 .pattern = spec.type == ColumnType::Identifier ? spec.pattern : std::nullopt};
 }
 
+void applyOrder(Question& question) {
+    const ColumnSpec& spec = question.spec;
+    if (!spec.formula.isEmpty() || spec.perPerson.value_or(false))
+        throw badInput(
+            phrase("\"%1\" cannot order each person's rows, as it has a formula or is constant.",
+                   spec.name),
+            phrase("Name a column of the data that rises from row to row."));
+    question.ordered = question.ordered || (!spec.type && !namedLikeIdentifier(spec.name));
+}
+
 void applyLabel(DataKind kind, Question& question) {
     question.label = true;
     if (!question.spec.formula.isEmpty())
@@ -207,7 +217,7 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
     if (!declarations.person.isEmpty())
         applyPerson(declarations.schema, questions[outline.column(declarations.person)].spec);
     if (!declarations.order.isEmpty())
-        (void)outline.column(declarations.order);
+        applyOrder(questions[outline.column(declarations.order)]);
     if (classes)
         applyLabel(outline.kind, questions[*classes]);
     else if (!declarations.label.isEmpty())

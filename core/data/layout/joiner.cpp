@@ -79,10 +79,19 @@ private:
         return cells.empty() || std::isnan(cells[row]) ? otherwise : cells[row];
     }
 
-    /// A record without a start takes another record's.
+    /// A record without a start takes another record's, and one person's all take the same.
     double startAt(std::size_t start, std::size_t row) {
-        constexpr int tries = 100;
         const std::vector<double>& starts = m_records.columns[start];
+        if (!std::isnan(starts[row]))
+            return starts[row];
+        const std::size_t owner =
+            m_start.perPerson && !m_records.people.empty() ? m_records.people[row] : row;
+        if (std::exchange(m_borrower, owner) != owner)
+            m_borrowed = anyStart(starts, row);
+        return m_borrowed;
+    }
+    double anyStart(const std::vector<double>& starts, std::size_t row) {
+        constexpr int tries = 100;
         for (int attempt = 0; attempt < tries && std::isnan(starts[row]); ++attempt)
             row = m_random.below(starts.size());
         return std::isnan(starts[row]) ? m_random.uniform(m_start.min, m_start.max) : starts[row];
@@ -136,6 +145,8 @@ private:
     std::vector<int> m_kindOfCell;
     Calendar m_calendar;
     Random& m_random;
+    std::optional<std::size_t> m_borrower;
+    double m_borrowed = 0;
 };
 
 Records TableLayout::join(Records records, Random& random) const {

@@ -1,6 +1,8 @@
 #include "core/workflow/release/export.h"
 
 #include "core/base/error.h"
+#include "core/data/id_pattern.h"
+#include "core/data/rules/derived_columns.h"
 #include "core/io/files.h"
 #include "core/io/write.h"
 #include "core/workflow/release/report.h"
@@ -12,6 +14,7 @@
 #include <QDir>
 #include <QJsonDocument>
 
+#include <algorithm>
 #include <cmath>
 
 namespace understudy {
@@ -72,6 +75,36 @@ private:
     bool m_settled = false;
 };
 
+/// About the most rows for which the ids' patterns have values.
+std::size_t rowsWithinIds(const Model& model) {
+    double most = 1e18;
+    for (const Column& column : model.domain().columns) {
+        const auto ids = static_cast<double>(FreshIds(column).size());
+        double rowsForEach = 1;
+        if (column.perPerson && ids < model.domain().records) {
+            Random random(1);
+            const Records some = model.sample(5000, {}, random);
+            // The margin covers a draw that happens to have more people.
+            rowsForEach =
+                std::max(1.0, (1 - 4 / std::sqrt(ids)) * some.size / (some.people.back() + 1));
+        }
+        most = std::min(most, ids * rowsForEach);
+    }
+    return static_cast<std::size_t>(most);
+}
+
+bool splitsHistories(const Domain& domain, const std::vector<Selection>& selections) {
+    std::vector<std::size_t> read;
+    for (const Condition& condition : selections.front().conditions)
+        read.push_back(condition.column);
+    for (const QString& text : selections.front().expressions)
+        std::ranges::copy(BoundExpression(Expression(text), domain.columns).inputs(),
+                          std::back_inserter(read));
+    return domain.hasHistories &&
+           std::ranges::any_of(DerivedColumns(domain).sourcesOf(read),
+                               [&](std::size_t index) { return !domain.columns[index].perPerson; });
+}
+
 void writeData(const Run& run, const ExportRequest& request, std::vector<Selection> selections,
                PendingReport& report, const Progress& progress, Exported& exported) {
     const Domain& domain = run.model->domain();
@@ -81,6 +114,16 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
     constexpr double mostDefaultRows = 1e8;
     const std::optional<std::size_t> distinct = run.model->distinctRecords();
     exported.rows = request.rows.value_or(std::llround(std::min(domain.records, mostDefaultRows)));
+    if (const std::size_t most = request.rows ? SIZE_MAX : rowsWithinIds(*run.model);
+        most < exported.rows) {
+        exported.rows = most;
+        exported.warnings << phrase(
+            "Only %1 rows were drawn, as an id's pattern has no more values.", most);
+    }
+    if (splitsHistories(domain, selections))
+        exported.warnings << phrase(
+            "Rows were chosen by a column that changes within a person, so the "
+            "people's histories are not whole.");
     const auto total = static_cast<double>(exported.rows);
     double drawn = 0;
     RecordDrawer drawer(*run.model, std::move(selections));
@@ -94,7 +137,7 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
     // Earlier data keeps its own report until the last records are drawn.
     if (!QFileInfo::exists(request.dataFile))
         report.write();
-    exported.warnings = writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
+    exported.warnings << writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
     noteExport(request.dataFile);
     if (distinct && exported.rows > *distinct)
         exported.warnings << phrase("The model holds %1 records, so the other rows repeat them. "

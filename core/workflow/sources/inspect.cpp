@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/data/cells.h"
+#include "core/data/expression/value.h"
 #include "core/data/id_pattern.h"
 #include "core/data/person_ids.h"
 #include "core/data/spelling.h"
@@ -59,6 +60,26 @@ void refuseTooFewIds(const Column& column, std::size_t records) {
                               "needs its own.",
                               column.pattern, column.name, ids.size()),
                        phrase("Add a # or a ? to the pattern."));
+}
+
+/// Texts have an order only where the schema lists them.
+void refuseUnorderedRows(const Dataset& data, const Request& request,
+                         const Inspection& inspection) {
+    const std::size_t index = data.outline().column(request.order);
+    const ColumnProfile& profile = inspection.columns[index];
+    std::size_t unordered = profile.column.isNumeric() ? profile.unreadable : 0;
+    if (!profile.column.isNumeric() && !asGrouped(request.schema.specOf(request.order)).values) {
+        const TextColumn& text = data.columns[index];
+        const std::vector<std::size_t> counts = countTexts(text);
+        for (std::size_t code = 0; code < counts.size(); ++code) {
+            const Value value = readValue(text.text(code), data.dialect.decimalMark);
+            unordered += !value.isMissing() && std::isnan(value.number) ? counts[code] : 0;
+        }
+    }
+    if (10 * unordered > data.size)
+        throw badInput(phrase("The cells of \"%1\" have no order that is known.", request.order),
+                       phrase("Declare its values in their order, or its type and pattern. Without "
+                              "--order, each person's rows follow the file."));
 }
 
 void refuseAmbiguity(const ColumnProfile& profile, const Source& source) {
@@ -126,6 +147,8 @@ ColumnFacts factsOf(const ColumnSpec& declared) {
     ColumnFacts facts;
     if (!declared.groups.empty())
         facts.declared << phrase("groups");
+    if (declared.perPerson)
+        facts.declared << phrase("whether it changes within a person");
     if (!declared.since.isEmpty())
         facts.declared << phrase("start");
     const auto add = [&](bool isDeclared, const QString& fact) {
@@ -172,6 +195,8 @@ HolderOnly<QStringList> preflight(const Source& source, const Request& request,
         }
     }
     refuseUnfitRules(source, request.schema, inspection);
+    if (!request.order.isEmpty())
+        refuseUnorderedRows(*source.data, request, inspection);
     if (request.unit.isPerson() && inspection.people == 0 && inspection.records > 0)
         throw badInput(phrase("The person column \"%1\" is empty.", request.unit.personColumn),
                        phrase("Choose the column that identifies people."));

@@ -60,6 +60,14 @@ class AwkwardTablesTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aMeasureInTwelfthsStaysANumber() {
+        Random random(1);
+        const QByteArray csv = tableText(30'000, 1, [&](int, int) {
+            return QString::number(std::floor(-40 * std::log(1 - random.uniform())) / 12, 'f', 4);
+        });
+        QVERIFY(!synthesized(csv, 10).at(0).contains("(other)"));
+    }
+
     void idsWithManyRowsEachAreNotExported() {
         QByteArray csv = "patient_id,pulse\n";
         for (int row = 0; row < 3000; ++row)
