@@ -23,7 +23,8 @@ std::unique_ptr<Model> FederatedMethod::fit(const Fitting& fitting) const {
     sites.push_back(std::make_unique<Site>(
         study, holder, std::shared_ptr<Curator>(&fitting.curator, [](Curator*) {}),
         [&](const Seat& seat) { return siteRole(setting, seat); },
-        Discovered{fitting.domain.written ? *fitting.domain.written : fitting.domain, fitting.records}));
+        Discovered{fitting.domain.written ? *fitting.domain.written : fitting.domain,
+                   fitting.records}));
     LocalTransport transport(std::move(sites));
     Aggregator aggregator(study, coordinator, transport, fitting.progress);
     return coordinate({aggregator, fitting.domain, setting, plan, fitting.curator.random(),

@@ -24,7 +24,9 @@ def quality(given: Namespace, out: Path) -> None:
     for epsilon in (1, 3, 10):
         runs = []
         for _ in range(given.runs):
-            run = harness.cli(given.build, "synth", real, *FLAGS, "--epsilon", epsilon, "--out", out)
+            run = harness.cli(
+                given.build, "synth", real, *FLAGS, "--epsilon", epsilon, "--out", out
+            )
             scores = harness.judge(given.judge, "score_linked.py", "idcode", "year", real, out)
             figures = [scores[name] for name in ("lag", "cross", "sizes", "varying")]
             runs.append([*figures, persistence(out), run.seconds])

@@ -62,7 +62,9 @@ def cost_of_rules(given: Namespace, folder: Path) -> None:
         for _ in range(given.runs)
     ]
     plain, ruled = map(statistics.median, zip(*pairs, strict=True))
-    print(f"{given.rows} rows: {plain:.1f} s, with five formulas and rules {ruled / plain:.2f} times")
+    print(
+        f"{given.rows} rows: {plain:.1f} s, with five formulas and rules {ruled / plain:.2f} times"
+    )
 
 
 def error_of(real: pd.Series, made: pd.Series) -> float:

@@ -47,7 +47,8 @@ Scene makeScene(const Run& run, const std::optional<Source>& source, const Progr
         return scene;
     if (scene.map && source->practice)
         scene.points.real =
-            model.project(realRecords(*preparedData(source->data, run.statement.request.schema), model.domain(), affordable(model, mostPoints))
+            model.project(realRecords(*preparedData(source->data, run.statement.request.schema),
+                                      model.domain(), affordable(model, mostPoints))
                               .showToHolder());
     Random random(1);
     if (!scene.storyboards.empty() && !model.milestones(1, random).empty())

@@ -86,8 +86,9 @@ bool fitsDomain(const Dataset& data, const Domain& domain) {
         return false;
     if (data.kind == DataKind::Table)
         return data.columns.size() <= domain.columns.size() &&
-               std::ranges::equal(data.columns, std::span(domain.columns).first(data.columns.size()),
-                                  {}, &TextColumn::name, &Column::name);
+               std::ranges::equal(data.columns,
+                                  std::span(domain.columns).first(data.columns.size()), {},
+                                  &TextColumn::name, &Column::name);
     return data.shape.value_or(domain.shape) == domain.shape &&
            data.features.cols() == domain.dimension;
 }
@@ -107,7 +108,8 @@ HolderOnly<Records> realRecords(const Dataset& data, const Domain& domain, std::
         std::vector<double>& cells = records.columns.emplace_back();
         const CellCodec codec(domain.columns[index], domain.dialect);
         for (std::size_t row = 0; domain.columns[index].isModelled() && row < some.size; ++row)
-            cells.push_back(index < some.columns.size() ? codec.parse(some.columns[index].cell(row)) : std::nan(""));
+            cells.push_back(index < some.columns.size() ? codec.parse(some.columns[index].cell(row))
+                                                        : std::nan(""));
     }
     return HolderOnly(std::move(records));
 }
@@ -119,9 +121,9 @@ HolderOnly<RoundsCompared> compareRounds(const Source& source, const Run& run, c
         throw badInput(phrase("The open data is not shaped like the data of this run."),
                        phrase("Open the data that the run was made from."));
     const bool isTable = model.domain().kind == DataKind::Table;
-    const Records real =
-        realRecords(*preparedData(source.data, run.statement.request.schema), model.domain(), 2 * (isTable ? tableSize : cloudSize))
-            .showToHolder();
+    const Records real = realRecords(*preparedData(source.data, run.statement.request.schema),
+                                     model.domain(), 2 * (isTable ? tableSize : cloudSize))
+                             .showToHolder();
     RoundsCompared compared{errorByRound(model, real, progress),
                             model.project(slice(real, 0, tableSize))};
     if (!source.practice)

@@ -1,7 +1,7 @@
-#include "core/data/layout/table_layout.h"
-#include "core/methods/written_model.h"
 #include "core/workflow/sites/sites.h"
 
+#include "core/data/layout/table_layout.h"
+#include "core/methods/written_model.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/sites/site_split.h"
 #include "core/workflow/sources/test_share.h"
@@ -139,8 +139,8 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
     }
     const Domain modelled = modelledDomain(aggregator.domain());
     std::shared_ptr<const Model> model = method.coordinate(
-        {aggregator, modelled, prepared.setting, plan, random,
-         progress.part(meetingProgress, 1), show ? show : ViewCallback([](const View&) {}),
+        {aggregator, modelled, prepared.setting, plan, random, progress.part(meetingProgress, 1),
+         show ? show : ViewCallback([](const View&) {}),
          [&](const QString& text) { statement.warnings << text; },
          [&](const Observer& observer) { sites.observers.push_back(observer); }, continuation});
 
@@ -312,7 +312,8 @@ Application applicationOfSite(const Source& source, const Study& study, std::siz
 std::unique_ptr<Site> joinStudy(Admission& admission, const Study& study, const Identity& identity,
                                 const Progress& progress) {
     const Prepared common = planStudy(study);
-    return seat(study, identity, common, keptData(admission.applications().front().source, common.request),
+    return seat(study, identity, common,
+                keptData(admission.applications().front().source, common.request),
                 std::move(admission.charge().front().clearances.front()), progress);
 }
 

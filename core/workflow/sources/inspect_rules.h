@@ -11,7 +11,8 @@ namespace understudy {
 struct RealCells {
     /// The inspection's columns, and then those that the schema's formulas add. It has no rules.
     Domain domain;
-    Records records; ///< Only the columns that were asked for, and those that they need, have cells.
+    Records
+        records; ///< Only the columns that were asked for, and those that they need, have cells.
 };
 
 /// Reads the named columns of at most `most` of the prepared records that `inspection` is of. A
@@ -30,8 +31,8 @@ Rule ruleOfFormula(const ColumnSpec& spec, const Column& inData);
 void inspectRules(const std::shared_ptr<const Dataset>& prepared, const Schema& schema,
                   Inspection& inspection);
 
-/// Throws BadInput for an expression or a gap that does not fit the types that the records show, and
-/// for rules that no row like the real ones can meet.
+/// Throws BadInput for an expression or a gap that does not fit the types that the records show,
+/// and for rules that no row like the real ones can meet.
 void refuseUnfitRules(const Source& source, const Schema& schema, const Inspection& inspection);
 
 } // namespace understudy

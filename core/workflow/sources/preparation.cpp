@@ -101,8 +101,8 @@ TextColumn groupedColumn(const TextColumn& column, const ColumnSpec& spec, const
         const bool fits = group < spec.groups.size();
         std::optional<std::uint32_t>& code = codes[fits ? group : group + own];
         if (!code) {
-            const std::string text = fits ? spec.groups[group].name.toStdString()
-                                     : spec.keepsUngrouped     ? std::string(column.text(own))
+            const std::string text = fits                  ? spec.groups[group].name.toStdString()
+                                     : spec.keepsUngrouped ? std::string(column.text(own))
                                      : values[own].isMissing() ? ""
                                                                : other;
             const auto [entry, isNew] = known.try_emplace(text);
@@ -152,7 +152,8 @@ std::shared_ptr<const Dataset> preparedData(std::shared_ptr<const Dataset> data,
     for (const SchemaExpression& one : expressionsOf(schema)) {
         if (one.readsFile())
             one.check([&](const QString& name) {
-                return outline.columns.contains(name) ? std::optional(ValueType::Any) : std::nullopt;
+                return outline.columns.contains(name) ? std::optional(ValueType::Any)
+                                                      : std::nullopt;
             });
     }
     auto prepared = std::make_shared<Dataset>();
@@ -171,8 +172,10 @@ std::shared_ptr<const Dataset> preparedData(std::shared_ptr<const Dataset> data,
     FileConditions conditions(*prepared, schema);
     std::map<std::size_t, TextColumn> grouped;
     for (const ColumnSpec& spec : schema.columns) {
-        if (const std::size_t index = isGrouped(spec) ? outline.column(spec.name) : 0; isGrouped(spec))
-            grouped[index] = groupedColumn(prepared->columns[index], spec, data->dialect, conditions);
+        if (const std::size_t index = isGrouped(spec) ? outline.column(spec.name) : 0;
+            isGrouped(spec))
+            grouped[index] =
+                groupedColumn(prepared->columns[index], spec, data->dialect, conditions);
     }
     for (auto& [index, column] : grouped)
         prepared->columns[index] = std::move(column);

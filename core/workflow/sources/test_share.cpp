@@ -86,11 +86,13 @@ void checkTestShare(double share) {
 std::shared_ptr<const Dataset> keptData(const Source& source, const Request& request) {
     if (request.testShare == 0)
         return preparedData(source.data, request.schema);
-    return preparedData(std::make_shared<const Dataset>(part(*source.data, request, false)), request.schema);
+    return preparedData(std::make_shared<const Dataset>(part(*source.data, request, false)),
+                        request.schema);
 }
 
 Dataset testData(const Source& source, const Request& request) {
-    return *preparedData(std::make_shared<const Dataset>(part(*source.data, request, true)), request.schema);
+    return *preparedData(std::make_shared<const Dataset>(part(*source.data, request, true)),
+                         request.schema);
 }
 
 } // namespace understudy
