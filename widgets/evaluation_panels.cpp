@@ -239,6 +239,19 @@ QWidget* pairsPanel(const Fidelity& fidelity) {
          {scoreView(Panels::tr("Pairs"), pairTable(fidelity), 1), 2}});
 }
 
+QWidget* historiesPanel(const Histories& histories) {
+    ScoreView* errors = scoreView(Panels::tr("Histories"), historyTable(histories), 1);
+    errors->fitHeight();
+    PlotView* sizes = holderPlot(Panels::tr("Rows for each person"));
+    sizes->setChart(histories.sizeChart);
+    ScoreView* varying = scoreView(Panels::tr("Varying columns"), lagTable(histories), 1);
+    ScoreView* constant = scoreView(Panels::tr("Constant columns"), constantTable(histories), 1);
+    return panel(
+        {{hintLabel(describeHistories(histories)), 0},
+         {row({{stack({{errors, 0}, {varying, 1}}), 6}, {stack({{sizes, 2}, {constant, 1}}), 5}}),
+          1}});
+}
+
 QWidget* imagesPanel(const Galleries& galleries) {
     return panel(
         {{row({{galleryColumn(Panels::tr("Real"), galleries.real, galleries.shape), 1},

@@ -17,6 +17,7 @@ using SharedEvaluation = std::shared_ptr<const HolderOnly<Evaluation>>;
 QWidget* summaryPanel(const Evaluation& evaluation);
 QWidget* columnsPanel(const Fidelity& fidelity);
 QWidget* pairsPanel(const Fidelity& fidelity);
+QWidget* historiesPanel(const Histories& histories);
 QWidget* imagesPanel(const Galleries& galleries);
 QWidget* utilityPanel(const Utility& utility);
 QWidget* riskPanel(const Risk& risk);

@@ -34,6 +34,11 @@ QString describe(const Evaluation& evaluation, const QString& subgroup) {
                 fidelityTable(evaluation)),
         section(phrase("The worst columns:"), columnTable(evaluation.fidelity), worstShown),
         section(phrase("The worst pairs:"), pairTable(evaluation.fidelity), worstShown)};
+    if (const auto& histories = evaluation.histories) {
+        parts << section(phrase("HISTORIES. %1", describeHistories(*histories)),
+                         historyTable(*histories))
+              << section(phrase("The worst varying columns:"), lagTable(*histories), worstShown);
+    }
     const QString tested = phrase("UTILITY. %1", describeUtility(utility));
     parts << (utility.models.empty() ? tested : section(tested, modelTable(utility)));
     parts << (subgroup.isEmpty()
@@ -56,6 +61,16 @@ Request requestFor(const Run& run, const Arguments& arguments, const Request& gi
         request.schema = given.schema;
     if (arguments.has("label"))
         request.label = given.label;
+    if (arguments.has("order"))
+        request.order = given.order;
+    if (arguments.has("person") && given.unit.personColumn != request.unit.personColumn) {
+        if (request.testShare > 0 && !arguments.has("test"))
+            throw badInput(phrase("The model's test share was not set aside by \"%1\".",
+                                  given.unit.personColumn),
+                           phrase("Leave --person out, or give test records with --test."));
+        request.unit = given.unit;
+        request.rowsAreUnit = false;
+    }
     return request;
 }
 
@@ -116,7 +131,9 @@ Command evaluateCommand() {
         {"subgroup", "COLUMN",
          phrase("Show the main model's results for each value of this column.")},
         {"schema", "FILE", phrase("The columns' types; by default they are guessed from REAL.")},
-        {"person", "COLUMN", phrase("As given to `synth`, to find its test share again.")},
+        {"person", "COLUMN",
+         phrase("As given to `synth`: scores histories, and finds its test share again.")},
+        {"order", "COLUMN", phrase("Orders each person's rows; by default they follow the file.")},
         {"max-rows-per-person", "K", phrase("As given to `synth`.")},
         {"unit", "record", phrase("As given to `synth`.")},
         {"link", "COLUMNS", phrase("The columns of one of two linked sources; by default half.")},

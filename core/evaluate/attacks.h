@@ -11,6 +11,16 @@ inline constexpr std::size_t fewestGuesses = 30;
 Trial scoreTrial(QString name, QString title, std::span<const double> attack,
                  std::span<const double> control);
 
+/// Takes the targets that lie nearer to the synthetic data for members. Ranking them all finds a
+/// leak that is spread thinly, and the nearest hundredth finds a few targets that leak badly.
+std::vector<Trial> membershipTrials(const std::vector<double>& members,
+                                    const std::vector<double>& others);
+
+/// Membership inference on up to `targets` real people, and as many test people, with all their
+/// rows.
+Attack attackPeople(const Comparison& comparison, std::size_t targets, Random& random,
+                    const Progress& progress);
+
 /// Finds conditions that one synthetic row alone meets, on one column and on three, and counts how
 /// often one real row alone meets them too.
 std::vector<Trial> singleOut(const Comparison& comparison, std::size_t guesses, Random& random,

@@ -2,6 +2,7 @@
 
 #include "core/data/domain.h"
 #include "core/data/records.h"
+#include "core/evaluate/people.h"
 #include "core/numeric/random.h"
 
 namespace understudy {
@@ -16,6 +17,14 @@ struct Comparison {
     /// Real records that the synthesiser never saw; there may be none. Models are tested on them,
     /// and they are every attack's control.
     Records test;
+
+    /// The columns that tell people apart and order their rows. Without the first, a table has no
+    /// people.
+    QString person;
+    QString order;
+    People realPeople;
+    People syntheticPeople;
+    People testPeople;
 };
 
 struct EvaluationOptions {

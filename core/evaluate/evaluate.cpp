@@ -58,6 +58,12 @@ HolderOnly<Evaluation> evaluate(const Comparison& comparison, const EvaluationOp
     random = streams.fork();
     progress.report(phrase("Training models"), 0.5);
     result.utility = measureUtility(comparison, options, random, progress);
+    random = streams.fork();
+    result.histories = measureHistories(comparison, random, progress);
+    if (result.histories) {
+        const std::vector<Finding>& found = result.histories->findings;
+        result.findings.insert(result.findings.begin(), found.begin(), found.end());
+    }
     return HolderOnly(std::move(result));
 }
 

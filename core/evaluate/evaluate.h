@@ -3,6 +3,7 @@
 #include "core/evaluate/fidelity.h"
 #include "core/evaluate/findings.h"
 #include "core/evaluate/geometry.h"
+#include "core/evaluate/histories.h"
 #include "core/evaluate/risk.h"
 #include "core/evaluate/utility.h"
 #include "core/privacy/holder_only.h"
@@ -27,6 +28,7 @@ struct Evaluation {
     Utility utility;
     Risk risk;
     QStringList notes; ///< What did not match between the files, such as a missing column.
+    std::optional<Histories> histories; ///< For a table in which people have several rows.
 
     /// For a table, the mean score of its pairs of columns. For images and vectors, the harmonic
     /// mean of precision and recall.

@@ -31,10 +31,6 @@ Counts countsOf(std::span<const double> cells) {
     return counts;
 }
 
-QString percentOf(double share) {
-    return readable(std::round(1000 * share) / 10) + '%';
-}
-
 /// The values of one side that the other lacks.
 struct Absent {
     void add(const QString& name, double held) {
@@ -184,10 +180,15 @@ std::vector<Finding> faultsOfClasses(const Comparison& comparison) {
 
 } // namespace
 
+QString percentOf(double share) {
+    return readable(std::round(1000 * share) / 10) + '%';
+}
+
 QString Finding::kindName() const {
-    return enumName(
-        QStringList{"lost_group", "constant", "invented_values", "broken_order", "impossible_pair"},
-        kind);
+    return enumName(QStringList{"lost_group", "constant", "invented_values", "broken_order",
+                                "impossible_pair", "lost_histories", "changing_constant",
+                                "backwards"},
+                    kind);
 }
 
 std::vector<Finding> findFaults(const Comparison& comparison) {

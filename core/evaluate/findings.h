@@ -6,7 +6,16 @@ namespace understudy {
 
 /// Something plainly wrong with the synthetic records, which an average would hide.
 struct Finding {
-    enum class Kind { LostGroup, Constant, InventedValues, BrokenOrder, ImpossiblePair };
+    enum class Kind {
+        LostGroup,
+        Constant,
+        InventedValues,
+        BrokenOrder,
+        ImpossiblePair,
+        LostHistories,
+        ChangingConstant,
+        Backwards,
+    };
 
     Kind kind = Kind::LostGroup;
     QString column;
@@ -16,6 +25,9 @@ struct Finding {
     /// As the JSON has it: "lost_group", "constant" and so on.
     QString kindName() const;
 };
+
+/// A share as findings word it, such as "12.5%".
+QString percentOf(double share);
 
 /// The worst first.
 std::vector<Finding> findFaults(const Comparison& comparison);

@@ -45,36 +45,6 @@ double copiedShare(const Comparison& comparison) {
     return static_cast<double>(copies) / comparison.synthetic.size;
 }
 
-/// Takes the records that lie nearer to a synthetic one for members. Ranking them all finds a leak
-/// that is spread thinly, and the nearest hundredth finds a few records that leak badly.
-std::vector<Trial> membershipTrials(const std::vector<double>& members,
-                                    const std::vector<double>& others) {
-    const auto area = areaUnderCurve(others, members);
-    if (!area)
-        return {};
-    // Without spread, as for a copy, the error is zero. No sample shows that much.
-    const double error = std::max(area->error, 0.5 / std::min(members.size(), others.size()));
-    const Trial ranking{"ranking",
-                        phrase("By distance to the nearest synthetic record"),
-                        members.size(),
-                        area->value,
-                        0.5,
-                        Estimate{2 * area->value - 1, 2 * error}};
-
-    std::vector<double> all = members;
-    all.insert(all.end(), others.begin(), others.end());
-    std::ranges::sort(all);
-    const auto close = [limit = all[all.size() / 100]](std::vector<double> distances) {
-        for (double& distance : distances)
-            distance = distance <= limit ? 1 : 0;
-        return distances;
-    };
-    const Trial closest =
-        scoreTrial("close-match", phrase("By a very close match"), close(members), close(others));
-    // When every record has its twin, as in a table of a few categories, distances say nothing.
-    return closest.risk ? std::vector{ranking, closest} : std::vector{closest};
-}
-
 std::vector<Trial> attackWholeRecords(const Comparison& comparison, Records targets,
                                       const Records& control, const Progress& progress) {
     const std::size_t members = targets.size;
@@ -174,6 +144,34 @@ Trial scoreTrial(QString name, QString title, std::span<const double> attack,
     return trial;
 }
 
+std::vector<Trial> membershipTrials(const std::vector<double>& members,
+                                    const std::vector<double>& others) {
+    const auto area = areaUnderCurve(others, members);
+    if (!area)
+        return {};
+    // Without spread, as for a copy, the error is zero. No sample shows that much.
+    const double error = std::max(area->error, 0.5 / std::min(members.size(), others.size()));
+    const Trial ranking{"ranking",
+                        phrase("By distance to the nearest synthetic record"),
+                        members.size(),
+                        area->value,
+                        0.5,
+                        Estimate{2 * area->value - 1, 2 * error}};
+
+    std::vector<double> all = members;
+    all.insert(all.end(), others.begin(), others.end());
+    std::ranges::sort(all);
+    const auto close = [limit = all[all.size() / 100]](std::vector<double> distances) {
+        for (double& distance : distances)
+            distance = distance <= limit ? 1 : 0;
+        return distances;
+    };
+    const Trial closest =
+        scoreTrial("close-match", phrase("By a very close match"), close(members), close(others));
+    // When every record has its twin, as in a table of a few categories, distances say nothing.
+    return closest.risk ? std::vector{ranking, closest} : std::vector{closest};
+}
+
 const Trial* Attack::strongest() const {
     const Trial* best = nullptr;
     double bestEvidence = 0;
@@ -240,6 +238,8 @@ Risk measureRisk(const Comparison& comparison, const EvaluationOptions& options,
             risk.attacks[0].trials = attackWholeRecords(comparison, members, control, progress);
         }
     }
+    if (comparison.realPeople.withSeveralRows() > 0)
+        risk.attacks.push_back(attackPeople(comparison, options.attacks, random, progress));
     for (Attack& attack : risk.attacks) {
         if (attack.strongest() == nullptr && attack.reason.isEmpty())
             attack.reason = whyNoRisk(comparison);

@@ -37,7 +37,8 @@ struct Attack {
 /// What the synthetic records give away about the real ones.
 struct Risk {
     /// Singling out, linkability, attribute inference and membership inference. Images and vectors
-    /// have no columns to attack, and get the last only.
+    /// have no columns to attack, and get the last only. A table in which people have several
+    /// rows also gets membership inference on whole people.
     std::vector<Attack> attacks;
     double copies = 0; ///< The share of synthetic records that equal a real one.
 

@@ -36,11 +36,22 @@ TextColumn textOf(const Domain& domain, const Records& records, std::size_t inde
 
 Evaluator::Evaluator(const Source& real, const Request& request,
                      std::shared_ptr<const Dataset> test, const Progress& progress)
-    : m_real(keptData(real, request)), m_test(std::move(test)), m_label(request.label) {
+    : m_real(keptData(real, request)),
+      m_test(std::move(test)),
+      m_label(request.label),
+      m_person(request.unit.personColumn),
+      m_order(request.order) {
     if (!real.practice)
         m_account = real.identity;
-    if (!m_label.isEmpty())
-        (void)real.data->outline().column(m_label);
+    for (const QString& name : {m_label, m_person, m_order}) {
+        if (!name.isEmpty())
+            (void)real.data->outline().column(name);
+    }
+    if (!m_order.isEmpty() && m_person.isEmpty())
+        throw badInput(phrase("The column \"%1\" is to order each person's rows, but no column "
+                              "tells people apart.",
+                              m_order),
+                       phrase("Name the person column too."));
     if (!m_test)
         m_test = std::make_shared<const Dataset>(testData(real, request));
     else if (m_test->size > 0 && fingerprintOf(*m_test) != fingerprintOf(*real.data))
@@ -75,6 +86,8 @@ HolderOnly<Evaluation> Evaluator::evaluate(const Dataset& synthetic, const Ledge
     } else {
         typed = typeAlike({*m_real, synthetic, *m_test}, m_columns, m_label);
     }
+    if (m_real->kind == DataKind::Table && !m_person.isEmpty())
+        findPeople({*m_real, synthetic, *m_test}, m_person, m_order, typed.comparison);
     Evaluation result = understudy::evaluate(typed.comparison, options, progress).showToHolder();
     result.notes = typed.notes;
     if (m_account)

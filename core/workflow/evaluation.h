@@ -9,8 +9,9 @@ namespace understudy {
 /// Compares synthetic data, from any tool, with one real data set. It is immutable.
 class Evaluator {
 public:
-    /// The request gives the schema, the label and the person column. The test records are `test`,
-    /// or else the request's test share. It reads every record, so keep it off the GUI thread.
+    /// The request gives the schema, the label, the person and the order. The test records are
+    /// `test`, or else the request's test share. It reads every record, so keep it off the GUI
+    /// thread.
     Evaluator(const Source& real, const Request& request, std::shared_ptr<const Dataset> test = {},
               const Progress& progress = {});
 
@@ -40,6 +41,8 @@ private:
     std::optional<DataIdentity> m_account; ///< Empty for practice data.
     std::vector<Column> m_columns;
     QString m_label;
+    QString m_person;
+    QString m_order;
 };
 
 /// Synthetic records as a file of them would be read. A dropped column is there, but empty.

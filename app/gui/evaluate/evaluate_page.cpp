@@ -242,6 +242,7 @@ EvaluatePage::Order EvaluatePage::chosenOrder() const {
         order.request.budget =
             Budget(entry->run.statement.request.budget.epsilon(), order.request.budget.delta());
         order.request.unit = entry->run.statement.request.unit;
+        order.request.order = entry->run.statement.request.order;
         order.request.testShare = entry->run.statement.request.testShare;
     } else if (choiceOf(*m_synthetic) == Choice::File) {
         order.syntheticFile = m_synthetic->currentData(valueRole).toString();
@@ -292,6 +293,8 @@ void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& 
             scores.kind == DataKind::Table ? tr("Columns") : tr("Classes"));
     if (!scores.fidelity.pairs.empty())
         add(pairsPanel(scores.fidelity), tr("Pairs"));
+    if (scores.histories)
+        add(historiesPanel(*scores.histories), tr("Histories"));
     add(utilityPanel(scores.utility), tr("Utility"));
     add(riskPanel(scores.risk), tr("Risk"));
     m_sideBySide->add(title, evaluation);

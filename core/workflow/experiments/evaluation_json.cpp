@@ -128,6 +128,39 @@ QJsonObject attackToJson(const Attack& attack) {
                     attack.risk());
 }
 
+QJsonValue errorToJson(const std::optional<HistoryError>& error) {
+    if (!error)
+        return {};
+    return QJsonObject{{"synthetic", error->synthetic}, {"shuffled", error->shuffled}};
+}
+
+QJsonObject constantToJson(const ConstantColumn& column) {
+    return {{"name", column.name}, {"varying", errorToJson(column.varying)}};
+}
+
+QJsonObject varyingToJson(const VaryingColumn& column) {
+    return {{"name", column.name},
+            {"lag", errorToJson(column.lag)},
+            {"correlation_real", scoreToJson(column.realCorrelation)},
+            {"correlation_synthetic", scoreToJson(column.syntheticCorrelation)}};
+}
+
+QJsonValue historiesToJson(const std::optional<Histories>& histories) {
+    if (!histories)
+        return {};
+    return QJsonObject{
+        {"person", histories->person},
+        {"order", textOrNull(histories->order)},
+        {"people", QJsonObject{{"real", static_cast<qint64>(histories->realPeople)},
+                               {"synthetic", static_cast<qint64>(histories->syntheticPeople)}}},
+        {"sizes", errorToJson(histories->sizes)},
+        {"varying", errorToJson(histories->varying)},
+        {"cross", errorToJson(histories->cross)},
+        {"lag", errorToJson(histories->lag)},
+        {"constant_columns", arrayOf(histories->constantColumns, constantToJson)},
+        {"varying_columns", arrayOf(histories->varyingColumns, varyingToJson)}};
+}
+
 QJsonObject findingToJson(const Finding& finding) {
     return {{"kind", finding.kindName()},
             {"column", finding.column},
@@ -149,6 +182,7 @@ QJsonObject evaluationToJson(const Evaluation& evaluation) {
                                     {"synthetic", static_cast<qint64>(evaluation.syntheticRecords)},
                                     {"test", static_cast<qint64>(evaluation.testRecords)}}},
             {"fidelity", fidelityToJson(evaluation)},
+            {"histories", historiesToJson(evaluation.histories)},
             {"utility", utilityToJson(evaluation)},
             {"risk", QJsonObject{{"score", scoreToJson(evaluation.riskScore().value)},
                                  {"all_attacks_ran", risk.allRan()},

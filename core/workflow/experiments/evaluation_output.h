@@ -31,12 +31,18 @@ ScoreTable overviewTable(const Evaluation& evaluation);
 ScoreTable fidelityTable(const Evaluation& evaluation);
 ScoreTable columnTable(const Fidelity& fidelity);
 ScoreTable pairTable(const Fidelity& fidelity);
+/// The overall errors of histories, each beside that of shuffled links.
+ScoreTable historyTable(const Histories& histories);
+ScoreTable lagTable(const Histories& histories);
+ScoreTable constantTable(const Histories& histories);
 ScoreTable modelTable(const Utility& utility);
 /// The groups of one column, or else all that are not tiny, those that lose most first.
 ScoreTable subgroupTable(const Utility& utility, const QString& column = {});
 ScoreTable attackTable(const Risk& risk);
 ScoreTable trialTable(const Attack& attack);
 
+/// Who the people are, and how to read their errors.
+QString describeHistories(const Histories& histories);
 /// What the models were tested on, or why there are none.
 QString describeUtility(const Utility& utility);
 

@@ -26,6 +26,12 @@ QStringList trialHeadings() {
     return {phrase("Risk (95% interval)"), phrase("Success"), phrase("On control")};
 }
 
+QStringList errorCells(const QString& title, const std::optional<HistoryError>& error) {
+    if (!error)
+        return {title, dash, dash};
+    return {title, fixed(error->synthetic), fixed(error->shuffled)};
+}
+
 } // namespace
 
 QString holderOnlyWarning() {
@@ -69,6 +75,11 @@ ScoreTable overviewTable(const Evaluation& evaluation) {
     ScoreTable table = fidelityTable(evaluation);
     const Headline utility = evaluation.utilityScore();
     table.insert(table.begin() + 1, QStringList{utility.title, scoreText(utility.value)});
+    if (evaluation.histories) {
+        const ScoreTable errors = historyTable(*evaluation.histories);
+        for (const QStringList& row : std::span(errors).subspan(1))
+            table.push_back({phrase("%1: error", row[0]), row[1]});
+    }
     for (const Attack& attack : evaluation.risk.attacks) {
         table.push_back({attack.title,
                          attack.risk() ? riskText(attack.risk()) : verdictTitle(attack.verdict())});
@@ -96,6 +107,31 @@ ScoreTable pairTable(const Fidelity& fidelity) {
                          fixed(pair.correlationScore), fixed(pair.realAssociation),
                          fixed(pair.syntheticAssociation)});
     }
+    return table;
+}
+
+ScoreTable historyTable(const Histories& histories) {
+    return {{phrase("Measure"), phrase("Error"), phrase("Shuffled")},
+            errorCells(phrase("Rows for each person"), histories.sizes),
+            errorCells(phrase("Constant columns that change"), histories.varying),
+            errorCells(phrase("Constant against varying columns"), histories.cross),
+            errorCells(phrase("Each row against the one before"), histories.lag)};
+}
+
+ScoreTable lagTable(const Histories& histories) {
+    ScoreTable table{{phrase("Against the row before"), phrase("Error"), phrase("Shuffled"),
+                      phrase("Correlation: real"), phrase("synthetic")}};
+    for (const VaryingColumn& column : histories.varyingColumns) {
+        table.push_back(errorCells(column.name, column.lag));
+        table.back() << fixed(column.realCorrelation) << fixed(column.syntheticCorrelation);
+    }
+    return table;
+}
+
+ScoreTable constantTable(const Histories& histories) {
+    ScoreTable table{{phrase("Constant column"), phrase("Changes in"), phrase("Shuffled")}};
+    for (const ConstantColumn& column : histories.constantColumns)
+        table.push_back(errorCells(column.name, column.varying));
     return table;
 }
 
@@ -160,6 +196,14 @@ ScoreTable trialTable(const Attack& attack) {
         table.push_back(QStringList{trial.title, QString::number(trial.guesses)} +
                         trialCells(&trial));
     return table;
+}
+
+QString describeHistories(const Histories& histories) {
+    return phrase(
+        "%1 real and %2 synthetic people by %3, in the order of %4. Errors are best at 0. "
+        "\"Shuffled\" is what the real rows score when they are dealt to people at random.",
+        histories.realPeople, histories.syntheticPeople, histories.person,
+        histories.order.isEmpty() ? phrase("the file") : histories.order);
 }
 
 QString describeUtility(const Utility& utility) {

@@ -27,4 +27,9 @@ std::vector<int> labelsOf(const Dataset& data, const QString& label,
 /// Images are scaled to the smaller side's size, and classes are matched by name or else by number.
 Typed typeAlike(const Sides& sides, std::vector<Column> columns, const QString& label);
 
+/// Groups each side's rows of a table by `person`, in the order of the column `order` or else of
+/// the file. A row without an id, or on a side without the column, is a person of its own.
+void findPeople(const Sides& sides, const QString& person, const QString& order,
+                Comparison& comparison);
+
 } // namespace understudy
