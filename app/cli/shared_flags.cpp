@@ -236,6 +236,10 @@ Source openData(const Arguments& arguments, Request& request) {
             request.schema = set->schema;
         if (!arguments.has("label"))
             request.label = set->label;
+        if (!set->person.isEmpty() && !arguments.has("person") && !request.rowsAreUnit)
+            request.unit = {set->person, Unit::openLimit};
+        if (!arguments.has("order") && request.unit.personColumn == set->person)
+            request.order = set->order;
     } else if (arguments.has("practice")) {
         const Ledger ledger;
         ledger.markPractice(source.identity);

@@ -16,8 +16,13 @@ namespace {
 
 Request firstRequest(const std::optional<Source>& source) {
     const auto set = source ? practiceSetOf(*source) : std::nullopt;
-    if (set)
-        return {.method = set->method, .schema = set->schema, .label = set->label};
+    if (set) {
+        Request request{.method = set->method, .schema = set->schema, .label = set->label};
+        if (!set->person.isEmpty())
+            request.unit = {set->person, Unit::openLimit};
+        request.order = set->order;
+        return request;
+    }
     return source ? withDefaultUnit(*source->data, {}) : Request();
 }
 

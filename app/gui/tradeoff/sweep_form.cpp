@@ -25,7 +25,10 @@ std::shared_ptr<Sweep> SweepOrder::plan(const Progress& progress) const {
         adapted.base = {.budget = request.base.budget,
                         .schema = set.schema,
                         .label = set.label,
-                        .testShare = request.base.testShare};
+                        .testShare = request.base.testShare,
+                        .order = set.order};
+        if (!set.person.isEmpty())
+            adapted.base.unit = {set.person, Unit::openLimit};
     }
     return std::make_shared<Sweep>(data, adapted);
 }

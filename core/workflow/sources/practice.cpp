@@ -12,6 +12,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <deque>
+#include <functional>
 
 namespace understudy {
 namespace {
@@ -44,7 +46,7 @@ QString cellText(double value, double min, double max, int decimals) {
 }
 
 Dataset drawTable(const Schema& schema, std::size_t records, Random& random,
-                  TextRow (*drawRow)(Random&)) {
+                  const std::function<TextRow(Random&)>& drawRow) {
     std::vector<std::vector<std::string>> cells(schema.columns.size());
     for (std::size_t i = 0; i < records; ++i) {
         const TextRow row = drawRow(random);
@@ -133,6 +135,77 @@ TextRow drawPatient(Random& random) {
             random.uniform() < 1 / (1 + std::exp(-risk)) ? "yes" : "no"};
 }
 
+constexpr int daysOfVisits = 1826;
+
+QDate firstVisit() {
+    return {2019, 1, 1};
+}
+
+Schema visitsSchema() {
+    const auto identifier = [](const char* name, const char* pattern) {
+        ColumnSpec spec{name, ColumnType::Identifier};
+        spec.pattern = pattern;
+        return spec;
+    };
+    const auto first = static_cast<double>(QDate(1970, 1, 1).daysTo(firstVisit()));
+    ColumnSpec date = number("date", first, first + daysOfVisits - 1, 0);
+    date.type = ColumnType::Date;
+    date.pattern = "yyyy-MM-dd";
+    return {{identifier("patient", "SP#{7}"), category("sex", {"female", "male"}),
+             number("born", 1930, 2000, 0), identifier("visit", "SV#{8}"), date,
+             category("diagnosis", {"heart", "diabetes", "lung", "injury", "check-up"}),
+             number("weight", 40, 150, 1), category("admitted", {"no", "yes"})}};
+}
+
+/// Gives one visit at each call, a patient's in the order of their dates.
+class VisitDrawer {
+public:
+    TextRow operator()(Random& random) {
+        if (m_waiting.empty())
+            drawHistory(random);
+        TextRow row = std::move(m_waiting.front());
+        m_waiting.pop_front();
+        return row;
+    }
+
+private:
+    void drawHistory(Random& random) {
+        constexpr int mostVisits = 12;
+        constexpr std::array names{"heart", "diabetes", "lung", "injury", "check-up"};
+        constexpr std::array admissionOdds{0.6, 0.15, 0.4, 0.3, 0.01};
+        const QString patient = QString("P%1").arg(++m_patients, 7, 10, QChar('0'));
+        const bool male = random.uniform() < 0.48;
+        const double born = 1930 + 35 * (random.uniform() + random.uniform());
+        const double older = (1965 - born) / 15;
+        double weight = (male ? 84 : 70) * std::exp(0.15 * random.normal());
+        const std::array leanings{std::exp(0.8 * older + (male ? 0.3 : -0.3)),
+                                  0.7 * std::exp((weight - 77) / 14), 0.7,
+                                  0.7 * std::exp(-0.7 * older), 1.2};
+        std::size_t diagnosis = random.pick(leanings);
+        double day = random.uniform(0, 0.6 * daysOfVisits);
+        for (int visit = 0; visit < mostVisits && day < daysOfVisits; ++visit) {
+            const bool chronic = diagnosis < 3;
+            const double odds = admissionOdds[diagnosis] * std::exp(0.6 * older);
+            m_waiting.push_back(
+                {patient, male ? "male" : "female", cellText(born, 1930, 2000, 0),
+                 QString("V%1").arg(++m_visits, 8, 10, QChar('0')),
+                 firstVisit().addDays(static_cast<qint64>(day)).toString(Qt::ISODate),
+                 names[diagnosis], cellText(weight, 40, 150, 1),
+                 random.uniform() < odds / (1 + odds) ? "yes" : "no"});
+            if (random.uniform() < (chronic ? 0.12 : 0.28))
+                break;
+            day += 1 + (chronic ? 90 : 170) * std::exp(0.6 * random.normal());
+            weight += 0.2 + 1.2 * random.normal();
+            if (random.uniform() > (chronic ? 0.8 : 0.4))
+                diagnosis = random.pick(leanings);
+        }
+    }
+
+    std::deque<TextRow> m_waiting;
+    int m_patients = 0;
+    int m_visits = 0;
+};
+
 Schema digitsSchema() {
     return {{category("label", QString("0 1 2 3 4 5 6 7 8 9").split(' '))}};
 }
@@ -201,6 +274,14 @@ std::vector<PracticeSet> practiceSets() {
         {"clinic", phrase("Clinic visits"),
          phrase("10,000 made-up patients, with numbers, categories, a date and missing cells."),
          clinicSchema(), "readmitted"},
+        {"visits",
+         phrase("Patient histories"),
+         phrase("30,000 visits of made-up patients, whose diagnoses tend to recur."),
+         visitsSchema(),
+         "admitted",
+         {},
+         "patient",
+         "date"},
         {"digits", phrase("Drawn digits"),
          phrase("20,000 small images of the digits 0 to 9, in several fonts."), digitsSchema()}};
     if (QFileInfo::exists(fashionFile("train"))) {
@@ -219,6 +300,8 @@ Dataset makePracticeData(const QString& name, std::size_t records, unsigned vari
         return drawTable(clustersSchema(), sizeOr(4000), random, drawPoint);
     if (name == "clinic")
         return drawTable(clinicSchema(), sizeOr(10000), random, drawPatient);
+    if (name == "visits")
+        return drawTable(visitsSchema(), sizeOr(30000), random, VisitDrawer());
     if (name == "digits")
         return drawDigits(sizeOr(20000), random);
     if (name == "fashion" && QFileInfo::exists(fashionFile("train")))

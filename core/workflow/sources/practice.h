@@ -13,9 +13,12 @@ struct PracticeSet {
     Schema schema; ///< Declares everything, so that a run pays for no discovery but the count.
     QString label;
     QString method; ///< The one that the window starts with; empty for the recommended one.
+    QString person; ///< The column that tells people apart, where they have several rows.
+    QString order;  ///< The column that orders those rows.
 };
 
-/// Four clusters in the plane, a clinic's table, drawn digits, and Fashion-MNIST where installed.
+/// Four clusters in the plane, a clinic's table, patients' visits, drawn digits, and Fashion-MNIST
+/// where installed.
 std::vector<PracticeSet> practiceSets();
 
 /// The same records every time. `records` of 0 gives the set's usual size, and another `variant` an

@@ -43,6 +43,23 @@ private slots:
         QVERIFY2(m_status == 0, qPrintable(m_messages));
     }
 
+    void historiesAreScoredByFlagsAModelOrAPracticeSet() {
+        run("synth practice:visits --epsilon 3 --seed 1 --rows 2000 --out v.csv --model v.usmodel");
+        QVERIFY2(m_status == 0, qPrintable(m_messages));
+        const auto histories = [this](const QString& line) {
+            return run("evaluate " + line + " --attacks 50 --json").value("histories");
+        };
+        QVERIFY(histories("v.csv v.csv").isNull());
+        QCOMPARE(histories("v.csv v.csv --person patient --order date")["order"], "date");
+        QCOMPARE(histories("v.csv v.usmodel")["order"], "date");
+        QCOMPARE(histories("v.csv v.usmodel --order visit")["order"], "visit");
+        QCOMPARE(histories("practice:visits v.csv")["person"], "patient");
+        run("evaluate v.csv v.csv --person patient --attacks 50");
+        VERIFY_CONTAINS(m_output, "Each row against the one before");
+        run("evaluate v.csv v.csv --order date");
+        VERIFY_CONTAINS(m_messages, "no column tells people apart");
+    }
+
     void evaluateFindsTheTestShareAgain() {
         run("synth real.csv --epsilon 5 --method mst --test-share 0.3 --out s.csv --model "
             "s.usmodel");
