@@ -5,6 +5,7 @@
 #include "widgets/parts.h"
 #include "widgets/records_view.h"
 #include "widgets/storyboard_view.h"
+#include "widgets/timeline_view.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -54,6 +55,7 @@ SceneView::SceneView(JobRunner& jobs)
       m_grouping(new QComboBox),
       m_gallery(new ImageRowsModel(this)),
       m_samples(new RecordsView),
+      m_timelines(new TimelineView),
       m_warnings(plainLabel()),
       m_lost(plainLabel()),
       m_mark(holderOnlyMark()) {
@@ -62,6 +64,7 @@ SceneView::SceneView(JobRunner& jobs)
     addTab(spaced(carded(m_links)), tr("Links"));
     addTab(makeGallery(), tr("Gallery"));
     addTab(spaced(m_samples), tr("Samples"));
+    addTab(spaced(carded(m_timelines)), tr("Timelines"));
     addTab(spaced(makeNotes()), tr("Notes"));
     connect(this, &QTabWidget::currentChanged, this, &SceneView::noteLook);
     for (const Job* job : {m_sampling, m_comparing})
@@ -154,6 +157,7 @@ void SceneView::setScene(Scene scene, bool keepView) {
     m_links->setGraph(m_scene.graph.value_or(LinkGraph()));
     showGallery();
     m_samples->setRecords(domain, *m_scene.samples);
+    m_timelines->setRecords(domain, m_scene.samples);
     showStoryboards(keepView);
     showNotes();
     showCharts();
@@ -162,7 +166,9 @@ void SceneView::setScene(Scene scene, bool keepView) {
     setTabVisible(indexOfTab(Clusters), m_scene.map.has_value());
     setTabVisible(indexOfTab(Links), m_scene.graph.has_value());
     setTabVisible(indexOfTab(Images), domain.kind == DataKind::Images && m_grouping->count() > 0);
-    int tab = keepView && isTabVisible(before) ? before : 0;
+    setTabVisible(indexOfTab(Timelines), domain.hasHistories);
+    const int first = domain.hasHistories ? indexOfTab(Timelines) : 0;
+    int tab = keepView && isTabVisible(before) ? before : first;
     while (!isTabVisible(tab))
         ++tab;
     setCurrentIndex(tab);

@@ -15,6 +15,7 @@ class ImageRowsModel;
 class LinkView;
 class RecordsView;
 class StoryboardView;
+class TimelineView;
 
 /// One tab for each thing that a Scene holds.
 class SceneView : public QTabWidget {
@@ -33,7 +34,7 @@ signals:
 
 private:
     /// The tabs of storyboards come before these, and those of charts after them.
-    enum Tab { Clusters, Links, Images, Samples, Notes, FirstChart };
+    enum Tab { Clusters, Links, Images, Samples, Timelines, Notes, FirstChart };
 
     int indexOfTab(Tab tab) const { return static_cast<int>(m_storyboards.size()) + tab; }
 
@@ -62,6 +63,7 @@ private:
     QComboBox* m_grouping;
     ImageRowsModel* m_gallery;
     RecordsView* m_samples;
+    TimelineView* m_timelines;
     QLabel* m_warnings;
     QLabel* m_lost;
     QWidget* m_mark;

@@ -27,6 +27,8 @@ void UnitBox::applyTo(Request& request) const {
     request.rowsAreUnit = currentIndex() == 0;
     if (person != request.unit.personColumn)
         request.unit = person.isEmpty() ? Unit() : Unit{person, Unit::openLimit};
+    if (person.isEmpty() || person == request.order)
+        request.order.clear();
 }
 
 } // namespace understudy
