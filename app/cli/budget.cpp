@@ -3,12 +3,15 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/links.h"
 #include "app/cli/shared_flags.h"
 #include "core/base/names.h"
+#include "core/io/schema_file.h"
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/experiments/audit.h"
+#include "core/workflow/linked/linked_source.h"
 #include "core/workflow/run/budget_summary.h"
 #include "core/workflow/run/kept_models.h"
 #include "core/workflow/run/run_json.h"
@@ -143,6 +146,21 @@ void addSummary(Output& output, const BudgetSummary& summary, bool planned) {
     output.text = lines.join('\n');
 }
 
+DataIdentity accountHolder(const Arguments& arguments) {
+    const QString& location = arguments.operand(0);
+    const ReadOptions options = readOptionsOf(arguments);
+    if (arguments.has("links"))
+        return openLinked(location, loadLinks(arguments.text("links")), options, consoleProgress())
+            .identity;
+    // Without links, a new entry would bring public tables into the account too.
+    const bool onlyReads =
+        !arguments.has("join") && !arguments.has("set-cap") && !arguments.has("set-cap-delta");
+    return (onlyReads && namesSeveralTables(arguments)
+                ? openTables(location, {}, options, consoleProgress())
+                : openSource(location, options, consoleProgress()))
+        .identity;
+}
+
 Output showLedger(const Arguments& arguments) {
     // Check the cap before reading any data.
     Budget(arguments.number("set-cap").value_or(1),
@@ -150,8 +168,7 @@ Output showLedger(const Arguments& arguments) {
         .requireFitForPrivateData();
     const std::vector<PlannedRuns> planned = plannedRuns(arguments);
     const Ledger ledger;
-    const DataIdentity data =
-        openSource(arguments.operand(0), readOptionsOf(arguments), consoleProgress()).identity;
+    const DataIdentity data = accountHolder(arguments);
     for (const QString& other : arguments.texts("join"))
         ledger.join(data, openSource(other, {}, consoleProgress()).identity);
     changeCap(arguments, ledger, data);
@@ -213,6 +230,7 @@ Command auditCommand() {
 
 Command ledgerCommand() {
     const Flags own{
+        linksFlag(),
         {"set-cap", "E", phrase("Refuse runs that would take the total ε past this.")},
         {"set-cap-delta", "D", phrase("The cap's δ; at first 1e-5.")},
         {"what-if", "E1,E2", phrase("Also show the totals if runs of these ε followed."),

@@ -2,9 +2,12 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/links.h"
 #include "app/cli/shared_flags.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/experiments/evaluation_output.h"
+#include "core/workflow/linked/linked_evaluation.h"
+#include "core/workflow/linked/linked_source.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/prepare.h"
 
@@ -74,6 +77,25 @@ Request requestFor(const Run& run, const Arguments& arguments, const Request& gi
     return request;
 }
 
+Output evaluateTables(const Arguments& arguments, const Source& real, const Request& request,
+                      const std::optional<Run>& run, const EvaluationOptions& options) {
+    const Progress progress = consoleProgress();
+    const QStringList names = request.links.names();
+    const Source synthetic = run ? drawnSource(*run, options.seed, progress.part(0, 0.1))
+                                 : openTables(arguments.operand(1), names);
+    std::optional<Source> test;
+    if (arguments.has("test"))
+        test = openTables(arguments.text("test"), names, real.readOptions);
+    const auto scores =
+        evaluateLinked(real, request, synthetic, test, Ledger(), options, progress.part(0.1, 1));
+    std::vector<std::pair<QString, Output>> tables;
+    for (const auto& [name, evaluation] : scores.showToHolder()) {
+        tellHolder(evaluation.notes);
+        tables.emplace_back(name, Output{evaluationToJson(evaluation), describe(evaluation, {})});
+    }
+    return joinOutputs(tables);
+}
+
 Output evaluateFiles(const Arguments& arguments) {
     if (arguments.has("test") && arguments.has("test-share"))
         throw badInput(phrase("--test and --test-share both name the test records."),
@@ -86,17 +108,18 @@ Output evaluateFiles(const Arguments& arguments) {
     options.seed = std::exchange(request.seed, std::nullopt).value_or(0);
 
     const Progress progress = consoleProgress();
+    const QString& location = arguments.operand(1);
+    std::optional<Run> run;
+    if (QFileInfo(location).suffix() == modelExtension)
+        run = loadRun(location);
+    if (run && request.links.empty())
+        request.links = run->statement.request.links;
     const Source real = openData(arguments, request);
     if (arguments.has("subgroup"))
         (void)real.data->outline().column(arguments.text("subgroup"));
-    const QString& location = arguments.operand(1);
-    std::optional<Run> run;
-    if (QFileInfo(location).suffix() == modelExtension) {
-        run = loadRun(location);
-        request = requestFor(*run, arguments, request);
-    } else {
-        request = withDefaultUnit(*real.data, request);
-    }
+    request = run ? requestFor(*run, arguments, request) : withDefaultUnit(*real.data, request);
+    if (!request.links.empty())
+        return evaluateTables(arguments, real, request, run, options);
     const Evaluator evaluator(real, request, testOf(arguments), progress.part(0, 0.05));
     const auto synthetic =
         run ? std::make_shared<const Dataset>(
@@ -126,6 +149,7 @@ std::shared_ptr<const Dataset> testOf(const Arguments& arguments) {
 Command evaluateCommand() {
     const Flags flags{
         testFlag(),
+        linksFlag(),
         {"test-share", "SHARE", phrase("The share of REAL that `synth --test-share` set aside.")},
         {"label", "COLUMN", phrase("The column for models to predict.")},
         {"subgroup", "COLUMN",

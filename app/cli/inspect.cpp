@@ -4,6 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/links.h"
 #include "app/cli/shared_flags.h"
 #include "core/data/cells.h"
 #include "core/data/rules/rules.h"
@@ -164,10 +165,7 @@ void describeSuggestions(const std::vector<SuggestedRule>& suggestions, Output& 
                   (suggestions.empty() ? phrase("No rule stands out.") : aligned(rows));
 }
 
-Output inspectData(const Arguments& arguments) {
-    Request request = requestOf(arguments);
-    const Source source = openData(arguments, request);
-    request = withDefaultUnit(*source.data, request);
+Output inspectOne(const Arguments& arguments, const Source& source, const Request& request) {
     const HolderOnly<Inspection> found = inspect(source, request, consoleProgress());
     const Inspection& inspection = found.showToHolder();
     Output output;
@@ -211,7 +209,17 @@ Output inspectData(const Arguments& arguments) {
     return output;
 }
 
+Output inspectData(const Arguments& arguments) {
+    Request request = requestOf(arguments);
+    const Source source = openData(arguments, request);
+    if (request.links.empty())
+        return inspectOne(arguments, source, withDefaultUnit(*source.data, request));
+    return inspectTables(source, request, std::bind_front(inspectOne, arguments));
+}
+
 Output writeSchema(const Arguments& arguments) {
+    if (namesSeveralTables(arguments))
+        return writeLinks(arguments);
     Request request = requestOf(arguments);
     const QString path = arguments.text("out");
     const Source source = openData(arguments, request);
@@ -246,7 +254,8 @@ Output writeSchema(const Arguments& arguments) {
 } // namespace
 
 Command inspectCommand() {
-    const Flags extras{{"epsilon", "E", phrase("Also show which categories this ε would lose.")},
+    const Flags extras{linksFlag(),
+                       {"epsilon", "E", phrase("Also show which categories this ε would lose.")},
                        {"suggest-rules", {}, phrase("Also list rules that nearly all rows obey.")}};
     return {"inspect",
             phrase("Show how a file was read. For the data holder only."),
@@ -256,13 +265,17 @@ Command inspectCommand() {
 }
 
 Command schemaCommand() {
-    const Flags flags{{"out", "FILE", phrase("The schema to write, as JSON."), Flag::Use::Required},
-                      {"public", "COLUMN",
-                       phrase("Copy this column's round bounds or common categories, and state "
-                              "that they are public."),
-                       Flag::Use::Repeatable}};
+    const Flags flags{
+        {"out", "FILE", phrase("The schema to write, as JSON."), Flag::Use::Required},
+        {"public", "COLUMN",
+         phrase("Copy this column's round bounds or common categories, and state "
+                "that they are public. Of several tables, one that is public."),
+         Flag::Use::Repeatable},
+        {"people", "TABLE",
+         phrase("Of several tables or a workbook's sheets, the one that holds the people.")}};
     return {"schema",
-            phrase("Write guessed types to confirm, with bounds and categories left open."),
+            phrase("Write guessed types to confirm, with bounds and categories left open. For "
+                   "several tables, write their links."),
             {"DATA"},
             flags + declarationFlags(),
             writeSchema};

@@ -9,6 +9,7 @@
 #include "core/methods/train/train_method.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
+#include "core/workflow/linked/linked_source.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/run/run_json.h"
 
@@ -115,6 +116,7 @@ Flags readFlags() {
             {"encoding", "NAME", phrase("The text encoding, such as UTF-8 or windows-1252.")},
             {"header-line", "N", phrase("The line of the column names, or 0 if there is none.")},
             {"sheet", "NAME", phrase("The sheet of a workbook.")},
+            {"table", "NAME", phrase("One table of a database.")},
             {"labels", "FILE", phrase("The labels of an image folder or an .npy file.")},
             {"image-size", "HxWxC", phrase("Bring all images to this size, such as 32x32x3.")}};
 }
@@ -124,7 +126,7 @@ ReadOptions readOptionsOf(const Arguments& arguments) {
                         .decimalMark = characterOf(arguments, "decimal-mark"),
                         .encoding = arguments.text("encoding"),
                         .headerLine = arguments.whole("header-line", 0, largestInt),
-                        .sheet = arguments.text("sheet"),
+                        .sheet = arguments.text(arguments.has("table") ? "table" : "sheet"),
                         .labelsFile = arguments.text("labels"),
                         .imageShape = ImageShape::fromText(arguments.text("image-size"))};
     if (arguments.has("image-size") && !options.imageShape)
@@ -137,6 +139,11 @@ Flags singleRunFlags() {
     return {{"epsilon", "E", phrase("The privacy budget ε. Smaller is more private."),
              Flag::Use::Required},
             {"method", "M", phrase("The method; by default, the one recommended for the data.")}};
+}
+
+Flag linksFlag() {
+    return {"links", "FILE",
+            phrase("DATA is a folder, workbook or database of tables, linked as this file says.")};
 }
 
 Flag unitFlag() {
@@ -224,14 +231,22 @@ Request requestOf(const Arguments& arguments) {
                     .order = arguments.text("order")};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
+    if (arguments.has("links"))
+        request.links = loadLinks(arguments.text("links"));
     if (arguments.has("preset"))
         applyPreset(arguments.text("preset"), request);
     return request;
 }
 
 Source openData(const Arguments& arguments, Request& request) {
-    Source source = openSource(arguments.operand(0), readOptionsOf(arguments), consoleProgress());
+    const QString& location = arguments.operand(0);
+    Source source =
+        request.links.empty()
+            ? openSource(location, readOptionsOf(arguments), consoleProgress())
+            : openLinked(location, request.links, readOptionsOf(arguments), consoleProgress());
     if (const auto set = practiceSetOf(source)) {
+        if (request.links.empty())
+            request.links = set->links;
         if (!arguments.has("schema"))
             request.schema = set->schema;
         if (!arguments.has("label"))
@@ -252,14 +267,20 @@ Source openData(const Arguments& arguments, Request& request) {
         for (const QString& file : request.sites.files)
             ledger.markPractice(openSource(file, options, consoleProgress()).identity);
     }
-    tellHolder(source.data->notes);
+    if (source.tables.empty())
+        tellHolder(source.data->notes);
+    for (const Source& table : source.tables) {
+        for (const QString& note : table.data->notes)
+            tellHolder({phrase("Table \"%1\": %2", table.name, note)});
+    }
     return source;
 }
 
 Flags exportFlags() {
     return {
         {"out", "FILE",
-         phrase("The synthetic data: .csv, .tsv, .xlsx, .npz, or a folder for PNGs."),
+         phrase("The synthetic data: .csv, .tsv, .xlsx, .npz, or a folder for PNGs. For linked "
+                "tables a folder, .xlsx or .sqlite."),
          Flag::Use::Required},
         {"rows", "N", phrase("How many records to draw; by default, the noisy count.")},
         {"model", "FILE", phrase("Also save the model, to draw more rows at no cost.")},
@@ -274,8 +295,7 @@ ExportRequest exportOf(const Arguments& arguments) {
                           .where = arguments.texts("where")};
     if (request.reportFile.isEmpty())
         request.reportFile = defaultReportFile(request.dataFile);
-    if (arguments.has("schema"))
-        request.inputs << arguments.text("schema");
+    request.inputs << arguments.texts("schema") << arguments.texts("links");
     for (const QString& file : arguments.texts("site-file"))
         request.inputs << inputFiles(file, {});
     request.inputs << Ledger().file();
@@ -312,6 +332,13 @@ Output describeExport(const Exported& exported) {
     QStringList lines{phrase("Wrote %1 synthetic records to %2 (%3, %4).", exported.rows,
                              exported.files.value(0), statement.request.method,
                              statement.guarantee.text())};
+    QJsonArray tables;
+    for (const auto& [name, rows] : exported.tables) {
+        tables << QJsonObject{{"name", name}, {"rows", static_cast<qint64>(rows)}};
+        lines << phrase("  %1: %2 rows", name, rows);
+    }
+    if (!tables.isEmpty())
+        output.json["tables"] = tables;
     for (const QString& file : exported.files.mid(1))
         lines << phrase("Wrote %1.", file);
     if (!statement.sites.names.isEmpty()) {

@@ -13,6 +13,7 @@ Flags readFlags();
 ReadOptions readOptionsOf(const Arguments& arguments);
 
 Flag unitFlag();
+Flag linksFlag();
 bool rowsAreUnit(const Arguments& arguments);
 /// --delta, --schema, --label, --set, --encoder, --person, --test-share, --practice and --seed.
 Flags requestFlags();

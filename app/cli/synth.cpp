@@ -65,7 +65,7 @@ Output synth(const Arguments& arguments) {
     if (arguments.has("dry-run")) {
         const Source source = openData(arguments, request);
         if (arguments.has("out"))
-            checkExport(exportOf(arguments), prepare(source, request).output);
+            checkExport(exportOf(arguments), prepare(source, request).output, request.links);
         Progress progress = consoleProgress();
         progress.onHolderNotes = {};
         return describeDryRun(dryRun(source, request, Ledger(), progress).showToHolder());
@@ -79,7 +79,7 @@ Output synth(const Arguments& arguments) {
     const QString checkpoint = arguments.text("checkpoint");
     if (!checkpoint.isEmpty())
         output.inputs << checkpoint;
-    checkExport(output, prepare(source, request).output);
+    checkExport(output, prepare(source, request).output, request.links);
     const Progress progress = consoleProgress();
     const Outcome outcome =
         synthesizeOrStop(source, request, Ledger(), checkpoint, progress.part(0, 0.8));
@@ -116,6 +116,7 @@ Command synthesizeCommand() {
     Flags output = exportFlags();
     output.front().use = Flag::Use::Optional;
     const Flags own{
+        linksFlag(),
         {"dry-run",
          {},
          phrase("Check everything and list what would be lost. It spends nothing, and needs no "

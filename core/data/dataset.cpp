@@ -40,6 +40,7 @@ Dataset Dataset::select(std::span<const std::size_t> records) const {
                    .size = records.size(),
                    .labelColumn = labelColumn,
                    .personColumn = personColumn,
+                   .parentColumn = parentColumn,
                    .dialect = dialect,
                    .shape = shape,
                    .encoder = encoder,

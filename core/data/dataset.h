@@ -3,6 +3,7 @@
 #include "core/data/outline.h"
 #include "core/numeric/matrix.h"
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -40,6 +41,8 @@ struct Dataset {
     QString labelColumn;
     /// The column that the file's format gives for people, as DICOM does; empty for other formats.
     QString personColumn;
+    /// In a table that hangs from another, the column that tells a person's parent rows apart.
+    QString parentColumn;
     Dialect dialect;
 
     /// Set when the file's format or the user states one size for all images, which then lie in
@@ -57,10 +60,13 @@ struct Dataset {
     /// How the file was read, and what was skipped. For the data holder only.
     QStringList notes;
 
+    /// For linked tables, all the private ones, each with a `personColumn` of the same ids.
+    std::vector<std::shared_ptr<const Dataset>> linked;
+
     Outline outline() const;
     /// Null when there is none.
     const TextColumn* columnNamed(const QString& name) const;
-    /// The records with these indices, in this order.
+    /// The records with these indices, in this order, without linked tables.
     Dataset select(std::span<const std::size_t> records) const;
 };
 

@@ -39,6 +39,9 @@ struct Column {
 
     /// All rows of one person have the same cell, or the same id. It needs Domain::hasHistories.
     bool perPerson = false;
+    /// It is a column of the parent table, and is given for each row. The parent's row then plays
+    /// the person's part, so it is `perPerson` too.
+    bool inherited = false;
 
     // How it is modelled, where that is not as it is written; see layout/table_layout.h.
     QString formula;

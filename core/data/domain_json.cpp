@@ -79,6 +79,8 @@ QJsonObject storeColumn(const Column& column) {
             {"since", gap->since}, {"min", gap->min}, {"max", gap->max}, {"in_days", gap->inDays}};
     if (column.perPerson)
         json["per_person"] = true;
+    if (column.inherited)
+        json["inherited"] = true;
     if (column.splitsClock)
         json["splits_clock"] = true;
     if (column.dayKinds != 0)
@@ -90,6 +92,7 @@ void readStoredLayout(const QJsonValue& json, Column& column) {
     column.formula = json["formula"].toString();
     column.lookedUpFrom = json["looked_up_from"].toString();
     column.perPerson = json["per_person"].toBool();
+    column.inherited = json["inherited"].toBool();
     column.splitsClock = json["splits_clock"].toBool();
     column.dayKinds = static_cast<unsigned>(json["day_kinds"].toInt());
     if (const QJsonValue gap = json["gap"]; gap.isObject()) {

@@ -1,5 +1,9 @@
 #include "core/data/records.h"
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 namespace understudy {
 namespace {
 
@@ -41,6 +45,16 @@ Records Records::select(std::span<const std::size_t> indices) const {
     if (!features.empty())
         result.features = features.select(indices);
     return result;
+}
+
+Records Records::orderedWithinPeople(std::size_t column) const {
+    std::vector<std::size_t> rows(size);
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::stable_sort(rows, {}, [&](std::size_t row) {
+        const double cell = columns[column][row];
+        return std::pair(people[row], std::isnan(cell) ? HUGE_VAL : cell);
+    });
+    return select(rows);
 }
 
 void Records::append(const Records& more) {

@@ -37,6 +37,8 @@ struct Records {
     }
     /// The records with these indices, in this order.
     Records select(std::span<const std::size_t> indices) const;
+    /// With each person's rows sorted by a column. Missing cells come last.
+    Records orderedWithinPeople(std::size_t column) const;
     void append(const Records& more);
 };
 

@@ -42,6 +42,10 @@ struct Declarations {
     bool weighsRows = false;
     bool keepsHistories = false; ///< The method draws people, where they have several rows.
     QString order; ///< The column that orders a person's rows; empty for the file's order.
+    /// Set for a table that hangs from another: the parent's columns that stand beside its own.
+    /// Only their names are known while the run is planned.
+    std::optional<std::vector<Column>> inherited;
+    QStringList important; ///< Columns whose links matter more, besides those that options name.
 };
 
 struct Discovered {

@@ -112,8 +112,9 @@ private:
     }
     /// A start would make a person's constant vary, and put their rows out of order.
     bool mayFollow(const Pair& pair) const {
-        return m_columns[pair.start].perPerson ||
-               (!m_columns[pair.column].perPerson && m_result.domain.order != pair.column);
+        const Column& column = m_columns[pair.column];
+        return !column.inherited && (m_columns[pair.start].perPerson ||
+                                     (!column.perPerson && m_result.domain.order != pair.column));
     }
     bool isOrdered(std::size_t low, std::size_t high) const {
         return std::ranges::count(m_questions[high].atLeast, m_columns[low].name) > 0;
@@ -174,7 +175,9 @@ private:
                     hasDay(type) || (type == ColumnType::Time && type == m_columns[second].type);
                 const bool isTied = m_questions[first].spec.since == m_columns[second].name ||
                                     m_questions[second].spec.since == m_columns[first].name;
-                if (first < second && !isTied && haveCommonOrder(type, m_columns[second].type) &&
+                if (first < second && !isTied &&
+                    !(m_columns[first].inherited && m_columns[second].inherited) &&
+                    haveCommonOrder(type, m_columns[second].type) &&
                     (areTimes || isOrdered(first, second) || isOrdered(second, first)))
                     pairs.push_back({first, second});
             }
@@ -209,9 +212,11 @@ private:
             Quartiles start = quartilesOf(pair.start, budget);
             Quartiles own = quartilesOf(pair.column, budget);
             // The start is the one that more records have, or else the narrower by far.
-            if (own.records > 1.2 * start.records ||
+            const bool isReversed =
+                own.records > 1.2 * start.records ||
                 (start.records < 1.2 * own.records && start.spread() > 2 * own.spread()) ||
-                m_questions[pair.column].label || !mayFollow(pair)) {
+                m_questions[pair.column].label;
+            if (!mayFollow(pair) || (isReversed && !m_columns[pair.start].inherited)) {
                 std::swap(pair.start, pair.column);
                 std::swap(start, own);
             }

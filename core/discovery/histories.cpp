@@ -93,7 +93,8 @@ void discoverHistories(Curator& curator, const Declarations& declarations, Allow
     std::vector<std::size_t> columns;
     for (std::size_t index = 0; index < domain.columns.size(); ++index) {
         const Column& column = domain.columns[index];
-        if (index != person && (column.isModelled() || column.type == ColumnType::Identifier))
+        if (index != person && !column.inherited &&
+            (column.isModelled() || column.type == ColumnType::Identifier))
             columns.push_back(index);
     }
     std::vector<NoisyCounts> counts;
@@ -104,7 +105,8 @@ void discoverHistories(Curator& curator, const Declarations& declarations, Allow
         const NoisyValue sum{own.values[Same] + own.values[Changes], 2 * own.noise * own.noise};
         several = done == 0 ? sum : several.combined(sum);
     }
-    domain.hasHistories = several.standsOut(4);
+    const bool haveSeveral = !counts.empty() && several.standsOut(4);
+    domain.hasHistories = haveSeveral || declarations.inherited;
     if (!domain.hasHistories) {
         result.warnings << phrase(
             "Too few people show several rows at this ε, so each synthetic row is a "
@@ -119,8 +121,9 @@ void discoverHistories(Curator& curator, const Declarations& declarations, Allow
         Column& column = domain.columns[columns[i]];
         const std::optional<bool> declared = declarations.schema.specOf(column.name).perPerson;
         column.perPerson =
-            columns[i] != order && declared.value_or(isConstant(counts[i], several.count,
-                                                                uncommonShare(result, columns[i])));
+            columns[i] != order &&
+            declared.value_or(haveSeveral && isConstant(counts[i], several.count,
+                                                        uncommonShare(result, columns[i])));
         if (column.perPerson && !declared)
             found << '"' + column.name + '"';
     }

@@ -117,6 +117,8 @@ double layoutShare(const std::vector<Question>& questions) {
     double share = 0;
     for (const Question& question : questions) {
         const std::optional<ColumnType> type = question.spec.type;
+        if (question.inherited)
+            continue;
         if (question.spec.formula.isEmpty() && mayHaveGap(questions, question))
             share += 0.02;
         else if (question.spec.formula.isEmpty() && (!type || isTemporal(*type)))
@@ -138,6 +140,8 @@ void discoverLayout(Curator& curator, const std::vector<Question>& questions, Al
         const CellCodec codec(column, domain.dialect);
         cells[index] = curator.deriveFromText<double>(
             index, [&](std::string_view text) { return codec.parse(text); });
+        if (column.inherited)
+            continue;
         column.splitsClock =
             column.type == ColumnType::DateTime && column.max - column.min > 2 * secondsInDay;
         if (column.type == ColumnType::Date || column.splitsClock)

@@ -155,7 +155,7 @@ void applyLabel(DataKind kind, Question& question) {
 } // namespace
 
 bool Question::needsVote() const {
-    if (!spec.formula.isEmpty())
+    if (!spec.formula.isEmpty() || inherited)
         return false;
     if (!spec.type || spec.isList)
         return true;
@@ -173,12 +173,12 @@ bool Question::needsVote() const {
 }
 
 bool Question::mayNeedBounds() const {
-    return spec.formula.isEmpty() && (!spec.type || isNumeric(*spec.type)) &&
+    return spec.formula.isEmpty() && !inherited && (!spec.type || isNumeric(*spec.type)) &&
            !(spec.min && spec.max);
 }
 
 bool Question::mayNeedCategories() const {
-    if (!spec.formula.isEmpty())
+    if (!spec.formula.isEmpty() || inherited)
         return false;
     return spec.type ? spec.type == ColumnType::Category && (!spec.values || spec.isList)
                      : !spec.min && !spec.max && !spec.decimals && !spec.pattern && !spec.step &&
@@ -213,6 +213,8 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
         questions[index].spec = spec;
         questions[index].typedByUse = !declared.type && !spec.values && !declared.groups.empty();
     }
+    for (const Column& column : declarations.inherited.value_or(std::vector<Column>()))
+        questions[outline.column(column.name)].inherited = column;
     applyRules(outline, declarations.schema, questions);
     if (!declarations.person.isEmpty())
         applyPerson(declarations.schema, questions[outline.column(declarations.person)].spec);

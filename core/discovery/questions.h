@@ -18,7 +18,8 @@ struct Question {
     /// It is a category only by its groups or by how an expression uses it. The holder did not say
     /// so, and it may still turn out to hold personal details.
     bool typedByUse = false;
-    QStringList atLeast; ///< The columns that a rule keeps it from lying below.
+    std::optional<Column> inherited; ///< The parent table has settled it, so nothing is asked.
+    QStringList atLeast;             ///< The columns that a rule keeps it from lying below.
 
     bool hasStatedType() const { return spec.type && !typedByName && !typedByUse; }
     /// Whether its type, pattern, decimals or missing cells need a vote.

@@ -34,9 +34,9 @@ public:
           m_progress(progress),
           m_questions(questionsOf(curator.outline(), declarations)) {
         for (const Question& question : m_questions) {
-            m_verdicts.push_back({question.spec.formula.isEmpty()
-                                      ? declaredColumn(question.spec)
-                                      : Column{.name = question.spec.name}});
+            m_verdicts.push_back({question.inherited.value_or(
+                question.spec.formula.isEmpty() ? declaredColumn(question.spec)
+                                                : Column{.name = question.spec.name})});
             if (question.typedByName)
                 m_identifiers << question.spec.name;
         }

@@ -42,6 +42,16 @@ public:
                               const Progress& progress) const = 0;
 };
 
+/// What a TableFormat also is if one of its files can hold several tables.
+class WorkbookWriter {
+public:
+    virtual ~WorkbookWriter() = default;
+
+    /// As TableFormat::write().
+    virtual QStringList writeAll(const QString& path, const std::vector<NamedStream>& tables,
+                                 const Progress& progress) const = 0;
+};
+
 /// A plugin that decodes images, with metadata as for TableFormat. Several threads call it at once.
 class PictureFormat {
 public:

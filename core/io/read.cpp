@@ -4,6 +4,7 @@
 #include "core/io/formats.h"
 #include "core/io/images/picture_folder.h"
 #include "core/io/tables/csv.h"
+#include "core/io/tables/database.h"
 #include "core/io/tables/sheets.h"
 #include "core/io/text.h"
 #include "core/io/text_file.h"
@@ -25,7 +26,7 @@ InputFormat inputFormatOf(const QString& path) {
         return InputFormat::Npz;
     if (extension == "npy" || hasIdxName(path))
         return InputFormat::Array;
-    if (isTableExtension(extension))
+    if (isTableExtension(extension) || hasDatabaseName(path))
         return InputFormat::Sheet;
     return isPictureExtension(extension) && QFileInfo::exists(path) ? InputFormat::Picture
                                                                     : InputFormat::Text;
@@ -78,7 +79,8 @@ QStringList inputFiles(const QString& path, const ReadOptions& options) {
 }
 
 QStringList readableExtensions() {
-    return textExtensions() + pluginExtensions(TableFormat::id) + QStringList{"npz", "npy"};
+    return textExtensions() + pluginExtensions(TableFormat::id) + databaseExtensions() +
+           QStringList{"npz", "npy"};
 }
 
 QStringList sheetNames(const QString& path) {
@@ -86,7 +88,7 @@ QStringList sheetNames(const QString& path) {
         return {};
     try {
         QStringList names;
-        for (const Workbook::Sheet& sheet : tableFormat(formatExtension(path)).open(path)->sheets())
+        for (const Workbook::Sheet& sheet : openWorkbook(path)->sheets())
             names << sheet.name;
         return names;
     } catch (const Error&) {

@@ -12,7 +12,7 @@ struct ReadOptions {
     QString encoding;
     /// The line of the column names, counted from 1; 0 when the table has none.
     std::optional<int> headerLine;
-    QString sheet;
+    QString sheet; ///< Of a workbook, or the table of a database.
     /// A table of labels for an image folder, or the labels of an .npy file.
     QString labelsFile;
     /// The size and colours that every image is brought to. Stating it makes it public.

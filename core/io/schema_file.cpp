@@ -24,7 +24,9 @@ QByteArray compact(const QJsonValue& value) {
 
 /// Qt sorts an object's fields, which would bury the name in the middle of the line.
 QByteArray lineOf(const QJsonObject& object) {
-    QStringList keys = QStringList{"name", "type", "kind", "columns", "min", "max"} + object.keys();
+    QStringList keys =
+        QStringList{"name", "type", "kind", "columns", "min", "max", "key", "parent"} +
+        object.keys();
     keys.removeDuplicates();
     QByteArrayList fields;
     for (const QString& key : keys) {
@@ -41,12 +43,15 @@ QByteArray linesOf(const QJsonValue& list) {
     return "[\n" + lines.join(",\n") + "\n  ]";
 }
 
-/// Puts groups in the order in which the text has them. Qt sorts the keys of an object.
-void orderGroups(const QByteArray& text, Schema& schema) {
-    const auto hasSeveral = [](const ColumnSpec& spec) { return spec.groups.size() > 1; };
-    if (std::ranges::none_of(schema.columns, hasSeveral))
-        return;
-    using Tree = boost::property_tree::ptree;
+using Tree = boost::property_tree::ptree;
+
+bool hasSeveralGroups(const Schema& schema) {
+    return std::ranges::any_of(schema.columns,
+                               [](const ColumnSpec& spec) { return spec.groups.size() > 1; });
+}
+
+/// Unlike Qt's, this keeps the order of an object's keys.
+Tree treeOf(const QByteArray& text) {
     Tree tree;
     std::istringstream stream(text.toStdString());
     try {
@@ -55,6 +60,11 @@ void orderGroups(const QByteArray& text, Schema& schema) {
         throw badInput(phrase("It is not valid JSON on line %1.", error.line()),
                        phrase("Correct it."));
     }
+    return tree;
+}
+
+/// Puts groups in the order in which the schema's text has them.
+void orderGroups(const Tree& tree, Schema& schema) {
     const Tree none;
     const Tree& columns = tree.get_child("columns", none);
     auto column = columns.begin();
@@ -85,7 +95,8 @@ Schema loadSchema(const QString& path) {
                   phrase("Correct it, or start from what the schema command writes."));
     try {
         Schema schema = schemaFromJson(json);
-        orderGroups(text, schema);
+        if (hasSeveralGroups(schema))
+            orderGroups(treeOf(text), schema);
         return schema;
     } catch (const Error& error) {
         throw badInput(phrase("%1: %2", path, error.cause()), error.remedy());
@@ -106,6 +117,34 @@ QByteArray schemaText(const Schema& schema) {
 void saveSchema(const Schema& schema, const QString& path) {
     checkSchema(schema);
     writeFile(path, schemaText(schema));
+}
+
+Links loadLinks(const QString& path) {
+    const QByteArray text = readJsonText(path, phrase("file of links"));
+    const QJsonObject json =
+        parseJson(text, path, phrase("file of links"),
+                  phrase("Correct it, or start from what the schema command writes for a folder."));
+    try {
+        Links links = linksFromJson(json);
+        checkLinks(links);
+        if (std::ranges::any_of(links.tables, hasSeveralGroups, &LinkedTable::schema)) {
+            const Tree tree = treeOf(text);
+            auto entry = tree.get_child("tables").begin();
+            for (LinkedTable& table : links.tables)
+                orderGroups(entry++->second.get_child("schema", Tree()), table.schema);
+        }
+        return links;
+    } catch (const Error& error) {
+        throw badInput(phrase("%1: %2", path, error.cause()), error.remedy());
+    }
+}
+
+void saveLinks(const Links& links, const QString& path) {
+    checkLinks(links);
+    const QJsonObject json = linksToJson(links);
+    writeFile(path, "{\n  \"format\": " + compact(json["format"]) +
+                        ",\n  \"person\": " + compact(json["person"]) +
+                        ",\n  \"tables\": " + linesOf(json["tables"]) + "\n}\n");
 }
 
 } // namespace understudy

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/data/schema.h"
+#include "core/data/links.h"
 
 namespace understudy {
 
@@ -12,5 +12,9 @@ QByteArray schemaText(const Schema& schema);
 
 /// Throws BadInput, and writes nothing, when the schema contradicts itself.
 void saveSchema(const Schema& schema, const QString& path);
+
+/// The same for a file of links, whose tables may each hold a schema. Both call checkLinks().
+Links loadLinks(const QString& path);
+void saveLinks(const Links& links, const QString& path);
 
 } // namespace understudy

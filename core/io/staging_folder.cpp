@@ -4,6 +4,8 @@
 
 #include <QDateTime>
 
+#include <filesystem>
+
 namespace understudy {
 namespace {
 
@@ -40,6 +42,21 @@ StagingFolder::StagingFolder(const QString& target)
         throw cannotWrite(target, m_folder.errorString());
     if (!m_lock.tryLock())
         throw cannotWrite(target, phrase("its temporary folder cannot be locked"));
+}
+
+void writeStaged(const QString& path, const std::function<void(const QString&)>& write) {
+    const StagingFolder scratch(path);
+    const QString temporary = scratch.filePath(QFileInfo(path).fileName());
+    try {
+        write(temporary);
+    } catch (const Error& error) {
+        throw Error(error.kind(), QString(error.cause()).replace(temporary, path), error.remedy());
+    }
+    // QFile::rename() does not replace a file.
+    std::error_code problem;
+    std::filesystem::rename(temporary.toStdU16String(), path.toStdU16String(), problem);
+    if (problem)
+        throw cannotWrite(path, QString::fromStdString(problem.message()));
 }
 
 } // namespace understudy

@@ -3,6 +3,8 @@
 #include <QLockFile>
 #include <QTemporaryDir>
 
+#include <functional>
+
 namespace understudy {
 
 /// A hidden folder beside an output, in which that is put together before it gets its name. Only
@@ -19,5 +21,8 @@ private:
     QTemporaryDir m_folder;
     QLockFile m_lock;
 };
+
+/// Has `write` make a file in such a folder, and then gives it the name `path`.
+void writeStaged(const QString& path, const std::function<void(const QString& temporary)>& write);
 
 } // namespace understudy

@@ -2,6 +2,7 @@
 
 #include "core/data/id_pattern.h"
 #include "core/io/arrays/array_files.h"
+#include "core/io/export_folder.h"
 #include "core/io/files.h"
 #include "core/io/formats.h"
 #include "core/io/images/picture_folder.h"

@@ -22,6 +22,20 @@ struct SyntheticStream {
                       const std::function<void(const Records&, std::size_t first)>& use) const;
 };
 
+/// One of several tables that are written together.
+struct NamedStream {
+    struct ForeignKey {
+        QString column;
+        QString table;
+        QString tableColumn;
+    };
+
+    QString name;
+    SyntheticStream stream;
+    QString key; ///< A column whose cells are all there, and all differ; else empty.
+    std::vector<ForeignKey> foreignKeys;
+};
+
 /// The extensions that can be written for this kind of data, without the dot, the usual one first.
 /// An empty one stands for a folder of PNGs. Formats whose plugin is missing are left out.
 QStringList writableExtensions(DataKind kind);

@@ -78,6 +78,8 @@ struct Fitting {
     std::function<void(const QString&)> warn;
     /// Null where a stopped run must release nothing, as in a search.
     Continuation* continuation = nullptr;
+    /// For a table that hangs from another: rows under parents that the parent's model drew.
+    const Frame* frame = nullptr;
 };
 
 /// A way to make synthetic data. It has no state, and is also the interface of a method plugin.

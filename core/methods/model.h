@@ -16,12 +16,22 @@ struct Condition {
     double cell = 0;
 };
 
+/// Synthetic rows of a table that hangs from another, before their own cells are drawn.
+struct Frame {
+    /// They have the inherited cells, and the number of each row's parent as its person.
+    Records rows;
+    std::vector<std::size_t> rowsOfUnit; ///< For each row, how many its whole person has here.
+    int mostRows = 1;                    ///< That a parent can have.
+};
+
 /// Which records to draw. The default is all of them.
 struct Selection {
     std::vector<Condition> conditions;
     std::optional<int> label; ///< A class of images or vectors.
     std::optional<int> cluster;
     QStringList expressions; ///< Each is true of a table's row.
+    /// The rows to complete, which the model of a table that hangs from another needs.
+    const Frame* frame = nullptr;
 };
 
 /// What a model would have given, had its run ended after `round`.

@@ -2,15 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/data/person_ids.h"
 #include "core/privacy/curator_state.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <numeric>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -18,38 +15,6 @@ namespace understudy {
 namespace {
 
 constexpr std::size_t blockRecords = 512;
-
-/// At most `maxRows` records of each person, chosen by that person's own secret draws, with each
-/// person's records together. A record without an id could be anybody's, so it is left out.
-std::vector<std::size_t> keptRecords(const TextColumn& person, std::size_t maxRows,
-                                     const SecretHash& hash, std::vector<std::size_t>& starts) {
-    struct Ticket {
-        std::uint32_t person;
-        std::uint64_t draw;
-        std::size_t record;
-        bool operator<(const Ticket& other) const {
-            return std::tie(person, draw, record) <
-                   std::tie(other.person, other.draw, other.record);
-        }
-    };
-    std::vector<Ticket> tickets;
-    std::vector<std::uint32_t> seen(person.distinct());
-    for (std::size_t record = 0; record < person.codes.size(); ++record) {
-        const std::uint32_t code = person.codes[record];
-        if (!person.text(code).empty())
-            tickets.push_back({code, hash(person.text(code), seen[code]++), record});
-    }
-    std::sort(tickets.begin(), tickets.end());
-    std::vector<std::size_t> kept;
-    for (std::size_t i = 0; i < tickets.size(); ++i) {
-        if (i == 0 || tickets[i].person != tickets[i - 1].person)
-            starts.push_back(kept.size());
-        if (kept.size() - starts.back() < maxRows)
-            kept.push_back(tickets[i].record);
-    }
-    starts.push_back(kept.size());
-    return kept;
-}
 
 std::shared_ptr<std::byte> zeroedBytes(std::size_t size) {
     return {new std::byte[size + 1](), std::default_delete<std::byte[]>()};
@@ -174,24 +139,12 @@ Curator::State::State(const Curator* curator, std::shared_ptr<const Dataset> rec
       noise(clearance.m_seed),
       random(noise.stream().word()),
       practice(clearance.m_practice),
-      plan(clearance.plan()) {
+      seeded(clearance.m_seed.has_value()),
+      plan(clearance.plan()),
+      tables(data->linked) {
     adopt(clearance);
     if (plan.unit().isPerson() && !plan.unit().hasOpenLimit())
         boundPeople(plan.unit().maxRows);
-}
-
-void Curator::State::boundPeople(std::size_t mostRows) {
-    const std::size_t column = outline.column(plan.unit().personColumn);
-    const TextColumn person = personIds(data->columns[column]);
-    const std::vector<std::size_t> kept = keptRecords(person, mostRows, SecretHash(noise), starts);
-    ordered.resize(kept.size());
-    std::iota(ordered.begin(), ordered.end(), 0);
-    for (std::size_t unit = 0; unit + 1 < starts.size(); ++unit)
-        std::ranges::sort(ordered.begin() + starts[unit], ordered.begin() + starts[unit + 1], {},
-                          [&](std::size_t record) { return kept[record]; });
-    auto bounded = std::make_shared<Dataset>(data->select(kept));
-    bounded->columns[column] = Dataset{.columns = {person}}.select(kept).columns.front();
-    data = std::move(bounded);
 }
 
 void Curator::State::requireRowLimit() const {
@@ -388,37 +341,6 @@ void Curator::renew(Clearance clearance) {
     m_state->adopt(clearance);
 }
 
-void Curator::limitRows(int maxRows) {
-    m_state->plan = plan().withRowLimit(maxRows);
-    m_state->choseRowLimit = true;
-    m_state->boundPeople(maxRows);
-}
-
-void Curator::weighRows(int maxRows) {
-    State& state = *m_state;
-    state.plan = plan().withRowLimit(maxRows);
-    state.choseRowLimit = true;
-    const std::size_t whole = std::size_t{state.parts()} * maxRows;
-    state.boundPeople(whole);
-    for (std::size_t unit = 0; unit < state.unitCount(); ++unit) {
-        const std::size_t rows = state.starts[unit + 1] - state.starts[unit];
-        const std::size_t weight = std::min(whole, rows * state.parts());
-        for (std::size_t row = 0; row < rows; ++row)
-            state.weights.push_back(weight / rows + (row < weight % rows ? 1 : 0));
-    }
-    state.weighsRows = true;
-}
-
-PerRecord<int> Curator::rowsOfUnit() {
-    const std::vector<std::size_t>& starts = m_state->starts;
-    return derive<int>(1, [&](const Block& block, Rows<int> out) {
-        for (std::size_t i = 0; i < block.size(); ++i) {
-            const auto next = std::ranges::upper_bound(starts, block.m_first + i);
-            out(i) = starts.empty() ? 1 : static_cast<int>(*next - next[-1]);
-        }
-    });
-}
-
 void Curator::restrictTo(const PerRecord<int>& parts, int part) {
     const Rows<const int> values = Block(this, 0, m_state->data->size)[parts];
     m_state->included.resize(values.rows());
@@ -436,17 +358,6 @@ detail::RecordStore Curator::deriveBytes(std::size_t rowBytes,
     return {this, bytes, rowBytes};
 }
 
-void Curator::orderRows(const PerRecord<double>& keys) {
-    State& state = *m_state;
-    const Rows<const double> values = Block(this, 0, state.data->size)[keys];
-    const auto keyOf = [&](std::size_t record) {
-        return std::isnan(values(record)) ? HUGE_VAL : values(record);
-    };
-    for (std::size_t unit = 0; unit + 1 < state.starts.size(); ++unit)
-        std::ranges::stable_sort(state.ordered.begin() + state.starts[unit],
-                                 state.ordered.begin() + state.starts[unit + 1], {}, keyOf);
-}
-
 detail::RecordStore
 Curator::deriveBytesByPerson(std::size_t rowBytes,
                              const std::function<void(const Block&, void*)>& f) {
@@ -454,12 +365,12 @@ Curator::deriveBytesByPerson(std::size_t rowBytes,
     expect(plan().unit().isPerson(), "a person as the unit");
     state.requireRowLimit();
     const auto bytes = zeroedBytes(state.data->size * rowBytes);
-    parallelRuns(state.unitCount(), blockRecords, [&](std::size_t begin, std::size_t end, int) {
+    parallelRuns(state.runs.size() - 1, blockRecords, [&](std::size_t begin, std::size_t end, int) {
         state.progress.checkpoint();
         std::vector<std::byte> own;
-        for (std::size_t unit = begin; unit < end; ++unit) {
-            const std::size_t* records = &state.ordered[state.starts[unit]];
-            const std::size_t size = state.starts[unit + 1] - state.starts[unit];
+        for (std::size_t run = begin; run < end; ++run) {
+            const std::size_t* records = &state.ordered[state.runs[run]];
+            const std::size_t size = state.runs[run + 1] - state.runs[run];
             own.assign(size * rowBytes, {});
             f(Block(this, 0, size, records), own.data());
             for (std::size_t i = 0; i < size; ++i)

@@ -120,6 +120,12 @@ public:
     /// From now on, only the records whose value in `parts` is `part` count in any answer.
     void restrictTo(const PerRecord<int>& parts, int part);
 
+    /// A curator for one of Dataset::linked, which shares out the allowance among `steps` and can
+    /// spend nothing else. Its unit is the same person, who counts for at most `maxRows` of that
+    /// table's rows. So the answers of all tables compose as those about one table do.
+    std::unique_ptr<Curator> openTable(std::size_t table, Allowance allowance, int maxRows,
+                                       std::vector<PlanStep> steps);
+
     // An open limit on each person's rows, which must be settled before anything below is asked
 
     /// Counts people by their number of records: in the first cell whose entry of `ends`, which
@@ -153,6 +159,7 @@ public:
     }
     /// Computes a row of `width` values for each record from all of its unit's records, which `f`
     /// gets as one Block, in order. Every answer bounds a unit as a whole, so it stays as private.
+    /// In a table that hangs from another, `f` gets the records of each parent apart.
     template <class T>
     PerRecord<T> deriveByPerson(std::size_t width,
                                 const std::function<void(const Block&, Rows<T>)>& f) {

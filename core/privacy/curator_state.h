@@ -143,6 +143,7 @@ struct Curator::State {
     NoiseSource noise;
     Random random;
     bool practice;
+    bool seeded;
 
     Plan plan;
     Tap tap;
@@ -154,7 +155,10 @@ struct Curator::State {
     std::vector<std::size_t> starts;
     /// The records' indices with each person's in order, between the same starts; else empty.
     std::vector<std::size_t> ordered;
-    bool choseRowLimit = false; ///< The clearances leave it open.
+    /// Where the records of each person, or of each of a person's parent rows, start in `ordered`.
+    std::vector<std::size_t> runs;
+    std::vector<std::shared_ptr<const Dataset>> tables; ///< See Dataset::linked.
+    bool choseRowLimit = false;                         ///< The clearances leave it open.
     bool weighsRows = false;
     std::vector<std::uint8_t> weights; ///< Then each record's, in parts().
     std::vector<char> included;        ///< Empty when every record counts.

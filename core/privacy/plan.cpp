@@ -63,6 +63,16 @@ Plan Plan::withRowLimit(int maxRows) const {
     return settled;
 }
 
+Plan Plan::part(double share, double thresholdDelta, Unit unit, std::vector<PlanStep> steps) const {
+    Plan part(m_budget, std::move(unit), m_accounting, std::move(steps));
+    expect(share > 0 && share <= 1 + 1e-9 && thresholdDelta <= m_thresholdDelta &&
+               part.m_sampledShare == 0,
+           "pooled steps within the plan");
+    part.m_pool = m_pool * share;
+    part.m_thresholdDelta = thresholdDelta;
+    return part;
+}
+
 double Plan::poolDelta() const {
     return m_budget.delta() * (1 - m_sampledShare) - m_thresholdDelta;
 }

@@ -65,6 +65,10 @@ public:
     /// the cost as it is.
     Plan withRowLimit(int maxRows) const;
 
+    /// A plan of its own for `share` of the pool and this much of the thresholds' δ. Its unit must
+    /// be the same people, and its steps must all be pooled.
+    Plan part(double share, double thresholdDelta, Unit unit, std::vector<PlanStep> steps) const;
+
     /// All of μ², or all of ρ.
     double pool() const { return m_pool; }
     /// The zCDP that the pool satisfies. A Gaussian pool also meets the stronger bound of its μ.

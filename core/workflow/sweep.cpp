@@ -2,6 +2,7 @@
 
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
+#include "core/workflow/linked/linked_plan.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/train.h"
 
@@ -84,6 +85,7 @@ Sweep::Sweep(Source source, SweepRequest request, std::shared_ptr<const Dataset>
                 one.budget = Budget(epsilon, whole.delta() / runs);
                 if (one.seed)
                     *one.seed += m_points.size();
+                requireOneTable(one);
                 const Prepared& prepared = m_application.runs.emplace_back(prepare(data, one));
                 const Spending inherited = inheritedCost(prepared.sideInputs);
                 m_points.push_back(

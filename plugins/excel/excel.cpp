@@ -4,7 +4,7 @@
 
 namespace understudy {
 
-class ExcelPlugin : public QObject, public TableFormat {
+class ExcelPlugin : public QObject, public TableFormat, public WorkbookWriter {
     Q_OBJECT
     Q_PLUGIN_METADATA(IID "org.understudy.TableFormat/1" FILE "excel.json")
     Q_INTERFACES(understudy::TableFormat)
@@ -14,7 +14,11 @@ public:
 
     QStringList write(const QString& path, const SyntheticStream& stream,
                       const Progress& progress) const override {
-        return writeXlsx(path, stream, progress);
+        return writeXlsx(path, {{"Synthetic", stream}}, progress);
+    }
+    QStringList writeAll(const QString& path, const std::vector<NamedStream>& tables,
+                         const Progress& progress) const override {
+        return writeXlsx(path, tables, progress);
     }
 };
 

@@ -12,6 +12,7 @@ std::unique_ptr<Workbook> openXlsx(const QString& path);
 
 /// Writes numbers and dates as such, and all text as strings, never as formulas. Rows beyond a
 /// sheet's limit continue on further sheets. Returns warnings.
-QStringList writeXlsx(const QString& path, const SyntheticStream& stream, const Progress& progress);
+QStringList writeXlsx(const QString& path, const std::vector<NamedStream>& tables,
+                      const Progress& progress);
 
 } // namespace understudy

@@ -111,7 +111,7 @@ struct SheetColumn {
 
 class BookWriter {
 public:
-    BookWriter(const QString& path, const Domain& domain) : m_path(path) {
+    explicit BookWriter(const QString& path) : m_path(path) {
         // Rows wait in a temporary file. Beside the output it has the same room as the output.
         QByteArray folder = QFile::encodeName(QFileInfo(path).absolutePath());
         lxw_workbook_options options{.constant_memory = LXW_TRUE, .tmpdir = folder.data()};
@@ -122,6 +122,12 @@ public:
         workbook_set_properties(m_book.get(), &properties);
         m_bold = workbook_add_format(m_book.get());
         format_set_bold(m_bold);
+    }
+
+    void startTable(const QString& name, const Domain& domain) {
+        m_name = name;
+        m_sheets = 0;
+        m_columns.clear();
         for (std::size_t index = 0; index < domain.columns.size(); ++index) {
             if (domain.columns[index].type != ColumnType::Drop)
                 addColumn(domain, index);
@@ -152,15 +158,18 @@ public:
         }
     }
 
+    void endTable() {
+        if (m_sheets > 1)
+            m_warnings << phrase("A sheet holds %1 records, so they are spread over %2 sheets.",
+                                 recordsInSheet, m_sheets);
+    }
+
     QStringList finish() {
         errno = 0;
         const lxw_error status = workbook_close(m_book.release());
         checkSpace();
         check(status);
         checkParts();
-        if (m_sheets > 1)
-            m_warnings << phrase("A sheet holds %1 records, so they are spread over %2 sheets.",
-                                 recordsInSheet, m_sheets);
         m_warnings.removeDuplicates();
         return m_warnings;
     }
@@ -199,7 +208,8 @@ private:
 
     void startSheet() {
         const QString name =
-            ++m_sheets == 1 ? "Synthetic" : "Synthetic " + QString::number(m_sheets);
+            ++m_sheets == 1 ? m_name
+                            : m_name.left(LXW_SHEETNAME_MAX - 5) + ' ' + QString::number(m_sheets);
         m_sheet = workbook_add_worksheet(m_book.get(), name.toUtf8());
         if (m_sheet == nullptr)
             throw cannotWrite(m_path, qt_error_string(errno));
@@ -291,6 +301,7 @@ private:
     std::unique_ptr<lxw_workbook, decltype(&workbook_close)> m_book{nullptr, workbook_close};
     lxw_format* m_bold = nullptr;
     lxw_worksheet* m_sheet = nullptr;
+    QString m_name; ///< Of the table in hand, as are the columns and the number of sheets.
     std::vector<SheetColumn> m_columns;
     std::size_t m_sheets = 0;
     lxw_row_t m_row = 0;
@@ -299,11 +310,17 @@ private:
 
 } // namespace
 
-QStringList writeXlsx(const QString& path, const SyntheticStream& stream,
+QStringList writeXlsx(const QString& path, const std::vector<NamedStream>& tables,
                       const Progress& progress) {
-    BookWriter writer(path, stream.domain);
-    stream.forEachBatch(
-        progress, [&](const Records& records, std::size_t first) { writer.add(records, first); });
+    BookWriter writer(path);
+    const auto count = static_cast<double>(tables.size());
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+        writer.startTable(tables[i].name, tables[i].stream.domain);
+        tables[i].stream.forEachBatch(
+            progress.part(i / count, (i + 1) / count),
+            [&](const Records& records, std::size_t first) { writer.add(records, first); });
+        writer.endTable();
+    }
     return writer.finish();
 }
 

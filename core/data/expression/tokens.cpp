@@ -27,8 +27,11 @@ QString readQuoted(const QString& text, qsizetype& position) {
     const QChar closing = closingOf(text[position]);
     QString content;
     for (++position; position < text.size(); ++position) {
-        if (text[position] == closing && (++position == text.size() || text[position] != closing))
-            return content;
+        if (text[position] == closing) {
+            ++position;
+            if (position == text.size() || text[position] != closing)
+                return content;
+        }
         content += text[position];
     }
     throw ExpressionError(phrase("a quote is not closed"), phrase("End it with %1.", closing),

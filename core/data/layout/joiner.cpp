@@ -6,23 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace understudy {
-namespace {
-
-/// Each person's rows, sorted by a column whose parts were drawn apart. Missing cells come last.
-Records inOrder(const Records& records, std::size_t column) {
-    std::vector<std::size_t> rows(records.size);
-    std::iota(rows.begin(), rows.end(), 0);
-    std::ranges::stable_sort(rows, {}, [&](std::size_t row) {
-        const double cell = records.columns[column][row];
-        return std::pair(records.people[row], std::isnan(cell) ? HUGE_VAL : cell);
-    });
-    return records.select(rows);
-}
-
-} // namespace
 
 /// Puts one written column together from its parts.
 class TableLayout::Joiner {
@@ -155,7 +140,7 @@ Records TableLayout::join(Records records, Random& random) const {
     records.columns.resize(m_written->columns.size());
     if (m_written->order && std::ranges::count(m_order, *m_written->order) > 0 &&
         !records.people.empty())
-        return inOrder(records, *m_written->order);
+        return records.orderedWithinPeople(*m_written->order);
     return records;
 }
 

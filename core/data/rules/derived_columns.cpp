@@ -135,6 +135,7 @@ void findLookUps(Domain& domain) {
             for (const QString& name : rule.columns) {
                 const std::size_t index = indexOf(columns, name);
                 if (isPlain(index) && index != domain.label && index != domain.order &&
+                    !columns[index].inherited &&
                     (columns[key].perPerson || !columns[index].perPerson) &&
                     columns[index].lookedUpFrom.isEmpty() && !dependsOn(columns, key, index))
                     columns[index].lookedUpFrom = columns[key].name;

@@ -13,14 +13,6 @@ constexpr int longestPictureSide = 128;
 Dataset readPictureFolder(const QString& path, const ReadOptions& options,
                           const Progress& progress);
 
-/// The hidden file that marks a folder as an export, which a later export may replace.
-inline QString exportMarkName() {
-    return QStringLiteral(".understudy-export");
-}
-
-/// Throws BadInput if `folder` exists and holds anything that writePictureFolder() did not write.
-void checkReplaceable(const QString& folder);
-
 /// Writes PNG files, in a subfolder for each class, and labels.csv; whole or not at all.
 void writePictureFolder(const QString& folder, const SyntheticStream& stream,
                         const Progress& progress);

@@ -2,6 +2,7 @@
 #include "core/data/person_ids.h"
 #include "core/data/personal_details.h"
 #include "core/io/arrays/array_files.h"
+#include "core/io/export_folder.h"
 #include "core/io/formats.h"
 #include "core/io/images/labels.h"
 #include "core/io/images/picture_folder.h"

@@ -1,11 +1,11 @@
 #include "core/base/parallel.h"
+#include "core/io/export_folder.h"
 #include "core/io/formats.h"
 #include "core/io/images/picture_folder.h"
-#include "core/io/staging_folder.h"
 #include "core/io/streams.h"
 #include "core/io/tables/csv.h"
 
-#include <QDirIterator>
+#include <QDir>
 #include <QRegularExpression>
 #include <QSet>
 
@@ -46,7 +46,6 @@ public:
             if (!QDir().mkpath(m_staging + '/' + folder))
                 throw cannotWrite(m_target, phrase("a subfolder cannot be created"));
         }
-        save(exportMarkName(), "Understudy wrote this folder, and may replace it.\n");
         if (!m_folders.isEmpty())
             save("labels.csv", "file,label\n");
     }
@@ -94,48 +93,14 @@ private:
 
 } // namespace
 
-void checkReplaceable(const QString& folder) {
-    const QString remedy = phrase("Choose a new or empty folder.");
-    const QFileInfo info(QDir::cleanPath(folder));
-    if (info.isSymLink() || (info.exists() && !info.isDir()))
-        throw badInput(phrase("%1 exists and is not a folder.", folder), remedy);
-    if (info.canonicalFilePath() == QDir::current().canonicalPath())
-        throw badInput(phrase("%1 is the current folder, which cannot be replaced.", folder),
-                       remedy);
-    static const QRegularExpression own(R"(^(labels\.csv|([^/]+/)?SYN\d+\.png)$)");
-    const QDir root(info.absoluteFilePath());
-    const bool isExport = root.exists(exportMarkName());
-    QDirIterator items(root.path(),
-                       QDir::AllEntries | QDir::Hidden | QDir::System | QDir::NoDotAndDotDot,
-                       QDirIterator::Subdirectories);
-    while (items.hasNext()) {
-        const QFileInfo item = items.nextFileInfo();
-        const QString name = root.relativeFilePath(item.filePath());
-        if (!isExport || item.isSymLink() ||
-            !(item.isDir() || name == exportMarkName() || name.contains(own)))
-            throw badInput(phrase("%1 holds %2, which Understudy did not write.", folder, name),
-                           remedy);
-    }
-}
-
 void writePictureFolder(const QString& folder, const SyntheticStream& stream,
                         const Progress& progress) {
-    const QFileInfo target(QDir::cleanPath(folder));
-    const StagingFolder scratch(folder);
-    const QString fresh = scratch.filePath("new");
-    const FolderWriter writer(fresh, folder, stream.domain);
-    stream.forEachBatch(
-        progress, [&](const Records& records, std::size_t first) { writer.add(records, first); });
-
-    // Files may have arrived while this one was written. The old export goes with the scratch.
-    checkReplaceable(folder);
-    const QString old = scratch.filePath("old");
-    const bool movedOld = QDir().rename(target.filePath(), old);
-    if (!QDir().rename(fresh, target.filePath())) {
-        if (movedOld)
-            QDir().rename(old, target.filePath());
-        throw cannotWrite(folder, phrase("it cannot be replaced"));
-    }
+    writeExportFolder(folder, {}, [&](const QString& staging) {
+        const FolderWriter writer(staging, folder, stream.domain);
+        stream.forEachBatch(progress, [&](const Records& records, std::size_t first) {
+            writer.add(records, first);
+        });
+    });
 }
 
 } // namespace understudy

@@ -87,6 +87,12 @@ private:
 
 } // namespace
 
+ForbiddenCells forbiddenCells(const Rule& rule, const Domain& domain,
+                              const std::vector<Bins>& bins) {
+    RuleTrial trial(rule, domain, bins);
+    return {trial.scope(), trial.isAffordable() ? trial.forbiddenCells() : std::vector<bool>()};
+}
+
 void forbidBrokenRules(const Domain& domain, const std::vector<Bins>& bins, double mostCells,
                        graphical::Estimator& estimator) {
     for (const Rule& rule : domain.rules) {

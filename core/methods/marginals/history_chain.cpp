@@ -107,10 +107,8 @@ double placeCell(int variable, std::size_t row, std::size_t rows) {
 
 Population Population::draw(const std::vector<Bins>& bins, int limit, std::size_t rows,
                             Random& random) {
-    Population population{.bins = std::vector<std::vector<std::uint16_t>>(bins.size()),
-                          .limit = limit};
-    const std::size_t first = bins.size() - PlaceVariables;
-    const Bins& sizes = bins[first + RowCount];
+    Population population{.limit = limit};
+    const Bins& sizes = bins[bins.size() - PlaceVariables + RowCount];
     constexpr std::size_t batch = 2048;
     while (population.rows() < rows) {
         std::vector<std::uint16_t> drawn;
@@ -124,16 +122,32 @@ Population Population::draw(const std::vector<Bins>& bins, int limit, std::size_
                 population.starts.push_back(population.rows() + static_cast<std::size_t>(size));
         }
     }
-    for (std::vector<std::uint16_t>& own : population.bins)
-        own.resize(population.rows());
-    for (std::size_t person = 0; person < population.people(); ++person) {
-        for (std::size_t row = 0; row < population.rowsOf(person); ++row) {
-            for (int place = 0; place < PlaceVariables; ++place)
-                population.bins[first + place][population.starts[person] + row] =
-                    bins[first + place].binOf(placeCell(place, row, population.rowsOf(person)));
-        }
+    population.addPlaces(bins);
+    return population;
+}
+
+Population Population::of(const Frame& frame, int limit) {
+    Population population{.limit = limit};
+    const std::vector<std::size_t>& parents = frame.rows.people;
+    for (std::size_t row = 0; row < parents.size(); ++row) {
+        if (row + 1 < parents.size() && parents[row + 1] == parents[row])
+            continue;
+        population.starts.push_back(row + 1);
+        population.rowsOfUnits.push_back(frame.rowsOfUnit[row]);
     }
     return population;
+}
+
+void Population::addPlaces(const std::vector<Bins>& allBins) {
+    bins.assign(allBins.size(), std::vector<std::uint16_t>(rows()));
+    const std::size_t first = allBins.size() - PlaceVariables;
+    for (std::size_t person = 0; person < people(); ++person) {
+        for (std::size_t row = 0; row < rowsOf(person); ++row) {
+            for (int place = 0; place < PlaceVariables; ++place)
+                bins[first + place][starts[person] + row] =
+                    allBins[first + place].binOf(placeCell(place, row, rowsOf(person)));
+        }
+    }
 }
 
 ChainStep::Expected ChainStep::draw(Population& population, std::uint64_t seed,

@@ -1,6 +1,8 @@
 #include "core/methods/marginals/history_fit.h"
 
 #include "core/base/parallel.h"
+#include "core/methods/marginals/forbidden_cells.h"
+#include "core/methods/marginals/history_bins.h"
 #include "core/methods/marginals/history_changes.h"
 #include "core/methods/marginals/history_links.h"
 #include "core/methods/marginals/history_model.h"
@@ -25,29 +27,14 @@ constexpr double radiiShare = 0.05;
 constexpr double changesShare = 0.06;
 constexpr double mostLagShare = 0.5;
 
-/// The histogram of the number of rows has a share of its own, and the other places need none.
-std::vector<Bins> learnHistoryBins(const Fitting& given, const Fitting& fitting,
-                                   Allowance allowance, const BinLimits& limits) {
-    const std::size_t first = given.domain.columns.size();
-    const Column& size = fitting.domain.columns[first + RowCount];
-    const Histogram sizes = measureHistogram(
-        given.curator, allowance.take(modelledColumns(given.domain).empty() ? 1 : 0.12), size,
-        fitting.records.columns[first + RowCount], given.domain.records, {});
-    std::vector<Bins> bins = learnBins(given.curator, std::move(allowance), given.domain,
-                                       given.records, limits, given.progress.part(0, 0.1));
-    bins.emplace_back(size, sizes, limits);
-    for (const int place : {RowsBefore, RowsAfter}) {
-        const Column& column = fitting.domain.columns[first + place];
-        const auto classes = static_cast<std::size_t>(column.values.size());
-        Histogram even{std::vector<double>(classes),
-                       std::vector(classes, given.domain.records / classes),
-                       std::vector(classes + 1, 1e-6),
-                       {1}};
-        std::iota(even.starts.begin(), even.starts.end(), 0);
-        even.counts.push_back(1e-6);
-        bins.emplace_back(column, even, BinLimits{.leastCount = 1e-3});
-    }
-    return bins;
+Population fittedPopulation(const Fitting& fitting, const std::vector<Bins>& bins) {
+    const int limit = fitting.curator.plan().unit().maxRows;
+    if (fitting.frame != nullptr)
+        return populationUnder(*fitting.frame, fitting.domain, bins, limit);
+    Random& random = fitting.curator.random();
+    const Population few = Population::draw(bins, limit, 5000, random);
+    const double rows = std::min(mostFittedRows, fittedPeople * few.rows() / few.people());
+    return Population::draw(bins, limit, static_cast<std::size_t>(rows), random);
 }
 
 class HistoryFit {
@@ -59,16 +46,13 @@ public:
           m_bins(survey.bins()),
           m_columns(modelledColumns(fitting.domain)),
           m_firstPlace(static_cast<int>(m_bins.size()) - PlaceVariables),
-          m_seed(fitting.curator.random().next()) {
-        const int limit = fitting.curator.plan().unit().maxRows;
-        Random& random = fitting.curator.random();
-        const Population few = Population::draw(m_bins, limit, 5000, random);
-        const double rows = std::min(mostFittedRows, fittedPeople * few.rows() / few.people());
-        m_population = Population::draw(m_bins, limit, static_cast<std::size_t>(rows), random);
+          m_seed(fitting.curator.random().next()),
+          m_population(fittedPopulation(fitting, m_bins)) {
         for (std::size_t person = 0; person < m_population.people(); ++person)
             m_weights.resize(m_population.starts[person + 1], m_population.weightOf(person));
         m_weight = std::reduce(m_weights.begin(), m_weights.end());
         addSteps();
+        forbidBrokenPairs();
     }
 
     HistoryModel::Parts run(double links, const Progress& progress) {
@@ -111,6 +95,7 @@ private:
     void addSteps() {
         std::vector<int> variables(m_firstPlace);
         std::iota(variables.begin(), variables.end(), 0);
+        std::erase_if(variables, [&](int variable) { return columnOf(variable).inherited; });
         std::ranges::stable_sort(variables, {}, [&](int variable) {
             return columnOf(variable).perPerson                    ? 0
                    : m_fitting.domain.order == m_columns[variable] ? 1
@@ -120,6 +105,25 @@ private:
         for (const int variable : variables) {
             m_ranks[variable] = static_cast<int>(m_steps.size());
             m_steps.emplace_back(variable, columnOf(variable).perPerson, m_bins[variable]);
+        }
+    }
+
+    /// Rules about more than two columns are left to the repair of drawn rows.
+    void forbidBrokenPairs() {
+        for (const Rule& rule : m_fitting.domain.rules) {
+            const auto [scope, cells] = forbiddenCells(rule, m_fitting.domain, m_bins);
+            if (scope.size() != 2 || std::ranges::count(cells, true) == 0)
+                continue;
+            const int child = childOf(scope);
+            const int parent = scope[0] + scope[1] - child;
+            const std::size_t width = m_bins[scope[1]].size();
+            if (m_ranks[child] >= 0)
+                m_steps[m_ranks[child]].forbid(
+                    parent, m_bins[parent].size(),
+                    [&, &cells = cells, isLast = child == scope[1]](std::size_t given,
+                                                                    std::size_t own) {
+                        return cells[isLast ? given * width + own : own * width + given];
+                    });
         }
     }
 
@@ -146,6 +150,8 @@ private:
             varying([&](int variable) { return hasWideBins(m_bins[variable]); });
         const std::optional<std::size_t> order = m_fitting.domain.order;
         const std::size_t counts = variables.size() + (order ? 1 : 0);
+        if (m_population.rows() == m_population.people())
+            return;
         std::vector<Allowance> each =
             m_funds.measuring.take(counts > 0 ? changesShare : 0).split(counts);
         for (std::size_t i = 0; i < variables.size(); ++i)
@@ -204,8 +210,9 @@ private:
         const double following = 1 - 1 / rowsOfAPerson();
         Allowance all = m_funds.measuring.take(mostLagShare * following *
                                                static_cast<double>(variables.size()) /
-                                               std::max<double>(1, m_firstPlace));
+                                               std::max<double>(1, m_steps.size()));
         std::vector<double> costs;
+        costs.reserve(variables.size());
         for (const int variable : variables)
             costs.push_back(std::min<double>(m_bins[variable].size(), 12));
         for (std::size_t i = 0; i < variables.size() && !all.empty(); ++i) {
@@ -319,7 +326,8 @@ private:
     std::vector<double> m_weights; ///< Of its rows.
     double m_weight = 0;
     std::vector<FittedStep> m_steps;
-    std::vector<int> m_ranks; ///< For each variable, the index of its step; -1 for a place.
+    std::vector<int>
+        m_ranks; ///< For each variable, the index of its step; -1 for one that is given.
     std::set<graphical::Scope> m_linked;
 };
 
@@ -327,7 +335,9 @@ private:
 
 std::unique_ptr<Model> fitHistories(const Fitting& given, HistoryFunds funds, double links,
                                     const BinLimits& limits) {
-    const int mostRows = std::max(given.records.mostRows, given.curator.plan().unit().maxRows);
+    const int mostRows = given.frame != nullptr ? given.frame->mostRows
+                                                : std::max(given.records.mostRows,
+                                                           given.curator.plan().unit().maxRows);
     const Domain domain = withPlaceColumns(given.domain, mostRows);
     PrivateRecords records = given.records;
     for (int place = 0; place < PlaceVariables; ++place)
@@ -337,8 +347,8 @@ std::unique_ptr<Model> fitHistories(const Fitting& given, HistoryFunds funds, do
                     out(row) = std::min<double>(placeCell(place, row, rows.size()),
                                                 place == RowCount ? mostRows : HUGE_VAL);
             }));
-    const Fitting fitting{given.curator,  domain,     records,   given.setting,
-                          given.progress, given.show, given.warn};
+    const Fitting fitting{given.curator, domain,     records, given.setting, given.progress,
+                          given.show,    given.warn, nullptr, given.frame};
     Survey survey(fitting, learnHistoryBins(given, fitting, std::move(funds.histograms), limits),
                   0);
     HistoryFit fit(fitting, survey, funds);

@@ -50,6 +50,15 @@ void FittedStep::forbidFalling(const Bins& bins) {
         std::fill_n(&factors[before * bins.size()], before, 0);
 }
 
+void FittedStep::forbid(int parent, std::size_t parentBins,
+                        const std::function<bool(std::size_t, std::size_t)>& isForbidden) {
+    const std::size_t size = m_counts.size();
+    ChainStep::Link& link = m_step.links.emplace_back(ChainStep::Link{parent});
+    for (std::size_t cell = 0; cell < parentBins * size; ++cell)
+        link.factors.push_back(isForbidden(cell / size, cell % size) ? 0 : 1);
+    m_targets.emplace_back();
+}
+
 void FittedStep::observe(const std::vector<double>& counts, double variance) {
     for (std::size_t bin = 0; bin < m_counts.size(); ++bin) {
         const NoisyValue both = m_counts[bin].combined({counts[bin], variance});
@@ -84,6 +93,8 @@ void FittedStep::adjust(const ChainStep::Expected& expected) {
     normalise(m_step.factors);
     for (std::size_t k = 0; k < m_targets.size(); ++k) {
         const auto& [pooling, target] = m_targets[k];
+        if (pooling.empty())
+            continue;
         ChainStep::Link& link = m_step.links[k];
         MatrixD held(target.rows(), target.cols());
         for (std::size_t cell = 0; cell < pooling.size(); ++cell)

@@ -18,6 +18,9 @@ public:
     void addLink(int parent, std::vector<std::uint32_t> pooling, MatrixD target);
     /// Keeps the variable from falling between one row and the next. It needs that link.
     void forbidFalling(const Bins& bins);
+    /// Rules out some of the variable's bins for each of the parent's.
+    void forbid(int parent, std::size_t parentBins,
+                const std::function<bool(std::size_t given, std::size_t own)>& isForbidden);
     /// Takes in another noisy count of each bin.
     void observe(const std::vector<double>& counts, double variance);
 
@@ -35,7 +38,7 @@ private:
 
     ChainStep m_step;
     std::vector<NoisyValue> m_counts;
-    std::vector<Target> m_targets; ///< For each link.
+    std::vector<Target> m_targets; ///< For each link; empty for one that is a rule.
 };
 
 } // namespace understudy::marginals

@@ -2,6 +2,7 @@
 
 #include "core/base/packing.h"
 #include "core/base/parallel.h"
+#include "core/methods/marginals/history_bins.h"
 #include "core/methods/marginals/history_changes.h"
 
 #include <QCborArray>
@@ -57,13 +58,18 @@ std::vector<double> HistoryModel::decode(const ChainStep& step, std::size_t colu
     return cells;
 }
 
-Records HistoryModel::sample(std::size_t count, const Selection& /*selection*/,
-                             Random& random) const {
-    Population population = Population::draw(m_parts.bins, m_parts.limit, count, random);
+Records HistoryModel::sample(std::size_t count, const Selection& selection, Random& random) const {
+    const Frame* frame = selection.frame;
+    expect(frame != nullptr ? frame->rows.size == count
+                            : std::ranges::none_of(domain().columns, &Column::inherited),
+           "a parent for each row of a linked table");
+    Population population = frame != nullptr
+                                ? populationUnder(*frame, domain(), m_parts.bins, m_parts.limit)
+                                : Population::draw(m_parts.bins, m_parts.limit, count, random);
     for (const ChainStep& step : m_parts.steps)
         step.draw(population, random.next(), false);
     const std::vector<std::size_t> columns = modelledColumns(domain());
-    Records records{.size = count};
+    Records records = frame != nullptr ? frame->rows : Records{.size = count};
     records.columns.resize(domain().columns.size());
     const std::uint64_t seed = random.next();
     parallelFor(m_parts.steps.size(), [&](std::size_t index, int) {
@@ -73,7 +79,7 @@ Records HistoryModel::sample(std::size_t count, const Selection& /*selection*/,
         cells = decode(step, columns[step.variable], population, own);
         cells.resize(count);
     });
-    for (std::size_t person = 0; person < population.people(); ++person)
+    for (std::size_t person = 0; person < population.people() && frame == nullptr; ++person)
         records.people.resize(std::min(count, population.starts[person + 1]), person);
     return records;
 }
@@ -127,13 +133,16 @@ std::unique_ptr<HistoryModel> HistoryModel::load(const Domain& domain, const QCb
     for (const QCborValue stored : state.value("steps").toArray()) {
         ChainStep step = loadedStep(stored, parts.bins);
         requireSound(std::ranges::count(parts.steps, step.variable, &ChainStep::variable) == 0);
+        requireSound(!domain.columns[columns[step.variable]].inherited);
         step.perPerson = domain.columns[columns[step.variable]].perPerson;
         std::vector<double>& changes = parts.changes[step.variable] =
             unpack<double>(stored["changes"]);
         requireSound(changes.empty() || changes.size() == changeKinds);
         parts.steps.push_back(std::move(step));
     }
-    requireSound(parts.steps.size() == columns.size());
+    requireSound(std::ssize(parts.steps) == std::ranges::count_if(columns, [&](std::size_t index) {
+                     return !domain.columns[index].inherited;
+                 }));
     return std::make_unique<HistoryModel>(domain, std::move(parts));
 }
 

@@ -13,7 +13,8 @@ public:
         int limit = 1;    ///< The most rows that a person counted for.
         int mostRows = 1; ///< That a person is drawn with.
         std::vector<Bins> bins;
-        std::vector<ChainStep> steps;             ///< One for each column, each after its parents.
+        std::vector<ChainStep>
+            steps; ///< One for each column that is not inherited, each after its parents.
         std::vector<std::vector<double>> changes; ///< For each column; see measureChanges().
         bool isOrderDistinct = false;
         std::vector<Reading> readings;
@@ -23,7 +24,8 @@ public:
         : Model(std::move(domain)), m_parts(std::move(parts)) {}
     static std::unique_ptr<HistoryModel> load(const Domain& domain, const QCborMap& state);
 
-    /// It meets no condition by itself. The last person's rows may be cut short.
+    /// It meets no condition by itself. The last person's rows may be cut short. With a frame, it
+    /// completes all the rows of that.
     Records sample(std::size_t count, const Selection& selection, Random& random) const override;
     std::vector<View> views() const override;
     ModelWording wording() const override;

@@ -89,6 +89,7 @@ void scaleDiagonals(const MatrixD& noisy, double noise, bool isOrdered, MatrixD&
 
 std::vector<double> sumsOfRows(const MatrixD& table) {
     std::vector<double> sums;
+    sums.reserve(table.rows());
     for (std::size_t i = 0; i < table.rows(); ++i)
         sums.push_back(std::reduce(table.row(i).begin(), table.row(i).end()));
     return sums;

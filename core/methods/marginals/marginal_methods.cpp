@@ -168,9 +168,16 @@ private:
         HistoryFunds funds{fitting.curator.claim(histogramStep), fitting.curator.claim(choiceStep),
                            fitting.curator.claim(measureStep)};
         const Options& options = fitting.setting.options;
-        const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
+        const auto inherited = static_cast<double>(
+            std::ranges::count_if(fitting.domain.columns, [](const Column& column) {
+                return column.inherited && column.isModelled();
+            }));
+        const double columns =
+            static_cast<double>(modelledColumns(fitting.domain).size()) - inherited;
         const double noise = funds.measuring.countNoise();
-        const double links = rounds(options, columns + 1, fitting.domain.records / noise);
+        // A parent's columns need no links among themselves, so they count for less.
+        const double links =
+            rounds(options, columns + 1 + std::sqrt(inherited), fitting.domain.records / noise);
         const double each = noise * std::sqrt(links + columns);
         // A row follows the one before it closely, so that table is sparse and bears more bins.
         const double ranges = std::clamp(0.6 * std::sqrt(fitting.domain.records / each), 4.0, 16.0);

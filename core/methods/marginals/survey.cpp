@@ -54,7 +54,8 @@ std::vector<std::size_t> fullest(const std::vector<double>& counts) {
 Survey::Survey(const Fitting& fitting, std::vector<Bins> bins, double mostCells)
     : m_fitting(fitting),
       m_bins(std::move(bins)),
-      m_workload(fitting.domain, fitting.setting.options.columns("important")),
+      m_workload(fitting.domain, fitting.setting.options.columns("important") +
+                                     fitting.setting.declarations.important),
       m_estimator(variablesOf(m_bins), fitting.domain.records) {
     const std::vector<std::size_t> columns = modelledColumns(fitting.domain);
     for (int variable = 0; variable < std::ssize(m_bins); ++variable) {
@@ -83,9 +84,16 @@ void Survey::chooseRadii(Allowance allowance) {
     std::vector<double> ends;
     for (const double share : {0.18, 0.25, 0.35, 0.45, 0.55, 0.65, 0.8, 1.0})
         ends.push_back(share * rows);
-    std::vector<Allowance> each = allowance.split(m_attributes.size());
-    for (std::size_t index = 0; index < m_attributes.size(); ++index) {
-        const NoisyCounts people = m_fitting.curator.countPeopleByLength(std::move(each[index]),
+    // A pair with an inherited column is clipped by the other's radius.
+    const std::vector<std::size_t> columns = modelledColumns(m_fitting.domain);
+    const auto isOwn = [&](const Level& level) {
+        return !m_fitting.domain.columns[columns[level.variable]].inherited;
+    };
+    std::vector<Allowance> each = allowance.split(std::ranges::count_if(m_levels, isOwn));
+    for (std::size_t index = 0, paid = 0; index < m_attributes.size(); ++index) {
+        if (!isOwn(m_levels[index]))
+            continue;
+        const NoisyCounts people = m_fitting.curator.countPeopleByLength(std::move(each[paid++]),
                                                                          m_attributes[index], ends);
         const double all = std::accumulate(people.values.begin(), people.values.end(), 0.0);
         // Longer counts hold more of the rows, which is what clipping would cost.

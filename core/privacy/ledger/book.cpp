@@ -148,6 +148,8 @@ QStringList Book::namesOf(const DataIdentity& data) const {
             m_sketches.overlap(other, *data.records, false) == Overlap::Certain)
             names << other;
     }
+    for (const DataIdentity& table : data.tables)
+        names << namesOf(table);
     return names;
 }
 
@@ -249,6 +251,10 @@ void Book::addNews(const DataIdentity& data) {
 }
 
 qint64 Book::add(const DataIdentity& data, const LedgerEntry& entry, const DataIdentity* joined) {
+    for (const DataIdentity& table : data.tables) {
+        if (!m_parents.contains(nameOf(table.fingerprint)) || hasNewsOf(table))
+            write(table, namesOf(table), seenKind);
+    }
     QStringList names = namesOf(data);
     if (joined != nullptr) {
         const QStringList others = namesOf(*joined);

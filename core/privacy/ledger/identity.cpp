@@ -2,8 +2,11 @@
 
 #include "core/privacy/ledger/record_hashes.h"
 
+#include <QCryptographicHash>
 #include <QDateTime>
 #include <QFileInfo>
+
+#include <algorithm>
 
 namespace understudy {
 
@@ -16,6 +19,16 @@ DataIdentity identityOf(std::shared_ptr<const Dataset> data, const QString& path
             QStringLiteral("%1 %2").arg(file.size()).arg(file.lastModified().toMSecsSinceEpoch());
     }
     return identity;
+}
+
+DataIdentity identityOf(std::vector<DataIdentity> tables) {
+    QByteArrayList parts;
+    for (const DataIdentity& table : tables)
+        parts << table.fingerprint;
+    std::ranges::sort(parts);
+    return {.fingerprint =
+                QCryptographicHash::hash(parts.join(), QCryptographicHash::Sha256).toHex(),
+            .tables = std::move(tables)};
 }
 
 QByteArray fingerprintOf(const Dataset& data) {

@@ -3,6 +3,7 @@
 #include <QString>
 
 #include <memory>
+#include <vector>
 
 namespace understudy {
 
@@ -16,10 +17,15 @@ struct DataIdentity {
     QString stamp;          ///< The file's size and time, which stay when it is read another way.
     /// For finding data that shares records with this. Without it, the path has to do.
     std::shared_ptr<const RecordHashes> records;
+    /// For linked tables, each private one. They share the account, and each finds it alone.
+    std::vector<DataIdentity> tables;
 };
 
 /// `path` is that of the file or folder that the data was read from, if any.
 DataIdentity identityOf(std::shared_ptr<const Dataset> data, const QString& path = {});
+
+/// Of linked tables together.
+DataIdentity identityOf(std::vector<DataIdentity> tables);
 
 /// The same for any order of rows and columns, any column names and any dialect.
 QByteArray fingerprintOf(const Dataset& data);

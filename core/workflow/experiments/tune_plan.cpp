@@ -1,6 +1,7 @@
 // How a search divides its budget. tune.cpp runs it.
 
 #include "core/workflow/experiments/tune.h"
+#include "core/workflow/linked/linked_plan.h"
 
 #include <algorithm>
 #include <cmath>
@@ -126,6 +127,7 @@ TunePlan planTuning(const Source& source, TuneRequest request, const Ledger& led
         Request candidate = request.base;
         for (const auto& [option, value] : setting)
             candidate.options[option] = value;
+        requireOneTable(candidate);
         candidates.push_back(prepare(source, candidate));
     }
     const Budget& total = request.base.budget;

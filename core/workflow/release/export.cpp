@@ -4,7 +4,8 @@
 #include "core/data/id_pattern.h"
 #include "core/data/rules/derived_columns.h"
 #include "core/io/files.h"
-#include "core/io/write.h"
+#include "core/io/table_sets.h"
+#include "core/workflow/linked/linked_model.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/kept_models.h"
@@ -125,6 +126,16 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
             "Rows were chosen by a column that changes within a person, so the "
             "people's histories are not whole.");
     const auto total = static_cast<double>(exported.rows);
+    if (const auto* linked = dynamic_cast<const LinkedModel*>(run.model.get())) {
+        const std::vector<DrawnTable> tables =
+            linked->drawTables(exported.rows, std::move(selections), random, progress.part(0, 0.6));
+        for (const DrawnTable& table : tables)
+            exported.tables.emplace_back(table.name, table.records.size);
+        report.write();
+        exported.warnings << writeTables(request.dataFile, streamsOf(tables, linked->links()),
+                                         progress.part(0.6, 1));
+        return noteExport(request.dataFile);
+    }
     double drawn = 0;
     RecordDrawer drawer(*run.model, std::move(selections));
     const auto draw = [&](std::size_t count) {
@@ -159,7 +170,7 @@ QString defaultReportFile(const QString& dataFile) {
     return QDir::cleanPath(dataFile) + ".privacy.html";
 }
 
-void checkExport(const ExportRequest& request, DataKind kind) {
+void checkExport(const ExportRequest& request, DataKind kind, const Links& links) {
     if (request.rows && (*request.rows < 1 || *request.rows > mostRows))
         throw badInput(phrase("The number of rows cannot be %1.", *request.rows),
                        phrase("Give a whole number from 1 to %1.", mostRows));
@@ -169,7 +180,9 @@ void checkExport(const ExportRequest& request, DataKind kind) {
         (format != "pdf" || request.renderPdf == nullptr))
         throw badInput(phrase("The report %1 has no format that is written here.", report),
                        phrase("End its name in .html or .json. The window also saves PDF."));
-    if (!request.dataFile.isEmpty())
+    if (!request.dataFile.isEmpty() && !links.empty())
+        checkTablesOutput(request.dataFile, links.names(), request.inputs);
+    else if (!request.dataFile.isEmpty())
         checkOutput(request.dataFile, kind, request.inputs);
 
     QStringList taken = request.inputs;
@@ -196,7 +209,7 @@ Exported exportRun(const Run& given, const ExportRequest& request, const Progres
         restateTotal(run.statement, Ledger());
     Exported exported{.statement = run.statement};
     try {
-        checkExport(request, run.model->domain().kind);
+        checkExport(request, run.model->domain().kind, run.statement.request.links);
         if (!request.modelFile.isEmpty()) {
             saveRun(run, request.modelFile);
             run.keptFile = request.modelFile;

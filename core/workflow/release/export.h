@@ -26,6 +26,8 @@ struct Exported {
     std::size_t rows = 0;
     QStringList files;
     QStringList warnings;
+    /// For linked tables, the rows of each; `rows` are then the people.
+    std::vector<std::pair<QString, std::size_t>> tables;
     Statement statement; ///< The run's, with the total that its report gives.
 };
 
@@ -36,7 +38,7 @@ QString describeKeptModel(const Run& run);
 QString defaultReportFile(const QString& dataFile);
 
 /// Throws BadInput when a file cannot be written. Call it before anything is spent.
-void checkExport(const ExportRequest& request, DataKind kind);
+void checkExport(const ExportRequest& request, DataKind kind, const Links& links = {});
 
 /// Writes each file whole or not at all: the model, the report and then the data, so that no data
 /// is ever there without its report. An error says where the model of a private run is kept.

@@ -8,6 +8,7 @@
 #include "core/discovery/row_limit.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
+#include "core/workflow/linked/linked_model.h"
 #include "core/workflow/run/run_json.h"
 #include "core/workflow/sources/inspect.h"
 #include "core/workflow/sources/side_inputs.h"
@@ -29,6 +30,12 @@ QString neighbours(const Statement& statement) {
                    ? phrase("The data holder stated that rows are the unit.") + ' ' + rule
                    : rule;
     }
+    if (const Links& links = statement.request.links; !links.empty())
+        return phrase(
+            "Two data sets are neighbours when one has a row of the table \"%1\", and all "
+            "the rows that hang from it, and the other lacks them. People are told apart "
+            "by the column \"%2\", and no row without one was used.",
+            links.person, unit.personColumn);
     const QString rule =
         phrase("Two data sets are neighbours when one has all the records of a person whom the "
                "other lacks. People are told apart by the column \"%1\".",
@@ -79,6 +86,41 @@ QStringList describeExpressions(const Schema& schema, const Domain& domain) {
     return facts;
 }
 
+QStringList describeColumns(const Schema& schema) {
+    QStringList facts;
+    for (const ColumnSpec& spec : schema.columns) {
+        const QStringList declared = factsOf(spec).declared;
+        if (spec.takenFromData)
+            facts << phrase(
+                "Column \"%1\": %2. Its bounds or categories were copied from the real records.",
+                spec.name, declared.join(", "));
+        else if (!declared.isEmpty())
+            facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
+    }
+    return facts;
+}
+
+QStringList describeLinks(const LinkedModel& model) {
+    const Links& links = model.links();
+    QStringList facts{phrase("The names of the tables, and their keys.")};
+    for (const LinkedModel::Table& one : model.tables()) {
+        const LinkedTable& table = links.table(one.name);
+        if (!table.parent.isEmpty())
+            facts << phrase("The table \"%1\" hangs from \"%2\" by \"%3\".", table.name,
+                            table.parent, table.foreignKey);
+        for (const QString& fact :
+             describeColumns(table.schema) + describeExpressions(table.schema, one.model->domain()))
+            facts << phrase("Table \"%1\": %2", table.name, fact);
+    }
+    for (const LinkedTable& table : links.tables) {
+        if (table.isPublic)
+            facts << phrase("The whole table \"%1\", which the data holder declared public. It was "
+                            "copied without noise.",
+                            table.name);
+    }
+    return facts;
+}
+
 QStringList publicFacts(const Run& run) {
     const Statement& statement = run.statement;
     const Domain& domain = run.model->domain();
@@ -96,15 +138,9 @@ QStringList publicFacts(const Run& run) {
         facts << phrase("The image encoder %1. If it was trained on any of these people's images, "
                         "the guarantee does not cover what it learned of them.",
                         encoder->second);
-    for (const ColumnSpec& spec : statement.request.schema.columns) {
-        const QStringList declared = factsOf(spec).declared;
-        if (spec.takenFromData)
-            facts << phrase(
-                "Column \"%1\": %2. Its bounds or categories were copied from the real records.",
-                spec.name, declared.join(", "));
-        else if (!declared.isEmpty())
-            facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
-    }
+    facts << describeColumns(statement.request.schema);
+    if (const auto* linked = dynamic_cast<const LinkedModel*>(run.model.get()))
+        facts << describeLinks(*linked);
     for (const SideInput& input : statement.sideInputs) {
         facts << (input.earlier
                       ? phrase("Whatever was public for the earlier result %1 (option %2), whose "
@@ -280,6 +316,12 @@ QString provisoOf(const Statement& statement) {
         if (spec.takenFromData)
             copied << '"' + spec.name + '"';
     }
+    for (const LinkedTable& table : statement.request.links.tables) {
+        for (const ColumnSpec& spec : table.schema.columns) {
+            if (spec.takenFromData)
+                copied << '"' + table.name + '.' + spec.name + '"';
+        }
+    }
     if (copied.isEmpty() || statement.practice)
         return {};
     return phrase(
@@ -324,6 +366,8 @@ QJsonObject reportJson(const Run& whole) {
             {"options", optionsToJson(statement.request.options)},
             {"label", statement.request.label},
             {"schema", schemaToJson(statement.request.schema)},
+            {"links",
+             statement.request.links.empty() ? QJsonValue() : linksToJson(statement.request.links)},
             {"accounting", accountingName(statement.accounting)},
             {"steps", stepsToJson(statement.steps)},
             {"side_inputs", sideInputsToJson(statement.sideInputs)},

@@ -2,6 +2,8 @@
 
 #include "core/privacy/ledger/sketch.h"
 #include "core/privacy/noise.h"
+#include "core/workflow/linked/linked_checks.h"
+#include "core/workflow/linked/linked_source.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/run/kept_models.h"
 #include "core/workflow/run/run_forecast.h"
@@ -84,6 +86,8 @@ Receipt clearForPractice(const Application& application) {
 } // namespace
 
 Application Application::forRun(Source source, Prepared run) {
+    if (!run.tables.empty())
+        source = withLinks(std::move(source), run.request.links);
     Bill bill = Bill::forRun(source.identity, run.request.method, run.plan);
     if (run.segment != nullptr)
         bill.resumable = run.segment->token();
@@ -93,15 +97,20 @@ Application Application::forRun(Source source, Prepared run) {
 HolderOnly<QStringList> checkRecords(const Application& application, const Progress& progress) {
     const Source& source = application.source;
     const Prepared& first = application.runs.front();
+    Request ofPeople = first.request;
+    if (const Links& links = first.request.links; !links.empty())
+        ofPeople.schema = links.table(links.person).schema;
     if (!source.practice)
-        requirePeopleProtected(*source.data, first.request, progress);
+        requirePeopleProtected(*source.data, ofPeople, progress);
     // People can stand out among the records that the filter keeps, and not among all.
-    if (!source.practice && !first.request.schema.keep.isEmpty())
-        requirePeopleProtected(*preparedData(source.data, filterOf(first.request.schema)),
-                               first.request, progress);
+    if (!source.practice && !ofPeople.schema.keep.isEmpty())
+        requirePeopleProtected(*preparedData(source.data, filterOf(ofPeople.schema)), ofPeople,
+                               progress);
     QStringList notes;
     try {
-        notes = preflight(source, first.request, progress).showToHolder();
+        notes = (first.tables.empty() ? preflight(source, first.request, progress)
+                                      : preflightLinked(source, first, progress))
+                    .showToHolder();
     } catch (const Error& error) {
         if (!application.isSiteOfStudy || error.kind() != Error::Kind::BadInput)
             throw;
@@ -136,6 +145,9 @@ Admission admit(std::vector<Application> applications, const Ledger& ledger,
             for (std::size_t other = 0; other < i; ++other)
                 requireSeparateSites(application, applications[other].source, ledger);
         }
+        if (const Links& links = application.runs.front().request.links;
+            !links.empty() && !application.source.practice)
+            requirePublicTables(application.source, links, ledger);
         SideReader reader(application.source, ledger, application.test);
         for (Prepared& run : application.runs)
             readSideInputs(run, reader, checking);

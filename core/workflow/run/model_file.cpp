@@ -6,6 +6,7 @@
 #include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/methods/written_model.h"
+#include "core/workflow/linked/linked_model.h"
 #include "core/workflow/run/run_json.h"
 
 #include <QCborMap>
@@ -30,7 +31,9 @@ Run runFromBytes(const QByteArray& bytes) {
     Statement statement = statementFromJson(part("statement").toJsonObject());
     const Domain domain = domainFromJson(part("domain").toJsonObject());
     std::shared_ptr<const Model> model =
-        loadModel(findMethod(statement.request.method), domain, part("state"));
+        statement.request.links.empty()
+            ? loadModel(findMethod(statement.request.method), domain, part("state"))
+            : LinkedModel::load(statement.request.links, part("state"));
     return {std::move(model), std::move(statement)};
 }
 

@@ -3,6 +3,9 @@
 #include "core/data/person_ids.h"
 #include "core/discovery/stages.h"
 #include "core/methods/registry.h"
+#include "core/workflow/linked/linked_checks.h"
+#include "core/workflow/linked/linked_plan.h"
+#include "core/workflow/linked/linked_source.h"
 #include "core/workflow/sites/site_split.h"
 #include "core/workflow/sources/embedding.h"
 #include "core/workflow/sources/people.h"
@@ -93,7 +96,11 @@ Request withDefaults(const Source& source, Request request, const Ledger& ledger
     if (!source.practice && !request.deltaIsChosen &&
         request.budget.delta() == Budget::defaultDelta) {
         const double epsilon = request.budget.epsilon();
-        request.budget = Budget(epsilon, ledger.account(source.identity).deltaFor(epsilon));
+        request.budget = Budget(
+            epsilon, ledger
+                         .account(request.links.empty() ? source.identity
+                                                        : withLinks(source, request.links).identity)
+                         .deltaFor(epsilon));
     }
     return request;
 }
@@ -107,6 +114,8 @@ Prepared prepare(const Source& source, const Request& request) {
                 phrase("Leave the seed out, or mark the data as practice if it is public."));
     }
     checkTestShare(request.testShare);
+    if (!request.links.empty())
+        return prepareLinked(source, request);
     Prepared prepared = prepare(source.data->outline(), request);
     for (const QString& option : prepared.method->plan(prepared.setting).sideOptions) {
         if (const QString& location = prepared.setting.options.path(option); !location.isEmpty())
@@ -115,7 +124,7 @@ Prepared prepare(const Source& source, const Request& request) {
     return prepared;
 }
 
-Prepared prepare(const Outline& outline, const Request& request) {
+Prepared prepare(const Outline& outline, const Request& request, const Declarations& linked) {
     if (request.unit.isPerson())
         (void)outline.column(request.unit.personColumn);
     if (request.unit.isPerson() && request.rowsAreUnit)
@@ -139,8 +148,11 @@ Prepared prepare(const Outline& outline, const Request& request) {
     setting.budget = siteBudget(complete, method, setting);
     const MethodPlan own = method.plan(setting);
     setting.declarations.weighsRows = own.weighsRows;
+    setting.declarations.inherited = linked.inherited;
+    setting.declarations.important = linked.important;
     setting.declarations.keepsHistories =
-        own.keepsHistories && request.unit.isPerson() && request.unit.maxRows != 1;
+        linked.inherited ||
+        (own.keepsHistories && request.unit.isPerson() && request.unit.maxRows != 1);
     if (own.predicts) {
         setting.declarations.keepsColumnsWhole = true;
         setting.declarations.schema = withoutDerivations(request.schema, outline);
@@ -175,6 +187,8 @@ QString lostHistories(const Prepared& prepared) {
 }
 
 HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
+    if (!prepared.tables.empty())
+        return HolderOnly(forecastLinked(source, prepared, {}).showToHolder().expected);
     const std::shared_ptr<const Dataset> data = preparedData(source.data, prepared.request.schema);
     const Plan plan =
         withLikelyRowLimit(*data, prepared.plan, prepared.setting.declarations.weighsRows);

@@ -19,6 +19,8 @@ struct Prepared {
     DataKind output = DataKind::Table; ///< The kind of record that the model will draw.
     std::vector<SideInput> sideInputs; ///< Not read until readSideInputs().
     RunSegment* segment = nullptr;     ///< Set for a run that outlasts a stop; see checkpoint.h.
+    /// For linked tables, the run on each private one; see linked/linked_plan.h.
+    std::vector<Prepared> tables;
 };
 
 /// `request` with the person column of a format that has one, unless the holder has named a unit.
@@ -28,8 +30,9 @@ Request withDefaults(const Source& source, Request request, const Ledger& ledger
 
 /// Throws BadInput for anything wrong with the request.
 Prepared prepare(const Source& source, const Request& request);
-/// The part of that which needs no data, and so finds no side inputs.
-Prepared prepare(const Outline& outline, const Request& request);
+/// The part of that which needs no data, and so finds no side inputs. `linked` gives the inherited
+/// and the important columns of one of linked tables.
+Prepared prepare(const Outline& outline, const Request& request, const Declarations& linked = {});
 
 /// Fills in Setting::side and lets the method check it. It comes before the charge, and throws
 /// BadInput for records that are private or unfit.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/options.h"
-#include "core/data/schema.h"
+#include "core/data/links.h"
 #include "core/discovery/discovery.h"
 #include "core/privacy/plan.h"
 
@@ -48,6 +48,8 @@ struct Request {
     bool force = false;
 
     QString order; ///< The column that orders a person's rows; empty for the file's order.
+    /// For linked tables. They state the unit and each table's schema and order.
+    Links links;
 
     Declarations declarations() const {
         return {.schema = schema, .label = label, .person = unit.personColumn, .order = order};

@@ -1,5 +1,7 @@
 #include "core/workflow/run/run_forecast.h"
 
+#include "core/workflow/linked/linked_checks.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,6 +9,8 @@ namespace understudy {
 
 HolderOnly<RunForecast> forecastRun(const Source& source, const Prepared& prepared,
                                     const Progress& progress) {
+    if (!prepared.tables.empty())
+        return forecastLinked(source, prepared, progress);
     RunForecast result{forecast(source, prepared).showToHolder()};
     Forecast& expected = result.expected;
     // Other sites' files may hold what this one lacks.

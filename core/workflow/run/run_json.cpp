@@ -126,6 +126,8 @@ QJsonObject requestToJson(const Request& request) {
         json["rows_are_unit"] = true;
     if (!request.order.isEmpty())
         json["order"] = request.order;
+    if (!request.links.empty())
+        json["links"] = linksToJson(request.links);
     // As text, because a JSON number cannot hold 64 bits.
     if (request.seed)
         json["seed"] = QString::number(*request.seed);
@@ -149,6 +151,8 @@ Request requestFromJson(const QJsonObject& json) {
                          enumFromName<Sites::Split>(splitKindNames(), sites["split"].toString()),
                          sites["column"].toString(), textsFromJson(sites["files"]),
                          sites["different_people"].toBool()};
+    if (json.contains("links"))
+        request.links = linksFromJson(json["links"].toObject());
     if (json.contains("seed"))
         request.seed = json["seed"].toString().toULongLong();
     return request;

@@ -5,6 +5,7 @@
 #include "core/base/version.h"
 #include "core/data/layout/table_layout.h"
 #include "core/methods/written_model.h"
+#include "core/workflow/linked/linked_fit.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/sites/sites.h"
 #include "core/workflow/sources/test_share.h"
@@ -70,6 +71,8 @@ Run runCleared(const Source& source, const Prepared& prepared, Clearance clearan
         readSideInputs(complete, reader, progress.part(0, 0));
         return runCleared(source, complete, std::move(clearance), progress, show);
     }
+    if (!prepared.tables.empty())
+        return runLinked(source, prepared, std::move(clearance), progress, show);
     if (prepared.setting.sites > 1)
         return runSplit(source, prepared, std::move(clearance), progress, show);
     Curator curator(keptData(source, prepared.request), std::move(clearance), progress);

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/io/read.h"
 #include "core/numeric/random.h"
+#include "core/workflow/sources/practice_linked.h"
 
 #include <QDate>
 #include <QFileInfo>
@@ -284,6 +285,8 @@ std::vector<PracticeSet> practiceSets() {
          "date"},
         {"digits", phrase("Drawn digits"),
          phrase("20,000 small images of the digits 0 to 9, in several fonts."), digitsSchema()}};
+    const auto visits = std::ranges::find(sets, "visits", &PracticeSet::name);
+    sets.insert(visits + 1, linkedPracticeSet(*visits));
     if (QFileInfo::exists(fashionFile("train"))) {
         sets.push_back(
             {"fashion", phrase("Fashion-MNIST"),
@@ -302,6 +305,8 @@ Dataset makePracticeData(const QString& name, std::size_t records, unsigned vari
         return drawTable(clinicSchema(), sizeOr(10000), random, drawPatient);
     if (name == "visits")
         return drawTable(visitsSchema(), sizeOr(30000), random, VisitDrawer());
+    if (name == linkedPracticeName)
+        return makePracticeTables(records, variant).front();
     if (name == "digits")
         return drawDigits(sizeOr(20000), random);
     if (name == "fashion" && QFileInfo::exists(fashionFile("train")))

@@ -1,6 +1,8 @@
 #include "core/workflow/sources/source.h"
 
-#include "core/workflow/sources/practice.h"
+#include "core/base/error.h"
+#include "core/io/table_sets.h"
+#include "core/workflow/sources/practice_linked.h"
 
 #include <QFileInfo>
 
@@ -12,7 +14,8 @@ const QString practicePrefix = "practice:";
 } // namespace
 
 QStringList Source::files() const {
-    return identity.path.isEmpty() ? QStringList() : inputFiles(location, readOptions);
+    const bool isFile = !(tables.empty() ? identity : tables.front().identity).path.isEmpty();
+    return isFile ? inputFiles(location, readOptions) : QStringList();
 }
 
 QString practiceLocation(const QString& name) {
@@ -27,9 +30,18 @@ Source openSource(const QString& location, const ReadOptions& options, const Pro
     if (isPracticeLocation(location)) {
         Source source = practiceSource(makePracticeData(location.mid(practicePrefix.size())), {});
         source.location = location;
-        source.name = practiceSetOf(source).value_or(PracticeSet()).title;
+        const PracticeSet set = practiceSetOf(source).value_or(PracticeSet());
+        source.name = set.title;
+        for (Dataset& table : set.links.empty() ? std::vector<Dataset>() : makePracticeTables())
+            source.tables.push_back(
+                practiceSource(std::move(table), set.links.tables[source.tables.size()].name));
         return source;
     }
+    if (QFileInfo(location).isDir() && holdsSeveralTables(location))
+        throw badInput(
+            phrase("%1 is a folder of tables.", location),
+            phrase("Give --links a file that says how they are linked; `understudy-cli "
+                   "schema FOLDER --out links.json` proposes one. Or name one table's file."));
     auto data = std::make_shared<const Dataset>(readDataset(location, options, progress));
     const QFileInfo file(location);
     const QString path = file.canonicalFilePath();

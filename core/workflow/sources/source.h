@@ -18,6 +18,9 @@ struct Source {
     DataIdentity identity;
     /// The data is public: runs cost nothing, may be seeded, and are marked as not private.
     bool practice = false;
+    /// For linked tables, each of them under its own name. `data` is then the people's table, and
+    /// `identity` is of all private ones; see linked/linked_source.h.
+    std::vector<Source> tables;
 
     /// The files that no output may replace.
     QStringList files() const;
