@@ -80,12 +80,11 @@ Request requestFor(const Run& run, const Arguments& arguments, const Request& gi
 Output evaluateTables(const Arguments& arguments, const Source& real, const Request& request,
                       const std::optional<Run>& run, const EvaluationOptions& options) {
     const Progress progress = consoleProgress();
-    const QStringList names = request.links.names();
     const Source synthetic = run ? drawnSource(*run, options.seed, progress.part(0, 0.1))
-                                 : openTables(arguments.operand(1), names);
+                                 : openTablesOf(arguments.operand(1), request.links);
     std::optional<Source> test;
     if (arguments.has("test"))
-        test = openTables(arguments.text("test"), names, real.readOptions);
+        test = openTablesOf(arguments.text("test"), request.links, real.readOptions);
     const auto scores =
         evaluateLinked(real, request, synthetic, test, Ledger(), options, progress.part(0.1, 1));
     std::vector<std::pair<QString, Output>> tables;

@@ -122,6 +122,14 @@ std::vector<const LinkedTable*> Links::privateTables() const {
     return order;
 }
 
+bool Links::isReferredTo(const QString& name) const {
+    return std::ranges::any_of(tables, [&](const LinkedTable& one) {
+        return !one.isPublic && std::ranges::any_of(one.references, [&](const auto& reference) {
+            return reference.second == name;
+        });
+    });
+}
+
 QString Links::joinedColumn(const LinkedTable& child) const {
     return child.parentColumn.isEmpty() ? table(child.parent).key : child.parentColumn;
 }

@@ -41,6 +41,8 @@ struct Links {
     std::vector<const LinkedTable*> childrenOf(const QString& name) const;
     /// The people's table and all that hangs from it, each after its parent.
     std::vector<const LinkedTable*> privateTables() const;
+    /// Whether a private table's `references` name it.
+    bool isReferredTo(const QString& name) const;
     /// The parent's column by which `child` is joined.
     QString joinedColumn(const LinkedTable& child) const;
 

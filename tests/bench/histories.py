@@ -46,11 +46,26 @@ def growth(given: Namespace, out: Path) -> None:
         print(f"{copies} copies: {run.seconds / seconds[0]:.1f} times, {run.megabytes:.0f} MB")
 
 
+def peer(given: Namespace, out: Path) -> None:
+    real = given.data / "nlswork.csv"
+    ours = harness.cli(given.build, "synth", real, *FLAGS, "--epsilon", 3, "--out", out)
+    driver = Path(__file__).with_name("mostly_peer.py")
+    theirs = harness.timed(given.peer, driver, real, "idcode", 3, out)
+    scores = harness.judge(given.judge, "score_linked.py", "idcode", "year", real, out)
+    print(f"MOSTLY AI at ε = 3: {scores}, wage {persistence(out):.2f}")
+    print(f"It takes {theirs.seconds / ours.seconds:.0f} times as long,", end=" ")
+    print(f"and {theirs.cpu_seconds / ours.cpu_seconds:.0f} times the processor time.")
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--peer", type=Path, help="a Python with mostlyai-engine: runs that alone")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        if given.peer:
+            peer(given, Path(folder, "out.csv"))
+            return
         quality(given, Path(folder, "out.csv"))
         growth(given, Path(folder, "out.csv"))
 

@@ -106,7 +106,7 @@ std::vector<Bins> learnHistoryBins(const Fitting& given, const Fitting& fitting,
                          given.progress.part(0, 0.1));
         bins.emplace_back(size, sizes, limits);
     }
-    for (const int place : {RowsBefore, RowsAfter})
+    for (const int place : {RowsBefore, RowsAfter, PartOfHistory})
         bins.push_back(evenPlaceBins(fitting.domain.columns[first + place], given.domain.records));
     return bins;
 }

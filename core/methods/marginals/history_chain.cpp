@@ -94,12 +94,17 @@ Domain withPlaceColumns(Domain domain, int mostRows) {
                               .perPerson = true});
     for (const QString& name : {phrase("(rows before)"), phrase("(rows after)")})
         domain.columns.push_back({.name = name, .values = placeNames(), .nullable = false});
+    domain.columns.push_back({.name = phrase("(eighth of the history)"),
+                              .values = QString("1 2 3 4 5 6 7 8").split(' '),
+                              .nullable = false});
     return domain;
 }
 
 double placeCell(int variable, std::size_t row, std::size_t rows) {
     if (variable == RowCount)
         return static_cast<double>(rows);
+    if (variable == PartOfHistory)
+        return std::floor(8 * (static_cast<double>(row) + 0.5) / static_cast<double>(rows));
     const std::size_t count = variable == RowsBefore ? row : rows - 1 - row;
     return static_cast<double>(std::ranges::upper_bound(placeClasses, count) -
                                placeClasses.begin() - 1);

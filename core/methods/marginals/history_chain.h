@@ -9,7 +9,7 @@
 namespace understudy::marginals {
 
 /// The variables that follow from a person's number of rows. They come after the modelled columns.
-enum PlaceVariable { RowCount, RowsBefore, RowsAfter, PlaceVariables };
+enum PlaceVariable { RowCount, RowsBefore, RowsAfter, PartOfHistory, PlaceVariables };
 
 /// `domain` with a column for each of those.
 Domain withPlaceColumns(Domain domain, int mostRows);

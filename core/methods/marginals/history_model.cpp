@@ -90,6 +90,8 @@ std::vector<View> HistoryModel::views() const {
 
 ModelWording HistoryModel::wording() const {
     ModelWording words = Model::wording();
+    words.links =
+        measuredLinks(withPlaceColumns(domain(), m_parts.mostRows), m_parts.readings, true);
     words.unsuitableUses << phrase(
         "Patterns across more than two of a person's rows. Each synthetic row follows from "
         "the person's constant columns and from the row before it alone.");

@@ -28,15 +28,6 @@ QStringList spellingsOf(const QString& table) {
     return all;
 }
 
-bool speaksOf(const QString& column, const QString& table) {
-    const QString name = wordsOf(column).join("");
-    return std::ranges::any_of(spellingsOf(table), [&](const QString& word) {
-        return name == word ||
-               (name.contains(word) && word.size() > 2 &&
-                (namedLikeIdentifier(column) || namedLikeCode(column) || name.endsWith("id")));
-    });
-}
-
 bool isNearlyUnique(const TextColumn& column, bool mayBeEmpty) {
     const TextColumn ids = personIds(column);
     const std::vector<std::size_t> counts = countTexts(ids);
@@ -87,12 +78,19 @@ bool joins(const TextColumn& column, const TextColumn& key) {
     return found >= std::max(fewestRows, leastJoined * filled);
 }
 
+/// Such as the id of a spouse or a matched case: few rows share one, and it names no other table.
+bool mayReferToItself(const Source& source, const Source& table, const TextColumn& column,
+                      const QString& key) {
+    return column.name != key && namedLikeIdentifier(column.name) && !namedLikeThing(column.name) &&
+           20 * column.distinct() > table.data->size &&
+           std::ranges::none_of(source.tables, [&](const Source& other) {
+               return &other != &table && speaksOf(column.name, other.name);
+           });
+}
+
 /// Numbers that count from 1 lie within any longer such run, so the names have to agree too.
 bool mayReferTo(const Source& table, const QString& column, const QString& ownKey,
                 const Source& target, const QString& key) {
-    if (&table == &target)
-        return column != key && namedLikeIdentifier(column) && !speaksOf(column, table.name) &&
-               wordsOf(column).contains(wordsOf(key).value(0));
     if (speaksOf(column, target.name))
         return true;
     if (wordsOf(column) != wordsOf(key))
@@ -105,6 +103,15 @@ bool mayReferTo(const Source& table, const QString& column, const QString& ownKe
 }
 
 } // namespace
+
+bool speaksOf(const QString& column, const QString& table) {
+    const QString name = wordsOf(column).join("");
+    return std::ranges::any_of(spellingsOf(table), [&](const QString& word) {
+        return name == word ||
+               (name.contains(word) && word.size() > 2 &&
+                (namedLikeIdentifier(column) || namedLikeCode(column) || name.endsWith("id")));
+    });
+}
 
 bool isNamedAfterPeople(const QString& table) {
     return wordsOf(table) == QStringList{"people"} ||
@@ -137,7 +144,9 @@ void findKeys(const Source& source, LinkProposal& proposal) {
                 const TextColumn* keys = key.isEmpty() ? nullptr : target.data->columnNamed(key);
                 if (keys != nullptr &&
                     (isStated ? stated->table.compare(target.name, Qt::CaseInsensitive) == 0
-                              : mayReferTo(table, column.name, keyOf(table), target, key) &&
+                              : (&table == &target
+                                     ? mayReferToItself(source, table, column, key)
+                                     : mayReferTo(table, column.name, keyOf(table), target, key)) &&
                                     joins(column, *keys)))
                     proposal.matches.push_back(
                         {table.name, column.name, target.name, key, isNearlyUnique(column, true)});

@@ -4,6 +4,9 @@
 
 namespace understudy {
 
+/// Whether a column is named like the id of a table's rows, as "patient_no" is for "patients".
+bool speaksOf(const QString& column, const QString& table);
+
 /// Whether it is named after a kind of person, as "patients" is.
 bool isNamedAfterPeople(const QString& table);
 

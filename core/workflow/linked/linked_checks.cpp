@@ -5,6 +5,7 @@
 #include "core/data/rules/schema_expressions.h"
 #include "core/privacy/ledger/sketch.h"
 #include "core/workflow/linked/join.h"
+#include "core/workflow/linked/key_search.h"
 #include "core/workflow/linked/linked_plan.h"
 #include "core/workflow/linked/linked_source.h"
 
@@ -43,11 +44,11 @@ Schema schemaAsJoined(Schema schema, const QStringList& inherited, const Schema&
     return schema;
 }
 
-/// Whether most of the ids in `column` are keys of the people's table.
-bool holdsPeople(const TextColumn& column, const TextColumn& people) {
+/// Whether most of the ids in `column` are among those of `known`.
+bool holdsKeys(const TextColumn& column, const TextColumn& known) {
     std::unordered_set<std::string> keys;
-    for (std::size_t code = 0; code < people.distinct(); ++code)
-        keys.insert(personKey(people.text(code)));
+    for (std::size_t code = 0; code < known.distinct(); ++code)
+        keys.insert(personKey(known.text(code)));
     std::size_t found = 0;
     for (std::size_t code = 0; code < column.distinct(); ++code)
         found += keys.count(personKey(column.text(code)));
@@ -59,6 +60,24 @@ Error notPublic(const QString& table, const QString& reason) {
         phrase("The links call the table \"%1\" public, but %2.", table, reason),
         phrase("A public table is copied whole, without noise. Hang it from its parent, "
                "or leave it out. Nothing was spent."));
+}
+
+/// A table that holds a private table's keys is about its people.
+void refuseKeysOf(const LinkedTable& other, const LinkedTable& table, const Source& source,
+                  const Links& links) {
+    const TextColumn* keys = tableOf(source, other.name).data->columnNamed(other.key);
+    QStringList names{other.key};
+    for (const LinkedTable* child : links.childrenOf(other.name))
+        names << child->foreignKey;
+    for (const TextColumn& column : tableOf(source, table.name).data->columns) {
+        // Two tables may each call their key "id", and each count from 1.
+        const bool isOwnKey = column.name == table.key && links.isReferredTo(table.name);
+        if (keys != nullptr && !isOwnKey &&
+            (names.contains(column.name) || speaksOf(column.name, other.name)) &&
+            holdsKeys(column, *keys))
+            throw notPublic(table.name, phrase("its column \"%1\" holds keys of \"%2\"",
+                                               column.name, other.name));
+    }
 }
 
 } // namespace
@@ -133,10 +152,6 @@ HolderOnly<QStringList> checkKeys(const Source& source, const Links& links) {
 }
 
 void requirePublicTables(const Source& source, const Links& links, const Ledger& ledger) {
-    const LinkedTable& top = links.table(links.person);
-    QStringList personNames{top.key};
-    for (const LinkedTable* child : links.childrenOf(top.name))
-        personNames << child->foreignKey;
     for (const LinkedTable& table : links.tables) {
         if (!table.isPublic)
             continue;
@@ -147,19 +162,8 @@ void requirePublicTables(const Source& source, const Links& links, const Ledger&
                 shareRecords(*own.identity.records, *theirs.records))
                 throw notPublic(table.name, phrase("it shares records with \"%1\"", other->name));
         }
-        const auto refersToIt = [&](const LinkedTable& other) {
-            return std::ranges::count(other.references, table.name,
-                                      [](const auto& one) { return one.second; }) > 0;
-        };
-        for (const TextColumn& column : own.data->columns) {
-            // Two tables may each call their key "id", and each count from 1.
-            const bool isOwnKey =
-                column.name == table.key && std::ranges::any_of(links.tables, refersToIt);
-            if (personNames.contains(column.name) && !isOwnKey &&
-                holdsPeople(column, *tableOf(source, top.name).data->columnNamed(top.key)))
-                throw notPublic(table.name,
-                                phrase("its column \"%1\" holds the people's ids", column.name));
-        }
+        for (const LinkedTable* other : links.privateTables())
+            refuseKeysOf(*other, table, source, links);
         // By its records alone, since a workbook's sheets share their file.
         const Account account = ledger.account(
             {.fingerprint = own.identity.fingerprint, .records = own.identity.records});

@@ -216,14 +216,9 @@ std::vector<NamedStream> streamsOf(const std::vector<DrawnTable>& tables, const 
             return table.records.select(rows);
         };
         const LinkedTable& own = links.table(table.name);
-        const bool isReferredTo = std::ranges::any_of(links.tables, [&](const LinkedTable& other) {
-            return !other.isPublic &&
-                   std::ranges::count(other.references, own.name,
-                                      [](const auto& one) { return one.second; }) > 0;
-        });
         streams.push_back({table.name,
                            {table.domain, table.records.size, next},
-                           !own.isPublic || isReferredTo ? own.key : QString(),
+                           !own.isPublic || links.isReferredTo(own.name) ? own.key : QString(),
                            foreignKeysOf(links, own, table.domain)});
     }
     return streams;

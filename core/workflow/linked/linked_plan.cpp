@@ -20,6 +20,10 @@ void refuseWhatLinksState(const Request& request, const Unit& unit) {
             phrase("Links state the unit, and each table's schema and order, themselves."),
             phrase("Leave out --person, --unit, --order and --schema, and say it in the "
                    "file of links."));
+    if (const auto start = request.options.find("public");
+        start != request.options.end() && !start->second.isEmpty())
+        throw badInput(phrase("Linked tables cannot start from a public table."),
+                       phrase("Leave out the option public."));
     if (request.sites != Sites() ||
         (!request.method.isEmpty() && request.method != aimMethod().info().name))
         throw badInput(phrase("Only the method aim, at one site, keeps the links between tables."),

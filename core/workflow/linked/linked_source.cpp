@@ -19,13 +19,38 @@ Source withPrivateTables(Source source, const QStringList& names) {
     return source;
 }
 
+/// A first line that could be a record is the header if it holds the columns that the links name,
+/// since the holder wrote those names. A public table has no line to protect.
+Source openTable(TablePlace place, const LinkedTable& table, const Progress& progress) {
+    try {
+        return openSource(place.file, place.options, progress);
+    } catch (const Error& error) {
+        if (error.kind() != Error::Kind::BadInput || place.options.headerLine)
+            throw;
+        place.options.headerLine = 1;
+        Source source = openSource(place.file, place.options, progress);
+        const QString& named = table.key.isEmpty() ? table.foreignKey : table.key;
+        if (named.isEmpty() ? !table.isPublic : source.data->columnNamed(named) == nullptr)
+            throw;
+        return source;
+    }
+}
+
 } // namespace
 
 Source openTables(const QString& location, const QStringList& names, const ReadOptions& options,
                   const Progress& progress) {
+    Links links;
+    for (const QString& name : names.isEmpty() ? tableNames(location) : names)
+        links.tables.push_back({name});
+    return openTablesOf(location, links, options, progress);
+}
+
+Source openTablesOf(const QString& location, const Links& links, const ReadOptions& options,
+                    const Progress& progress) {
     if (isPracticeLocation(location))
         return openSource(location);
-    const QStringList wanted = names.isEmpty() ? tableNames(location) : names;
+    const QStringList wanted = links.names();
     if (wanted.isEmpty())
         throw badInput(phrase("%1 holds no tables to link.", location),
                        phrase("Give a folder of tables, a workbook or a database."));
@@ -35,9 +60,8 @@ Source openTables(const QString& location, const QStringList& names, const ReadO
                   .readOptions = options};
     const auto count = static_cast<double>(wanted.size());
     for (qsizetype i = 0; i < wanted.size(); ++i) {
-        const TablePlace place = findTable(location, wanted[i], options);
-        source.tables.push_back(
-            openSource(place.file, place.options, progress.part(i / count, (i + 1) / count)));
+        source.tables.push_back(openTable(findTable(location, wanted[i], options), links.tables[i],
+                                          progress.part(i / count, (i + 1) / count)));
         source.tables.back().name = wanted[i];
     }
     return withPrivateTables(std::move(source), wanted);
@@ -55,7 +79,7 @@ Source withLinks(Source source, const Links& links) {
 
 Source openLinked(const QString& location, const Links& links, const ReadOptions& options,
                   const Progress& progress) {
-    return withLinks(openTables(location, links.names(), options, progress), links);
+    return withLinks(openTablesOf(location, links, options, progress), links);
 }
 
 const Source& tableOf(const Source& source, const QString& name) {

@@ -10,6 +10,10 @@ namespace understudy {
 Source openTables(const QString& location, const QStringList& names,
                   const ReadOptions& options = {}, const Progress& progress = {});
 
+/// The same for the tables that these links name, which need not be sound yet.
+Source openTablesOf(const QString& location, const Links& links, const ReadOptions& options = {},
+                    const Progress& progress = {});
+
 /// With the people's table as its data, and the identity of the private tables together. Throws
 /// BadInput for links that checkLinks() refuses, or that name a table which is not open.
 Source withLinks(Source source, const Links& links);

@@ -3,10 +3,9 @@
 
 #include "core/methods/registry.h"
 #include "core/methods/written_model.h"
-#include "core/workflow/experiments/replay.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/synthesize.h"
-#include "tests/support/exported.h"
+#include "tests/support/linked.h"
 #include "tests/support/support.h"
 #include "tests/support/tables.h"
 
@@ -78,14 +77,6 @@ double peopleWith(const Dataset& data, std::size_t rows) {
         ++counts[code];
     return static_cast<double>(std::ranges::count(counts, rows)) /
            static_cast<double>(counts.size());
-}
-
-double largestDistance(const Transcript& original, const Transcript& replay) {
-    double worst = 0;
-    for (std::size_t i = 0; i < original.releases.size(); ++i)
-        worst = std::max(worst, distance(original.releases[i], replay.releases.at(i)) /
-                                    original.releases[i].sensitivity);
-    return worst;
 }
 
 } // namespace

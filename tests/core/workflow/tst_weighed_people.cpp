@@ -4,6 +4,7 @@
 #include "core/workflow/release/report.h"
 #include "core/workflow/run/synthesize.h"
 #include "tests/support/exported.h"
+#include "tests/support/linked.h"
 #include "tests/support/support.h"
 #include "tests/support/tables.h"
 
@@ -35,15 +36,6 @@ int mostlyOne(int person) {
 }
 
 const Request perPerson{.budget = Budget(1), .unit = {"who", Unit::openLimit}};
-
-/// The largest distance between the exact answers for two neighbours, in sensitivities.
-double worstDistance(const Transcript& original, const Transcript& replay) {
-    double worst = 0;
-    for (std::size_t i = 0; i < original.releases.size(); ++i)
-        worst = std::max(worst, distance(original.releases[i], replay.releases.at(i)) /
-                                    original.releases[i].sensitivity);
-    return worst;
-}
 
 } // namespace
 
@@ -99,7 +91,7 @@ private slots:
         const Transcript replay =
             replayRun(practiceSource(visits(people + 1, rowsOf), "with"), prepared, 1, original);
         QCOMPARE(divergence(original, replay), QString());
-        VERIFY_NEAR(worstDistance(original, replay), 1, 1e-6);
+        VERIFY_NEAR(largestDistance(original, replay), 1, 1e-6);
     }
 
     void clippingHoldsWhateverRadiusIsAskedFor() {
