@@ -355,6 +355,54 @@ std::vector<std::uint16_t> Bins::coarsened(int groups) const {
     return {runs.begin(), runs.end()};
 }
 
+std::vector<std::uint16_t> Bins::partsOfPieces(int parts, double leastCount) const {
+    std::vector<std::uint16_t> result(m_bins.size());
+    for (std::vector<std::size_t> pieces : m_pieces) {
+        // Missing cells that joined a bin stay with its first part.
+        std::erase(pieces, missingPiece());
+        std::vector<double> held;
+        held.reserve(pieces.size());
+        for (const std::size_t piece : pieces)
+            held.push_back(m_histogram.counts[piece]);
+        std::vector<int> runs(held.size());
+        int next = 0;
+        if (m_grid.ordered())
+            cutEqually(held, std::clamp<double>(std::floor(sum(held) / leastCount), 1, parts), runs,
+                       next);
+        else
+            runs = keepCommon(held, threshold(held, parts - 1, leastCount));
+        for (std::size_t i = 0; i < pieces.size(); ++i)
+            result[pieces[i]] = static_cast<std::uint16_t>(runs[i]);
+    }
+    return result;
+}
+
+Bins Bins::cutInto(std::span<const std::uint16_t> parts) const {
+    requireSound(parts.size() == m_bins.size());
+    Bins cut = *this;
+    std::size_t first = 0;
+    for (const std::vector<std::size_t>& pieces : m_pieces) {
+        std::size_t end = first;
+        for (const std::size_t piece : pieces) {
+            end = std::max(end, first + parts[piece] + 1);
+            requireSound(end <= most);
+            cut.m_bins[piece] = static_cast<std::uint16_t>(first + parts[piece]);
+        }
+        first = end;
+    }
+    cut.listPieces();
+    requireSound(std::ranges::none_of(cut.m_pieces, &std::vector<std::size_t>::empty));
+    return cut;
+}
+
+std::vector<std::uint16_t> Bins::wholesOf(const Bins& parts) const {
+    std::vector<std::uint16_t> wholes;
+    wholes.reserve(parts.size());
+    for (const std::vector<std::size_t>& pieces : parts.m_pieces)
+        wholes.push_back(m_bins[pieces.front()]);
+    return wholes;
+}
+
 QString Bins::name(std::size_t first, std::size_t last, const Dialect& dialect) const {
     if (first == last && isMissing(first))
         return phrase("(missing)");
@@ -407,7 +455,9 @@ std::vector<Bins> learnBins(Curator& curator, Allowance allowance, const Domain&
             measureHistogram(
                 curator, std::move(own), column, records.columns[columns[i]], domain.records,
                 known == records.counted.end() ? std::span<const NoisyValue>() : known->second),
-            limits);
+            // The label's links are measured more sharply, so its rarer classes bear a bin.
+            BinLimits{limits.ranges, limits.categories,
+                      limits.leastCount / (columns[i] == domain.label ? 4 : 1)});
     }
     return result;
 }

@@ -55,6 +55,13 @@ public:
     std::vector<bool> continues() const;
     /// For each bin, its group when neighbouring or rare bins are joined into about `groups`.
     std::vector<std::uint16_t> coarsened(int groups) const;
+    /// For each piece of the histogram, its part when each bin is cut into at most `parts`, of
+    /// about `leastCount` records or more.
+    std::vector<std::uint16_t> partsOfPieces(int parts, double leastCount) const;
+    /// A bin for each of those parts, in the order of the bins. Throws BadInput unless they fit.
+    Bins cutInto(std::span<const std::uint16_t> parts) const;
+    /// For each of the bins that cutInto() gave, the one here that it is a part of.
+    std::vector<std::uint16_t> wholesOf(const Bins& parts) const;
     /// Names the bins from `first` to `last`, for people.
     QString name(std::size_t first, std::size_t last, const Dialect& dialect) const;
 

@@ -248,6 +248,43 @@ std::vector<double> favourOf(const NoisyCounts& noisy, const ValueGrid& grid) {
     return favour;
 }
 
+std::vector<double> cutsAround(std::span<const double> spikes, std::vector<double> cuts) {
+    for (const double point : spikes)
+        cuts.insert(cuts.end(), {point, point + 1});
+    return cuts;
+}
+
+/// The points that many records share, such as a legal limit or a tariff, which cutting pieces
+/// finer would take too many stages to reach. Where the noise allows, each point is counted once.
+std::vector<double> findSpikes(Curator& curator, Allowance& allowance, const ValueGrid& grid,
+                               const PerRecord<double>& cells, double records) {
+    constexpr double share = 0.5;
+    constexpr double mostPoints = 1 << 18;
+    constexpr std::size_t mostSpikes = 150;
+    // Noise alone passes at about one point, which does no harm.
+    const double deviations = std::sqrt(2 * std::log(grid.size() / 10 + 1));
+    if (!grid.ordered() || grid.size() <= 4 * manyValues || grid.size() > mostPoints ||
+        deviations * allowance.countNoise() / std::sqrt(share) > records / 300)
+        return {};
+    const NoisyCounts counts = curator.counts(
+        allowance.take(share), static_cast<std::size_t>(grid.size()),
+        [&](const Block& block, std::span<int> out) {
+            std::ranges::transform(block[cells].values(), out.begin(), [&](double cell) {
+                return std::isnan(cell) ? -1 : static_cast<int>(grid.point(cell) - grid.first());
+            });
+        });
+    std::vector<std::pair<double, double>> found;
+    for (std::size_t point = 0; point < counts.values.size(); ++point) {
+        if (counts.values[point] > deviations * counts.noise)
+            found.emplace_back(counts.values[point], grid.first() + static_cast<double>(point));
+    }
+    std::ranges::sort(found, std::greater());
+    std::vector<double> spikes;
+    for (std::size_t i = 0; i < std::min(found.size(), mostSpikes); ++i)
+        spikes.push_back(found[i].second);
+    return spikes;
+}
+
 } // namespace
 
 std::size_t Histogram::pieceOf(double point) const {
@@ -306,10 +343,11 @@ NoisyCounts HistogramQuery::answer(Curator& curator, Allowance& allowance, const
 struct HistogramSurvey::State {
     enum class Next { Roundness, Stage, Last, Nothing };
 
-    State(const Column& column, double records, double wholeNoise)
+    State(const Column& column, double records, double wholeNoise, std::span<const double> spikes)
         : grid(column),
           noise(wholeNoise),
-          tree(grid, edgePoints(column), records, isStaged(grid, records / noise)),
+          tree(grid, cutsAround(spikes, edgePoints(column)), records,
+               isStaged(grid, records / noise)),
           favour(grid.roundSteps().size(), 1) {
         if (isStaged(grid, records / noise))
             next = favour.size() > 1 ? Next::Roundness : Next::Stage;
@@ -328,8 +366,8 @@ struct HistogramSurvey::State {
 };
 
 HistogramSurvey::HistogramSurvey(const Column& column, double records, double noise,
-                                 std::span<const NoisyValue> known)
-    : m_state(std::make_unique<State>(column, records, noise)) {
+                                 std::span<const NoisyValue> known, std::span<const double> spikes)
+    : m_state(std::make_unique<State>(column, records, noise, spikes)) {
     m_state->tree.start(known);
 }
 HistogramSurvey::HistogramSurvey(HistogramSurvey&&) noexcept = default;
@@ -375,7 +413,8 @@ Histogram measureHistogram(Curator& curator, Allowance allowance, const Column& 
                            const PerRecord<double>& cells, double records,
                            std::span<const NoisyValue> known) {
     const ValueGrid grid(column);
-    HistogramSurvey survey(column, records, allowance.countNoise(), known);
+    const std::vector<double> spikes = findSpikes(curator, allowance, grid, cells, records);
+    HistogramSurvey survey(column, records, allowance.countNoise(), known, spikes);
     while (const auto query = survey.query())
         survey.take(query->answer(curator, allowance, grid, cells));
     return survey.histogram();

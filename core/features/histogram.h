@@ -43,9 +43,10 @@ struct HistogramQuery {
 class HistogramSurvey {
 public:
     /// `records` is their noisy number, and `noise` that of a count with the whole allowance.
-    /// `known` may hold earlier counts of each value, and then of the missing cells.
+    /// `known` may hold earlier counts of each value, and then of the missing cells. Each point
+    /// in `spikes` gets a piece of its own.
     HistogramSurvey(const Column& column, double records, double noise,
-                    std::span<const NoisyValue> known = {});
+                    std::span<const NoisyValue> known = {}, std::span<const double> spikes = {});
     HistogramSurvey(HistogramSurvey&&) noexcept;
     ~HistogramSurvey();
 

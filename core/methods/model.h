@@ -40,6 +40,13 @@ struct Milestone {
     Records records;
 };
 
+/// A cross-table of some columns that a run counted.
+struct MeasuredLink {
+    QStringList columns;
+    std::size_t cells = 0;
+    double noise = 0; ///< The standard deviation on each cell, in records.
+};
+
 /// How a privacy report speaks of a model.
 struct ModelWording {
     QString subject;     ///< Begins "… is differentially private".
@@ -48,6 +55,8 @@ struct ModelWording {
     QString mechanism;   ///< Figures from which ε can be worked out again; often empty.
     QString postProcessing;
     QStringList unsuitableUses;
+    /// Set by a method that chooses which links between columns it measures.
+    std::optional<std::vector<MeasuredLink>> links;
 };
 
 /// What a run learned. It holds only noisy and public values, so it can be saved, shared and

@@ -85,6 +85,11 @@ Minimum minimise(const Objective& objective, Vector& point, const Stopping& stop
         limit(descent, gradient);
         const double slope = dot(descent, gradient);
 
+        if (slope > 0 && slope < stopping.promise) {
+            result.converged = true;
+            break;
+        }
+
         Vector next;
         Vector nextGradient(point.size());
         bool accepted = false;

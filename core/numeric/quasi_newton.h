@@ -11,6 +11,8 @@ struct Stopping {
     int steps = 1000;
     /// It has converged once five steps together gain less than this.
     double gain = 1e-3;
+    /// Or once a whole step promises less than this, for a value that is rounded coarsely.
+    double promise = 0;
 };
 
 struct Minimum {

@@ -24,6 +24,12 @@ constexpr double annealLevel = 0.7;
 constexpr double roundEffort = 0.1;
 /// The error, as a share of the records, that a link must mend to be worth the whole size cap.
 constexpr double sizePrice = 0.1;
+/// A label is rare when all but its commonest class are fewer than this many deviations of a round.
+constexpr double clearLabel = 30;
+/// The shares that its links take. They are as many as leave its records this many deviations.
+constexpr double labelChoiceShare = 0.4;
+constexpr double labelMeasureShare = 0.25;
+constexpr double labelDeviations = 14;
 /// The most cells of a triple that is offered.
 constexpr double tripleCells = 2000;
 
@@ -46,6 +52,7 @@ public:
 
     void run(const Progress& progress) {
         m_survey.refit(1, progress);
+        measureRareLabel(progress);
         while (!m_measuring.empty()) {
             progress.report(phrase("Measuring links between columns"), spent());
             const std::vector<Candidate> candidates = offer(progress);
@@ -66,6 +73,55 @@ private:
     double spent() const { return 1 - m_measuring.share() / m_whole; }
     double roundsLeft() const { return m_measuring.share() / m_round; }
     const graphical::JunctionTree& tree() const { return m_estimator.field().tree; }
+
+    /// All the links of a rare label move few records, so they would lose every choice, and drown
+    /// in the noise of a usual round. They get the first rounds, and sharper ones.
+    void measureRareLabel(const Progress& progress) {
+        const std::optional<int> label = m_survey.workload().label();
+        if (!label || !graphical::holds(m_survey.variables(), *label))
+            return;
+        const double rare =
+            m_estimator.total() - std::ranges::max(m_survey.bins()[*label].counts());
+        const double usualNoise = m_measuring.countNoise() * std::sqrt(roundsLeft());
+        if (rare > clearLabel * usualNoise)
+            return;
+        Allowance choosing = m_choosing.take(labelChoiceShare);
+        Allowance measuring = m_measuring.take(labelMeasureShare);
+        const double others = static_cast<double>(m_survey.variables().size()) - 1;
+        const double links =
+            std::floor(std::clamp(std::pow(rare / measuring.countNoise() / labelDeviations, 2), 1.0,
+                                  std::min(others, 12.0)));
+        m_round *= m_measuring.share() / m_whole;
+        Scope open = m_survey.variables();
+        std::erase(open, *label);
+        for (double left = links; left > 0; --left) {
+            std::vector<Candidate> candidates;
+            for (std::size_t first = 0; first < open.size(); first += mostOffered) {
+                const Scope some(open.begin() + first,
+                                 open.begin() + std::min(open.size(), first + mostOffered));
+                const graphical::PairTables pairs(m_estimator.beliefs(),
+                                                  graphical::with(some, *label), progress);
+                for (const int other : some) {
+                    const Scope scope = graphical::with({other}, *label);
+                    for (const Query& query : m_survey.queries(scope))
+                        candidates.push_back(
+                            m_survey.candidate(query, pairs.table(scope[0], scope[1]),
+                                               measuring.countNoise() * std::sqrt(left)));
+                }
+            }
+            const std::vector<Offer> offers =
+                affordable(candidates, std::vector<bool>(tree().sizes().size()));
+            if (offers.empty())
+                break;
+            const Query& query = *m_survey.choose(choosing.take(1 / left), offers).query;
+            m_survey.measure(measuring.take(1 / left), query);
+            std::erase_if(open,
+                          [&](int variable) { return graphical::holds(query.scope, variable); });
+            m_survey.refit(roundEffort, progress);
+        }
+        m_choosing.merge(std::move(choosing));
+        m_measuring.merge(std::move(measuring));
+    }
 
     Scope offeredVariables() {
         const Scope& all = m_survey.variables();

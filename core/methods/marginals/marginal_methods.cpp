@@ -3,7 +3,7 @@
 #include "core/base/option_specs.h"
 #include "core/methods/marginals/history_fit.h"
 #include "core/methods/marginals/history_model.h"
-#include "core/methods/marginals/survey.h"
+#include "core/methods/marginals/refine.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,6 +24,9 @@ constexpr double mstChoiceShare = 0.3;
 constexpr double binFactor = 0.4;
 /// AIM's bins leave room for cliques of this many numbers on average.
 constexpr double cliqueWidth = 3.2;
+/// Histories get this many times the rounds of a flat table, and their own factor for the bins.
+constexpr double historyRoundFactor = 1.5;
+constexpr double historyBinFactor = 0.6;
 /// A value needs this many deviations of a round's noise to get a bin.
 constexpr double binDeviations = 4;
 
@@ -42,6 +45,20 @@ double expectedColumns(const Setting& setting) {
                spec.type == ColumnType::Drop;
     });
     return std::max(1.0, static_cast<double>(setting.outline.columns.size() - unmodelled));
+}
+
+/// A row for each public record, with the bin of each of the domain's modelled columns.
+Grid<std::uint16_t> binnedRecords(const SideData& data, const Domain& domain,
+                                  const std::vector<Bins>& bins) {
+    constexpr std::size_t mostRecords = 200'000;
+    const Records records = data.recordsIn(domain, mostRecords);
+    const std::vector<std::size_t> columns = modelledColumns(domain);
+    Grid<std::uint16_t> binned(records.size, columns.size());
+    for (std::size_t variable = 0; variable < columns.size(); ++variable) {
+        for (std::size_t row = 0; row < records.size; ++row)
+            binned(row, variable) = bins[variable].binOf(records.columns[columns[variable]][row]);
+    }
+    return binned;
 }
 
 class MarginalMethod final : public Method {
@@ -72,6 +89,14 @@ public:
         options.push_back(option::number(
             "rounds", phrase("Rounds"), OptionSpec::Type::Integer, "auto", 1, 2000,
             phrase("About how many marginals to measure; more of them are each noisier.")));
+        options.push_back(
+            option::flag("refine", phrase("Refine at a large ε"), true,
+                         phrase("Where the noise allows, also measure triples and the values "
+                                "within bins. It takes several times as long.")));
+        options.push_back(
+            option::path("public", phrase("Public table"),
+                         phrase("A public table with the same columns, or the model of an earlier "
+                                "run. The run starts from its links.")));
         options.push_back(option::flag("histories", phrase("Keep histories"), true,
                                        phrase("With a person column, each synthetic person gets "
                                               "several rows that belong together.")));
@@ -88,12 +113,18 @@ public:
                            phrase("Choose another method, such as mixture."));
         for (const QString& name : setting.options.columns("important"))
             setting.outline.column(name);
+        const bool keepsHistories = m_adaptive && setting.options.flag("histories");
+        if (keepsHistories && !setting.declarations.person.isEmpty() &&
+            !setting.options.path("public").isEmpty())
+            throw badInput(phrase("A run that keeps histories cannot start from a public table."),
+                           phrase("Leave out the option public, or set histories=false."));
         return {.accounting = Accounting::Concentrated,
                 .steps = {{histogramStep, histogramShare()},
                           {choiceStep, choiceShare()},
                           {measureStep, 1 - histogramShare() - choiceShare()}},
+                .sideOptions = m_adaptive ? QStringList{"public"} : QStringList(),
                 .weighsRows = true,
-                .keepsHistories = m_adaptive && setting.options.flag("histories")};
+                .keepsHistories = keepsHistories};
     }
 
     Forecast forecast(const Setting& setting, const Plan& plan, double records) const override {
@@ -105,7 +136,10 @@ public:
         // The total variation that this noise puts on a marginal of five values by five.
         const double error = std::min(1.0, 0.4 * noise * 25 / std::max(1.0, records));
         const double size = setting.options.real("max-size").value_or(1);
-        const double fitting = m_adaptive ? 0.04 * columns * (1 + size / 2) : 0.002 * columns;
+        const double refining =
+            secondShare(setting.options, columns, clarity) > 0 ? 0.3 * std::min(columns, 60.0) : 0;
+        const double fitting =
+            m_adaptive ? 0.04 * columns * (1 + size / 2) + refining : 0.002 * columns;
         Forecast result{.noise = error,
                         .seconds = 0.05 + fitting + records * columns * (1.5e-7 + 1e-9 * columns),
                         .megabytes = 40 + 20 * size + records * columns * 16e-6};
@@ -133,6 +167,13 @@ public:
         const Options& options = fitting.setting.options;
         const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
         const double mostCells = options.real("max-size").value_or(1) * cellsPerMegabyte;
+        // Weighed rows get their share back in the tree, where tilts cannot follow.
+        const double second =
+            given.records.rowsPerWeight.empty()
+                ? secondShare(options, columns, domain.records / measuring.countNoise())
+                : 0;
+        Allowance choosingLater = choosing.take(second);
+        Allowance measuringLater = measuring.take(second);
         const double roundCount =
             rounds(options, columns, fitting.domain.records / measuring.countNoise());
         const BinLimits limits =
@@ -148,13 +189,22 @@ public:
                       mostCells);
         if (survey.variables().size() >= 2 && fitting.curator.plan().unit().maxRows > 1)
             survey.chooseRadii(measuring.take(radiusShareOfMeasuring));
-        const Progress linking = fitting.progress.part(0.1, 0.8);
+        const double end = second > 0 ? 0.3 : 1;
+        if (const auto side = given.setting.side.find("public"); side != given.setting.side.end())
+            startFromPublic(survey, binnedRecords(side->second, given.domain, survey.bins()),
+                            mostCells / 2, fitting.progress.part(0.1, 0.1));
+        const Progress linking = fitting.progress.part(0.1, 0.8 * end);
         if (survey.variables().size() >= 2 && m_adaptive)
             runAim(survey, std::move(choosing), std::move(measuring), roundCount, mostCells,
                    linking);
         else if (survey.variables().size() >= 2)
             runMst(survey, std::move(choosing), std::move(measuring), linking);
-        return survey.finish(given.domain, fitting.progress.part(0.8, 1));
+        graphical::Field field = survey.lastFit(fitting.progress.part(0.8 * end, end));
+        Refinement refinement;
+        if (second > 0 && survey.variables().size() >= 2)
+            refinement = refine(survey, field, std::move(choosingLater), std::move(measuringLater),
+                                fitting.progress.part(end, 1));
+        return survey.finish(given.domain, std::move(field), std::move(refinement));
     }
 
     std::unique_ptr<Model> load(const Domain& domain, const QCborMap& state) const override {
@@ -177,16 +227,21 @@ private:
         const double noise = funds.measuring.countNoise();
         // A parent's columns need no links among themselves, so they count for less.
         const double links =
-            rounds(options, columns + 1 + std::sqrt(inherited), fitting.domain.records / noise);
+            std::ceil(historyRoundFactor * rounds(options, columns + 1 + std::sqrt(inherited),
+                                                  fitting.domain.records / noise));
         const double each = noise * std::sqrt(links + columns);
         // A row follows the one before it closely, so that table is sparse and bears more bins.
-        const double ranges = std::clamp(0.6 * std::sqrt(fitting.domain.records / each), 4.0, 16.0);
+        const double ranges =
+            std::clamp(historyBinFactor * std::sqrt(fitting.domain.records / each), 4.0, 16.0);
         return fitHistories(fitting, std::move(funds), links,
                             {.ranges = options.integer("bins").value_or(static_cast<int>(ranges)),
                              .categories = 64,
                              .leastCount = 3 * each});
     }
 
+    double secondShare(const Options& options, double columns, double clarity) const {
+        return m_adaptive && options.flag("refine") ? refiningShare(columns, clarity) : 0;
+    }
     double histogramShare() const { return m_adaptive ? aimHistogramShare : mstHistogramShare; }
     double choiceShare() const { return m_adaptive ? aimChoiceShare : mstChoiceShare; }
 

@@ -14,7 +14,8 @@ namespace {
 
 using graphical::Scope;
 
-constexpr int stateVersion = 1;
+/// A model without a refinement is stored as version 1.
+constexpr int stateVersion = 2;
 
 Chart chartOf(const Reading& reading, const QStringList& nodes) {
     QStringList columns;
@@ -128,6 +129,30 @@ LinkGraph linkGraph(const Domain& domain, const std::vector<Reading>& readings) 
     return graph;
 }
 
+std::vector<MeasuredLink> measuredLinks(const Domain& domain, const std::vector<Reading>& readings,
+                                        bool hasLags) {
+    const std::vector<std::size_t> columns = modelledColumns(domain);
+    std::map<Scope, MeasuredLink> sharpest;
+    for (const Reading& reading : readings) {
+        if (reading.noise.empty() ||
+            (reading.variables.size() == 1 && (!hasLags || reading.round == 0)))
+            continue;
+        MeasuredLink link{.cells = reading.cells, .noise = reading.noise.front()};
+        for (const int variable : reading.variables)
+            link.columns << domain.columns[columns[variable]].name;
+        if (link.columns.size() == 1)
+            link.columns << phrase("%1 (row before)", link.columns.front());
+        const auto [known, isNew] = sharpest.try_emplace(reading.variables, link);
+        if (link.noise < known->second.noise)
+            known->second = link;
+    }
+    std::vector<MeasuredLink> links;
+    links.reserve(sharpest.size());
+    for (auto& [scope, link] : sharpest)
+        links.push_back(std::move(link));
+    return links;
+}
+
 QCborValue savedReadings(const std::vector<Reading>& readings) {
     return arrayOf(readings, savedReading);
 }
@@ -167,12 +192,14 @@ Domain withSizeColumn(Domain domain, std::size_t classes) {
 }
 
 MarginalModel::MarginalModel(Domain domain, std::size_t sizeClasses, std::vector<Bins> bins,
-                             graphical::Field field, std::vector<Reading> readings)
+                             graphical::Field field, Refinement refinement,
+                             std::vector<Reading> readings)
     : Model(std::move(domain)),
       m_sizeClasses(sizeClasses),
       m_columns(modelledColumns(this->domain())),
       m_bins(std::move(bins)),
       m_field(std::move(field)),
+      m_refinement(std::move(refinement)),
       m_readings(std::move(readings)),
       m_sampler(samplerGiven({})) {}
 
@@ -196,23 +223,69 @@ graphical::Sampler MarginalModel::samplerGiven(const std::vector<Condition>& con
     graphical::Beliefs beliefs(m_field);
     if (!beliefs.calibrate(logs))
         throw noChance();
-    return graphical::Sampler(beliefs);
+    return m_refinement.appliedTo(graphical::Sampler(beliefs), !conditions.empty());
 }
 
-Records MarginalModel::sample(std::size_t count, const Selection& selection, Random& random) const {
-    const Grid<std::uint16_t> drawn = selection.conditions.empty()
-                                          ? m_sampler.draw(count, random)
-                                          : samplerGiven(selection.conditions).draw(count, random);
+Records MarginalModel::drawFrom(const graphical::Sampler& sampler, std::size_t count,
+                                Random& random) const {
+    const Grid<std::uint16_t> drawn = sampler.draw(count, random);
     Records records{.size = count};
     records.columns.resize(domain().columns.size());
     const std::uint64_t seed = random.next();
+    const std::vector<CutBins>& cuts = m_refinement.cuts;
     parallelFor(m_columns.size(), [&](std::size_t variable, int /*thread*/) {
+        const auto cut = std::ranges::find(cuts, variable, &CutBins::variable);
+        const std::size_t part = m_bins.size() + (cut - cuts.begin());
         std::vector<std::uint16_t> bins(count);
         for (std::size_t row = 0; row < count; ++row)
-            bins[row] = drawn(row, variable);
+            bins[row] = cut == cuts.end() ? drawn(row, variable)
+                                          : cut->binOf(drawn(row, variable), drawn(row, part));
         Random own(seed + variable);
-        records.columns[m_columns[variable]] = m_bins[variable].decode(bins, own);
+        records.columns[m_columns[variable]] =
+            (cut == cuts.end() ? m_bins[variable] : cut->bins()).decode(bins, own);
     });
+    return records;
+}
+
+std::optional<Records> MarginalModel::drawCommon(std::size_t count,
+                                                 const std::vector<Condition>& conditions,
+                                                 Random& random) const {
+    constexpr std::size_t fewestDrawn = 4000;
+    constexpr std::size_t mostDrawn = 100'000;
+    constexpr double leastShare = 0.03;
+    Records kept;
+    for (std::size_t drawn = 0; kept.size < count;) {
+        const std::size_t batch = drawn == 0 ? fewestDrawn
+                                             : std::clamp((count - kept.size) * drawn / kept.size,
+                                                          fewestDrawn, mostDrawn);
+        const Records some = drawFrom(m_sampler, batch, random);
+        std::vector<std::size_t> rows;
+        for (std::size_t row = 0; row < batch; ++row) {
+            if (std::ranges::all_of(conditions, [&](const Condition& condition) {
+                    const std::vector<double>& cells = some.columns[condition.column];
+                    return cells.empty() || cells[row] == condition.cell ||
+                           (std::isnan(cells[row]) && std::isnan(condition.cell));
+                }))
+                rows.push_back(row);
+        }
+        if (drawn == 0 && static_cast<double>(rows.size()) < leastShare * fewestDrawn)
+            return {};
+        rows.resize(std::min(rows.size(), count - kept.size));
+        kept.append(some.select(rows));
+        drawn += batch;
+    }
+    return kept;
+}
+
+Records MarginalModel::sample(std::size_t count, const Selection& selection, Random& random) const {
+    if (selection.conditions.empty())
+        return drawFrom(m_sampler, count, random);
+    // Conditioning the tree leaves out what the tilts say of the variables that are drawn earlier.
+    if (auto common = m_refinement.empty() || count == 0
+                          ? std::nullopt
+                          : drawCommon(count, selection.conditions, random))
+        return std::move(*common);
+    Records records = drawFrom(samplerGiven(selection.conditions), count, random);
     for (const Condition& condition : selection.conditions) {
         if (condition.column < records.columns.size())
             std::ranges::fill(records.columns[condition.column], condition.cell);
@@ -224,13 +297,21 @@ std::vector<View> MarginalModel::views() const {
     return {linkGraph(withSizeColumn(domain(), m_sizeClasses), m_readings)};
 }
 
+ModelWording MarginalModel::wording() const {
+    ModelWording words = Model::wording();
+    words.links = measuredLinks(withSizeColumn(domain(), m_sizeClasses), m_readings, false);
+    return words;
+}
+
 QCborMap MarginalModel::save() const {
-    QCborMap state{{"version", stateVersion},
+    QCborMap state{{"version", m_refinement.empty() ? 1 : stateVersion},
                    {"bins", savedBins(m_bins)},
                    {"cliques", arrayOf(m_field.tree.scopes(), savedScope)},
                    {"terms", arrayOf(m_field.terms, savedScope)},
                    {"logs", pack<double>(m_field.logs)},
                    {"readings", savedReadings(m_readings)}};
+    if (!m_refinement.empty())
+        state.insert(QStringLiteral("refinement"), m_refinement.save());
     if (m_sizeClasses > 0)
         state.insert(QStringLiteral("size_classes"), static_cast<qint64>(m_sizeClasses));
     return state;
@@ -244,14 +325,21 @@ std::unique_ptr<MarginalModel> MarginalModel::load(const Domain& domain, const Q
     const qint64 classes = state.value("size_classes").toInteger();
     requireSound(classes >= 0 && classes < Bins::most);
     const Domain fitted = withSizeColumn(domain, classes);
-    requireSound(version == stateVersion && domain.kind == DataKind::Table);
+    requireSound(version >= 1 && domain.kind == DataKind::Table);
     std::vector<Bins> bins = loadedBins(fitted, state.value("bins"));
     graphical::Sizes sizes;
     for (const Bins& own : bins)
         sizes.push_back(static_cast<int>(own.size()));
     std::vector<Reading> readings = loadedReadings(fitted, state.value("readings"));
-    return std::make_unique<MarginalModel>(domain, classes, std::move(bins),
-                                           loadedField(state, sizes), std::move(readings));
+    graphical::Field field = loadedField(state, sizes);
+    Refinement refinement;
+    if (version > 1) {
+        graphical::Beliefs beliefs(field);
+        beliefs.calibrate(field.logs);
+        refinement = Refinement::load(state.value("refinement"), bins, graphical::Sampler(beliefs));
+    }
+    return std::make_unique<MarginalModel>(domain, classes, std::move(bins), std::move(field),
+                                           std::move(refinement), std::move(readings));
 }
 
 } // namespace understudy::marginals

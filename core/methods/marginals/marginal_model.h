@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/features/bins.h"
+#include "core/methods/marginals/refinement.h"
 #include "core/methods/model.h"
-#include "core/numeric/graphical/sampler.h"
 
 namespace understudy::marginals {
 
@@ -21,6 +20,11 @@ struct Reading {
 
 LinkGraph linkGraph(const Domain& domain, const std::vector<Reading>& readings);
 
+/// The sharpest reading of each set of columns. With `hasLags`, one of a single column is of that
+/// and the row before.
+std::vector<MeasuredLink> measuredLinks(const Domain& domain, const std::vector<Reading>& readings,
+                                        bool hasLags);
+
 QCborValue savedReadings(const std::vector<Reading>& readings);
 QCborValue savedBins(const std::vector<Bins>& bins);
 /// Each throws BadInput unless `stored` is whole, and fits the domain's modelled columns.
@@ -37,23 +41,29 @@ class MarginalModel final : public Model {
 public:
     /// With `sizeClasses`, the last variable is sizeColumn().
     MarginalModel(Domain domain, std::size_t sizeClasses, std::vector<Bins> bins,
-                  graphical::Field field, std::vector<Reading> readings);
+                  graphical::Field field, Refinement refinement, std::vector<Reading> readings);
     static std::unique_ptr<MarginalModel> load(const Domain& domain, const QCborMap& state);
 
     /// Meets all conditions exactly, however rare they are.
     Records sample(std::size_t count, const Selection& selection, Random& random) const override;
     std::vector<View> views() const override;
+    ModelWording wording() const override;
     QCborMap save() const override;
 
     const graphical::Field& field() const { return m_field; }
 
 private:
     graphical::Sampler samplerGiven(const std::vector<Condition>& conditions) const;
+    Records drawFrom(const graphical::Sampler& sampler, std::size_t count, Random& random) const;
+    /// Empty when too few records meet the conditions to draw them by rejection.
+    std::optional<Records> drawCommon(std::size_t count, const std::vector<Condition>& conditions,
+                                      Random& random) const;
 
     std::size_t m_sizeClasses;
     std::vector<std::size_t> m_columns; ///< For each variable, its column.
     std::vector<Bins> m_bins;
     graphical::Field m_field;
+    Refinement m_refinement;
     std::vector<Reading> m_readings;
     graphical::Sampler m_sampler;
 };

@@ -51,6 +51,10 @@ std::vector<std::size_t> fullest(const std::vector<double>& counts) {
 
 } // namespace
 
+double errorLeft(double count, double noise) {
+    return meanAbsoluteNoise * noise * count / (count + faintCell * noise);
+}
+
 Survey::Survey(const Fitting& fitting, std::vector<Bins> bins, double mostCells)
     : m_fitting(fitting),
       m_bins(std::move(bins)),
@@ -71,6 +75,7 @@ Survey::Survey(const Fitting& fitting, std::vector<Bins> bins, double mostCells)
         addCoarseLevel(variable);
         const Bins& own = m_bins[variable];
         addReading(queries({variable}).front(), own.counts(), own.noise());
+        m_measurements.push_back({{variable}, own.counts(), own.noise()});
         m_estimator.observe({{variable}, {}, own.counts(), own.noise()});
     }
     forbidBrokenRules(fitting.domain, m_bins, mostCells / 2, m_estimator);
@@ -137,11 +142,31 @@ void Survey::addCoarseLevel(int variable) {
     const std::size_t size = std::ranges::max(groups) + 1;
     if (size < 2 || static_cast<double>(size) > 0.6 * fine)
         return;
+    addGroups(variable, groups);
+}
+
+int Survey::addGroups(int variable, const std::vector<std::uint16_t>& groups) {
+    const auto isSame = [&](const Level& level) {
+        return level.variable == variable && level.groups == groups;
+    };
+    if (const auto same = std::ranges::find_if(m_levels, isSame); same != m_levels.end())
+        return static_cast<int>(same - m_levels.begin());
+    const std::size_t size = std::ranges::max(groups) + 1;
     const auto regroup = [&](const Block& block, Rows<std::uint16_t> out) {
         std::ranges::transform(block[m_attributes[variable].values].values(), out.data(),
                                [&](std::uint16_t bin) { return groups[bin]; });
     };
     addLevel(variable, groups, {m_fitting.curator.derive<std::uint16_t>(1, regroup), size});
+    return static_cast<int>(m_levels.size()) - 1;
+}
+
+int Survey::addParts(int variable, const Bins& parts) {
+    Level& level = m_levels.emplace_back(Level{variable});
+    for (std::size_t part = 0; part < parts.size(); ++part)
+        level.names << parts.name(part, part, m_fitting.domain.dialect);
+    const std::size_t column = modelledColumns(m_fitting.domain)[variable];
+    m_attributes.push_back(parts.encode(m_fitting.curator, m_fitting.records.columns[column]));
+    return static_cast<int>(m_levels.size()) - 1;
 }
 
 const std::vector<Query>& Survey::queries(const Scope& scope) {
@@ -178,7 +203,7 @@ Candidate Survey::candidate(const Query& query, std::span<const double> chances,
     for (std::size_t cell = 0; cell < chances.size(); ++cell)
         result.estimate[query.pooling[cell]] += static_cast<float>(total * chances[cell]);
     for (const float count : result.estimate)
-        result.penalty += meanAbsoluteNoise * noise * count / (count + faintCell * noise);
+        result.penalty += errorLeft(count, noise);
     return result;
 }
 
@@ -238,10 +263,15 @@ NoisyCounts Survey::count(Allowance allowance, const Query& query, double mass) 
     return noisy;
 }
 
-void Survey::measure(Allowance allowance, const Query& query) {
+const Measurement& Survey::record(Allowance allowance, const Query& query) {
     NoisyCounts noisy = count(std::move(allowance), query, m_estimator.total());
-    m_estimator.observe({query.scope, query.pooling, std::move(noisy.values),
-                         std::vector(query.cells, noisy.noise)});
+    return m_measurements.emplace_back(Measurement{query.attributes, std::move(noisy.values),
+                                                   std::vector(query.cells, noisy.noise)});
+}
+
+void Survey::measure(Allowance allowance, const Query& query) {
+    const Measurement& measured = record(std::move(allowance), query);
+    m_estimator.observe({query.scope, query.pooling, measured.counts, measured.noise});
 }
 
 void Survey::addReading(const Query& query, const std::vector<double>& counts,
@@ -290,7 +320,7 @@ double Survey::undoWeights(graphical::Field& field) const {
     return mean;
 }
 
-std::unique_ptr<Model> Survey::finish(Domain domain, const Progress& progress) {
+graphical::Field Survey::lastFit(const Progress& progress) {
     constexpr int passes = 3;
     for (int pass = 0; pass < passes; ++pass) {
         progress.report(phrase("Fitting the model"), static_cast<double>(pass) / passes);
@@ -299,11 +329,18 @@ std::unique_ptr<Model> Survey::finish(Domain domain, const Progress& progress) {
         refit(1, progress);
     }
     graphical::Field field = m_estimator.fitted();
+    field.tree = {field.tree.sizes(), field.tree.scopes()};
+    return field;
+}
+
+std::unique_ptr<Model> Survey::finish(Domain domain, graphical::Field field,
+                                      Refinement refinement) {
     const std::size_t classes = m_fitting.records.rowsPerWeight.size();
     if (classes > 0)
         domain.records = std::round(domain.records * undoWeights(field));
     return std::make_unique<MarginalModel>(std::move(domain), classes, std::move(m_bins),
-                                           std::move(field), std::move(m_readings));
+                                           std::move(field), std::move(refinement),
+                                           std::move(m_readings));
 }
 
 } // namespace understudy::marginals

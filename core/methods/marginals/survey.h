@@ -32,10 +32,27 @@ struct Offer {
     double price = 0;
 };
 
+/// The noisy counts of some attributes, the last fastest.
+struct Measurement {
+    std::vector<int> attributes;
+    std::vector<double> counts;
+    std::vector<double> noise;
+};
+
+/// The mean error that measuring with this noise leaves in a cell of about `count` records.
+double errorLeft(double count, double noise);
+
 /// What AIM and MST have in common: the binned columns, the marginals measured so far, and the
 /// model fitted to them. It begins with the columns' histograms.
 class Survey {
 public:
+    /// A variable as an attribute sees it. The first attributes are the variables' own bins.
+    struct Level {
+        int variable = 0;                  ///< -1 for that of the row before.
+        std::vector<std::uint16_t> groups; ///< For each bin; empty for the parts of bins.
+        QStringList names;                 ///< For each group or part.
+    };
+
     /// The model's cliques may have `mostCells`, of which the rules take up to half.
     Survey(const Fitting& fitting, std::vector<Bins> bins, double mostCells);
 
@@ -50,7 +67,17 @@ public:
     graphical::Estimator& estimator() { return m_estimator; }
     const std::vector<Bins>& bins() const { return m_bins; }
     std::size_t sizeOf(int attribute) const { return m_attributes[attribute].size; }
+    std::size_t attributes() const { return m_attributes.size(); }
+    const Level& level(int attribute) const { return m_levels[attribute]; }
     const std::vector<Reading>& readings() const { return m_readings; }
+    /// The histograms, and all that record() has added.
+    const std::vector<Measurement>& measurements() const { return m_measurements; }
+    Random& random() { return m_fitting.curator.random(); }
+
+    /// Each adds an attribute of a variable, and returns its index: groups of its bins, or their
+    /// parts.
+    int addGroups(int variable, const std::vector<std::uint16_t>& groups);
+    int addParts(int variable, const Bins& parts);
 
     /// The ways to measure a scope, the finest first. They live as long as the survey.
     const std::vector<Query>& queries(const graphical::Scope& scope);
@@ -65,23 +92,20 @@ public:
     Query lagQuery(int variable, bool coarse);
     /// The noisy counts of a query that should hold about `mass` records.
     NoisyCounts count(Allowance allowance, const Query& query, double mass);
-    /// Measures a query and gives it to the estimator, which is not refitted yet.
+    /// Measures a query over all records.
+    const Measurement& record(Allowance allowance, const Query& query);
+    /// The same, and gives it to the estimator, which is not refitted yet.
     void measure(Allowance allowance, const Query& query);
     void show() const;
     /// Fits the model again. An `effort` below 1 stops sooner, which will do between rounds.
     void refit(double effort, const Progress& progress);
 
-    /// Fits with full effort and gives up the model, which draws records of `domain`.
-    std::unique_ptr<Model> finish(Domain domain, const Progress& progress);
+    /// Fits with full effort. The field's tree is as a stored model's will be.
+    graphical::Field lastFit(const Progress& progress);
+    /// Gives up the model, which draws records of `domain`.
+    std::unique_ptr<Model> finish(Domain domain, graphical::Field field, Refinement refinement);
 
 private:
-    /// A variable as an attribute sees it.
-    struct Level {
-        int variable = 0;                  ///< -1 for that of the row before.
-        std::vector<std::uint16_t> groups; ///< For each bin.
-        QStringList names;                 ///< For each group.
-    };
-
     void addLevel(int variable, std::vector<std::uint16_t> groups, Attribute attribute);
     void addCoarseLevel(int variable);
     /// Gives weighed rows their full share of the field, and returns how many there are for each
@@ -99,6 +123,7 @@ private:
     std::vector<Level> m_levels;         ///< For each attribute.
     std::map<graphical::Scope, std::vector<Query>> m_queries;
     std::vector<Reading> m_readings;
+    std::vector<Measurement> m_measurements;
     int m_round = 0;
 };
 
@@ -106,6 +131,12 @@ private:
 /// `rounds` sets the first rounds' cost, and the model's cliques stay within `mostCells`.
 void runAim(Survey& survey, Allowance choosing, Allowance measuring, double rounds,
             double mostCells, const Progress& progress);
+
+/// Starts the survey's model from the links of public records, in at most `mostCells`. They cost
+/// nothing, and AIM then measures where the private records differ (Fuentes et al., arXiv
+/// 2403.07797).
+void startFromPublic(Survey& survey, const Grid<std::uint16_t>& records, double mostCells,
+                     const Progress& progress);
 
 /// MST: measures the pairs of a spanning tree of strong links.
 void runMst(Survey& survey, Allowance choosing, Allowance measuring, const Progress& progress);

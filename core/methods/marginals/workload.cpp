@@ -20,6 +20,8 @@ Workload::Workload(const Domain& domain, QStringList important) {
     important << sizeColumn(1).name;
     QStringList names;
     for (const std::size_t column : modelledColumns(domain)) {
+        if (column == domain.label)
+            m_label = static_cast<int>(names.size());
         names << domain.columns[column].name;
         const std::vector<Column>& written = (domain.written ? *domain.written : domain).columns;
         const bool isImportant =

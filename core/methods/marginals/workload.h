@@ -16,7 +16,11 @@ public:
     /// The variables that can raise a weight.
     graphical::Scope favoured() const;
 
+    /// The label's variable, if there is one.
+    std::optional<int> label() const { return m_label; }
+
 private:
+    std::optional<int> m_label;
     std::vector<double> m_weights;
     std::vector<graphical::Scope> m_tied;
 };

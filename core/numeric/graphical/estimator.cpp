@@ -69,6 +69,17 @@ std::size_t Estimator::termOf(const Scope& scope) {
     return term;
 }
 
+void Estimator::startFrom(const Field& field) {
+    const std::vector<std::size_t> offsets = field.offsets();
+    for (std::size_t index = 0; index < field.terms.size(); ++index) {
+        const std::size_t term = termOf(field.terms[index]);
+        const auto logs =
+            std::span(field.logs).subspan(offsets[index], offsets[index + 1] - offsets[index]);
+        std::ranges::copy(logs, &m_field.logs[m_offsets[term]]);
+        m_terms[term].prior.centreOn(logs);
+    }
+}
+
 void Estimator::forbid(const Scope& scope, const std::vector<bool>& cells) {
     const std::size_t term = termOf(scope);
     for (std::size_t cell = 0; cell < cells.size(); ++cell) {

@@ -28,6 +28,10 @@ public:
     /// Adds the observation, and grows the tree to hold it. For a pair, the tree grows by at most
     /// the smaller of its two JunctionTree::linkCosts().
     void observe(Observation observation);
+    /// Takes over the terms of a field of the same variables, and expects their interactions until
+    /// observations say otherwise.
+    void startFrom(const Field& field);
+    const std::vector<Variable>& variables() const { return m_variables; }
     /// Gives the marked cells of a scope next to no chance, and grows the tree to hold it.
     void forbid(const Scope& scope, const std::vector<bool>& cells);
     /// The loss is half a χ², so a gain of 1 is about what chance would give.

@@ -37,6 +37,8 @@ Prior::Prior(const std::vector<Variable>& variables, const Sizes& sizes, const S
 
 std::vector<double> Prior::interaction(std::span<const double> logs) const {
     std::vector<double> rest(logs.begin(), logs.end());
+    for (std::size_t cell = 0; cell < m_centre.size(); ++cell)
+        rest[cell] -= m_centre[cell];
     for (const Axis& axis : m_axes) {
         std::vector<double> effects(axis.shares.size());
         for (std::size_t cell = 0; cell < rest.size(); ++cell)

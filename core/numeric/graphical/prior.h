@@ -19,6 +19,8 @@ class Prior {
 public:
     Prior(const std::vector<Variable>& variables, const Sizes& sizes, const Scope& scope);
 
+    /// Expects these logs from now on, in place of no interaction.
+    void centreOn(std::span<const double> logs) { m_centre.assign(logs.begin(), logs.end()); }
     /// Returns the negative log-density, and adds its gradient to `gradient`.
     double penalty(std::span<const double> logs, std::span<double> gradient) const;
     /// Roughly the penalty's second derivative in one cell.
@@ -40,6 +42,7 @@ private:
 
     std::vector<Axis> m_axes;
     std::vector<double> m_shares; ///< For each cell, the product of its values' shares.
+    std::vector<double> m_centre; ///< Empty for zeros.
     double m_diagonal = 1;
     double m_precision;
 };

@@ -9,7 +9,7 @@
 namespace understudy::graphical {
 namespace {
 
-constexpr std::size_t lanes = 8;
+constexpr std::size_t lanes = Sampler::lanes;
 constexpr std::size_t mostBalanced = 64;
 /// Rounding errors hardly grow with the records, so runs of this many lose nothing by being apart.
 constexpr std::size_t longestRun = 50'000;
@@ -17,24 +17,29 @@ constexpr std::size_t longestRun = 50'000;
 constexpr double cliqueLean = 0.5;
 constexpr double pairLean = 4;
 
-/// One record's draw. `errors` are the rows of rounding errors that it counts in, its clique's
-/// first; `weights` is room for a row.
+/// A row of rounding errors that a record counts in, and the shares of it that the values are due.
+struct Tally {
+    float* errors = nullptr;
+    const float* due = nullptr;
+};
+
+/// One record's draw. Its clique's tally is the first and leans by `ownLean` more, and `weights` is
+/// room for a row.
 UNDERSTUDY_VECTORISED
-std::size_t drawValue(std::span<const float> chances, std::span<float* const> errors, float lean,
-                      float uniform, float* __restrict weights) {
-    const auto ownLean = static_cast<float>(cliqueLean);
+std::size_t drawValue(std::span<const float> chances, std::span<const Tally> tallies, float ownLean,
+                      float lean, float uniform, float* __restrict weights) {
     for (std::size_t first = 0; first < chances.size(); first += lanes) {
         float ahead[lanes] = {};
         float own[lanes];
         std::copy_n(&chances[first], lanes, own);
 #pragma omp simd
         for (std::size_t i = 0; i < lanes; ++i)
-            ahead[i] = ownLean * errors[0][first + i];
-        for (float* const row : errors) {
+            ahead[i] = ownLean * tallies[0].errors[first + i];
+        for (const auto& [errors, due] : tallies) {
 #pragma omp simd
-            for (std::size_t i = 0; i < lanes; ++i) {
-                ahead[i] += lean * row[first + i];
-                row[first + i] -= own[i];
+            for (std::size_t i = first; i < first + lanes; ++i) {
+                ahead[i - first] += lean * errors[i];
+                errors[i] -= due[i];
             }
         }
         // Leaning equally far both ways keeps the mean counts of rare values right.
@@ -49,9 +54,27 @@ std::size_t drawValue(std::span<const float> chances, std::span<float* const> er
     std::size_t value = 0;
     for (std::size_t i = 0; i < chances.size(); ++i)
         value += weights[i] <= mark && weights[i] < total ? 1 : 0;
-    for (float* const row : errors)
-        row[value] += 1;
+    for (const Tally& tally : tallies)
+        tally.errors[value] += 1;
     return value;
+}
+
+/// Multiplies the chances by each row of factors, and scales them to a sum of 1.
+UNDERSTUDY_VECTORISED
+void applyFactors(std::span<const float> chances, std::span<const float* const> factors,
+                  float* __restrict out) {
+    std::ranges::copy(chances, out);
+    for (const float* const row : factors) {
+#pragma omp simd
+        for (std::size_t i = 0; i < chances.size(); ++i)
+            out[i] *= row[i];
+    }
+    float total = 0;
+    for (std::size_t i = 0; i < chances.size(); ++i)
+        total += out[i];
+    const bool isUsable = total > 1e-30F && total < 1e30F;
+    for (std::size_t i = 0; i < chances.size(); ++i)
+        out[i] = isUsable ? out[i] / total : chances[i];
 }
 
 /// The chances of `variable` for each cell of `given`.
@@ -63,7 +86,7 @@ Matrix conditional(const Beliefs& beliefs, const Scope& given, int variable) {
     const std::vector<std::uint32_t> values = cellsIn(sizes, scope, {variable});
     std::vector<double> totals(joint.size() / sizes[variable]);
     Projection(sizes, scope, given).sum(joint, totals);
-    Matrix chances(totals.size(), (sizes[variable] + lanes - 1) / lanes * lanes);
+    Matrix chances(totals.size(), Sampler::widthFor(sizes[variable]));
     for (std::size_t cell = 0; cell < joint.size(); ++cell) {
         // Subnormal numbers would slow every draw.
         if (joint[cell] > 1e-20 * totals[rows[cell]])
@@ -91,26 +114,76 @@ Sampler::Sampler(const Beliefs& beliefs) : m_sizes(beliefs.tree().sizes()) {
     }
 }
 
+std::size_t Sampler::rankOf(int variable) const {
+    return std::ranges::find(m_steps, variable, &Step::variable) - m_steps.begin();
+}
+
+std::size_t Sampler::rowFor(const Step& step, std::span<const std::uint16_t> record) const {
+    std::size_t cell = 0;
+    for (const int other : step.given)
+        cell = cell * m_sizes[other] + record[other];
+    return cell;
+}
+
+void Sampler::addVariable(int parent, const MatrixD& chances) {
+    Matrix padded(chances.rows(), widthFor(chances.cols()));
+    for (std::size_t row = 0; row < chances.rows(); ++row)
+        std::ranges::copy(chances.row(row), padded.row(row).begin());
+    m_steps.push_back({static_cast<int>(m_sizes.size()), {parent}, {}, std::move(padded)});
+    m_sizes.push_back(static_cast<int>(chances.cols()));
+}
+
+void Sampler::addTilt(Tilt tilt) {
+    m_steps[rankOf(tilt.variable)].tilts.push_back(std::move(tilt));
+}
+
 void Sampler::fill(const Step& step, Rows<std::uint16_t> records, Random& random) const {
     const std::size_t width = step.chances.cols();
+    Scope balanced = step.balanced;
+    for (const Tilt& tilt : step.tilts) {
+        if (tilt.parents.size() == 1)
+            std::erase(balanced, tilt.parents.front().variable);
+    }
     std::vector<std::size_t> starts{step.chances.rows()};
-    for (const int other : step.balanced)
+    for (const int other : balanced)
         starts.push_back(starts.back() + m_sizes[other]);
+    for (const Tilt& tilt : step.tilts)
+        starts.push_back(starts.back() + tilt.factors.rows());
     Matrix errors(starts.back(), width);
-    std::vector<float*> rows(starts.size());
+    // A cell of the parents that the fit never met has no shares.
+    std::vector<char> hasShares(errors.rows());
+    for (std::size_t i = 0; i < step.tilts.size(); ++i) {
+        const Matrix& shares = step.tilts[i].shares;
+        for (std::size_t row = 0; row < shares.rows(); ++row)
+            hasShares[starts[balanced.size() + i] + row] =
+                std::ranges::max(shares.row(row)) > 0 ? 1 : 0;
+    }
+    std::vector<Tally> tallies(starts.size());
+    std::vector<const float*> factors(step.tilts.size());
+    std::vector<float> tilted(width);
     std::vector<float> weights(width);
-    const auto lean = static_cast<float>(pairLean / static_cast<double>(rows.size() + 3));
+    const auto lean = static_cast<float>(pairLean / static_cast<double>(tallies.size() + 3));
+    // Holding the clique's counts to the chances would work against the tilts' shares.
+    const float ownLean = step.tilts.empty() ? static_cast<float>(cliqueLean) : -lean;
     for (std::size_t index = 0; index < records.rows(); ++index) {
         const std::span<std::uint16_t> record = records.row(index);
-        std::size_t cell = 0;
-        for (const int other : step.given)
-            cell = cell * m_sizes[other] + record[other];
-        rows[0] = &errors(cell);
-        for (std::size_t i = 0; i < step.balanced.size(); ++i)
-            rows[i + 1] = &errors(starts[i] + record[step.balanced[i]]);
-        record[step.variable] = static_cast<std::uint16_t>(
-            drawValue(step.chances.row(cell), rows, lean, static_cast<float>(random.uniform()),
-                      weights.data()));
+        const std::size_t cell = rowFor(step, record);
+        const std::span<const float> chances = factors.empty() ? step.chances.row(cell) : tilted;
+        tallies[0] = {&errors(cell), chances.data()};
+        for (std::size_t i = 0; i < balanced.size(); ++i)
+            tallies[i + 1] = {&errors(starts[i] + record[balanced[i]]), chances.data()};
+        for (std::size_t i = 0, place = balanced.size(); i < factors.size(); ++i, ++place) {
+            const Tilt& tilt = step.tilts[i];
+            const std::size_t row = tilt.rowFor(record);
+            factors[i] = &tilt.factors(row);
+            tallies[place + 1] = {&errors(starts[place] + row), hasShares[starts[place] + row] != 0
+                                                                    ? &tilt.shares(row)
+                                                                    : chances.data()};
+        }
+        if (!factors.empty())
+            applyFactors(step.chances.row(cell), factors, tilted.data());
+        record[step.variable] = static_cast<std::uint16_t>(drawValue(
+            chances, tallies, ownLean, lean, static_cast<float>(random.uniform()), weights.data()));
     }
 }
 

@@ -5,6 +5,7 @@
 #include "core/methods/marginals/marginal_methods.h"
 #include "core/methods/written_model.h"
 #include "core/workflow/linked/fresh_keys.h"
+#include "core/workflow/linked/join.h"
 #include "core/workflow/release/sampling.h"
 
 #include <QCborArray>
@@ -154,8 +155,21 @@ std::vector<View> LinkedModel::views() const {
 ModelWording LinkedModel::wording() const {
     ModelWording words = Model::wording();
     QStringList limits;
-    for (const Table& table : m_tables)
+    words.links.emplace();
+    for (const Table& table : m_tables) {
         limits << phrase("%1 in \"%2\"", table.limit, table.name);
+        const std::vector<Column>& columns = table.model->domain().columns;
+        for (MeasuredLink link :
+             table.model->wording().links.value_or(std::vector<MeasuredLink>())) {
+            for (QString& name : link.columns) {
+                const auto column = std::ranges::find(columns, name, &Column::name);
+                name = column != columns.end() && column->inherited
+                           ? name
+                           : inheritedName(table.name, name);
+            }
+            words.links->push_back(std::move(link));
+        }
+    }
     words.mechanism = phrase("In each table, a person's rows together moved no answer further than "
                              "this many could: %1.",
                              limits.join(", "));
@@ -184,6 +198,7 @@ std::shared_ptr<const LinkedModel> LinkedModel::load(const Links& links, const Q
     if (state.value("linked_version").toInteger() > linkedVersion)
         throw badInput(phrase("This model was made by a newer version of Understudy."),
                        phrase("Update Understudy to use it."));
+    requireSound(state.value("linked_version") == linkedVersion);
     checkLinks(links);
     const QCborArray stored = state.value("tables").toArray();
     std::vector<Table> tables;
