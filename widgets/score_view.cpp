@@ -85,7 +85,9 @@ void ScoreView::setTable(const ScoreTable& table) {
 }
 
 void ScoreView::selectRow(int row) {
-    m_view->selectRow(row);
+    for (const QModelIndex& found :
+         m_model->match(m_model->index(0, 0), rowRole, row, 1, Qt::MatchExactly))
+        m_view->selectRow(found.row());
 }
 
 void ScoreView::fitHeight() {

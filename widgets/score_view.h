@@ -18,6 +18,7 @@ public:
     explicit ScoreView(const QString& name, int barColumn = -1);
 
     void setTable(const ScoreTable& table);
+    /// `row` is as in rowChosen().
     void selectRow(int row);
     /// Makes the view just as high as its rows.
     void fitHeight();

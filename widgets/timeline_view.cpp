@@ -51,7 +51,8 @@ void addTimelineAxis(Timelines& lines, const Domain& domain) {
 }
 
 /// `cells` spells the records, and must outlive the result.
-Timelines timelinesOf(const Domain& domain, const Records& records, const RecordsModel& cells) {
+Timelines timelinesOf(const Domain& domain, const Records& records,
+                      const std::vector<bool>& isBlank, const RecordsModel& cells) {
     const auto text = [&cells](std::size_t record, int column) {
         return cells.data(cells.index(static_cast<int>(record), column), Qt::DisplayRole)
             .toString();
@@ -85,7 +86,7 @@ Timelines timelinesOf(const Domain& domain, const Records& records, const Record
         }
         std::vector<Timelines::Mark>& marks = lines.people.back().marks;
         const double place = axis ? records.columns[*axis][record] : marks.size() + 1.0;
-        if (!std::isnan(place))
+        if (!std::isnan(place) && !isBlank[record])
             marks.push_back({record, place});
     }
     addTimelineAxis(lines, domain);
@@ -122,11 +123,14 @@ TimelineView::TimelineView(QWidget* parent)
     connect(m_column, &QComboBox::activated, this, &TimelineView::colourMarks);
 }
 
-void TimelineView::setRecords(const Domain& domain, std::shared_ptr<const Records> records) {
+void TimelineView::setRecords(const Domain& domain, std::shared_ptr<const Records> records,
+                              std::vector<bool> isBlank) {
     m_domain = domain.hasHistories ? domain : Domain();
     m_records = domain.hasHistories ? std::move(records) : std::make_shared<const Records>();
+    m_isBlank = std::move(isBlank);
+    m_isBlank.resize(m_records->size);
     m_cells->setRecords(m_domain, m_records);
-    m_canvas->setTimelines(timelinesOf(m_domain, *m_records, *m_cells));
+    m_canvas->setTimelines(timelinesOf(m_domain, *m_records, m_isBlank, *m_cells));
     offerColumns();
     colourMarks();
 }
@@ -170,13 +174,16 @@ void TimelineView::colourMarks() {
     std::vector<QColor> colours(bins.size());
     const QColor pale = blend(palette().color(QPalette::Base), seriesColour(0, palette()), 0.3);
     const QColor deep = blend(seriesColour(0, palette()), palette().color(QPalette::Text), 0.5);
+    std::vector<bool> occurs(bins.size());
+    for (std::size_t record = 0; record < codes.size(); ++record)
+        occurs[codes[record]] = occurs[codes[record]] || !m_isBlank[record];
     QStringList entries;
     for (int bin = 0; bin < names.size(); ++bin) {
         if (bin > 0)
             colours[bin] = column.isNumeric()
                                ? blend(pale, deep, (bin - 1.0) / std::max(names.size() - 2.0, 1.0))
                                : seriesColour(slotOf(bin), palette());
-        if (std::ranges::find(codes, bin) == codes.end())
+        if (!occurs[bin])
             continue;
         const QString name = fontMetrics().elidedText(names[bin], Qt::ElideRight, 240);
         const QString dot =

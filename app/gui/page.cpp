@@ -42,6 +42,8 @@ Page::Page(Session& session, const QString& id, const QString& title, const QStr
     m_body->setSpacing(10);
     m_states->addWidget(content);
     m_states->addWidget(makeEmptyState());
+    if (needs == Needs::OneTable)
+        m_states->addWidget(makeLinkedState());
     // Queued, so that one change of the session is seen whole, however many signals it sends.
     for (const auto change : {&Session::sourceChanged, &Session::currentRunChanged})
         connect(&session, change, this, &Page::catchUp, Qt::QueuedConnection);
@@ -69,6 +71,15 @@ QWidget* Page::makeEmptyState() {
     layout->addWidget(button, 0, Qt::AlignHCenter);
     layout->addStretch(3);
     return state;
+}
+
+QWidget* Page::makeLinkedState() {
+    QLabel* text = hintLabel(
+        tr("This page takes one table, and the open data is linked tables.\nGenerate makes those, "
+           "one ε at a time. To work here, open one table by itself, with its person column."));
+    text->setObjectName("takesOneTable");
+    text->setAlignment(Qt::AlignCenter);
+    return text;
 }
 
 void Page::addToHeader(QWidget* widget) {
@@ -99,6 +110,15 @@ bool Page::attempt(const std::function<void()>& action) {
     }
 }
 
+bool Page::refusesLinks(const QString& subject) {
+    if (m_session.isLinked())
+        m_notice->setMessage(Notice::Kind::Information,
+                             tr("%1 takes one table, and the open data is linked tables. Open one "
+                                "of them by itself, with its person column.")
+                                 .arg(subject));
+    return m_session.isLinked();
+}
+
 void Page::invalidate() {
     m_stale = true;
     QMetaObject::invokeMethod(this, &Page::catchUp, Qt::QueuedConnection);
@@ -120,6 +140,8 @@ bool Page::hasNeeds() const {
         return !m_session.state().location.isEmpty();
     case Needs::Data:
         return m_session.source() != nullptr;
+    case Needs::OneTable:
+        return m_session.source() != nullptr && !m_session.isLinked();
     case Needs::AnyRun:
         return !m_session.runs().empty();
     case Needs::Run:
@@ -132,7 +154,9 @@ bool Page::hasNeeds() const {
 
 void Page::catchUp() {
     const bool ready = hasNeeds();
-    m_states->setCurrentIndex(ready ? 0 : 1);
+    m_states->setCurrentIndex(ready                                                ? 0
+                              : m_needs == Needs::OneTable && m_session.isLinked() ? 2
+                                                                                   : 1);
     m_actions->setVisible(ready);
     if (ready && isVisible() && std::exchange(m_stale, false))
         attempt([this] { refresh(); });

@@ -25,6 +25,7 @@ public:
         Nothing,
         Location, ///< Data that is open, or that failed to open.
         Data,
+        OneTable, ///< Data that is not linked tables.
         AnyRun,
         Run, ///< A current run.
     };
@@ -53,6 +54,10 @@ protected:
     /// Runs `action`, and shows in notice() whatever it throws. Returns whether it went well.
     bool attempt(const std::function<void()>& action);
 
+    /// For an action that takes one table. If linked tables are open, it says so in notice(), with
+    /// `subject` such as "A search", and returns true.
+    bool refusesLinks(const QString& subject);
+
     /// Brings the page up to date. It is called after invalidate(), as soon as the page is visible
     /// and has what it needs, so a hidden page costs nothing. It may throw.
     virtual void refresh() {}
@@ -66,6 +71,7 @@ private:
     bool hasNeeds() const;
     void catchUp();
     QWidget* makeEmptyState();
+    QWidget* makeLinkedState();
 
     Session& m_session;
     Needs m_needs;

@@ -32,10 +32,10 @@ void offerColumns(QComboBox* box, const QString& none, const QStringList& column
 
 } // namespace
 
-ColumnsPanel::ColumnsPanel(Session& session, DeclarationHistory& history)
-    : m_session(session),
+ColumnsPanel::ColumnsPanel(ShownTable& table, DeclarationHistory& history)
+    : m_table(table),
       m_history(history),
-      m_proposing(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
+      m_proposing(new Job(table.jobs(), JobRunner::Lane::Quick, this)),
       m_model(new SchemaModel(this)),
       m_grid(tableView(m_model, tr("Columns"))),
       m_label(new QComboBox),
@@ -50,7 +50,7 @@ ColumnsPanel::ColumnsPanel(Session& session, DeclarationHistory& history)
       m_mark(holderOnlyMark()) {
     connect(m_proposing, &Job::failed, this,
             [this](const Error& error) { emit m_history.refused(error.message()); });
-    connect(&session, &Session::sourceChanged, m_proposing, &Job::discard);
+    connect(&table, &ShownTable::sourceChanged, m_proposing, &Job::discard);
     setUpGrid();
     auto* split = new QSplitter(Qt::Vertical);
     split->addWidget(m_grid);
@@ -101,6 +101,7 @@ QLayout* ColumnsPanel::makeRoles() {
                          const QString& tip) {
         auto* label = new QLabel(text);
         label->setBuddy(field);
+        m_titles[field] = label;
         field->setObjectName(name);
         field->setToolTip(plainToolTip(tip));
         row->addWidget(label);
@@ -200,22 +201,30 @@ QWidget* ColumnsPanel::makeDetails() {
 }
 
 void ColumnsPanel::showColumns() {
-    const Source* source = m_session.source();
+    const Source* source = m_table.source();
     const Outline outline = source ? source->data->outline() : Outline();
     m_model->setColumns(outline.columns);
     offerColumns(m_label, outline.labelColumn.isEmpty() ? tr("none") : tr("their own classes"),
                  outline.columns);
     m_person->offerColumns(outline.columns);
     offerColumns(m_order, tr("the file"), outline.columns);
-    m_mark->setVisible(m_session.isPrivate());
-    m_histogram->setHolderOnly(m_session.isPrivate());
+    // Links state the person, the limit and the order themselves.
+    for (const auto& [field, title] : m_titles) {
+        const bool applies =
+            field == m_label ? m_table.takesLabel() : !m_table.session().isLinked();
+        field->setVisible(applies);
+        title->setVisible(applies);
+    }
+    m_mark->setVisible(m_table.isPrivate());
+    m_histogram->setHolderOnly(m_table.isPrivate());
     m_grid->selectRow(0);
     showInspection({}, {tr("Looking at the records…")});
 }
 
 void ColumnsPanel::showRequest() {
-    const Request& request = m_session.request();
-    m_model->setSchema(request.schema);
+    const Request& request = m_table.request();
+    m_model->setSchema(m_table.isDeclarable() ? m_table.look().withLinkedFacts(request.schema)
+                                              : request.schema);
     if (!m_grid->currentIndex().isValid())
         m_grid->selectRow(0);
     m_label->setCurrentIndex(std::max(0, m_label->findData(request.label)));
@@ -277,13 +286,17 @@ void ColumnsPanel::storeRoles() {
 void ColumnsPanel::confirmTypes() {
     m_proposing->start(
         {},
-        [source = *m_session.source(), request = m_session.request()](const JobContext& job) {
-            return proposeSchema(source, request,
-                                 inspect(source, request, job.progress).showToHolder())
-                .showToHolder();
+        [look = m_table.look(), own = m_table.request()](const JobContext& job) {
+            const auto [source, request, added] = look.subject(own);
+            Schema proposed = proposeSchema(source, request,
+                                            inspect(source, request, job.progress).showToHolder())
+                                  .showToHolder();
+            for (const QString& name : added)
+                putColumn(proposed, {name});
+            return proposed;
         },
-        [this, before = m_session.request().schema](const Schema& proposed) {
-            if (m_session.request().schema != before)
+        [this, before = m_table.request().schema](const Schema& proposed) {
+            if (m_table.request().schema != before)
                 return confirmTypes();
             m_history.change(tr("confirm the types"), [&](Request& to) {
                 for (const ColumnSpec& spec : proposed.columns)
@@ -300,8 +313,8 @@ void ColumnsPanel::takeSelectedFromData() {
     }
     m_proposing->start(
         {},
-        [source = *m_session.source(), request = m_session.request(),
-         names](const JobContext& job) {
+        [look = m_table.look(), own = m_table.request(), names](const JobContext& job) {
+            const auto [source, request, added] = look.subject(own);
             return copyFacts(source, request, inspect(source, request, job.progress).showToHolder(),
                              names)
                 .showToHolder();
@@ -341,14 +354,15 @@ void ColumnsPanel::dropColumns(const QList<int>& rows) {
 }
 
 void ColumnsPanel::load() {
-    const QString path = QFileDialog::getOpenFileName(this, tr("Load a schema"),
-                                                      QFileInfo(m_session.state().location).path(),
-                                                      tr("Schemas (*.json);;All files (*)"));
-    if (path.isEmpty() || !m_session.source())
+    const QString path = QFileDialog::getOpenFileName(
+        this, tr("Load a schema"), QFileInfo(m_table.session().state().location).path(),
+        tr("Schemas (*.json);;All files (*)"));
+    if (path.isEmpty() || !m_table.isDeclarable())
         return;
     m_history.change(tr("load a schema"), [&](Request& to) {
         to.schema = loadSchema(path);
-        const Outline outline = m_session.source()->data->outline();
+        Outline outline = m_table.source()->data->outline();
+        outline.columns = m_table.readableColumns();
         // Asking for a column that the data lacks throws, and says which there are.
         for (const ColumnSpec& spec : to.schema.columns) {
             if (spec.formula.isEmpty())
@@ -361,12 +375,12 @@ void ColumnsPanel::load() {
 
 void ColumnsPanel::save() {
     const QString path = askWhereToSave(this, tr("Save the schema"), "json",
-                                        QFileInfo(m_session.state().location).path());
-    if (path.isEmpty() || !m_session.source())
+                                        QFileInfo(m_table.session().state().location).path());
+    if (path.isEmpty() || !m_table.isDeclarable())
         return;
     try {
-        checkWritable(path, m_session.source()->files());
-        saveSchema(m_session.request().schema, path);
+        checkWritable(path, m_table.session().source()->files());
+        saveSchema(m_table.request().schema, path);
     } catch (...) {
         emit m_history.refused(currentError().message());
     }

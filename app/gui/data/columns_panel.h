@@ -6,6 +6,7 @@
 #include <QWidget>
 
 class QComboBox;
+class QLabel;
 class QLayout;
 class QListWidget;
 class QPushButton;
@@ -23,11 +24,11 @@ class ColumnsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    ColumnsPanel(Session& session, DeclarationHistory& history);
+    ColumnsPanel(ShownTable& table, DeclarationHistory& history);
 
-    /// Lists the columns of the session's data.
+    /// Lists the columns of the table's data.
     void showColumns();
-    /// Shows the session's declarations.
+    /// Shows the table's declarations.
     void showRequest();
     /// `findings` are sentences for the holder.
     void showInspection(const Inspection& inspection, const QStringList& findings);
@@ -55,11 +56,12 @@ private:
     void load();
     void save();
 
-    Session& m_session;
+    ShownTable& m_table;
     DeclarationHistory& m_history;
     Job* m_proposing;
     SchemaModel* m_model;
     QTableView* m_grid;
+    std::map<QWidget*, QLabel*> m_titles; ///< Of the label and person fields.
     QComboBox* m_label;
     UnitBox* m_person;
     QSpinBox* m_rowsPerPerson;

@@ -3,6 +3,7 @@
 #include "app/gui/page.h"
 #include "core/workflow/sources/people.h"
 
+class QComboBox;
 class QTabWidget;
 
 namespace understudy {
@@ -10,8 +11,10 @@ namespace understudy {
 class ColumnsPanel;
 class DeclarationHistory;
 class FormulasPanel;
+class LinksPanel;
 class PreviewPanel;
 class RulesPanel;
+class ShownTable;
 class ValuesPanel;
 
 /// Check how the data was read, and declare what is public about it.
@@ -25,19 +28,25 @@ protected:
     void refresh() override;
 
 private:
-    enum Tab { Preview, Columns, Values, Rules, Formulas };
-
-    QWidget* makeUndoButtons();
+    QWidget* makeCorner();
+    void showTab(QWidget* panel, bool isVisible);
     void linkPanels();
     void greetData(bool isNew);
+    void askForCap();
     void showSource();
+    void showTables();
     void inspectData();
     void showStanding(const std::optional<RepeatedPeople>& repeated);
+    void askWhoThePersonIs();
 
+    ShownTable* m_table;
     DeclarationHistory* m_history;
     Job* m_inspecting;
     Notice* m_standing;
     QTabWidget* m_tabs;
+    QWidget* m_tableRow;
+    QComboBox* m_tableChoice;
+    LinksPanel* m_links;
     PreviewPanel* m_preview;
     ColumnsPanel* m_columns;
     ValuesPanel* m_values;

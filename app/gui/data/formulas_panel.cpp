@@ -13,13 +13,13 @@
 
 namespace understudy {
 
-FormulasPanel::FormulasPanel(Session& session, DeclarationHistory& history)
-    : m_session(session),
+FormulasPanel::FormulasPanel(ShownTable& table, DeclarationHistory& history)
+    : m_table(table),
       m_history(history),
       m_formulas(new QListWidget),
       m_column(new QComboBox),
-      m_formula(new TrialEditor(session, TrialEditor::Role::Formula)),
-      m_filter(new TrialEditor(session, TrialEditor::Role::Filter)),
+      m_formula(new TrialEditor(table, TrialEditor::Role::Formula)),
+      m_filter(new TrialEditor(table, TrialEditor::Role::Filter)),
       m_setFormula(namedButton(tr("&Set the formula"), "setFormula")),
       m_removeFormula(namedButton(tr("Re&move"), "removeFormula")),
       m_setFilter(namedButton(tr("&Use the filter"), "setFilter")),
@@ -86,8 +86,8 @@ QWidget* FormulasPanel::makeFilter() {
 
 void FormulasPanel::showColumns() {
     m_column->clear();
-    if (m_session.source())
-        m_column->addItems(m_session.source()->data->outline().columns);
+    if (m_table.source())
+        m_column->addItems(m_table.source()->data->outline().columns);
     m_column->setCurrentIndex(-1);
     m_formula->setText({});
     m_filter->setText(m_storedFilter = {});
@@ -95,7 +95,7 @@ void FormulasPanel::showColumns() {
 }
 
 void FormulasPanel::showRequest() {
-    const Schema& schema = m_session.request().schema;
+    const Schema& schema = m_table.request().schema;
     const QSignalBlocker quiet(m_formulas);
     m_formulas->clear();
     for (const ColumnSpec& spec : schema.columns) {
@@ -117,7 +117,7 @@ void FormulasPanel::showInspection(const Inspection& inspection) {
 
 void FormulasPanel::editFormula(const QString& column) {
     m_column->setCurrentText(column);
-    m_formula->setText(m_session.request().schema.specOf(column).formula);
+    m_formula->setText(m_table.request().schema.specOf(column).formula);
 }
 
 QString FormulasPanel::target() const {
@@ -126,7 +126,7 @@ QString FormulasPanel::target() const {
 }
 
 void FormulasPanel::fitButtons() {
-    const Schema& schema = m_session.request().schema;
+    const Schema& schema = m_table.request().schema;
     const QString stored = schema.specOf(target()).formula;
     m_setFormula->setEnabled(m_formula->isValid() && !target().isEmpty() &&
                              m_formula->text() != stored);
@@ -140,7 +140,7 @@ void FormulasPanel::storeFormula(const QString& column, const QString& formula) 
                      [&](Request& to) {
                          ColumnSpec spec = to.schema.specOf(column);
                          spec.formula = formula;
-                         if (formula.isEmpty() && !m_session.source()->data->columnNamed(column))
+                         if (formula.isEmpty() && !m_table.source()->data->columnNamed(column))
                              spec = {column};
                          putColumn(to.schema, spec);
                      });

@@ -18,7 +18,7 @@ class FormulasPanel : public QWidget {
     Q_OBJECT
 
 public:
-    FormulasPanel(Session& session, DeclarationHistory& history);
+    FormulasPanel(ShownTable& table, DeclarationHistory& history);
 
     void showColumns();
     void showRequest();
@@ -34,7 +34,7 @@ private:
     void storeFormula(const QString& column, const QString& formula);
     void storeFilter(const QString& filter);
 
-    Session& m_session;
+    ShownTable& m_table;
     DeclarationHistory& m_history;
     QListWidget* m_formulas;
     QComboBox* m_column;

@@ -1,5 +1,6 @@
 #include "app/gui/data/preview_panel.h"
 
+#include "core/io/table_sets.h"
 #include "widgets/parts.h"
 #include "widgets/records_view.h"
 
@@ -57,9 +58,10 @@ std::optional<char> markIn(const QComboBox* box) {
 
 } // namespace
 
-PreviewPanel::PreviewPanel(Session& session)
-    : m_session(session),
-      m_peeking(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
+PreviewPanel::PreviewPanel(ShownTable& table)
+    : m_table(table),
+      m_session(table.session()),
+      m_peeking(new Job(table.jobs(), JobRunner::Lane::Quick, this)),
       m_records(new RecordsView),
       m_text(new QPlainTextEdit),
       m_showText(new QCheckBox(tr("Show the raw &text"))),
@@ -70,6 +72,7 @@ PreviewPanel::PreviewPanel(Session& session)
       m_encoding(new QComboBox),
       m_headerLine(new QSpinBox),
       m_sheet(new QComboBox),
+      m_linkSheets(namedButton(tr("&Link all its sheets"), "linkSheets")),
       m_labelsFile(new QLineEdit),
       m_width(new QSpinBox),
       m_height(new QSpinBox),
@@ -111,7 +114,14 @@ QWidget* PreviewPanel::makeOptions() {
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_colours->addItem(tr("grey"), 1);
     m_colours->addItem(tr("colour"), 3);
+    m_sheet->setObjectName("sheet");
     m_form->addRow(tr("Sheet"), m_sheet);
+    m_form->addRow(QString(), m_linkSheets);
+    m_linkSheets->setToolTip(tr("Read every sheet, as tables about the same people."));
+    connect(m_linkSheets, &QPushButton::clicked, this, [this] {
+        m_sheet->setCurrentIndex(m_sheet->count() - 1);
+        readAgain();
+    });
     m_form->addRow(tr("Separator"), m_separator);
     m_form->addRow(tr("Decimal mark"), m_decimalMark);
     m_form->addRow(tr("Encoding"), m_encoding);
@@ -122,8 +132,7 @@ QWidget* PreviewPanel::makeOptions() {
 
     auto* again = new QPushButton(tr("Read a&gain"));
     again->setObjectName("readAgain");
-    connect(again, &QPushButton::clicked, this,
-            [this] { m_session.open(m_session.state().location, chosenOptions()); });
+    connect(again, &QPushButton::clicked, this, &PreviewPanel::readAgain);
     auto* card = new Card(tr("How it was read"));
     card->body()->addLayout(m_form);
     card->body()->addWidget(again, 0, Qt::AlignRight);
@@ -172,14 +181,22 @@ QWidget* PreviewPanel::makeShapeRow() {
     return row;
 }
 
+void PreviewPanel::readAgain() {
+    // Of the entries without a sheet's name, only the last stands for all of them.
+    const bool wantsAll =
+        m_sheet->currentIndex() > 0 && m_sheet->currentData().toString().isEmpty();
+    m_session.open(m_session.state().location, chosenOptions(),
+                   wantsAll ? Session::Tables::Linked : Session::Tables::One);
+}
+
 void PreviewPanel::refresh() {
-    const Source* source = m_session.source();
+    const Source* source = m_table.source();
     if (source)
         m_records->setDataset(source->data);
     else
         m_records->clear();
     m_records->setVisible(source != nullptr);
-    m_mark->setVisible(!source || !source->practice);
+    m_mark->setVisible(!source || m_session.isPrivate());
     m_notes->setText(source ? withFieldNames(source->data->notes.mid(0, mostNotes).join("\n\n"))
                             : QString());
     m_text->clear();
@@ -193,14 +210,16 @@ void PreviewPanel::refresh() {
         return m_peeking->discard();
     m_peeking->start(
         {},
-        [path, options = m_session.state().readOptions](const JobContext&) {
-            return Peek{firstLines(path, options, previewLines), sheetNames(path)};
+        [path, file = source ? source->location : path,
+         options = m_session.state().readOptions](const JobContext&) {
+            return Peek{firstLines(file, options, previewLines), sheetNames(path),
+                        QFileInfo(path).isDir() && holdsSeveralTables(path)};
         },
         [this](const Peek& peek) { showOptions(peek); });
 }
 
 void PreviewPanel::showPreparation(const Inspection& inspection) {
-    const Schema& schema = m_session.request().schema;
+    const Schema& schema = m_table.request().schema;
     QStringList sentences;
     if (!schema.keep.isEmpty())
         sentences << tr("The filter keeps %1 of its records.").arg(countText(inspection.records));
@@ -225,6 +244,12 @@ void PreviewPanel::showOptions(const Peek& peek) {
                 "ISO-8859-1", "Shift_JIS", "GB18030"},
                options.encoding);
     offerNames(m_sheet, peek.sheets, options.sheet);
+    const bool isLinked = !m_session.request().links.empty();
+    if (peek.sheets.size() > 1 || isLinked)
+        m_sheet->addItem(tr("all, as linked tables"), QString());
+    if (isLinked)
+        m_sheet->setCurrentIndex(m_sheet->count() - 1);
+    m_form->setRowVisible(m_linkSheets, peek.sheets.size() > 1 && !isLinked);
     m_headerLine->setValue(options.headerLine.value_or(-1));
     m_labelsFile->setText(options.labelsFile);
     const ImageShape shape = options.imageShape.value_or(ImageShape());
@@ -232,7 +257,7 @@ void PreviewPanel::showOptions(const Peek& peek) {
     m_height->setValue(shape.height);
     m_colours->setCurrentIndex(m_colours->findData(shape.channels));
 
-    const Source* source = m_session.source();
+    const Source* source = m_table.source();
     if (source) {
         const Dialect& dialect = source->data->dialect;
         showFound(m_separator, textOf(dialect.separator));
@@ -241,14 +266,15 @@ void PreviewPanel::showOptions(const Peek& peek) {
     }
     const QFileInfo file(m_session.state().location);
     const bool isWorkbook = !peek.sheets.isEmpty();
-    const bool isImages = file.isDir() || (source && source->data->kind == DataKind::Images);
+    const bool isImageFolder = file.isDir() && !peek.holdsTables && !isLinked;
+    const bool isImages = isImageFolder || (source && source->data->kind == DataKind::Images);
     const bool isText =
         !isWorkbook && !isImages && (!source || source->data->kind == DataKind::Table);
     m_form->setRowVisible(m_sheet, isWorkbook);
     for (QWidget* field : {m_separator, m_decimalMark, m_encoding})
         m_form->setRowVisible(field, isText);
     m_form->setRowVisible(m_headerLine, isText || isWorkbook);
-    m_form->setRowVisible(m_labelsFile->parentWidget(), file.isDir() || file.suffix() == "npy");
+    m_form->setRowVisible(m_labelsFile->parentWidget(), isImageFolder || file.suffix() == "npy");
     m_form->setRowVisible(m_width->parentWidget(), isImages || options.imageShape);
     m_form->setRowVisible(m_colours, isImages || options.imageShape);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/shell/session.h"
+#include "app/gui/data/shown_table.h"
 #include "core/workflow/sources/inspect.h"
 
 #include <QWidget>
@@ -11,6 +11,7 @@ class QFormLayout;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
+class QPushButton;
 class QSpinBox;
 
 namespace understudy {
@@ -22,9 +23,9 @@ class PreviewPanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit PreviewPanel(Session& session);
+    explicit PreviewPanel(ShownTable& table);
 
-    /// Shows the session's data, or only its raw text and the options when it failed to open.
+    /// Shows the table, or only its raw text and the options when it failed to open.
     void refresh();
     /// Says how the records that a run uses differ from those on show.
     void showPreparation(const Inspection& inspection);
@@ -34,6 +35,7 @@ private:
     struct Peek {
         QStringList lines;
         QStringList sheets;
+        bool holdsTables = false; ///< It is a folder of tables.
     };
 
     QWidget* makeOptions();
@@ -41,7 +43,9 @@ private:
     QWidget* makeShapeRow();
     void showOptions(const Peek& peek);
     ReadOptions chosenOptions() const;
+    void readAgain();
 
+    ShownTable& m_table;
     Session& m_session;
     Job* m_peeking;
     RecordsView* m_records;
@@ -55,6 +59,7 @@ private:
     QComboBox* m_encoding;
     QSpinBox* m_headerLine;
     QComboBox* m_sheet;
+    QPushButton* m_linkSheets;
     QLineEdit* m_labelsFile;
     QSpinBox* m_width;
     QSpinBox* m_height;

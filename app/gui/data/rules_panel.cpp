@@ -25,18 +25,18 @@ QString missingCell() {
 
 } // namespace
 
-RulesPanel::RulesPanel(Session& session, DeclarationHistory& history)
-    : m_session(session),
+RulesPanel::RulesPanel(ShownTable& table, DeclarationHistory& history)
+    : m_table(table),
       m_history(history),
       m_rules(new QListWidget),
       m_kind(new QComboBox),
       m_help(hintLabel()),
       m_combinations(new QTableWidget(1, mostColumns)),
-      m_condition(new TrialEditor(session, TrialEditor::Role::Rule)),
+      m_condition(new TrialEditor(table, TrialEditor::Role::Rule)),
       m_add(namedButton(tr("&Add the rule"), "addRule")),
       m_replace(namedButton(tr("Re&place the selected rule"), "replaceRule")),
       m_mark(holderOnlyMark()),
-      m_suggestions(new SuggestionsPanel(session, history)) {
+      m_suggestions(new SuggestionsPanel(table, history)) {
     auto* own = new QVBoxLayout;
     own->addWidget(makeList(), 1);
     own->addWidget(makeForm());
@@ -136,9 +136,8 @@ void RulesPanel::showColumns() {
 }
 
 void RulesPanel::offerRuleColumns() {
-    const Source* source = m_session.source();
-    const QStringList names = withFormulaColumns(
-        source ? source->data->outline().columns : QStringList(), m_session.request().schema);
+    const QStringList names =
+        withFormulaColumns(m_table.readableColumns(), m_table.request().schema);
     if (std::exchange(m_offered, names) == names)
         return;
     for (QComboBox* box : m_columns) {
@@ -155,7 +154,7 @@ void RulesPanel::showRequest() {
     m_mark->hide();
     m_rules->setCurrentRow(-1);
     m_rules->clear();
-    for (const Rule& rule : m_session.request().schema.rules)
+    for (const Rule& rule : m_table.request().schema.rules)
         m_rules->addItem(describeRule(rule));
     offerRuleColumns();
     fitForm();
@@ -164,8 +163,8 @@ void RulesPanel::showRequest() {
 
 void RulesPanel::showInspection(const Inspection& inspection) {
     const std::vector<std::size_t>& breaks = inspection.ruleBreaks;
-    const std::vector<Rule>& rules = m_session.request().schema.rules;
-    m_mark->setVisible(m_session.isPrivate() && !breaks.empty());
+    const std::vector<Rule>& rules = m_table.request().schema.rules;
+    m_mark->setVisible(m_table.isPrivate() && !breaks.empty());
     for (int row = 0; row < m_rules->count() && row < std::ssize(breaks) && row < std::ssize(rules);
          ++row)
         m_rules->item(row)->setText(describeRule(rules[row]) + '\n' +
@@ -174,7 +173,7 @@ void RulesPanel::showInspection(const Inspection& inspection) {
 }
 
 void RulesPanel::fitButtons() {
-    const std::vector<Rule>& rules = m_session.request().schema.rules;
+    const std::vector<Rule>& rules = m_table.request().schema.rules;
     const auto row = static_cast<std::size_t>(m_rules->currentRow());
     const bool isReady = m_condition->isHidden() || m_condition->isValid();
     m_add->setEnabled(isReady);
@@ -208,7 +207,7 @@ void RulesPanel::fitForm() {
 void RulesPanel::editRule(int index) {
     if (index < 0)
         return;
-    const Rule& rule = m_session.request().schema.rules.at(index);
+    const Rule& rule = m_table.request().schema.rules.at(index);
     m_kind->setCurrentIndex(static_cast<int>(rule.kind));
     if (rule.kind == Rule::Kind::Holds)
         return m_condition->setText(rule.expression);

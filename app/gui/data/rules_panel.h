@@ -21,7 +21,7 @@ class RulesPanel : public QWidget {
     Q_OBJECT
 
 public:
-    RulesPanel(Session& session, DeclarationHistory& history);
+    RulesPanel(ShownTable& table, DeclarationHistory& history);
 
     void showColumns();
     void showRequest();
@@ -36,7 +36,7 @@ private:
     void editRule(int index);
     Rule ruleInForm() const;
 
-    Session& m_session;
+    ShownTable& m_table;
     DeclarationHistory& m_history;
     QListWidget* m_rules;
     QComboBox* m_kind;

@@ -25,6 +25,20 @@ Request withoutRules(const Request& request) {
     return plain;
 }
 
+/// A linked table's rule may read its parent's columns, but is about one of its own, and declares
+/// nothing of the parent's.
+std::vector<SuggestedRule> suggestOwnRules(const TableSubject& subject, const Progress& progress) {
+    const Inspection inspection = inspect(subject.source, subject.request, progress).showToHolder();
+    std::vector<SuggestedRule> found =
+        suggestRules(subject.source, subject.request, inspection, progress).showToHolder();
+    const auto isAdded = [&](const QString& column) { return subject.added.contains(column); };
+    std::erase_if(found, [&](const SuggestedRule& one) {
+        return std::ranges::all_of(columnsOf(one.rule), isAdded) ||
+               std::ranges::any_of(one.copied, isAdded, &ColumnSpec::name);
+    });
+    return found;
+}
+
 QString ruleInFull(const Rule& rule) {
     QStringList lines{describeRule(rule)};
     for (const QStringList& combination : rule.combinations)
@@ -34,11 +48,11 @@ QString ruleInFull(const Rule& rule) {
 
 } // namespace
 
-SuggestionsPanel::SuggestionsPanel(Session& session, DeclarationHistory& history)
+SuggestionsPanel::SuggestionsPanel(ShownTable& table, DeclarationHistory& history)
     : Card(tr("Suggested rules")),
-      m_session(session),
+      m_table(table),
       m_history(history),
-      m_searching(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
+      m_searching(new Job(table.jobs(), JobRunner::Lane::Quick, this)),
       m_list(new QTreeWidget),
       m_status(hintLabel()),
       m_adopt(namedButton(tr("Ad&opt"), "adopt")),
@@ -70,7 +84,7 @@ SuggestionsPanel::SuggestionsPanel(Session& session, DeclarationHistory& history
     connect(m_adopt, &QPushButton::clicked, this, &SuggestionsPanel::adoptSelected);
     connect(m_searching, &Job::failed, this,
             [this](const Error& error) { m_status->setText(error.message()); });
-    connect(&session, &Session::sourceChanged, this, [this] {
+    connect(&table, &ShownTable::sourceChanged, this, [this] {
         m_searching->discard();
         m_searched.reset();
         m_found.clear();
@@ -84,10 +98,10 @@ void SuggestionsPanel::showEvent(QShowEvent* event) {
 }
 
 void SuggestionsPanel::showRequest() {
-    if (!isVisible() || !m_session.source())
+    if (!isVisible() || !m_table.isDeclarable())
         return;
-    m_mark->setVisible(m_session.isPrivate());
-    if (const Request request = withoutRules(m_session.request()); m_searched != request)
+    m_mark->setVisible(m_table.isPrivate());
+    if (const Request request = withoutRules(m_table.request()); m_searched != request)
         search(request);
     listSuggestions();
 }
@@ -98,10 +112,8 @@ void SuggestionsPanel::search(const Request& request) {
     m_status->setText(tr("Looking for rules…"));
     m_searching->start(
         {},
-        [source = *m_session.source(), request](const JobContext& job) {
-            return suggestRules(source, request,
-                                inspect(source, request, job.progress).showToHolder(), job.progress)
-                .showToHolder();
+        [look = m_table.look(), request](const JobContext& job) {
+            return suggestOwnRules(look.subject(request), job.progress);
         },
         [this](std::vector<SuggestedRule> found) {
             m_found = std::move(found);
@@ -114,7 +126,7 @@ void SuggestionsPanel::listSuggestions() {
     m_list->clear();
     for (std::size_t place = 0; place < m_found.size(); ++place) {
         const SuggestedRule& one = m_found[place];
-        if (std::ranges::count(m_session.request().schema.rules, one.rule) > 0)
+        if (std::ranges::count(m_table.request().schema.rules, one.rule) > 0)
             continue;
         auto* item =
             new QTreeWidgetItem(m_list, {one.description.simplified(),
@@ -138,7 +150,7 @@ void SuggestionsPanel::adoptSelected() {
         if (!one.copied.empty())
             copying << ruleInFull(one.rule);
     }
-    if (!copying.isEmpty() && m_session.isPrivate() &&
+    if (!copying.isEmpty() && m_table.isPrivate() &&
         !confirm(this, tr("Are the values in these rules public?"),
                  tr("They are copied from the real records, and will appear in what you export "
                     "without any protection. The report's headline will say that the guarantee "

@@ -14,7 +14,7 @@ class SuggestionsPanel : public Card {
     Q_OBJECT
 
 public:
-    SuggestionsPanel(Session& session, DeclarationHistory& history);
+    SuggestionsPanel(ShownTable& table, DeclarationHistory& history);
 
     void showRequest();
 
@@ -26,7 +26,7 @@ private:
     void listSuggestions();
     void adoptSelected();
 
-    Session& m_session;
+    ShownTable& m_table;
     DeclarationHistory& m_history;
     Job* m_searching;
     std::optional<Request> m_searched; ///< What the search in hand, or the last one, is of.

@@ -16,11 +16,10 @@ QString ofRole(TrialEditor::Role role, const QStringList& texts) {
 
 } // namespace
 
-void offerColumnsTo(ExpressionEditor& editor, const Session& session, const Inspection& inspection,
+void offerColumnsTo(ExpressionEditor& editor, const ShownTable& table, const Inspection& inspection,
                     bool asInFile) {
-    const Schema& schema = session.request().schema;
-    QStringList names =
-        session.source() ? session.source()->data->outline().columns : QStringList();
+    const Schema& schema = table.request().schema;
+    QStringList names = table.readableColumns();
     if (!asInFile)
         names = withFormulaColumns(names, schema);
     QHash<QString, ValueType> types;
@@ -38,26 +37,26 @@ void offerColumnsTo(ExpressionEditor& editor, const Session& session, const Insp
     });
 }
 
-TrialEditor::TrialEditor(Session& session, Role role)
+TrialEditor::TrialEditor(ShownTable& table, Role role)
     : ExpressionEditor(role == Role::Formula ? Kind::Formula : Kind::Condition,
                        ofRole(role, {"filter", "condition", "formula"}),
                        ofRole(role, {tr("Filter"), tr("Condition"), tr("Formula")}),
                        ofRole(role, {"age >= 18", "(age < 15) == missing(income)",
                                      "weight / (height / 100) ^ 2"})),
-      m_session(session),
+      m_table(table),
       m_role(role),
-      m_trying(new Job(session.jobs(), JobRunner::Lane::Quick, this)) {
+      m_trying(new Job(table.jobs(), JobRunner::Lane::Quick, this)) {
     m_pause.setSingleShot(true);
     m_pause.setInterval(typingPause);
     connect(&m_pause, &QTimer::timeout, this, &TrialEditor::startTrial);
     connect(this, &ExpressionEditor::changed, this, &TrialEditor::schedule);
-    connect(&session, &Session::sourceChanged, m_trying, &Job::discard);
+    connect(&table, &ShownTable::sourceChanged, m_trying, &Job::discard);
     connect(m_trying, &Job::failed, this,
             [this](const Error& error) { showFault(error.message()); });
 }
 
 void TrialEditor::showInspection(const Inspection& inspection) {
-    offerColumnsTo(*this, m_session, inspection, m_role == Role::Filter);
+    offerColumnsTo(*this, m_table, inspection, m_role == Role::Filter);
 }
 
 void TrialEditor::setTarget(const QString& column) {
@@ -76,21 +75,22 @@ void TrialEditor::schedule() {
 }
 
 void TrialEditor::startTrial() {
-    if (!isValid() || !isVisible() || !m_session.source())
+    if (!isValid() || !isVisible() || !m_table.isDeclarable())
         return;
     if (m_role == Role::Formula && m_target.isEmpty())
         return showNote(tr("Choose its column, or name a new one."));
     showNote(tr("Trying it on the real records…"));
     m_trying->start(
         {},
-        [source = *m_session.source(), request = m_session.request(), role = m_role,
-         target = m_target, text = text()](const JobContext& job) {
+        [look = m_table.look(), own = m_table.request(), role = m_role, target = m_target,
+         text = text()](const JobContext& job) {
+            const auto [source, request, added] = look.subject(own);
             return (role == Role::Filter ? tryFilter(source, request, text, job.progress)
                     : role == Role::Rule ? tryRule(source, request, text, job.progress)
                                          : tryFormula(source, request, target, text, job.progress))
                 .showToHolder();
         },
-        [this](const ExpressionTrial& trial) { showNote(describe(trial), m_session.isPrivate()); });
+        [this](const ExpressionTrial& trial) { showNote(describe(trial), m_table.isPrivate()); });
 }
 
 QString TrialEditor::describe(const ExpressionTrial& trial) const {
@@ -103,7 +103,7 @@ QString TrialEditor::describe(const ExpressionTrial& trial) const {
         return trial.undecided == 0 ? tr("%1 obey it.").arg(part)
                                     : tr("%1 obey it, %2 of them only as a cell is missing.")
                                           .arg(part, countText(trial.undecided));
-    if (m_session.source()->data->columnNamed(m_target) != nullptr)
+    if (m_table.source()->data->columnNamed(m_target) != nullptr)
         return tr("It gives what the data has in %1.").arg(part);
     return trial.examples.isEmpty()
                ? tr("It has a value in no real row.")

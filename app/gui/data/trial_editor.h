@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/shell/session.h"
+#include "app/gui/data/shown_table.h"
 #include "core/workflow/sources/expression_trial.h"
 #include "widgets/expression_editor.h"
 
@@ -11,7 +11,7 @@ namespace understudy {
 /// The types that an expression of the schema is checked against while it is typed. They follow the
 /// declarations, or else `inspection`, which may be empty. With `asInFile` they are those of the
 /// records before grouping, and formulas add no columns.
-void offerColumnsTo(ExpressionEditor& editor, const Session& session, const Inspection& inspection,
+void offerColumnsTo(ExpressionEditor& editor, const ShownTable& table, const Inspection& inspection,
                     bool asInFile);
 
 /// An editor for one of the schema's expressions, which tries it on the real records in the
@@ -22,7 +22,7 @@ class TrialEditor : public ExpressionEditor {
 public:
     enum class Role { Filter, Rule, Formula };
 
-    TrialEditor(Session& session, Role role);
+    TrialEditor(ShownTable& table, Role role);
 
     void showInspection(const Inspection& inspection);
     /// The column that a formula is for.
@@ -36,7 +36,7 @@ private:
     void startTrial();
     QString describe(const ExpressionTrial& trial) const;
 
-    Session& m_session;
+    ShownTable& m_table;
     Role m_role;
     QString m_target;
     Job* m_trying;

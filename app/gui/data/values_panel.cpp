@@ -18,10 +18,10 @@
 
 namespace understudy {
 
-ValuesPanel::ValuesPanel(Session& session, DeclarationHistory& history)
-    : m_session(session),
+ValuesPanel::ValuesPanel(ShownTable& table, DeclarationHistory& history)
+    : m_table(table),
       m_history(history),
-      m_counting(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
+      m_counting(new Job(table.jobs(), JobRunner::Lane::Quick, this)),
       m_column(new QComboBox),
       m_search(new QLineEdit),
       m_values(new ValuesModel(this)),
@@ -42,7 +42,7 @@ ValuesPanel::ValuesPanel(Session& session, DeclarationHistory& history)
     layout->addWidget(makeGroups(), 1);
     connect(m_counting, &Job::failed, this,
             [this](const Error& error) { m_summary->setText(error.message()); });
-    connect(&session, &Session::sourceChanged, this, [this] {
+    connect(&table, &ShownTable::sourceChanged, this, [this] {
         m_counting->discard();
         m_counted.reset();
     });
@@ -169,7 +169,7 @@ QString ValuesPanel::column() const {
 }
 
 ColumnSpec ValuesPanel::spec() const {
-    return m_session.request().schema.specOf(column());
+    return m_table.request().schema.specOf(column());
 }
 
 std::vector<ValueCount> ValuesPanel::selectedValues() const {
@@ -183,18 +183,18 @@ std::vector<ValueCount> ValuesPanel::selectedValues() const {
 
 void ValuesPanel::showColumns() {
     m_column->clear();
-    if (const Source* source = m_session.source()) {
+    if (const Source* source = m_table.source()) {
         for (const QString& name : source->data->outline().columns)
             m_column->addItem(name.simplified(), name);
     }
     m_columnIsChosen = false;
-    m_mark->setVisible(m_session.isPrivate());
+    m_mark->setVisible(m_table.isPrivate());
     m_search->clear();
     m_form->clear();
 }
 
 void ValuesPanel::showInspection(const Inspection& inspection) {
-    offerColumnsTo(m_form->editor(), m_session, inspection, true);
+    offerColumnsTo(m_form->editor(), m_table, inspection, true);
     const auto category =
         std::ranges::find(inspection.columns, ColumnType::Category,
                           [](const ColumnProfile& one) { return one.column.type; });
@@ -216,13 +216,13 @@ void ValuesPanel::showEvent(QShowEvent* event) {
 }
 
 void ValuesPanel::showRequest() {
-    if (!isVisible() || !m_session.source() || !m_session.source()->data->columnNamed(column()))
+    if (!isVisible() || !m_table.isDeclarable() || !m_table.source()->data->columnNamed(column()))
         return;
     const ColumnSpec own = spec();
     m_rest->setItemText(1, tr("The rest become %1").arg(own.other.value_or(Column::usualOther)));
     m_rest->setCurrentIndex(own.keepsUngrouped || own.groups.empty() ? 0 : 1);
     m_rest->setEnabled(!own.groups.empty());
-    if (m_counted != std::pair(column(), m_session.request()))
+    if (m_counted != std::pair(column(), m_table.request()))
         count();
     fitButtons();
 }
@@ -230,14 +230,16 @@ void ValuesPanel::showRequest() {
 void ValuesPanel::count() {
     if (!m_counted || m_counted->first != column())
         m_values->setValues(std::make_shared<ValueCounts>(), {});
-    m_counted = {column(), m_session.request()};
+    m_counted = {column(), m_table.request()};
     m_counts.reset();
     m_groups->setGroups(spec().groups, {});
     m_summary->setText(tr("Counting…"));
     m_counting->start(
         {},
-        [source = *m_session.source(), of = *m_counted](const JobContext& job) {
-            return countValues(source, of.second, of.first, job.progress).showToHolder();
+        [look = m_table.look(), of = *m_counted](const JobContext& job) {
+            const TableSubject subject = look.subject(of.second);
+            return countValues(subject.source, subject.request, of.first, job.progress)
+                .showToHolder();
         },
         [this](ValueCounts counts) { showCounts(std::move(counts)); });
 }
@@ -258,7 +260,7 @@ void ValuesPanel::showCounts(ValueCounts counts) {
 
 void ValuesPanel::fitButtons() {
     const ColumnSpec own = spec();
-    const bool canGroup = !own.isList && m_session.source() != nullptr;
+    const bool canGroup = !own.isList && m_table.source() != nullptr;
     const bool hasSelection = m_counts && m_valueView->selectionModel()->hasSelection();
     m_form->setEnabled(canGroup);
     m_merge->setEnabled(canGroup && m_counts);
@@ -273,7 +275,7 @@ bool ValuesPanel::edit(const QString& title, const std::function<void(ColumnSpec
     const ColumnSpec before = spec();
     ColumnSpec after = before;
     try {
-        if (column() == m_session.request().unit.personColumn)
+        if (column() == m_table.request().unit.personColumn)
             throw badInput(tr("\"%1\" is the person column, which gets fresh ids.").arg(column()),
                            tr("Choose another column."));
         change(after);
@@ -281,7 +283,7 @@ bool ValuesPanel::edit(const QString& title, const std::function<void(ColumnSpec
         emit m_history.refused(error.message());
         return false;
     }
-    if (after.takenFromData && !before.takenFromData && m_session.isPrivate() &&
+    if (after.takenFromData && !before.takenFromData && m_table.isPrivate() &&
         !confirm(this, tr("Are these values of \"%1\" public?").arg(column()),
                  tr("The values that you group, merge or declare here are copied from the real "
                     "records into the schema, and appear in the report without any protection. Its "
@@ -359,7 +361,7 @@ void ValuesPanel::merge() {
 }
 
 void ValuesPanel::askForList() {
-    auto* dialog = new CodeListDialog(m_session, spec(), this);
+    auto* dialog = new CodeListDialog(m_table.session(), spec(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this, dialog] {
         edit(tr("use a code list"), [&](ColumnSpec& spec) { dialog->applyTo(spec); });

@@ -22,7 +22,7 @@ class ValuesPanel : public QWidget {
     Q_OBJECT
 
 public:
-    ValuesPanel(Session& session, DeclarationHistory& history);
+    ValuesPanel(ShownTable& table, DeclarationHistory& history);
 
     void showColumns();
     void showRequest();
@@ -59,7 +59,7 @@ private:
     void merge();
     void askForList();
 
-    Session& m_session;
+    ShownTable& m_table;
     DeclarationHistory& m_history;
     Job* m_counting;
     std::optional<std::pair<QString, Request>> m_counted; ///< What the latest count is of.

@@ -129,7 +129,8 @@ void ExplorePage::showSummary(const Run& run) {
     m_epsilon->setText(tr("ε = %1").arg(readable(statement.request.budget.epsilon())));
     QStringList parts{
         statement.dataName,
-        tr("about %1 records").arg(countText(std::llround(run.model->domain().records))),
+        (statement.request.links.empty() ? tr("about %1 records") : tr("about %1 people"))
+            .arg(countText(std::llround(run.model->domain().records))),
         guaranteeText(statement)};
     parts.removeAll(QString());
     m_summary->setText(

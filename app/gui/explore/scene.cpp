@@ -19,6 +19,17 @@ std::size_t affordable(const Model& model, std::size_t most) {
                                                 : std::max<std::size_t>(mostValues / each, 20));
 }
 
+Scene makeLinkedScene(const Run& run, const LinkedModel& model, const std::optional<Source>& source,
+                      const Progress& progress) {
+    Scene scene{run};
+    scene.tables = drawSceneTables(model, progress);
+    scene.samples = std::make_shared<const Records>();
+    if (source)
+        scene.lost = describeLinkedLosses(*source, run, model).showToHolder();
+    scene.lostIsPrivate = source && !source->practice && !scene.lost.isEmpty();
+    return scene;
+}
+
 } // namespace
 
 Records drawGlimpse(const Model& model, std::size_t most, const Selection& selection,
@@ -27,19 +38,29 @@ Records drawGlimpse(const Model& model, std::size_t most, const Selection& selec
     return drawRecords(model, affordable(model, most), selection, random, progress);
 }
 
+void Scene::setViews(std::vector<View> views) {
+    map.reset();
+    graph.reset();
+    charts.clear();
+    storyboards.clear();
+    for (View& view : views) {
+        if (auto* clusters = std::get_if<ClusterMap>(&view))
+            map = std::move(*clusters);
+        else if (auto* links = std::get_if<LinkGraph>(&view))
+            graph = std::move(*links);
+        else if (auto* chart = std::get_if<Chart>(&view))
+            charts.push_back(std::move(*chart));
+        else
+            storyboards.push_back(std::get<Storyboard>(std::move(view)));
+    }
+}
+
 Scene makeScene(const Run& run, const std::optional<Source>& source, const Progress& progress) {
     const Model& model = *run.model;
+    if (const auto* linked = dynamic_cast<const LinkedModel*>(&model))
+        return makeLinkedScene(run, *linked, source, progress);
     Scene scene{run};
-    for (View& view : model.views()) {
-        if (auto* map = std::get_if<ClusterMap>(&view))
-            scene.map = std::move(*map);
-        else if (auto* graph = std::get_if<LinkGraph>(&view))
-            scene.graph = std::move(*graph);
-        else if (auto* chart = std::get_if<Chart>(&view))
-            scene.charts.push_back(std::move(*chart));
-        else
-            scene.storyboards.push_back(std::get<Storyboard>(std::move(view)));
-    }
+    scene.setViews(model.views());
     scene.samples = std::make_shared<Records>(drawGlimpse(model, mostPoints, {}, progress));
     if (scene.map)
         scene.points = {model.project(*scene.samples), scene.samples->clusters};

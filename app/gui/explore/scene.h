@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/explore/scene_tables.h"
 #include "core/base/progress.h"
 #include "core/workflow/run/run.h"
 #include "core/workflow/sources/source.h"
@@ -21,6 +22,10 @@ struct Scene {
     /// Sentences on the categories and classes that were too rare to keep. For the holder only.
     QStringList lost;
     bool lostIsPrivate = false;
+    std::vector<SceneTable> tables; ///< Of a run on linked tables.
+
+    /// Puts these in place of the map, the graph, the charts and the storyboards.
+    void setViews(std::vector<View> views);
 };
 
 /// `source` is the data that the run was fitted to, where it is open. Its records are projected

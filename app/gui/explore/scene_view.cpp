@@ -46,6 +46,7 @@ ImageRow rowWhere(const QString& title, const std::vector<int>& keys, int key) {
 SceneView::SceneView(JobRunner& jobs)
     : m_sampling(new Job(jobs, JobRunner::Lane::Quick, this)),
       m_comparing(new Job(jobs, JobRunner::Lane::Long, this)),
+      m_table(new QComboBox),
       m_plot(new PlotView),
       m_fit(hintLabel()),
       m_showReal(new QCheckBox(tr("Show the &real points"))),
@@ -66,9 +67,25 @@ SceneView::SceneView(JobRunner& jobs)
     addTab(spaced(m_samples), tr("Samples"));
     addTab(spaced(carded(m_timelines)), tr("Timelines"));
     addTab(spaced(makeNotes()), tr("Notes"));
+    setCornerWidget(makeTableChoice());
     connect(this, &QTabWidget::currentChanged, this, &SceneView::noteLook);
     for (const Job* job : {m_sampling, m_comparing})
         connect(job, &Job::failed, this, &SceneView::failed);
+}
+
+QWidget* SceneView::makeTableChoice() {
+    m_table->setObjectName("table");
+    m_table->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_table->setMinimumContentsLength(16);
+    connect(m_table, &QComboBox::activated, this, [this] { showScene(true); });
+    auto* title = new QLabel(tr("&Table"));
+    title->setBuddy(m_table);
+    auto* corner = new QWidget;
+    auto* layout = new QHBoxLayout(corner);
+    layout->setContentsMargins(0, 0, 0, 4);
+    layout->addWidget(title);
+    layout->addWidget(m_table);
+    return corner;
 }
 
 QWidget* SceneView::makeClusters() {
@@ -137,7 +154,47 @@ QWidget* SceneView::makeNotes() {
 
 void SceneView::setScene(Scene scene, bool keepView) {
     m_scene = std::move(scene);
+    offerTables();
+    showScene(keepView);
+}
+
+void SceneView::offerTables() {
+    const QVariant before = m_table->currentData();
+    const auto& links = m_scene.run.statement.request.links;
+    m_table->clear();
+    for (const SceneTable& table : m_scene.tables) {
+        const QString& name = table.drawn.name;
+        m_table->addItem(links.table(name).isPublic ? tr("%1 (public)").arg(name.simplified())
+                                                    : name.simplified(),
+                         name);
+    }
+    const int again = m_table->findData(before);
+    m_table->setCurrentIndex(
+        again >= 0 ? again : static_cast<int>(mostTellingTable(m_scene.tables, links)));
+    cornerWidget()->setVisible(!m_scene.tables.empty());
+}
+
+void SceneView::showRows() {
+    if (m_scene.tables.empty()) {
+        const Domain& domain = m_scene.run.model->domain();
+        m_samples->setRecords(domain, *m_scene.samples);
+        return m_timelines->setRecords(domain, m_scene.samples);
+    }
+    const SceneTable& table = m_scene.tables[m_table->currentIndex()];
+    PeopleRows rows = table.timelines.value_or(PeopleRows());
+    m_samples->setRecords(table.drawn.domain, table.drawn.records);
+    m_timelines->setRecords(rows.domain, std::make_shared<const Records>(std::move(rows.records)),
+                            std::move(rows.isBlank));
+}
+
+void SceneView::showScene(bool keepView) {
     const Domain& domain = m_scene.run.model->domain();
+    bool hasTimelines = domain.hasHistories;
+    if (!m_scene.tables.empty()) {
+        const SceneTable& table = m_scene.tables[m_table->currentIndex()];
+        m_scene.setViews(table.views);
+        hasTimelines = table.timelines.has_value();
+    }
     m_cluster->clear();
     m_cluster->addItem(tr("Samples of all clusters"));
     for (std::size_t index = 0; m_scene.map && index < m_scene.map->clusters.size(); ++index)
@@ -156,8 +213,7 @@ void SceneView::setScene(Scene scene, bool keepView) {
     showCluster();
     m_links->setGraph(m_scene.graph.value_or(LinkGraph()));
     showGallery();
-    m_samples->setRecords(domain, *m_scene.samples);
-    m_timelines->setRecords(domain, m_scene.samples);
+    showRows();
     showStoryboards(keepView);
     showNotes();
     showCharts();
@@ -166,8 +222,10 @@ void SceneView::setScene(Scene scene, bool keepView) {
     setTabVisible(indexOfTab(Clusters), m_scene.map.has_value());
     setTabVisible(indexOfTab(Links), m_scene.graph.has_value());
     setTabVisible(indexOfTab(Images), domain.kind == DataKind::Images && m_grouping->count() > 0);
-    setTabVisible(indexOfTab(Timelines), domain.hasHistories);
-    const int first = domain.hasHistories ? indexOfTab(Timelines) : 0;
+    setTabVisible(indexOfTab(Timelines), hasTimelines);
+    const int first = hasTimelines             ? indexOfTab(Timelines)
+                      : m_scene.tables.empty() ? 0
+                                               : indexOfTab(Samples);
     int tab = keepView && isTabVisible(before) ? before : first;
     while (!isTabVisible(tab))
         ++tab;

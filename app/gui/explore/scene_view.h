@@ -41,6 +41,10 @@ private:
     QWidget* makeClusters();
     QWidget* makeGallery();
     QWidget* makeNotes();
+    QWidget* makeTableChoice();
+    void offerTables();
+    void showScene(bool keepView);
+    void showRows();
     void drawClusters(bool keepAxes);
     void showCluster();
     void showGallery();
@@ -54,6 +58,7 @@ private:
     Job* m_sampling;
     Job* m_comparing;
     std::vector<StoryboardView*> m_storyboards;
+    QComboBox* m_table;
     PlotView* m_plot;
     QLabel* m_fit;
     QCheckBox* m_showReal;

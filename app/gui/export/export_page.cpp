@@ -1,6 +1,7 @@
 #include "app/gui/export/export_page.h"
 
 #include "core/data/expression/bound_expression.h"
+#include "core/io/tables/database.h"
 #include "core/io/write.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/release/sampling.h"
@@ -29,10 +30,12 @@
 namespace understudy {
 namespace {
 
-QString formatName(const QString& extension) {
+QString formatName(const QString& extension, DataKind kind) {
     if (extension.isEmpty())
-        return ExportPage::tr("A folder of PNG images");
+        return kind == DataKind::Table ? ExportPage::tr("A folder of CSV files")
+                                       : ExportPage::tr("A folder of PNG images");
     const QString name = extension == "xlsx"         ? ExportPage::tr("Excel workbook")
+                         : extension == "sqlite"     ? ExportPage::tr("SQLite database")
                          : extension == "npz"        ? ExportPage::tr("NumPy arrays")
                          : extension.endsWith(".gz") ? ExportPage::tr("Compressed text")
                                                      : extension.toUpper();
@@ -114,6 +117,7 @@ ExportPage::ExportPage(Session& session)
       m_withModel(new QCheckBox(tr("Save the &model too, to draw more records later"))),
       m_run(plainLabel()),
       m_promise(plainLabel()),
+      m_copied(new Notice),
       m_files(hintLabel()),
       m_export(primaryButton(tr("&Export"))) {
     auto* columns = new QHBoxLayout;
@@ -130,7 +134,6 @@ QWidget* ExportPage::makeForm() {
     m_rows->setObjectName("rows");
     m_rows->setRange(1, 1'000'000'000);
     m_rows->setGroupSeparatorShown(true);
-    m_rows->setToolTip(tr("It starts at the noisy number of real records."));
     m_report->addItem(tr("A web page, to read and sign (.html)"), "html");
     m_report->setObjectName("report");
     m_report->addItem(tr("A document, to print and sign (.pdf)"), "pdf");
@@ -203,6 +206,8 @@ QWidget* ExportPage::makeSummary() {
     auto* card = new Card(tr("What you are releasing"));
     card->body()->addWidget(m_run);
     card->body()->addWidget(m_promise);
+    m_copied->setObjectName("copied");
+    card->body()->addWidget(m_copied);
     card->body()->addWidget(
         hintLabel(tr("Synthetic records suit exploring, teaching and building models. Ordinary "
                      "significance tests on them give false discoveries.")));
@@ -220,7 +225,8 @@ void ExportPage::refresh() {
     const Statement& statement = run.statement;
     const Domain& domain = m_model->domain();
     notice()->clear();
-    offerFormats(domain.kind);
+    offerFormats(domain.kind, !statement.request.links.empty());
+    showLinks(statement.request.links);
     offerConditions(domain);
     offerSelections(domain);
     const QDir folder =
@@ -233,10 +239,33 @@ void ExportPage::refresh() {
     m_promise->setText((guaranteeText(statement) + ". " + statement.origin).trimmed());
 }
 
-void ExportPage::offerFormats(DataKind kind) {
+void ExportPage::offerFormats(DataKind kind, bool isLinked) {
+    QStringList extensions = writableExtensions(kind);
+    if (isLinked) {
+        // The workbook needs its plugin.
+        extensions.removeIf([](const QString& extension) { return extension != "xlsx"; });
+        extensions = QStringList{QString()} + extensions + databaseExtensions().mid(0, 1);
+    }
     m_format->clear();
-    for (const QString& extension : writableExtensions(kind))
-        m_format->addItem(formatName(extension), extension);
+    for (const QString& extension : extensions)
+        m_format->addItem(formatName(extension, kind), extension);
+}
+
+void ExportPage::showLinks(const Links& links) {
+    static_cast<QLabel*>(m_form->labelForField(m_rows))
+        ->setText(links.empty() ? tr("&Records") : tr("Peop&le"));
+    m_rows->setToolTip(
+        links.empty() ? tr("It starts at the noisy number of real records.")
+                      : plainToolTip(tr("The rows of \"%1\". Each comes with its rows in the other "
+                                        "tables, and the conditions below are about them.")
+                                         .arg(links.person)));
+    QStringList copied = links.names();
+    copied.removeIf([&](const QString& name) { return !links.table(name).isPublic; });
+    m_copied->setMessage(Notice::Kind::Warning,
+                         copied.isEmpty()
+                             ? QString()
+                             : tr("Stated to be public, and copied whole without protection: %1.")
+                                   .arg(copied.join(", ")));
 }
 
 void ExportPage::offerConditions(const Domain& domain) {
@@ -355,7 +384,7 @@ void ExportPage::write() {
          entry.run.statement.request.sites.files + session().request().sites.files)
         request.inputs << inputFiles(file);
     request.inputs << optionFiles(entry.run.statement.request.options);
-    checkExport(request, entry.run.model->domain().kind);
+    checkExport(request, entry.run.model->domain().kind, entry.run.statement.request.links);
     QStringList existing = filesOf(request);
     existing.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
     if (!existing.isEmpty() &&
@@ -375,6 +404,12 @@ void ExportPage::write() {
 
 void ExportPage::showExported(const Exported& exported) {
     QStringList lines{tr("%1 synthetic records were exported:").arg(countText(exported.rows))};
+    QStringList tables;
+    for (const auto& [name, rows] : exported.tables)
+        tables << tr("%1 in %2").arg(countText(rows), name);
+    if (!tables.isEmpty())
+        lines = {tr("%1 synthetic people were exported. Rows: %2.")
+                     .arg(countText(exported.rows), tables.join(", "))};
     for (const QString& file : exported.files)
         lines << QDir::toNativeSeparators(file);
     if (!exported.statement.practice)

@@ -29,10 +29,11 @@ private:
     QLayout* makeConditionRow();
     QWidget* makeSummary();
 
-    void offerFormats(DataKind kind);
+    void offerFormats(DataKind kind, bool isLinked);
     void offerConditions(const Domain& domain);
     void offerSelections(const Domain& domain);
     void offerValues();
+    void showLinks(const Links& links);
     void browse();
     void followFileName();
     void showFiles();
@@ -55,6 +56,7 @@ private:
     QCheckBox* m_withModel;
     QLabel* m_run;
     QLabel* m_promise;
+    Notice* m_copied;
     QLabel* m_files;
     QPushButton* m_export;
 };

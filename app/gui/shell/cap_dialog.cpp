@@ -1,5 +1,6 @@
 #include "app/gui/shell/cap_dialog.h"
 
+#include "app/gui/shell/person_question.h"
 #include "app/gui/shell/session.h"
 #include "app/gui/shell/unit_box.h"
 #include "core/workflow/sources/people.h"
@@ -32,7 +33,7 @@ CapDialog::CapDialog(Session& session, QWidget* parent)
     m_unit->setObjectName("unit");
     m_unit->setAccessibleName(tr("Person column"));
     m_unit->offerColumns(session.source()->data->outline().columns);
-    m_unit->showUnit(session.request());
+    m_unit->showUnit(session.isLinked() ? Request{.unit = session.unit()} : session.request());
     m_sign->setObjectName("sign");
 
     auto* buttons = new QDialogButtonBox;
@@ -46,11 +47,16 @@ CapDialog::CapDialog(Session& session, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(20, 18, 20, 16);
     layout->setSpacing(12);
-    layout->addWidget(headingLabel(tr("Which column tells people apart?"), 1.3));
-    layout->addWidget(plainLabel(tr(
-        "If a person can have several rows or images, choose the column that says whose they are. "
-        "Otherwise the promise covers single rows, and such a person can be recognised.")));
+    const bool isLinked = session.isLinked();
+    layout->addWidget(headingLabel(
+        isLinked ? tr("Whom ε protects") : tr("Which column tells people apart?"), 1.3));
+    layout->addWidget(plainLabel(isLinked ? describePerson(session.request().links)
+                                          : tr("If a person can have several rows or images, "
+                                               "choose the column that says whose they are. "
+                                               "Otherwise the promise covers single rows, and such "
+                                               "a person can be recognised.")));
     layout->addWidget(m_unit);
+    m_unit->setHidden(isLinked);
     layout->addWidget(m_sign);
     layout->addSpacing(6);
     layout->addWidget(headingLabel(tr("How much may this data spend in all?"), 1.3));
@@ -76,7 +82,8 @@ CapDialog::CapDialog(Session& session, QWidget* parent)
     connect(m_unit, &QComboBox::currentIndexChanged, this, showState);
     connect(m_unit, &QComboBox::activated, this, &CapDialog::storeUnit);
     showState();
-    suggestUnit();
+    if (!isLinked)
+        suggestUnit();
     connect(buttons, &QDialogButtonBox::accepted, this, &CapDialog::setCap);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     // The question is about the data that was open when it was asked.
@@ -109,6 +116,8 @@ void CapDialog::suggestUnit() {
 }
 
 void CapDialog::storeUnit() {
+    if (m_session.isLinked())
+        return;
     Request request = m_session.request();
     m_unit->applyTo(request);
     m_session.setRequest(request);

@@ -1,7 +1,10 @@
 #include "app/gui/shell/cost_notice.h"
 
 #include "app/gui/shell/cap_dialog.h"
+#include "app/gui/shell/person_question.h"
 #include "widgets/notice.h"
+
+#include <QPushButton>
 
 namespace understudy {
 
@@ -15,6 +18,16 @@ bool stateCost(Notice& notice, Session& session, const Plan& plan) {
     }
     if (!session.ledgerProblem().isEmpty()) {
         notice.setMessage(Kind::Problem, session.ledgerProblem());
+        return false;
+    }
+    if (session.isLinked() && !session.isPersonConfirmed()) {
+        notice.setMessage(Kind::Warning,
+                          Notice::tr("No run starts until you confirm who the person is."));
+        if (session.unit().isPerson())
+            notice
+                .addButton(Notice::tr("Confirm the person…"),
+                           [&session, &notice] { askToConfirmPerson(session, &notice); })
+                ->setObjectName("confirmPerson");
         return false;
     }
     const Account& account = session.account();

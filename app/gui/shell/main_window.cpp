@@ -13,6 +13,7 @@
 #include "core/federation/invitation.h"
 #include "core/io/files.h"
 #include "core/io/read.h"
+#include "core/io/tables/database.h"
 #include "core/workflow/run/model_file.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
@@ -93,6 +94,7 @@ MainWindow::MainWindow()
     m_projects->addButtons(start->earlierWork());
     connect(start, &StartPage::fileWanted, this, &MainWindow::askForFile);
     connect(start, &StartPage::folderWanted, this, &MainWindow::askForFolder);
+    connect(start, &StartPage::tablesWanted, this, &MainWindow::askForTables);
     connect(start, &StartPage::modelWanted, this, &MainWindow::askForModel);
     addFileMenu();
     addViewMenu();
@@ -143,8 +145,9 @@ void MainWindow::addFileMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&File"));
     menu->setObjectName("fileMenu");
     menu->addAction(tr("&Open a file…"), QKeySequence::Open, this, &MainWindow::askForFile);
-    menu->addAction(tr("Open a &folder of images…"), QKeySequence(tr("Ctrl+Shift+O")), this,
-                    &MainWindow::askForFolder);
+    menu->addAction(tr("Open a &folder of tables or images…"), QKeySequence(tr("Ctrl+Shift+O")),
+                    this, &MainWindow::askForFolder);
+    menu->addAction(tr("&Link a workbook's sheets…"), this, &MainWindow::askForTables);
     menu->addAction(tr("Open a saved &model…"), this, &MainWindow::askForModel);
     menu->addSeparator();
     m_projects->addActions(menu);
@@ -199,6 +202,7 @@ void MainWindow::addHelpMenu() {
         showManual("window.md", id == "tradeoff" ? "trade-off" : id);
     });
     menu->addAction(tr("&Choosing a method and ε"), this, [this] { showManual("choosing.md"); });
+    menu->addAction(tr("Guide to &linked tables"), this, [this] { showManual("guide-linked.md"); });
     menu->addAction(tr("&Words used here"), this, [this] { showManual("guide.md", "words"); });
     menu->addSeparator();
     menu->addAction(tr("&Plugins"), this, &MainWindow::showPlugins);
@@ -276,8 +280,19 @@ void MainWindow::askForFile() {
 }
 
 void MainWindow::askForFolder() {
-    openPath(QFileDialog::getExistingDirectory(this, tr("Open a folder of images"),
+    openPath(QFileDialog::getExistingDirectory(this, tr("Open a folder of tables or images"),
                                                settings().value("folder").toString()));
+}
+
+void MainWindow::askForTables() {
+    const QString path = QFileDialog::getOpenFileName(
+        this, tr("Link a workbook's sheets"), settings().value("folder").toString(),
+        tr("Workbooks and databases (*.xlsx *.%1);;All files (*)")
+            .arg(databaseExtensions().join(" *.")));
+    if (path.isEmpty())
+        return;
+    settings().setValue("folder", QFileInfo(path).absolutePath());
+    m_session.open(path, {}, Session::Tables::Linked);
 }
 
 void MainWindow::askForModel() {

@@ -32,6 +32,8 @@ public:
 
     void askForFile();
     void askForFolder();
+    /// For a workbook or a database, all of whose tables are to be linked.
+    void askForTables();
     void askForModel();
 
 protected:

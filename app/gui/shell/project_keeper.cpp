@@ -167,7 +167,10 @@ void ProjectKeeper::noteChange() {
     if (!m_following)
         return;
     const Project& now = m_session.state();
-    if (now.location != m_latest.location && !m_latest.location.isEmpty()) {
+    // One sheet of a workbook is other data than all its sheets together.
+    const bool isOtherData = now.location != m_latest.location ||
+                             now.request.links.empty() != m_latest.request.links.empty();
+    if (isOtherData && !m_latest.location.isEmpty()) {
         flush();
         m_path.clear();
     }
@@ -222,12 +225,19 @@ void ProjectKeeper::onOpened() {
     if (!m_path.isEmpty() && hasLostData(m_session.state()))
         return offerToFindData();
     const QString before = std::exchange(m_movedFrom, {});
-    if (before.isEmpty() || !m_session.isPrivate() || m_session.account().paths.contains(before))
+    if (before.isEmpty() || !m_session.isPrivate())
         return;
-    // The file was both moved and edited, so only the project knows that it has a history.
+    const Source& source = *m_session.source();
+    const bool isFolderOfTables = m_session.isLinked() && QFileInfo(source.location).isDir();
     try {
-        const DataIdentity now = m_session.source()->identity;
-        Ledger().join({before, now.fingerprint}, now);
+        for (const DataIdentity& now :
+             m_session.isLinked() ? source.identity.tables : std::vector{source.identity}) {
+            const QString path =
+                isFolderOfTables ? QDir(before).filePath(QFileInfo(now.path).fileName()) : before;
+            // Of a file that was both moved and edited, only the project knows the history.
+            if (!m_session.account().paths.contains(path))
+                Ledger().join({path, now.fingerprint}, now);
+        }
         m_session.refreshAccount();
     } catch (const Error& error) {
         m_window.currentPage()->notice()->setError(error);
@@ -259,7 +269,7 @@ void ProjectKeeper::offerToFindData() {
         use(QFileDialog::getOpenFileName(&m_window, tr("Find the data")));
     });
     notice->addButton(tr("Find a folder…"), [this, use] {
-        use(QFileDialog::getExistingDirectory(&m_window, tr("Find the images")));
+        use(QFileDialog::getExistingDirectory(&m_window, tr("Find the folder")));
     });
 }
 

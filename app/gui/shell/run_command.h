@@ -6,7 +6,8 @@
 namespace understudy {
 
 /// Puts the command line that repeats a run on the clipboard, and returns a sentence that says so.
-/// The command needs the schema as a file, so that is saved in homeFolder(). Throws Error.
+/// The command needs the schema or the links as a file, so that is saved in homeFolder(). Throws
+/// Error.
 QString copyCommand(const Source& source, const Request& request);
 
 } // namespace understudy

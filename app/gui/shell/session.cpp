@@ -1,10 +1,13 @@
 #include "app/gui/shell/session.h"
 
+#include "core/io/table_sets.h"
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/interpretation.h"
+#include "core/workflow/linked/linked_source.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/run/synthesize.h"
 #include "core/workflow/sources/practice.h"
+#include "widgets/link_edits.h"
 #include "widgets/schema_edits.h"
 
 #include <QFileInfo>
@@ -21,9 +24,10 @@ Request firstRequest(const std::optional<Source>& source) {
         if (!set->person.isEmpty())
             request.unit = {set->person, Unit::openLimit};
         request.order = set->order;
+        request.links = set->links;
         return request;
     }
-    return source ? withDefaultUnit(*source->data, {}) : Request();
+    return source && source->tables.empty() ? withDefaultUnit(*source->data, {}) : Request();
 }
 
 /// Forgets whatever names a column that the data does not have.
@@ -38,6 +42,20 @@ void fitToColumns(Request& request, const QStringList& columns) {
         request.order.clear();
     if (request.sites.split == Sites::Split::Column && unknown(request.sites.column))
         request.sites = {};
+}
+
+QStringList personOf(const QString& location, const Links& links) {
+    return {location, links.person,
+            links.names().contains(links.person) ? links.table(links.person).key : QString()};
+}
+
+bool readsLinked(const QString& location, const ReadOptions& options, Session::Tables tables,
+                 const Links& known) {
+    if (tables == Session::Tables::Linked)
+        return true;
+    if (tables == Session::Tables::One && !QFileInfo(location).isDir())
+        return false;
+    return options.sheet.isEmpty() && (!known.empty() || holdsSeveralTables(location));
 }
 
 } // namespace
@@ -58,6 +76,7 @@ void Session::restore(Project state) {
     m_state = std::move(state);
     m_source.reset();
     m_openError.reset();
+    m_confirmedPerson.clear();
     readAccount();
     emit sourceChanged();
     emit requestChanged();
@@ -65,52 +84,42 @@ void Session::restore(Project state) {
     emit runsChanged();
     emit currentRunChanged();
     if (!m_state.location.isEmpty())
-        open(m_state.location, m_state.readOptions);
+        open(m_state.location, m_state.readOptions,
+             request().links.empty() ? Tables::One : Tables::Linked);
 }
 
-void Session::open(const QString& location, const ReadOptions& options) {
+void Session::open(const QString& location, const ReadOptions& options, Tables tables) {
     m_opening->disconnect(this);
     connect(m_opening, &Job::failed, this, [this, location, options](const Error& error) {
         if (error.kind() != Error::Kind::Cancelled)
             adopt(location, options, std::nullopt, error);
     });
+    const bool isAgain = QFileInfo(location).absoluteFilePath() == m_state.location;
     m_opening->start(
         tr("Reading the data"),
-        [=](const JobContext& job) {
-            Source source = openSource(location, options, job.progress);
-            try {
-                // The first look compares the records with every sketch, so it is taken here.
-                (void)Ledger().account(source.identity);
-            } catch (const Error&) {
-                // readAccount() shows the problem.
-            }
-            return source;
+        [=, known = isAgain ? request().links : Links()](const JobContext& job) {
+            return openData(location, options, readsLinked(location, options, tables, known), known,
+                            job.progress);
         },
-        [this, location, options](Source source) {
-            adopt(location, options, std::move(source), std::nullopt);
+        [this, location, options](OpenedData data) {
+            adopt(location, options, std::move(data), std::nullopt);
         });
 }
 
 void Session::adopt(const QString& location, const ReadOptions& options,
-                    std::optional<Source> source, std::optional<Error> error) {
-    const QString settled = source ? source->location : QFileInfo(location).absoluteFilePath();
-    const bool isNew = settled != m_state.location;
-    if (isNew)
-        m_earlierRequests.insert_or_assign(m_state.location, m_state.request);
-    m_state.location = settled;
+                    std::optional<OpenedData> data, std::optional<Error> error) {
+    const QString settled = data ? data->source.location : QFileInfo(location).absoluteFilePath();
+    m_source = data ? std::optional(std::move(data->source)) : std::nullopt;
+    m_proposal = data ? data->proposal : HolderOnly<LinkProposal>();
+    m_unread = data ? data->unread : QStringList();
     m_state.readOptions = options;
-    m_source = std::move(source);
     m_openError = std::move(error);
-    if (isNew) {
-        const auto earlier = m_earlierRequests.find(settled);
-        m_state.request =
-            earlier == m_earlierRequests.end() ? firstRequest(m_source) : earlier->second;
-        m_state.currentRun = static_cast<int>(runs().size()) - 1;
-        while (m_state.currentRun >= 0 && runs()[m_state.currentRun].location != settled)
-            --m_state.currentRun;
-    }
+    const bool isNew =
+        settled != m_state.location || (m_source && isLinked() == request().links.empty());
+    if (isNew)
+        turnTo(settled);
     if (m_source)
-        fitToColumns(m_state.request, m_source->data->outline().columns);
+        fitRequest();
     readAccount();
     emit sourceChanged();
     emit requestChanged();
@@ -119,17 +128,88 @@ void Session::adopt(const QString& location, const ReadOptions& options,
     emit opened(isNew);
 }
 
+void Session::turnTo(const QString& location) {
+    m_earlierRequests.insert_or_assign({m_state.location, !request().links.empty()}, request());
+    m_state.location = location;
+    const auto earlier = m_earlierRequests.find({location, isLinked()});
+    m_state.request = earlier == m_earlierRequests.end() ? firstRequest(m_source) : earlier->second;
+    const auto belongs = [&](const RunEntry& entry) {
+        return m_source ? isOfOpenData(entry) : entry.location == location;
+    };
+    m_state.currentRun = static_cast<int>(runs().size()) - 1;
+    while (m_state.currentRun >= 0 && !belongs(runs()[m_state.currentRun]))
+        --m_state.currentRun;
+}
+
+void Session::fitRequest() {
+    Request& request = m_state.request;
+    if (isLinked()) {
+        fitLinks(request.links, *m_source);
+        if (request.links.empty())
+            request.links = proposal().links;
+        m_source = underLinks(*m_source, request.links);
+    }
+    fitToColumns(request, m_source->data->outline().columns);
+}
+
 void Session::setRequest(Request request) {
     if (request == m_state.request)
         return;
+    std::optional<Source> relinked;
+    if (isLinked() && request.links != m_state.request.links)
+        relinked = underLinks(*m_source, request.links);
     m_state.request = std::move(request);
+    const bool isOtherSource =
+        relinked && (relinked->data != m_source->data ||
+                     relinked->identity.fingerprint != m_source->identity.fingerprint);
+    if (isOtherSource) {
+        m_source = std::move(relinked);
+        fitToColumns(m_state.request, m_source->data->outline().columns);
+        readAccount();
+        emit sourceChanged();
+        emit accountChanged();
+    }
+    emit requestChanged();
+}
+
+Unit Session::unit() const {
+    const Links& links = request().links;
+    return isLinked() ? Unit{links.table(links.person).key, 1} : request().unit;
+}
+
+QStringList Session::columns() const {
+    if (!isLinked())
+        return m_source ? m_source->data->outline().columns : QStringList();
+    QStringList names;
+    for (const LinkedTable& table : request().links.tables) {
+        if (!table.isPublic)
+            names << tableOf(*m_source, table.name).data->outline().columns;
+    }
+    names.removeDuplicates();
+    return names;
+}
+
+bool Session::isPersonConfirmed() const {
+    const QStringList person = personOf(m_state.location, request().links);
+    const auto set = m_source ? practiceSetOf(*m_source) : std::nullopt;
+    return person == m_confirmedPerson ||
+           (set && person == personOf(m_state.location, set->links)) ||
+           std::ranges::any_of(runs(), [&](const RunEntry& entry) {
+               const Statement& statement = entry.run.statement;
+               return !statement.practice &&
+                      person == personOf(entry.location, statement.request.links);
+           });
+}
+
+void Session::confirmPerson() {
+    m_confirmedPerson = personOf(m_state.location, request().links);
     emit requestChanged();
 }
 
 void Session::readAccount() {
     m_account = {};
     m_ledgerProblem.clear();
-    if (!m_source || m_source->identity.path.isEmpty())
+    if (!m_source || isPracticeLocation(m_source->location))
         return;
     try {
         m_account = Ledger().account(m_source->identity);
@@ -173,7 +253,8 @@ const RunEntry* Session::currentRun() const {
 }
 
 bool Session::isOfOpenData(const RunEntry& entry) const {
-    return m_source && entry.location == m_source->location;
+    return m_source && entry.location == m_source->location &&
+           entry.run.statement.request.links.empty() != isLinked();
 }
 
 void Session::addRun(RunEntry entry) {

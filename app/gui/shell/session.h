@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/shell/job_runner.h"
+#include "app/gui/shell/opened_data.h"
 #include "core/workflow/run/project.h"
 
 namespace understudy {
@@ -10,6 +11,13 @@ class Session : public QObject {
     Q_OBJECT
 
 public:
+    /// What to read of a workbook or a database. A folder of tables is always read as linked ones.
+    enum class Tables {
+        AsUsual, ///< As the last time, or else all of a database and one sheet of a workbook.
+        One,
+        Linked,
+    };
+
     explicit Session(QObject* parent = nullptr);
 
     JobRunner& jobs() { return m_jobs; }
@@ -19,7 +27,8 @@ public:
 
     /// Reads data in the background, and ends with sourceChanged() and opened(). Reading the same
     /// location again keeps as much of the request as still fits.
-    void open(const QString& location, const ReadOptions& options = {});
+    void open(const QString& location, const ReadOptions& options = {},
+              Tables tables = Tables::AsUsual);
 
     /// Null until data is open. Its `practice` flag follows the ledger.
     const Source* source() const { return m_source ? &*m_source : nullptr; }
@@ -29,7 +38,23 @@ public:
     const std::optional<Error>& openError() const { return m_openError; }
 
     const Request& request() const { return m_state.request; }
+    /// Other links may make other tables the private ones, and so change source() and account().
     void setRequest(Request request);
+    /// Whom the request's ε is about. Links state that themselves.
+    Unit unit() const;
+    /// Those that a method's options may name: the data's, or those of all private linked tables.
+    QStringList columns() const;
+
+    /// Whether linked tables are open. The request then has links, which may still be refused.
+    bool isLinked() const { return m_source && !m_source->tables.empty(); }
+    /// The keys and links that the records suggest. For the data holder only.
+    const LinkProposal& proposal() const { return m_proposal.showToHolder(); }
+    /// A sentence for each table that could not be read.
+    const QStringList& unread() const { return m_unread; }
+    /// Whether the holder has agreed to the people's table and its key, here or by a private run.
+    bool isPersonConfirmed() const;
+    /// It ends with requestChanged().
+    void confirmPerson();
 
     /// The open data's account; empty for a practice set that the program made.
     const Account& account() const { return m_account; }
@@ -68,8 +93,10 @@ signals:
     void currentRunChanged();
 
 private:
-    void adopt(const QString& location, const ReadOptions& options, std::optional<Source> source,
+    void adopt(const QString& location, const ReadOptions& options, std::optional<OpenedData> data,
                std::optional<Error> error);
+    void turnTo(const QString& location);
+    void fitRequest();
     void readAccount();
 
     JobRunner m_jobs;
@@ -79,8 +106,12 @@ private:
     std::optional<Error> m_openError;
     Account m_account;
     QString m_ledgerProblem;
-    /// By location, so that a look at other data loses no declaration.
-    std::map<QString, Request> m_earlierRequests;
+    HolderOnly<LinkProposal> m_proposal;
+    QStringList m_unread;
+    QStringList m_confirmedPerson; ///< The location, the people's table and its key.
+    /// By location and by whether they have links, so that a look at other data loses no
+    /// declaration.
+    std::map<std::pair<QString, bool>, Request> m_earlierRequests;
 };
 
 /// A method's name for people; `name` itself if no method has it.

@@ -10,8 +10,11 @@
 namespace understudy {
 namespace {
 
-QString sizeText(const Dataset& data) {
+QString sizeText(const Source& source) {
+    const Dataset& data = *source.data;
     const QString count = countText(data.size);
+    if (!source.tables.empty())
+        return StatusBar::tr("%1 tables, %2 people").arg(countText(source.tables.size()), count);
     if (data.kind == DataKind::Table)
         return StatusBar::tr("%1 rows, %2 columns").arg(count, countText(data.columns.size()));
     return (data.kind == DataKind::Images ? StatusBar::tr("%1 images")
@@ -60,7 +63,7 @@ StatusBar::StatusBar(Session& session)
 
 void StatusBar::showSession() {
     const Source* source = m_session.source();
-    m_data->setText(source ? QStringLiteral("%1  ·  %2").arg(source->name, sizeText(*source->data))
+    m_data->setText(source ? QStringLiteral("%1  ·  %2").arg(source->name, sizeText(*source))
                            : tr("No data is open"));
     m_budget->setText(source ? budgetText() : QString());
     m_budget->setToolTip(plainToolTip(m_session.ledgerProblem()));

@@ -160,7 +160,7 @@ QWidget* CoordinatorPanel::makeWatch() {
 }
 
 void CoordinatorPanel::refresh() {
-    const Source* source = m_session.source();
+    const Source* source = m_session.isLinked() ? nullptr : m_session.source();
     const std::optional<Outline> before = m_outline;
     m_outline = source != nullptr ? std::optional(source->data->outline()) : std::nullopt;
     m_data->setText(source != nullptr

@@ -138,7 +138,7 @@ void OwnerPanel::checkData() {
     m_fits = false;
     m_findings->clear();
     m_checking->discard();
-    if (!m_invitation || m_session.source() == nullptr)
+    if (!m_invitation || m_session.source() == nullptr || m_session.isLinked())
         return;
     m_checking->start(
         {},
@@ -225,8 +225,9 @@ bool OwnerPanel::showCost(bool hasStrangers) {
     };
     if (isBusy()) {
         say(Notice::Kind::Information, m_stage + ". " + tr("Leaving gives nothing back."));
-    } else if (m_session.source() == nullptr) {
-        say(Notice::Kind::Warning, tr("Open this site's data."));
+    } else if (m_session.source() == nullptr || m_session.isLinked()) {
+        say(Notice::Kind::Warning, m_session.isLinked() ? tr("Open this site's data as one table.")
+                                                        : tr("Open this site's data."));
         m_cost->addButton(tr("Open data"), [this] { emit pageRequested("start"); });
     } else if (!m_fits) {
         say(Notice::Kind::Warning, m_checking->isRunning()
@@ -246,7 +247,7 @@ bool OwnerPanel::showCost(bool hasStrangers) {
 }
 
 void OwnerPanel::join() {
-    if (!m_invitation || m_session.source() == nullptr)
+    if (!m_invitation || m_session.source() == nullptr || m_session.isLinked())
         return;
     m_notice.clear();
     m_joining->start(

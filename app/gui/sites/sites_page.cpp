@@ -21,6 +21,7 @@ SitesPage::SitesPage(Session& session)
            Needs::Nothing),
       m_preparing(addJob()),
       m_setup(new Notice),
+      m_linked(new Notice),
       m_identity(plainLabel()),
       m_name(new QLineEdit),
       m_makeIdentity(new QPushButton(tr("Make my &identity"))),
@@ -32,6 +33,8 @@ SitesPage::SitesPage(Session& session)
     m_roles->setObjectName("roles");
     m_roles->addTab(m_owner, tr("Join as a site"));
     m_roles->addTab(m_coordinator, tr("Coordinate"));
+    m_linked->setObjectName("takesOneTable");
+    body()->addWidget(m_linked);
     body()->addWidget(m_setup);
     body()->addWidget(makeIdentityRow());
     body()->addWidget(m_roles, 1);
@@ -90,6 +93,11 @@ void SitesPage::refresh() {
         m_setup->addButton(tr("Set up Flower"), [this] { setUp(); })
             ->setEnabled(!m_preparing->isRunning());
     }
+    m_linked->setMessage(Notice::Kind::Information,
+                         session().isLinked()
+                             ? tr("A study takes one table from each site, and the open data is "
+                                  "linked tables. To write or join one, open one table by itself.")
+                             : QString());
     m_name->setVisible(!known);
     m_makeIdentity->setVisible(!known);
     m_makeIdentity->setEnabled(setUpAlready && !m_preparing->isRunning());

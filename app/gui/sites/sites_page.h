@@ -32,6 +32,7 @@ private:
 
     Job* m_preparing;
     Notice* m_setup;
+    Notice* m_linked;
     QLabel* m_identity;
     QLineEdit* m_name;
     QPushButton* m_makeIdentity;

@@ -59,7 +59,9 @@ protected:
 
         const QRect picture(14, 14, width() - 28, pictureHeight);
         painter.setClipRect(picture);
-        if (m_glimpse.shape)
+        if (!m_set.links.empty())
+            drawLinks(painter, picture);
+        else if (m_glimpse.shape)
             drawImages(painter, picture, *m_glimpse.shape);
         else if (m_glimpse.columns.size() == 2)
             drawPoints(painter, picture);
@@ -112,6 +114,30 @@ private:
         }
     }
 
+    /// The private tables as stairs, each hanging from the one before.
+    void drawLinks(QPainter& painter, QRect area) const {
+        const std::vector<const LinkedTable*> tables = m_set.links.privateTables();
+        const int count = static_cast<int>(tables.size());
+        const int indent = area.width() / 6;
+        const int step = area.height() / count;
+        const QColor colour = palette().color(QPalette::Highlight);
+        QRect box(area.topLeft(), QSize(area.width() - (count - 1) * indent - 1, step - 10));
+        for (const LinkedTable* table : tables) {
+            painter.setPen(colour);
+            if (table != tables.front())
+                painter.drawPolyline(QPolygon{{box.left() - indent / 2, box.bottom() - step + 1},
+                                              {box.left() - indent / 2, box.center().y()},
+                                              {box.left(), box.center().y()}});
+            painter.setBrush(blend(palette().color(QPalette::Base), colour, 0.18));
+            painter.drawRoundedRect(box, 4, 4);
+            painter.setPen(palette().color(QPalette::Text));
+            painter.drawText(
+                box, Qt::AlignCenter,
+                fontMetrics().elidedText(table->name, Qt::ElideRight, box.width() - 4));
+            box.translate(indent, step);
+        }
+    }
+
     QString cell(std::size_t row, std::size_t column) const {
         return QString::fromStdString(std::string(m_glimpse.columns[column].cell(row)));
     }
@@ -148,15 +174,20 @@ StartPage::StartPage(Session& session)
 QWidget* StartPage::makeOpenCard() {
     auto* card = new Card(tr("Open your data"));
     card->body()->addWidget(
-        hintLabel(tr("A table (CSV or Excel), a folder of images, or a NumPy or IDX file. You can "
+        hintLabel(tr("A table (CSV or Excel), linked tables in a folder, a workbook or a database, "
+                     "a folder of images, or a NumPy or IDX file. You can "
                      "also drop it anywhere on this window.")));
     QPushButton* file = primaryButton(tr("&Open a file…"));
-    auto* folder = new QPushButton(tr("Open a folder of &images…"));
+    auto* folder = new QPushButton(tr("Open a fol&der…"));
+    folder->setToolTip(tr("Of linked tables, or of images."));
+    QPushButton* sheets = namedButton(tr("&Link a workbook's sheets…"), "linkSheets");
+    connect(sheets, &QPushButton::clicked, this, &StartPage::tablesWanted);
     connect(file, &QPushButton::clicked, this, &StartPage::fileWanted);
     connect(folder, &QPushButton::clicked, this, &StartPage::folderWanted);
     auto* buttons = new QHBoxLayout;
     buttons->addWidget(file);
     buttons->addWidget(folder);
+    buttons->addWidget(sheets);
     buttons->addStretch();
     card->body()->addSpacing(12);
     card->body()->addStretch();

@@ -17,6 +17,7 @@ public:
 signals:
     void fileWanted();
     void folderWanted();
+    void tablesWanted();
     void modelWanted();
 
 private:

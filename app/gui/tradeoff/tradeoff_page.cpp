@@ -18,7 +18,7 @@ TradeoffPage::TradeoffPage(Session& session)
     : Page(session, "tradeoff", tr("Trade-off"),
            tr("See what each ε buys, and pick a point. A test share is set aside to score the "
               "runs."),
-           Needs::Data),
+           Needs::OneTable),
       m_planning(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
       m_running(new Job(session.jobs(), JobRunner::Lane::Long, this)),
       m_form(new SweepForm(session)),
