@@ -74,7 +74,7 @@ void leaveOut(Links& links, const QString& table) {
 }
 
 void hangFrom(Links& links, const Source& source, const LinkProposal& seen, const QString& table,
-              const QString& parent, QString column) {
+              const QString& parent, const QString& column) {
     if (!links.names().contains(parent))
         throw badInput(phrase("\"%1\" is left out, so nothing can hang from it.", parent),
                        phrase("First hang it from a table, or make it public."));
@@ -86,7 +86,7 @@ void hangFrom(Links& links, const Source& source, const LinkProposal& seen, cons
     auto [foreignKey, parentColumn] = seenJoin(seen, table, parent, column);
     if (foreignKey.isEmpty()) {
         const QStringList own = columnsIn(source, table);
-        foreignKey = !column.isEmpty()         ? std::move(column)
+        foreignKey = !column.isEmpty()         ? column
                      : own.contains(parentKey) ? parentKey
                                                : own.value(0);
         const bool isNamesake = columnsIn(source, parent).contains(foreignKey);

@@ -18,7 +18,7 @@ void leaveOut(Links& links, const QString& table);
 /// Hangs `table` from `parent` by `column`, or with none by the likeliest one. Throws BadInput for
 /// a parent that is left out.
 void hangFrom(Links& links, const Source& source, const LinkProposal& seen, const QString& table,
-              const QString& parent, QString column = {});
+              const QString& parent, const QString& column = {});
 
 /// Leaves out what hung from it, and refers to it by the columns that were seen to hold its keys.
 void makePublic(Links& links, const LinkProposal& seen, const QString& table);

@@ -2,6 +2,7 @@
 
 // What Explore shows of each of a run's linked tables.
 
+#include "core/privacy/holder_only.h"
 #include "core/workflow/linked/linked_model.h"
 #include "core/workflow/run/run.h"
 #include "core/workflow/sources/source.h"

@@ -50,6 +50,7 @@ OpenedData openData(const QString& location, const ReadOptions& options, bool as
                             ? readTables(location, options, known, progress)
                             : OpenedData{openSource(location, options, progress)};
     std::vector<DataIdentity> tables;
+    tables.reserve(opened.source.tables.size());
     for (const Source& table : opened.source.tables)
         tables.push_back(table.identity);
     if (!tables.empty())
