@@ -4,7 +4,8 @@ cmake_minimum_required(VERSION 3.25)
 
 set(layers
     app widgets plugins
-    core/learn core/workflow core/evaluate core/methods core/features core/federation core/training core/encoders
+    core/learn core/workflow core/evaluate core/analyses core/methods
+    core/features core/federation core/training core/encoders
     core/discovery core/privacy core/io core/data core/numeric core/base)
 
 set(above tests)

@@ -61,6 +61,9 @@ struct VectorQuery {
     VectorFunction function;
 };
 
+/// Gives one unit of privacy a vector, which starts as zeros, from a Block of all its records.
+using UnitFunction = std::function<void(const Block&, std::span<double> vector)>;
+
 /// A discrete attribute of every record. A value of `size` or more makes the record abstain.
 struct Attribute {
     PerRecord<std::uint16_t> values;
@@ -185,6 +188,11 @@ public:
     /// Sums the vectors of each group. With a `countShare` above 0, that fraction of the allowance
     /// pays for the groups' sizes too.
     NoisySums sums(Allowance allowance, const VectorQuery& query, double countShare = 0);
+
+    /// Sums one vector for each unit, clipped to `radius` in L2. A person's rows are not weighed,
+    /// and the noise does not grow with their number. A vector that is not finite abstains.
+    NoisySums sumsByUnit(Allowance allowance, std::size_t width, double radius,
+                         const UnitFunction& function);
 
     /// Sums x·xᵀ over the vectors of each group.
     NoisyMoments secondMoments(Allowance allowance, const VectorQuery& query);
