@@ -7,6 +7,7 @@ namespace understudy::cli {
 Command synthesizeCommand();
 Command resumeCommand();
 Command sampleCommand();
+Command askCommand();
 Command inspectCommand();
 Command schemaCommand();
 Command evaluateCommand();

@@ -1,5 +1,6 @@
 #include "app/cli/evaluate.h"
 
+#include "app/cli/analyses.h"
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/links.h"
@@ -10,6 +11,7 @@
 #include "core/workflow/linked/linked_source.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/prepare.h"
+#include "core/workflow/run/run_analyses.h"
 
 #include <QFileInfo>
 
@@ -66,6 +68,10 @@ Request requestFor(const Run& run, const Arguments& arguments, const Request& gi
         request.label = given.label;
     if (arguments.has("order"))
         request.order = given.order;
+    if (arguments.has("analysis"))
+        request.analyses = given.analyses;
+    if (arguments.has("weight"))
+        request.weight = given.weight;
     if (arguments.has("person") && given.unit.personColumn != request.unit.personColumn) {
         if (request.testShare > 0 && !arguments.has("test"))
             throw badInput(phrase("The model's test share was not set aside by \"%1\".",
@@ -80,6 +86,7 @@ Request requestFor(const Run& run, const Arguments& arguments, const Request& gi
 Output evaluateTables(const Arguments& arguments, const Source& real, const Request& request,
                       const std::optional<Run>& run, const EvaluationOptions& options) {
     const Progress progress = consoleProgress();
+    requireNoAnalyses(request, phrase("linked tables"));
     const QStringList names = request.links.names();
     const Source synthetic = run ? drawnSource(*run, options.seed, progress.part(0, 0.1))
                                  : openTables(arguments.operand(1), names);
@@ -125,11 +132,15 @@ Output evaluateFiles(const Arguments& arguments) {
         run ? std::make_shared<const Dataset>(
                   evaluator.sample(*run, options.seed, progress.part(0.05, 0.2)))
             : openSource(location, {.imageShape = real.readOptions.imageShape}).data;
+    const auto compared = evaluator.compareAnalyses(*synthetic, request.analyses, request.weight,
+                                                    Ledger(), progress.part(0.2, 0.2));
     const HolderOnly<Evaluation> scores =
         evaluator.evaluate(*synthetic, Ledger(), options, progress.part(0.2, 1));
     const Evaluation& evaluation = scores.showToHolder();
     tellHolder(evaluation.notes);
-    return {evaluationToJson(evaluation), describe(evaluation, arguments.text("subgroup"))};
+    Output output{evaluationToJson(evaluation), describe(evaluation, arguments.text("subgroup"))};
+    addComparisons(output, compared.showToHolder());
+    return output;
 }
 
 } // namespace
@@ -154,6 +165,10 @@ Command evaluateCommand() {
         {"label", "COLUMN", phrase("The column for models to predict.")},
         {"subgroup", "COLUMN",
          phrase("Show the main model's results for each value of this column.")},
+        {"analysis", "FORMULA",
+         phrase("Fit it to both sides, and compare. A model brings its own."),
+         Flag::Use::Repeatable},
+        {"weight", "COLUMN", phrase("Survey weights for those fits.")},
         {"schema", "FILE", phrase("The columns' types; by default they are guessed from REAL.")},
         {"person", "COLUMN",
          phrase("As given to `synth`: scores histories, and finds its test share again.")},

@@ -15,10 +15,10 @@ namespace {
 
 std::vector<Command> commands() {
     std::vector<Command> all{
-        synthesizeCommand(), resumeCommand(),  sampleCommand(), inspectCommand(), schemaCommand(),
-        evaluateCommand(),   sweepCommand(),   tuneCommand(),   trainCommand(),   applyCommand(),
-        auditCommand(),      accountCommand(), ledgerCommand(), methodsCommand(), encodersCommand(),
-        embedCommand(),      lessonsCommand(), learnCommand()};
+        synthesizeCommand(), resumeCommand(),   sampleCommand(),  askCommand(),    inspectCommand(),
+        schemaCommand(),     evaluateCommand(), sweepCommand(),   tuneCommand(),   trainCommand(),
+        applyCommand(),      auditCommand(),    accountCommand(), ledgerCommand(), methodsCommand(),
+        encodersCommand(),   embedCommand(),    lessonsCommand(), learnCommand()};
     for (const Command& command : studyCommands())
         all.push_back(command);
     return all;

@@ -1,5 +1,6 @@
 #include "app/cli/shared_flags.h"
 
+#include "app/cli/analyses.h"
 #include "app/cli/console.h"
 #include "core/encoders/encoder.h"
 #include "core/federation/study.h"
@@ -228,7 +229,9 @@ Request requestOf(const Arguments& arguments) {
                     .rowsAreUnit = rowsAreUnit(arguments),
                     .deltaIsChosen = arguments.has("delta"),
                     .force = arguments.has("force"),
-                    .order = arguments.text("order")};
+                    .order = arguments.text("order"),
+                    .analyses = arguments.texts("analysis"),
+                    .weight = arguments.text("weight")};
     if (arguments.has("schema"))
         request.schema = loadSchema(arguments.text("schema"));
     if (arguments.has("links"))
@@ -303,6 +306,34 @@ ExportRequest exportOf(const Arguments& arguments) {
     return request;
 }
 
+Output describeDryRun(const RunForecast& ahead) {
+    QJsonArray losses;
+    for (const Loss& loss : ahead.losses) {
+        QJsonArray values;
+        for (const Tally& value : loss.values)
+            values << value.text;
+        losses << QJsonObject{{"column", loss.column},
+                              {"share", loss.share},
+                              {"values", values},
+                              {"text", loss.sentence()},
+                              {"remedy", loss.remedy()}};
+    }
+    QStringList lines{
+        phrase("DATA HOLDER ONLY. This forecast is made from the real records. Nothing was spent."),
+        ahead.objection.isEmpty() ? ahead.expected.summary
+                                  : phrase("%1 A private run needs --force.", ahead.objection)};
+    lines << describeLosses(ahead.losses);
+    Output output{{{"holder_only", true},
+                   {"noise", ahead.expected.noise},
+                   {"seconds", ahead.expected.seconds},
+                   {"megabytes", ahead.expected.megabytes},
+                   {"needs_force", !ahead.objection.isEmpty()},
+                   {"losses", losses}},
+                  lines.join('\n')};
+    addForecasts(output, ahead.analyses);
+    return output;
+}
+
 Output describeRun(const Exported& exported) {
     const Statement& statement = exported.statement;
     const QStringList warnings = statement.warnings + exported.warnings;
@@ -315,13 +346,16 @@ Output describeRun(const Exported& exported) {
                      {"steps", stepsToJson(statement.steps)},
                      {"warnings", QJsonArray::fromStringList(warnings)},
                      {"files", QJsonArray::fromStringList(exported.files)}};
-    if (statement.practice)
-        return {json, phrase("This is practice data, so the output is not a private release.")};
-    if (!ledgersAreAtSites(statement)) {
+    if (!statement.practice && !ledgersAreAtSites(statement)) {
         json["total"] = totalToJson(statement);
         json["run_id"] = statement.runId;
     }
-    return {json, (provisoOf(statement) + '\n' + describeTotal(statement)).trimmed()};
+    Output output{json,
+                  statement.practice
+                      ? phrase("This is practice data, so the output is not a private release.")
+                      : (provisoOf(statement) + '\n' + describeTotal(statement)).trimmed()};
+    addEstimates(output, statement);
+    return output;
 }
 
 Output describeExport(const Exported& exported) {

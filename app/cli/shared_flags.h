@@ -2,6 +2,7 @@
 
 #include "app/cli/command.h"
 #include "core/workflow/release/export.h"
+#include "core/workflow/run/run_forecast.h"
 #include "core/workflow/sources/source.h"
 
 namespace understudy::cli {
@@ -36,6 +37,8 @@ Flags exportFlags();
 /// Checks that the files can be written, before any data is read.
 ExportRequest exportOf(const Arguments& arguments);
 
+/// What `synth` and `ask` print under --dry-run.
+Output describeDryRun(const RunForecast& ahead);
 /// The JSON fields of every command that ends in a run, and the lines on its standing.
 Output describeRun(const Exported& exported);
 /// What `synth`, `sample` and `tune` print about the files that they wrote.

@@ -1,3 +1,4 @@
+#include "app/cli/analyses.h"
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/drawing.h"
@@ -195,8 +196,8 @@ Command sweepCommand() {
         "sweep",
         phrase("Plot utility, fidelity and risk against ε. A model as DATA rehearses for free."),
         {"DATA"},
-        flags + requestFlags() + without(siteFlags(), {"site-file", "different-people"}) +
-            readFlags(),
+        flags + requestFlags() + analysisFlags() +
+            without(siteFlags(), {"site-file", "different-people"}) + readFlags(),
         runSweep};
 }
 

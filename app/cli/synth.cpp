@@ -1,14 +1,13 @@
 // The commands that write synthetic data: `synth` and `resume` from private records, `sample` from
 // a model.
 
+#include "app/cli/analyses.h"
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/shared_flags.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/synthesize.h"
-
-#include <QJsonArray>
 
 namespace understudy::cli {
 namespace {
@@ -32,32 +31,6 @@ Output exportOutcome(const Outcome& outcome, const ExportRequest& request,
             phrase("To go on at no further cost, give %1 to `understudy-cli resume`.", checkpoint);
     }
     return output;
-}
-
-Output describeDryRun(const RunForecast& ahead) {
-    QJsonArray losses;
-    for (const Loss& loss : ahead.losses) {
-        QJsonArray values;
-        for (const Tally& value : loss.values)
-            values << value.text;
-        losses << QJsonObject{{"column", loss.column},
-                              {"share", loss.share},
-                              {"values", values},
-                              {"text", loss.sentence()},
-                              {"remedy", loss.remedy()}};
-    }
-    QStringList lines{
-        phrase("DATA HOLDER ONLY. This forecast is made from the real records. Nothing was spent."),
-        ahead.objection.isEmpty() ? ahead.expected.summary
-                                  : phrase("%1 A private run needs --force.", ahead.objection)};
-    lines << describeLosses(ahead.losses);
-    return {{{"holder_only", true},
-             {"noise", ahead.expected.noise},
-             {"seconds", ahead.expected.seconds},
-             {"megabytes", ahead.expected.megabytes},
-             {"needs_force", !ahead.objection.isEmpty()},
-             {"losses", losses}},
-            lines.join('\n')};
 }
 
 Output synth(const Arguments& arguments) {
@@ -125,7 +98,8 @@ Command synthesizeCommand() {
     return {"synth",
             phrase("Make differentially private synthetic data from a table or images."),
             {"DATA"},
-            singleRunFlags() + output + requestFlags() + siteFlags() + own + readFlags(),
+            singleRunFlags() + output + requestFlags() + analysisFlags() + siteFlags() + own +
+                readFlags(),
             synth};
 }
 

@@ -126,7 +126,9 @@ QStringList Design::names() const {
             if (product.levels[i] >= 0)
                 parts.last() += '=' + factor.levels()[product.levels[i]].name;
         }
-        names << (!parts.isEmpty() ? parts.join(':') : hasIntercept() ? "(Intercept)" : "(all)");
+        names << (!parts.isEmpty() ? parts.join(':')
+                  : hasIntercept() ? Coefficient::intercept
+                                   : "(all)");
     }
     return names;
 }

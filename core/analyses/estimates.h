@@ -16,6 +16,8 @@ struct Coefficient {
     /// The multiple of a standard error that gives a 95% interval.
     static constexpr double reach = 1.959964;
 
+    static constexpr auto intercept = "(Intercept)";
+
     QString name;
     double estimate = 0;
     double se = 0;    ///< Of sampling and noise together.

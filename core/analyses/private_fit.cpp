@@ -181,7 +181,7 @@ private:
     /// For the score, a skewed residual can send most of what is cut off one way, which is then
     /// shared among the entries. Mallows weights leave a bias only where the model is wrong.
     double alignment() const {
-        return (isBinary() ? knob("AW", 0.4) : knob("AL", 0.7)) / emphases().norm();
+        return (isBinary() ? knob("AW", 0.5) : knob("AL", 0.7)) / emphases().norm();
     }
     /// From whitened steps to steps of the parameters.
     Square unwhitening() const { return squareOf(m_real.whitening).transpose(); }

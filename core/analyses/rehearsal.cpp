@@ -115,6 +115,12 @@ AnalysisForecast rehearse(const Design& design, const Records& records, double n
 
 } // namespace
 
+void analyses::requireFitValues(const Formula& formula, const Domain& domain,
+                                const Records& records) {
+    requireFitTypes(formula, domain);
+    requireFitOutcome(formula, domain, records);
+}
+
 double AnalysisForecast::widening() const {
     std::vector<double> ratios;
     for (const Term& term : terms) {
@@ -140,8 +146,7 @@ rehearseAnalyses(const NamedAnalyses& named, const Plan& plan, const Outline& ou
     std::vector<AnalysisForecast> forecasts;
     for (const Formula& formula : named.parse(outline)) {
         progress.checkpoint();
-        requireFitTypes(formula, domain);
-        requireFitOutcome(formula, domain, records);
+        requireFitValues(formula, domain, records);
         const double noise = noiseOfOneAnalysis(plan, named);
         DesignRules rules = named.rulesFor(records.size, static_cast<double>(records.size), noise);
         // A level that only a tiny ε hides is a matter for the forecast, and no fault of a formula.

@@ -23,6 +23,11 @@ struct AnalysisForecast {
     QString sentence() const;
 };
 
+namespace analyses {
+/// Throws BadInput if an expression does not fit the columns' types, or the outcome its family.
+void requireFitValues(const Formula& formula, const Domain& domain, const Records& records);
+} // namespace analyses
+
 /// Goes through each private fit on the real records with exact sums, which claim the noise that
 /// `plan` would add. Throws BadInput for an analysis that could not be fitted even without noise,
 /// and for weights that are no numbers. The records need only the columns that `named` reads.

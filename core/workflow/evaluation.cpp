@@ -4,6 +4,7 @@
 #include "core/data/cells.h"
 #include "core/data/id_pattern.h"
 #include "core/io/write.h"
+#include "core/workflow/experiments/analysis_typing.h"
 #include "core/workflow/experiments/evaluation_typing.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/sources/embedding.h"
@@ -40,7 +41,8 @@ Evaluator::Evaluator(const Source& real, const Request& request,
       m_test(std::move(test)),
       m_label(request.label),
       m_person(request.unit.personColumn),
-      m_order(request.order) {
+      m_order(request.order),
+      m_schema(request.schema) {
     if (!real.practice)
         m_account = real.identity;
     for (const QString& name : {m_label, m_person, m_order}) {
@@ -93,6 +95,25 @@ HolderOnly<Evaluation> Evaluator::evaluate(const Dataset& synthetic, const Ledge
     if (m_account)
         ledger.noteHolderLooked(*m_account);
     return HolderOnly(std::move(result));
+}
+
+HolderOnly<std::vector<AnalysisComparison>>
+Evaluator::compareAnalyses(const Dataset& synthetic, const QStringList& formulas,
+                           const QString& weight, const Ledger& ledger,
+                           const Progress& progress) const {
+    if (formulas.isEmpty())
+        return {};
+    if (m_real->kind != DataKind::Table)
+        throw badInput(phrase("Named analyses need a table."), phrase("Leave out --analysis."));
+    if (!weight.isEmpty())
+        (void)m_real->outline().column(weight);
+    progress.report(phrase("Fitting the analyses"), 0);
+    const NamedAnalyses named{formulas, weight, m_schema};
+    auto compared = understudy::compareAnalyses(
+        typeForAnalyses(*m_real, synthetic, m_columns, named, m_person), named, progress);
+    if (m_account)
+        ledger.noteHolderLooked(*m_account);
+    return compared;
 }
 
 Dataset Evaluator::sample(const Run& run, std::uint64_t seed, const Progress& progress) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/evaluate/analysis_comparison.h"
 #include "core/evaluate/evaluate.h"
 #include "core/workflow/run/run.h"
 #include "core/workflow/sources/source.h"
@@ -25,6 +26,12 @@ public:
                                     const EvaluationOptions& options = {},
                                     const Progress& progress = {}) const;
 
+    /// Fits each analysis to the real and to the synthetic records, with the survey weights in
+    /// `weight` if it is given. It records the look as evaluate() does.
+    HolderOnly<std::vector<AnalysisComparison>>
+    compareAnalyses(const Dataset& synthetic, const QStringList& formulas, const QString& weight,
+                    const Ledger& ledger, const Progress& progress = {}) const;
+
     /// Tests the classifier of a run of `train`; see train.h. Only the utility is filled in.
     /// Without test records it is tested on the real ones.
     HolderOnly<Evaluation> evaluateTrained(const Run& run, const Ledger& ledger,
@@ -43,6 +50,7 @@ private:
     QString m_label;
     QString m_person;
     QString m_order;
+    Schema m_schema;
 };
 
 /// Synthetic records as a file of them would be read. A dropped column is there, but empty.

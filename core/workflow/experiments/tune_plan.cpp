@@ -2,6 +2,7 @@
 
 #include "core/workflow/experiments/tune.h"
 #include "core/workflow/linked/linked_plan.h"
+#include "core/workflow/run/run_analyses.h"
 
 #include <algorithm>
 #include <cmath>
@@ -121,6 +122,7 @@ TunePlan planTuning(const Source& source, TuneRequest request, const Ledger& led
         throw badInput(
             phrase("A search cannot run across sites."),
             phrase("Search at one site, or compare settings across sites with a sweep."));
+    requireNoAnalyses(request.base, phrase("a search"));
     const std::vector<OptionValues> settings = expand(request);
     std::vector<Prepared> candidates;
     for (const OptionValues& setting : settings) {

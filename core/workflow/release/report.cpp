@@ -20,6 +20,16 @@
 namespace understudy {
 namespace {
 
+ModelWording wordingOf(const Run& run) {
+    if (!run.statement.request.estimatesOnly)
+        return run.model->wording();
+    return {.subject = phrase("This set of estimates"),
+            .title = phrase("Estimates from %1"),
+            .productType = "Summary statistics",
+            .postProcessing = phrase("A small model of the columns guided each fit, which took "
+                                     "Newton steps on noisy sums of clipped scores.")};
+}
+
 QString neighbours(const Statement& statement) {
     const Unit& unit = statement.guarantee.unit;
     if (!unit.isPerson()) {
@@ -150,6 +160,10 @@ QStringList publicFacts(const Run& run) {
                                "public. They were used without noise, and may be in the output.",
                                input.location, input.option));
     }
+    if (!statement.request.analyses.isEmpty())
+        facts << phrase("The formulas of the named analyses.");
+    if (!statement.request.weight.isEmpty())
+        facts << phrase("That the column \"%1\" holds survey weights.", statement.request.weight);
     if (!statement.sites.names.isEmpty())
         facts << phrase("The number of sites and their names, but not their sizes.");
     if (statement.request.testShare > 0)
@@ -277,7 +291,7 @@ QStringList notCovered(const Statement& statement) {
 
 QJsonObject deployment(const Run& run) {
     const Statement& statement = run.statement;
-    const ModelWording wording = run.model->wording();
+    const ModelWording wording = wordingOf(run);
     const Guarantee& cost = statement.guarantee;
     const QString name = statement.dataName.isEmpty() ? phrase("private data") : statement.dataName;
     return {
@@ -368,6 +382,10 @@ QJsonObject reportJson(const Run& whole) {
             {"schema", schemaToJson(statement.request.schema)},
             {"links",
              statement.request.links.empty() ? QJsonValue() : linksToJson(statement.request.links)},
+            {"analyses", estimatesToJson(statement.analyses.estimates)},
+            {"weight", statement.request.weight},
+            {"weights", weightTotalToJson(statement.analyses.weights)},
+            {"subject", wordingOf(run).subject},
             {"accounting", accountingName(statement.accounting)},
             {"steps", stepsToJson(statement.steps)},
             {"side_inputs", sideInputsToJson(statement.sideInputs)},
@@ -379,7 +397,7 @@ QJsonObject reportJson(const Run& whole) {
             {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
             {"public", QJsonArray::fromStringList(publicFacts(run))},
             {"not_covered", QJsonArray::fromStringList(notCovered(statement))},
-            {"unsuitable_uses", QJsonArray::fromStringList(run.model->wording().unsuitableUses)},
+            {"unsuitable_uses", QJsonArray::fromStringList(wordingOf(run).unsuitableUses)},
             {"warnings", QJsonArray::fromStringList(statement.warnings)},
             {"deployment", deployment(run)}};
 }

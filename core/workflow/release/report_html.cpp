@@ -1,5 +1,6 @@
 #include "core/base/phrase.h"
 #include "core/privacy/accounting/interpretation.h"
+#include "core/workflow/experiments/analysis_output.h"
 #include "core/workflow/release/report.h"
 
 #include <QJsonArray>
@@ -12,6 +13,7 @@ const char* const style = R"(
 body { font-family: sans-serif; color: #1c2430; background: #ffffff; max-width: 46em; margin: 2em auto; }
 h1 { font-size: x-large; margin-bottom: 2px; }
 h2 { font-size: large; color: #0b5c94; margin-top: 18px; margin-bottom: 4px; }
+h3 { font-size: medium; margin-top: 12px; margin-bottom: 2px; }
 p { margin-top: 6px; margin-bottom: 6px; }
 table { border-collapse: collapse; }
 th, td { padding: 4px 8px; border-bottom: 1px solid #d3d9e0; }
@@ -103,6 +105,33 @@ void addGuarantee(Page& page, const QJsonObject& report, const QString& subject)
         page.table({phrase("Observer"), phrase("Sees"), phrase("ε of this run")}, rows);
 }
 
+void addAnalyses(Page& page, const Statement& statement) {
+    const AnalysisResults& results = statement.analyses;
+    const bool hasRows = !statement.request.estimatesOnly;
+    if (!results.estimates.empty()) {
+        page.heading(phrase("Named analyses"));
+        page.paragraph(
+            statement.guarantee.unit.isPerson()
+                ? phrase("Each interval counts both the noise and the sampling of people, whose "
+                         "rows are taken as a cluster.")
+                : phrase("Each interval counts both the noise and the sampling of records."));
+    }
+    if (!results.estimates.empty() && hasRows)
+        page.paragraph(phrase("Quote these intervals. Those that software works out from the "
+                              "synthetic rows leave the noise out, and are too narrow."));
+    for (const Estimates& estimates : results.estimates) {
+        page.add("h3", estimates.formula);
+        const std::vector<QStringList> rows = estimateTable(estimates);
+        if (rows.size() > 1)
+            page.table(rows.front(), {rows.begin() + 1, rows.end()});
+        page.add("p", describeEstimates(estimates, hasRows), "class=\"quiet\"");
+    }
+    if (results.weights) {
+        page.heading(phrase("Survey weights"));
+        page.paragraph(describeWeights(statement.request.weight, *results.weights));
+    }
+}
+
 void addBudget(Page& page, const QJsonObject& report, const Statement& statement) {
     page.heading(phrase("Where the budget went"));
     std::vector<QStringList> rows;
@@ -157,7 +186,8 @@ QString reportHtml(const Run& run) {
                                                        : phrase("run %1", run.statement.runId)};
     subtitle.removeAll({});
     page.add("p", subtitle.join(" · "), "class=\"quiet\"");
-    addGuarantee(page, report, run.model->wording().subject);
+    addGuarantee(page, report, report["subject"].toString());
+    addAnalyses(page, run.statement);
     addBudget(page, report, run.statement);
     for (const auto& [field, heading] :
          {std::pair{"warnings", phrase("Warnings")},

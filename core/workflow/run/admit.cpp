@@ -6,6 +6,7 @@
 #include "core/workflow/linked/linked_source.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/run/kept_models.h"
+#include "core/workflow/run/run_analyses.h"
 #include "core/workflow/run/run_forecast.h"
 #include "core/workflow/sources/embedding.h"
 #include "core/workflow/sources/inspect.h"
@@ -88,7 +89,8 @@ Receipt clearForPractice(const Application& application) {
 Application Application::forRun(Source source, Prepared run) {
     if (!run.tables.empty())
         source = withLinks(std::move(source), run.request.links);
-    Bill bill = Bill::forRun(source.identity, run.request.method, run.plan);
+    Bill bill = Bill::forRun(source.identity,
+                             run.request.estimatesOnly ? "ask" : run.request.method, run.plan);
     if (run.segment != nullptr)
         bill.resumable = run.segment->token();
     return {std::move(source), {std::move(run)}, std::move(bill)};
@@ -119,10 +121,19 @@ HolderOnly<QStringList> checkRecords(const Application& application, const Progr
     if (const QString lost = lostHistories(first); !lost.isEmpty())
         notes << lost;
     // A sweep's small ε are there to be seen, and a practice run costs nothing to try.
-    if (application.runs.size() > 1 || source.practice)
+    if (application.runs.size() > 1 || source.practice) {
+        // An analysis that cannot be fitted is refused all the same.
+        const auto analysed = std::ranges::find_if(application.runs, [](const Prepared& run) {
+            return !namedAnalysesOf(run.request).empty();
+        });
+        if (analysed != application.runs.end())
+            (void)forecastAnalyses(source, *analysed, progress);
         return HolderOnly(notes);
+    }
     const RunForecast ahead = forecastRun(source, first, progress).showToHolder();
     notes << describeLosses(ahead.losses);
+    for (const AnalysisForecast& analysis : ahead.analyses)
+        notes << analysis.sentence();
     if (!ahead.objection.isEmpty() && !first.request.force && !application.isSiteOfStudy)
         throw badInput(ahead.objection,
                        phrase("Raise ε, declare values and bounds in a schema, or drop columns; "

@@ -66,6 +66,9 @@ QString synthCommand(const Source& source, const Request& request, const ExportR
     }
     add("--schema", schemaFile);
     add("--label", request.label);
+    for (const QString& analysis : request.analyses)
+        add("--analysis", analysis);
+    add("--weight", request.weight);
     add("--person", request.unit.personColumn);
     if (request.unit.isPerson() && !request.unit.hasOpenLimit())
         add("--max-rows-per-person", QString::number(request.unit.maxRows));

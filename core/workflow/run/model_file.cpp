@@ -1,5 +1,6 @@
 #include "core/workflow/run/model_file.h"
 
+#include "core/analyses/tilted_model.h"
 #include "core/base/error.h"
 #include "core/data/schema_json.h"
 #include "core/io/envelope.h"
@@ -30,10 +31,12 @@ Run runFromBytes(const QByteArray& bytes) {
     const auto part = [&](const QString& name) { return content.value(name).toMap(); };
     Statement statement = statementFromJson(part("statement").toJsonObject());
     const Domain domain = domainFromJson(part("domain").toJsonObject());
+    const auto loadOwn = [&](const QCborMap& state) {
+        return loadModel(findMethod(statement.request.method), domain, state);
+    };
     std::shared_ptr<const Model> model =
-        statement.request.links.empty()
-            ? loadModel(findMethod(statement.request.method), domain, part("state"))
-            : LinkedModel::load(statement.request.links, part("state"));
+        statement.request.links.empty() ? loadWithTilt(part("state"), loadOwn)
+                                        : LinkedModel::load(statement.request.links, part("state"));
     return {std::move(model), std::move(statement)};
 }
 

@@ -6,6 +6,7 @@
 #include "core/workflow/linked/linked_checks.h"
 #include "core/workflow/linked/linked_plan.h"
 #include "core/workflow/linked/linked_source.h"
+#include "core/workflow/run/run_analyses.h"
 #include "core/workflow/sites/site_split.h"
 #include "core/workflow/sources/embedding.h"
 #include "core/workflow/sources/people.h"
@@ -114,8 +115,10 @@ Prepared prepare(const Source& source, const Request& request) {
                 phrase("Leave the seed out, or mark the data as practice if it is public."));
     }
     checkTestShare(request.testShare);
-    if (!request.links.empty())
+    if (!request.links.empty()) {
+        requireNoAnalyses(request, phrase("linked tables"));
         return prepareLinked(source, request);
+    }
     Prepared prepared = prepare(source.data->outline(), request);
     for (const QString& option : prepared.method->plan(prepared.setting).sideOptions) {
         if (const QString& location = prepared.setting.options.path(option); !location.isEmpty())
@@ -159,12 +162,19 @@ Prepared prepare(const Outline& outline, const Request& request, const Declarati
     }
     std::vector<PlanStep> discovery = planDiscovery(outline, setting.declarations, request.unit);
 
+    if (setting.sites > 1)
+        requireNoAnalyses(request, phrase("several sites"));
+    if (own.predicts)
+        requireNoAnalyses(request, phrase("private training"));
+    std::vector<PlanStep> steps =
+        withAnalysisSteps(joinSteps(std::move(discovery), own), namedAnalysesOf(request), outline,
+                          request.unit.personColumn);
+
     complete.method = info.name;
     complete.options = setting.options.values();
-    return {
-        complete, &method, setting,
-        Plan(setting.budget, request.unit, own.accounting, joinSteps(std::move(discovery), own)),
-        own.output.value_or(outline.kind)};
+    return {complete, &method, setting,
+            Plan(setting.budget, request.unit, own.accounting, std::move(steps)),
+            own.output.value_or(outline.kind)};
 }
 
 void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& progress) {
@@ -179,7 +189,7 @@ QString lostHistories(const Prepared& prepared) {
     const Unit& unit = prepared.request.unit;
     const Declarations& declared = prepared.setting.declarations;
     if (!unit.isPerson() || unit.maxRows == 1 || prepared.setting.outline.kind != DataKind::Table ||
-        declared.keepsHistories || declared.keepsColumnsWhole)
+        declared.keepsHistories || declared.keepsColumnsWhole || prepared.request.estimatesOnly)
         return {};
     return phrase(
         "This run keeps no histories: each synthetic row is a person of its own, so nothing "

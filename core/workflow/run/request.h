@@ -51,6 +51,10 @@ struct Request {
     /// For linked tables. They state the unit and each table's schema and order.
     Links links;
 
+    QStringList analyses;       ///< Each as "FAMILY: FORMULA"; see core/analyses/formula.h.
+    QString weight;             ///< The column of survey weights; empty for none.
+    bool estimatesOnly = false; ///< It wants no rows; see askRequest().
+
     Declarations declarations() const {
         return {.schema = schema, .label = label, .person = unit.personColumn, .order = order};
     }

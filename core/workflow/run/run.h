@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analyses/estimates.h"
 #include "core/federation/observer.h"
 #include "core/methods/model.h"
 #include "core/privacy/ledger/ledger.h"
@@ -51,6 +52,7 @@ struct Statement {
     Accounting accounting = Accounting::Gaussian;
     std::vector<StepCost> steps;
     SitesStatement sites;
+    AnalysisResults analyses;
     QStringList warnings;
 
     bool practice = false; ///< The data was public, so the output is not a private release.

@@ -1,6 +1,7 @@
 #include "core/workflow/run/run_forecast.h"
 
 #include "core/workflow/linked/linked_checks.h"
+#include "core/workflow/run/run_analyses.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,9 +14,17 @@ HolderOnly<RunForecast> forecastRun(const Source& source, const Prepared& prepar
         return forecastLinked(source, prepared, progress);
     RunForecast result{forecast(source, prepared).showToHolder()};
     Forecast& expected = result.expected;
+    result.analyses = forecastAnalyses(source, prepared, progress).showToHolder();
     // Other sites' files may hold what this one lacks.
     if (prepared.request.sites.files.isEmpty())
         result.losses = expectedLosses(source, prepared.request, progress).showToHolder();
+    if (prepared.request.estimatesOnly) {
+        // The rows only guide the fits, so their own noise is of no interest.
+        expected.summary = phrase("No synthetic data will be made.");
+        if (std::ranges::all_of(result.analyses, &AnalysisForecast::isSwamped))
+            result.objection = phrase("The estimates would be mostly noise.");
+        return HolderOnly(std::move(result));
+    }
     double lost = 0;
     for (const Loss& loss : result.losses)
         lost += loss.share / static_cast<double>(source.data->columns.size());

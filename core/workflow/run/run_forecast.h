@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analyses/rehearsal.h"
 #include "core/workflow/run/prepare.h"
 #include "core/workflow/sources/losses.h"
 
@@ -11,6 +12,7 @@ struct RunForecast {
     std::vector<Loss> losses;
     /// Why a private run needs Request::force; empty when it does not.
     QString objection;
+    std::vector<AnalysisForecast> analyses;
 };
 
 /// It reads every record a few times, so keep it off the GUI thread.

@@ -128,6 +128,12 @@ QJsonObject requestToJson(const Request& request) {
         json["order"] = request.order;
     if (!request.links.empty())
         json["links"] = linksToJson(request.links);
+    if (!request.analyses.isEmpty())
+        json["analyses"] = QJsonArray::fromStringList(request.analyses);
+    if (!request.weight.isEmpty())
+        json["weight"] = request.weight;
+    if (request.estimatesOnly)
+        json["estimates_only"] = true;
     // As text, because a JSON number cannot hold 64 bits.
     if (request.seed)
         json["seed"] = QString::number(*request.seed);
@@ -153,6 +159,9 @@ Request requestFromJson(const QJsonObject& json) {
                          sites["different_people"].toBool()};
     if (json.contains("links"))
         request.links = linksFromJson(json["links"].toObject());
+    request.analyses = textsFromJson(json["analyses"]);
+    request.weight = json["weight"].toString();
+    request.estimatesOnly = json["estimates_only"].toBool();
     if (json.contains("seed"))
         request.seed = json["seed"].toString().toULongLong();
     return request;
@@ -186,6 +195,10 @@ QJsonObject statementToJson(const Statement& whole) {
         json["chosen_max_rows"] = statement.guarantee.unit.maxRows;
     if (statement.rowsWeighed)
         json["rows_weighed"] = true;
+    if (!statement.analyses.estimates.empty())
+        json["analyses"] = estimatesToJson(statement.analyses.estimates);
+    if (statement.analyses.weights)
+        json["weights"] = weightTotalToJson(statement.analyses.weights);
     if (!statement.sideInputs.empty())
         json["side_inputs"] = sideInputsToJson(statement.sideInputs);
     return json;
@@ -216,6 +229,8 @@ Statement statementFromJson(const QJsonObject& json) {
     if (json["cap"].isObject())
         statement.cap = budgetFromJson(json["cap"]);
     statement.steps = stepsFromJson(json["steps"].toArray());
+    statement.analyses.estimates = estimatesFromJson(json["analyses"].toArray());
+    statement.analyses.weights = weightTotalFromJson(json["weights"]);
     for (const QJsonValue input : json["side_inputs"].toArray()) {
         statement.sideInputs.push_back({input["option"].toString(), input["location"].toString()});
         if (input["earlier"].isObject())

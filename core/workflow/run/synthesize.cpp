@@ -7,6 +7,7 @@
 #include "core/methods/written_model.h"
 #include "core/workflow/linked/linked_fit.h"
 #include "core/workflow/run/checkpoint.h"
+#include "core/workflow/run/run_analyses.h"
 #include "core/workflow/sites/sites.h"
 #include "core/workflow/sources/test_share.h"
 
@@ -16,6 +17,7 @@ namespace understudy {
 namespace {
 
 constexpr double discoveryProgress = 0.1;
+constexpr double analysesProgress = 0.2;
 
 Admission admitRun(const Source& source, const Request& request, const Ledger& ledger,
                    const Progress& progress, const RunExtras& extras) {
@@ -100,12 +102,24 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
         continuation = prepared.segment->follow(
             {.budget = prepared.request.budget, .unit = curator.plan().unit()}, {found.domain},
             found.warnings, [&] { return stepCosts(curator); });
+    const NamedAnalyses named = namedAnalysesOf(prepared.request);
+    const double fitted = named.empty() ? 1 : 1 - analysesProgress;
     const Domain modelled = modelledDomain(found.domain);
-    run.model = prepared.method->fit({curator, modelled, found.records, prepared.setting, progress,
-                                      show ? show : ViewCallback([](const View&) {}),
-                                      [&](const QString& text) { statement.warnings << text; },
-                                      continuation});
+    run.model = prepared.method->fit(
+        {curator, modelled, found.records, prepared.setting, progress.part(0, fitted),
+         show ? show : ViewCallback([](const View&) {}),
+         [&](const QString& text) { statement.warnings << text; }, continuation});
     run.model = asWritten(found.domain, run.model);
+    // Only a sampled step outlasts a stop, so a resumed run has no budget for them either.
+    if (continuation == nullptr || (!continuation->stopped && !prepared.segment->resumes())) {
+        Analysed analysed = runAnalyses(curator, run.model, named, progress.part(fitted, 1));
+        run.model = std::move(analysed.model);
+        statement.analyses = std::move(analysed.results);
+        statement.warnings << analysed.warnings;
+    } else if (!named.empty()) {
+        statement.warnings << phrase("The run was interrupted, so no analysis was fitted and the "
+                                     "rows were not shaped to analyses or weights.");
+    }
     statement.steps = stepCosts(curator);
     return run;
 }

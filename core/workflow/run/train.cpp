@@ -82,6 +82,8 @@ Request trainingRequest(Request request, OptionValues options) {
     request.method = trainMethodName;
     request.options = std::move(options);
     request.sites = {};
+    request.analyses.clear();
+    request.weight.clear();
     return request;
 }
 
