@@ -12,6 +12,8 @@ constexpr int middleBin = 16;
 /// Each bin of an extrapolated tail holds at most this share of the one before. It is that of a
 /// Pareto tail of index 1.5.
 constexpr double slowestDecay = 0.6;
+/// Beyond what can be seen, that share falls by this factor with each bin, as a log-normal's does.
+const double steepening = getenv("ST") ? atof(getenv("ST")) : 0.8;
 
 /// The length at a place among the bins; bin k runs from k to k + 1.
 double lengthAt(const Lengths& lengths, double place) {
@@ -44,34 +46,57 @@ int lastClearBin(const Lengths& lengths) {
     return last;
 }
 
-/// The counts, with a geometric tail in place of those that the noise hides.
+/// The counts, with the tail that is to be expected in place of those that the noise hides. Each
+/// rate of geometric decay is weighed by how well it fits the last clear bins and the first hidden.
 std::vector<double> withTail(const Lengths& lengths, int last) {
-    std::vector<double> counts = lengths.counts;
+    const std::vector<double>& seen = lengths.counts;
+    std::vector<double> counts = seen;
     for (double& count : counts)
         count = count > lengths.noise ? count : 0;
-    if (lengths.noise == 0 || last + 1 == lengthBins)
+    if (lengths.noise == 0)
         return counts;
-    // The decay so far is the prior for what the next bin shows.
-    constexpr double priorVariance = 0.04;
-    const double before = last > 0 ? std::max(counts[last - 1], counts[last]) : counts[last];
-    const double prior = std::min(counts[last] / before, 0.5);
-    const double seen = lengths.counts[last + 1] / counts[last];
-    const double trust =
-        priorVariance / (priorVariance + std::pow(lengths.noise / counts[last], 2));
-    const double least = std::min(0.2, lengths.noise / counts[last]);
-    const double decay = std::clamp(prior + trust * (seen - prior), least, slowestDecay);
-    for (int bin = last + 1; bin < lengthBins; ++bin)
-        counts[bin] = counts[bin - 1] * decay;
+    // Fuller bins belong to the body, whose shape says little of the tail.
+    int first = last;
+    while (first > 0 && seen[first - 1] > seen[first] && seen[first - 1] < 15 * lengths.noise)
+        --first;
+    struct Decay {
+        double rate = 0;
+        double start = 0;
+        double misfit = 0;
+    };
+    constexpr int rates = 30;
+    std::vector<Decay> decays;
+    for (int step = 1; step <= rates; ++step) {
+        const double rate = slowestDecay * step / rates;
+        double cross = 0;
+        double square = 0;
+        for (int bin = first; bin < std::min(last + 5, lengthBins); ++bin) {
+            cross += seen[bin] * std::pow(rate, bin - first);
+            square += std::pow(rate, 2 * (bin - first));
+        }
+        const double start = std::max(0.0, cross / square);
+        decays.push_back({rate, start, -start * cross / (2 * lengths.noise * lengths.noise)});
+    }
+    const double best = std::ranges::min(decays, {}, &Decay::misfit).misfit;
+    double total = 0;
+    for (const Decay& decay : decays)
+        total += std::exp(best - decay.misfit);
+    for (int bin = last + 1; bin < lengthBins; ++bin) {
+        const double steeper = std::pow(steepening, (bin - last) * (bin - last - 1) / 2);
+        counts[bin] = 0;
+        for (const Decay& decay : decays)
+            counts[bin] += std::exp(best - decay.misfit) / total * decay.start *
+                           std::pow(decay.rate, bin - first) * steeper;
+    }
     return counts;
 }
 
-Clipping clip(const Lengths& lengths, const std::vector<double>& counts, double radius,
-              double alignment) {
+Clipping clip(const Lengths& lengths, const std::vector<double>& counts, double radius) {
     Clipping clipping{.radius = radius};
     for (int bin = 0; bin < lengthBins; ++bin) {
         for (const double within : {0.2, 0.7}) {
             const double length = lengthAt(lengths, bin + within);
-            clipping.bias += alignment * counts[bin] / 2 * std::max(0.0, length - radius);
+            clipping.excess += counts[bin] / 2 * std::max(0.0, length - radius);
             clipping.squares += counts[bin] / 2 * std::pow(std::min(length, radius), 2);
         }
         clipping.units += counts[bin];
@@ -102,19 +127,44 @@ Lengths measureLengths(UnitSums& sums, double share, double typical, const UnitV
     return {typical, sums.sum(share, 1, {lengthBins, markBin}), sums.noise(share)};
 }
 
+std::vector<double> directionOfTail(const Sample& sample, const UnitVectors& vectors) {
+    constexpr std::size_t unitsForOneInTail = 50;
+    std::vector<std::pair<double, std::size_t>> longest;
+    longest.reserve(sample.units());
+    for (std::size_t unit = 0; unit < sample.units(); ++unit)
+        longest.emplace_back(lengthOf(vectors, sample.unit(unit)), unit);
+    std::ranges::sort(longest, std::greater());
+    const double radius = longest[longest.size() / unitsForOneInTail].first;
+    std::vector<double> direction(vectors.width);
+    std::vector<double> own;
+    double excess = 0;
+    for (auto one = longest.begin(); one->first > radius; ++one) {
+        own.assign(vectors.width, 0);
+        vectors.fill(sample.unit(one->second), own);
+        // No few units should settle it.
+        const double cut = std::min(one->first - radius, radius);
+        for (std::size_t j = 0; j < own.size(); ++j)
+            direction[j] += own[j] / one->first * cut;
+        excess += cut;
+    }
+    for (double& entry : direction)
+        entry = excess > 0 ? entry / excess : 0;
+    return direction;
+}
+
 Clipping chooseClipping(const Lengths& lengths, double noise, double alignment) {
     const int last = lastClearBin(lengths);
     if (last < 0)
         return {.radius = 2 * lengths.typical};
     const std::vector<double> counts = withTail(lengths, last);
-    const auto at = [&](double radius) { return clip(lengths, counts, radius, alignment); };
+    const auto at = [&](double radius) { return clip(lengths, counts, radius); };
     // Where the noise is larger than all that there is to sum, the least error would be at 0.
     int first = last;
     const double units = at(1).units;
     for (double beyond = counts[last]; first > 0 && beyond < units / 4;)
         beyond += counts[--first];
     const auto errorOf = [&](const Clipping& one) {
-        return std::hypot(one.radius * noise, one.bias);
+        return std::hypot(one.radius * noise, alignment * one.excess);
     };
     Clipping best = at(lengthAt(lengths, first));
     for (int quarters = 4 * first; quarters <= 4 * lengthBins; ++quarters) {

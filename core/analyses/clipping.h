@@ -19,9 +19,13 @@ Lengths lengthsIn(const Sample& sample, double records, const UnitVectors& vecto
 /// Spends `share` on the lengths in the table. They may lie hundreds of times from `typical`.
 Lengths measureLengths(UnitSums& sums, double share, double typical, const UnitVectors& vectors);
 
+/// The sum of what clipping cuts off a sample's longest vectors, over the sum of its lengths. It is
+/// near 0 where they point every way, and of length 1 where they all point one way.
+std::vector<double> directionOfTail(const Sample& sample, const UnitVectors& vectors);
+
 struct Clipping {
     double radius = 1;
-    double bias = 0;    ///< What clipping is likely to take from one entry of the sum.
+    double excess = 0;  ///< The sum of the lengths that are cut off.
     double units = 0;   ///< Those whose vector is not 0.
     double squares = 0; ///< The sum of their squared lengths, once clipped.
 };

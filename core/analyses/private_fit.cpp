@@ -41,9 +41,16 @@ constexpr double longestStep = 1.5;
 /// The relative error of a Hessian that rests on the pilot alone, and the least of any.
 const double pilotHessianError = knob("PH", 0.3);
 constexpr double leastHessianError = 0.05;
+/// The share of all length cut off that is taken to add up in a direction that the pilot misses.
+const double unknownAlignment = knob("AL", 0.6);
 /// A fit is swamped when noise moves its linear predictor by this much, in log odds, log rates or
 /// standard deviations of the outcome.
 constexpr double swampingError = 0.7;
+
+BoundedScore unweighted(BoundedScore bounded) {
+    bounded.radius = HUGE_VAL;
+    return bounded;
+}
 
 Square squareOf(const MatrixD& matrix) {
     return asMatrix(matrix);
@@ -123,7 +130,7 @@ Sample withoutStrays(Sample pilot, double share) {
         const float low = quantile(share);
         const float high = quantile(1 - share);
         for (std::size_t i = 0; i < rows.rows(); ++i) {
-            if (std::abs(rows(i, slot) - (low + high) / 2) > 2 * (high - low))
+            if (std::abs(rows(i, slot) - (low + high) / 2) > high - low)
                 rows(i, WeightSlot) = 0;
         }
     }
@@ -136,7 +143,8 @@ Sample withoutStrays(Sample pilot, double share) {
 class NewtonFilter {
 public:
     NewtonFilter(const Likelihood& likelihood, const Sample& pilot, double records, UnitSums& sums)
-        : m_pilot(pilot),
+        : m_guide(pilot),
+          m_pilot(pilot),
           m_records(records),
           m_sums(sums),
           m_size(static_cast<Eigen::Index>(likelihood.size())),
@@ -178,11 +186,6 @@ private:
     bool isBinary() const { return likelihood().family == Family::Logit && !m_sums.isClustered(); }
     double pilotRows() const { return static_cast<double>(m_pilot.rows.rows()); }
     double pilotRidge() const { return std::max(1.0, pilotRows() / m_records) / priorVariance; }
-    /// For the score, a skewed residual can send most of what is cut off one way, which is then
-    /// shared among the entries. Mallows weights leave a bias only where the model is wrong.
-    double alignment() const {
-        return (isBinary() ? knob("AW", 0.5) : knob("AL", 0.7)) / emphases().norm();
-    }
     /// From whitened steps to steps of the parameters.
     Square unwhitening() const { return squareOf(m_real.whitening).transpose(); }
     VectorXd emphases() const {
@@ -195,8 +198,24 @@ private:
                Square(emphases().cwiseInverse().asDiagonal()) / m_records;
     }
 
+    /// A pilot with faint links has rows that outlive their hazard many times over. They would rule
+    /// the Hessian of a Cox model, and the table has next to none.
+    void weighDownSurvivors() {
+        constexpr double mostHazard = 2;
+        for (std::size_t i = 0; i < m_guide.rows.rows(); ++i) {
+            double hazard = 0;
+            likelihood().forEachCell(m_guide.rows.row(i), m_own.theta,
+                                     [&](const Likelihood::Cell& cell) { hazard += cell.mean; });
+            m_pilot.rows(i, WeightSlot) =
+                m_guide.rows(i, WeightSlot) *
+                static_cast<float>(mostHazard / std::max(hazard, mostHazard));
+        }
+    }
+
     /// Works out the whitenings and the expected Hessian at the present parameters.
     void refresh() {
+        if (likelihood().family == Family::Cox)
+            weighDownSurvivors();
         Square information = squareOf(informationOf(likelihood(), m_pilot, m_own.theta));
         const Eigen::Index constant = likelihood().family == Family::Mean
                                           ? m_size
@@ -219,10 +238,9 @@ private:
     }
 
     Lengths measuredLengths(double share) {
-        BoundedScore whole = m_real;
-        whole.radius = HUGE_VAL;
+
         const double typical = lengthsIn(m_pilot, m_records, m_own.scores()).typical;
-        return measureLengths(m_sums, share, typical, whole.scores());
+        return measureLengths(m_sums, share, typical, unweighted(m_real).scores());
     }
 
     /// Those of the pilot's rows, if their outcomes followed the model.
@@ -235,14 +253,22 @@ private:
             drawn.rows(i, OutcomeSlot) = due >= 1 ? 1 : 0;
             due -= drawn.rows(i, OutcomeSlot);
         }
-        BoundedScore whole = m_own;
-        whole.radius = HUGE_VAL;
-        return lengthsIn(drawn, m_records, whole.scores());
+        return lengthsIn(drawn, m_records, unweighted(m_own).scores());
     }
 
     /// Sets the radius for steps that will take `share` together.
     void clipBy(const Lengths& lengths, double share) {
-        m_clipping = chooseClipping(lengths, m_sums.noise(share), alignment());
+        // Skewed residuals send what is cut off one way, which the pilot shows. A binary outcome
+        // has Mallows weights instead, and so a bias only as far as the model is wrong.
+        m_tail = identity(m_size) * unknownAlignment * unknownAlignment / emphases().squaredNorm();
+        if (!isBinary()) {
+            const std::vector<double> direction =
+                directionOfTail(m_pilot, unweighted(m_own).scores());
+            m_tail += knob("DT", 1) * asVector(direction) * asVector(direction).transpose();
+        }
+        const double alignment =
+            std::sqrt(m_tail.diagonal().tail(likelihood().predictors).maxCoeff());
+        m_clipping = chooseClipping(lengths, m_sums.noise(share), alignment);
         if (likelihood().isLinear()) {
             const double square = m_clipping.units > 0 ? m_clipping.squares / m_clipping.units
                                                        : lengths.typical * lengths.typical;
@@ -276,14 +302,17 @@ private:
         const Square measured =
             squareOf(unpackSymmetric(m_sums.sum(share, radius, m_real.information()), m_size)) /
             m_records;
-        // The pilot shows what clipping takes away.
+        // The pilot shows what clipping takes away, but is not trusted for much of it.
+        constexpr double mostCut = 0.1;
         const Square cut =
             squareOf(unpackSymmetric(exactSum(m_pilot, 1, HUGE_VAL, m_own.information()), m_size)) -
             squareOf(unpackSymmetric(exactSum(m_pilot, 1, radius, m_own.information()), m_size));
         const Square expected = lowerRoot(m_hessian);
         const Square ratio = withEigenvaluesIn(
-            sandwiched(lowerInverse(expected),
-                       m_hessian + withoutNoise(measured + cut - m_hessian, noise)),
+            sandwiched(
+                lowerInverse(expected),
+                m_hessian +
+                    withoutNoise(measured + withEigenvaluesIn(cut, 0, mostCut) - m_hessian, noise)),
             std::clamp(noise * root, 1e-3, 0.5), 1e3);
         m_correction = m_correction * Square(expected * lowerRoot(ratio)) * lowerInverse(expected);
         m_hessianNoise = noise;
@@ -299,7 +328,7 @@ private:
         const VectorXd newton = toStep * VectorXd(asVector(sum));
         const Square unit = sandwiched(toStep, identity(m_size));
         const Square noise = unit * std::pow(m_clipping.radius * m_sums.noise(share), 2);
-        m_bias = unit * m_clipping.bias * m_clipping.bias;
+        m_bias = sandwiched(toStep, m_tail) * m_clipping.excess * m_clipping.excess;
 
         const auto size = static_cast<double>(m_size);
         const Square whiten = lowerInverse(squareOf(m_real.whitening)).transpose();
@@ -351,7 +380,7 @@ private:
             fprintf(stderr,
                     "step %.3f R %.2f bias %.1f noise %.1f surprise %.1f err %.2f missed/noise "
                     "%.2f hn %.3f\n",
-                    share, m_clipping.radius, m_clipping.bias,
+                    share, m_clipping.radius, m_clipping.excess,
                     m_clipping.radius * m_sums.noise(share), surprise, error,
                     sandwiched(whiten, missed).trace() / sandwiched(whiten, noise).trace(),
                     m_hessianNoise);
@@ -416,7 +445,8 @@ private:
         return fit;
     }
 
-    const Sample& m_pilot;
+    const Sample& m_guide;
+    Sample m_pilot; ///< The guide, as far as it agrees with the present parameters.
     double m_records;
     UnitSums& m_sums;
     Eigen::Index m_size;
@@ -429,6 +459,7 @@ private:
     double m_hessianNoise = 1; ///< On each entry of the last one that was measured.
     double m_meanVariance = 1; ///< Of a row's outcome, by the model.
     Clipping m_clipping;
+    Square m_tail; ///< The second moment of the score that is lost for each length that is cut off.
     Square m_covariance; ///< Of the parameters around the table's own maximum.
     Square m_bias;       ///< What is allowed for the bias of clipping.
 };

@@ -164,12 +164,13 @@ WeightedMeans measureWeightedMeans(const SurveyWeights& weights, const Records& 
         const Lengths lengths = measureLengths(
             sums, share * lengthsPart, lengthsIn(sample, records, vectors).typical, vectors);
         share = std::min(share * (1 - lengthsPart), sums.left());
-        const Clipping clipping = chooseClipping(lengths, sums.noise(share),
-                                                 1 / std::sqrt(static_cast<double>(vectors.width)));
+        const double alignment = 1 / std::sqrt(static_cast<double>(vectors.width));
+        const Clipping clipping = chooseClipping(lengths, sums.noise(share), alignment);
         for (const double sum : sums.sum(share, clipping.radius, vectors)) {
             means.values.push_back(sum / records);
-            means.errors.push_back(std::hypot(clipping.radius * sums.noise(share), clipping.bias) /
-                                   records);
+            means.errors.push_back(
+                std::hypot(clipping.radius * sums.noise(share), alignment * clipping.excess) /
+                records);
         }
         return clipping.radius;
     };

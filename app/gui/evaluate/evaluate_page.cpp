@@ -1,5 +1,7 @@
 #include "app/gui/evaluate/evaluate_page.h"
 
+#include "app/gui/evaluate/analyses_tab.h"
+#include "app/gui/generate/analyses_panel.h"
 #include "app/gui/generate/train_dialog.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/sources/test_share.h"
@@ -62,13 +64,25 @@ struct EvaluatePage::Order {
         return openSource(file, {.imageShape = real.readOptions.imageShape}, progress).data;
     }
 
+    std::shared_ptr<const Dataset> syntheticData(const Evaluator& evaluator,
+                                                 const Progress& progress) const {
+        return run ? std::make_shared<const Dataset>(evaluator.sample(*run, 0, progress))
+                   : read(syntheticFile, progress);
+    }
+
+    HolderOnly<AnalysisComparison> compare(const QString& formula, const Progress& progress) const {
+        const Evaluator evaluator(real, request, {}, progress.part(0, 0.2));
+        const auto all =
+            evaluator.compareAnalyses(*syntheticData(evaluator, progress.part(0.2, 0.6)), {formula},
+                                      request.weight, Ledger(), progress.part(0.6, 1));
+        return HolderOnly(all.showToHolder().front());
+    }
+
     SharedEvaluation operator()(const JobContext& job) const {
         const Progress& progress = job.progress;
         const Evaluator evaluator(real, request, testData(progress.part(0, 0.05)),
                                   progress.part(0.05, 0.1));
-        const auto synthetic = run ? std::make_shared<const Dataset>(
-                                         evaluator.sample(*run, 0, progress.part(0.1, 0.2)))
-                                   : read(syntheticFile, progress.part(0.1, 0.2));
+        const auto synthetic = syntheticData(evaluator, progress.part(0.1, 0.2));
         return std::make_shared<const HolderOnly<Evaluation>>(
             evaluator.evaluate(*synthetic, Ledger(), {}, progress.part(0.2, 1)));
     }
@@ -244,6 +258,8 @@ EvaluatePage::Order EvaluatePage::chosenOrder() const {
         order.request.unit = entry->run.statement.request.unit;
         order.request.order = entry->run.statement.request.order;
         order.request.testShare = entry->run.statement.request.testShare;
+        order.request.analyses = entry->run.statement.request.analyses + order.request.analyses;
+        order.request.weight = entry->run.statement.request.weight;
     } else if (choiceOf(*m_synthetic) == Choice::File) {
         order.syntheticFile = m_synthetic->currentData(valueRole).toString();
         order.request.testShare = choiceOf(*m_test) == Choice::Share ? usualTestShare : 0;
@@ -272,10 +288,12 @@ void EvaluatePage::evaluate() {
     if (!order.hasSynthetic())
         return;
     notice()->clear();
-    m_evaluating->start(tr("Evaluating"), order,
-                        [this, title = m_synthetic->currentText()](const SharedEvaluation& result) {
-                            showEvaluation(title, result);
-                        });
+    m_evaluating->start(
+        tr("Evaluating"), order,
+        [this, order, title = m_synthetic->currentText()](const SharedEvaluation& result) {
+            showEvaluation(title, result);
+            addAnalysesTab(order);
+        });
 }
 
 void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& evaluation) {
@@ -315,6 +333,21 @@ void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& 
     });
 }
 
+void EvaluatePage::addAnalysesTab(const Order& order) {
+    if (order.real.data->kind != DataKind::Table || !order.request.links.empty())
+        return;
+    AnalysesTab::Subject subject{.columns = analysableColumns(session()),
+                                 .formulas = order.request.analyses + m_addedAnalyses,
+                                 .compare = std::bind_front(&Order::compare, order)};
+    subject.formulas.removeDuplicates();
+    if (order.run)
+        subject.released = order.run->statement.analyses.estimates;
+    auto* tab = new AnalysesTab(session().jobs(), std::move(subject));
+    connect(tab, &AnalysesTab::formulaAdded, this,
+            [this](const QString& formula) { m_addedAnalyses << formula; });
+    m_tabs->insertTab(m_tabs->count() - 1, tab, tr("Analyses"));
+}
+
 void EvaluatePage::removePanels() {
     while (m_tabs->count() > 1)
         delete m_tabs->widget(0);
@@ -327,6 +360,7 @@ void EvaluatePage::forget() {
     m_sideBySide->clear();
     m_syntheticFiles.clear();
     m_testFiles.clear();
+    m_addedAnalyses.clear();
     m_label->clear();
     m_tabs->hide();
     m_waiting->show();

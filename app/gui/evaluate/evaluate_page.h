@@ -37,12 +37,14 @@ private:
     void evaluate();
     void offerTraining();
     void showEvaluation(const QString& title, const SharedEvaluation& evaluation);
+    void addAnalysesTab(const Order& order);
     void removePanels();
     void forget();
 
     Job* m_evaluating;
     QStringList m_syntheticFiles;
     QStringList m_testFiles;
+    QStringList m_addedAnalyses; ///< Those that the holder named on this page.
     bool m_followsCurrentRun = true;
     SharedEvaluation m_shown; ///< The panels point into it.
     QComboBox* m_synthetic;

@@ -1,5 +1,6 @@
 #include "app/gui/generate/generate_page.h"
 
+#include "app/gui/generate/analyses_panel.h"
 #include "app/gui/generate/search_dialog.h"
 #include "app/gui/generate/sites_panel.h"
 #include "app/gui/shell/cost_notice.h"
@@ -129,6 +130,7 @@ QWidget* GeneratePage::makeChoices() {
     layout->addWidget(privacy);
     layout->addWidget(makeMethodCard(), 1);
     layout->addWidget(new SitesPanel(session()));
+    layout->addWidget(new AnalysesPanel(session()));
     layout->addWidget(testing);
     return scrolling(content);
 }
@@ -315,6 +317,8 @@ void GeneratePage::showForecast(const Plan& plan, const RunForecast& ahead) {
     QStringList losses = describeLosses(ahead.losses);
     if (losses.size() > mostShown)
         losses = losses.mid(0, mostShown) << tr("The Data page lists the rest.");
+    for (const AnalysisForecast& analysis : ahead.analyses)
+        losses << analysis.sentence();
     m_losses->setText("• " + losses.join("\n• "));
     m_losses->setVisible(!losses.isEmpty());
     const QString noise = forecast.noise >= 1

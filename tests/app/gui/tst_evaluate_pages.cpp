@@ -50,7 +50,7 @@ private slots:
         qobject_cast<EvaluatePage*>(user.window.currentPage())->chooseSyntheticFile(file);
         user.click("evaluate");
         auto* tabs = user.find<QTabWidget>("results");
-        QCOMPARE(tabs->count(), 6);
+        QCOMPARE(tabs->count(), 7);
         VERIFY_CONTAINS(labelsOf(tabs->widget(0)), "Not known");
         VERIFY_CONTAINS(user.noticeText(), "control");
         QVERIFY(user.find("holderOnly")->isVisible());
