@@ -1,6 +1,7 @@
 #include "app/gui/evaluate/evaluate_page.h"
 
 #include "app/gui/evaluate/analyses_tab.h"
+#include "app/gui/evaluate/linked_results.h"
 #include "app/gui/generate/analyses_panel.h"
 #include "app/gui/generate/train_dialog.h"
 #include "core/workflow/evaluation.h"
@@ -29,11 +30,11 @@ void offer(QComboBox& box, const QString& title, Choice choice, const QVariant& 
     box.setItemData(box.count() - 1, value, valueRole);
 }
 
-void offerFiles(QComboBox& box, const QStringList& files, DataKind kind) {
+void offerFiles(QComboBox& box, const QStringList& files, const Source& source) {
     for (const QString& file : files)
         offer(box, QFileInfo(file).fileName(), Choice::File, file);
     offer(box, EvaluatePage::tr("Choose a file…"), Choice::Browse);
-    if (kind == DataKind::Images)
+    if (source.data->kind == DataKind::Images || !source.tables.empty())
         offer(box, EvaluatePage::tr("Choose a folder…"), Choice::BrowseFolder);
 }
 
@@ -116,7 +117,8 @@ EvaluatePage::EvaluatePage(Session& session)
                              "privacy report will say that you have looked."))),
       m_caption(new QLabel),
       m_tabs(new QTabWidget),
-      m_sideBySide(new SideBySide) {
+      m_sideBySide(new SideBySide),
+      m_linked(new LinkedResults) {
     auto* train = new QPushButton(tr("Train on the &real data…"));
     train->setObjectName("offerTraining");
     connect(train, &QPushButton::clicked, this, &EvaluatePage::offerTraining);
@@ -131,6 +133,7 @@ EvaluatePage::EvaluatePage(Session& session)
     body()->addLayout(makeChoices());
     body()->addWidget(m_waiting, 1);
     body()->addWidget(m_tabs, 1);
+    body()->addWidget(m_linked, 1);
     m_tabs->hide();
 
     refreshOn({&Session::sourceChanged, &Session::requestChanged, &Session::runsChanged,
@@ -186,7 +189,7 @@ void EvaluatePage::offerSynthetic() {
             offer(*m_synthetic, tr("Run %1: %2").arg(index + 1).arg(runTitle(entry.run)),
                   Choice::Run, index);
     }
-    offerFiles(*m_synthetic, m_syntheticFiles, session().source()->data->kind);
+    offerFiles(*m_synthetic, m_syntheticFiles, *session().source());
     m_synthetic->setCurrentIndex(std::max(0, m_synthetic->findData(before, valueRole)));
 }
 
@@ -207,7 +210,7 @@ void EvaluatePage::offerTests() {
               tr("%1%, if Understudy set it aside for this file").arg(100 * usualTestShare),
               Choice::Share, usualTestShare);
     }
-    offerFiles(*m_test, m_testFiles, session().source()->data->kind);
+    offerFiles(*m_test, m_testFiles, *session().source());
     if (!file.isEmpty())
         m_test->setCurrentIndex(std::max(0, m_test->findData(file, valueRole)));
 }
@@ -271,6 +274,8 @@ EvaluatePage::Order EvaluatePage::chosenOrder() const {
 }
 
 void EvaluatePage::offerTraining() {
+    if (refusesLinks(tr("Training")))
+        return;
     const Order order = chosenOrder();
     TrainDialog::Context context{
         order.request, [order](const Progress& progress) { return order.testData(progress); },
@@ -288,11 +293,30 @@ void EvaluatePage::evaluate() {
     if (!order.hasSynthetic())
         return;
     notice()->clear();
+    if (session().isLinked())
+        return evaluateTables(order);
     m_evaluating->start(
         tr("Evaluating"), order,
         [this, order, title = m_synthetic->currentText()](const SharedEvaluation& result) {
             showEvaluation(title, result);
             addAnalysesTab(order);
+        });
+}
+
+void EvaluatePage::evaluateTables(const Order& order) {
+    const LinkedOrder linked{.real = order.real,
+                             .request = order.request,
+                             .run = order.run,
+                             .synthetic = order.syntheticFile,
+                             .test = order.test == Choice::File ? order.testName : QString(),
+                             .testsOnPracticeSample = order.test == Choice::PracticeSample};
+    m_evaluating->start(
+        tr("Evaluating"), [linked](const JobContext& job) { return linked.carryOut(job.progress); },
+        [this, title = m_synthetic->currentText()](const LinkedScores& scores) {
+            m_waiting->hide();
+            m_linked->add(title, scores);
+            if (scores.tables.front()->showToHolder().testRecords == 0)
+                warnOfNoTest();
         });
 }
 
@@ -320,8 +344,11 @@ void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& 
     m_tabs->setCurrentIndex(0);
     m_waiting->hide();
     m_tabs->show();
-    if (scores.testRecords > 0)
-        return;
+    if (scores.testRecords == 0)
+        warnOfNoTest();
+}
+
+void EvaluatePage::warnOfNoTest() {
     notice()->setMessage(Notice::Kind::Warning,
                          tr("Without test records that the synthesiser never saw, no attack has a "
                             "control, so the risk is not known."));
@@ -358,6 +385,7 @@ void EvaluatePage::forget() {
     removePanels();
     m_shown.reset();
     m_sideBySide->clear();
+    m_linked->forget();
     m_syntheticFiles.clear();
     m_testFiles.clear();
     m_addedAnalyses.clear();

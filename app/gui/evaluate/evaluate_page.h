@@ -8,6 +8,7 @@ class QTabWidget;
 
 namespace understudy {
 
+class LinkedResults;
 class SideBySide;
 
 /// Compare a run, or any synthetic file, with the real data.
@@ -35,9 +36,11 @@ private:
     void browse(QComboBox* box);
     Order chosenOrder() const;
     void evaluate();
+    void evaluateTables(const Order& order);
     void offerTraining();
     void showEvaluation(const QString& title, const SharedEvaluation& evaluation);
     void addAnalysesTab(const Order& order);
+    void warnOfNoTest();
     void removePanels();
     void forget();
 
@@ -55,6 +58,7 @@ private:
     QLabel* m_caption;
     QTabWidget* m_tabs;
     SideBySide* m_sideBySide;
+    LinkedResults* m_linked;
 };
 
 /// Fills `box` with the columns that could be predicted, and chooses the request's label.

@@ -54,7 +54,7 @@ GeneratePage::GeneratePage(Session& session)
       m_forecasting(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
       m_running(new Job(session.jobs(), JobRunner::Lane::Long, this)),
       m_budget(new BudgetEditor),
-      m_testShare(new QCheckBox(tr("Set 20% of the records aside to &test on"))),
+      m_testShare(new QCheckBox),
       m_method(new QComboBox),
       m_methodSummary(hintLabel()),
       m_options(new OptionForm),
@@ -220,6 +220,8 @@ QLayout* GeneratePage::makeFooter() {
     m_search->setObjectName("searchOptions");
     m_search->setToolTip(tr("Try several settings within this ε, and keep the best."));
     connect(m_search, &QPushButton::clicked, this, [this] {
+        if (refusesLinks(tr("A search")))
+            return;
         auto* dialog = new SearchDialog(session(), this);
         connect(dialog, &SearchDialog::searchWanted, this, &GeneratePage::search);
         dialog->open();
@@ -249,7 +251,9 @@ void GeneratePage::refresh() {
         m_budget->setBudget(session().request().budget);
         showMethod();
     }
-    m_budget->setUnit(session().request().unit);
+    m_budget->setUnit(session().unit());
+    m_testShare->setText(session().isLinked() ? tr("Set 20% of the people aside to &test on")
+                                              : tr("Set 20% of the records aside to &test on"));
     m_testShare->setChecked(session().request().testShare > 0);
     m_mark->setVisible(session().isPrivate());
     lookAhead();
@@ -264,7 +268,8 @@ void GeneratePage::showMethod() {
     const Method* chosen = request.method.isEmpty() ? recommended : &findMethod(request.method);
     m_method->clear();
     for (const Method* method : allMethods()) {
-        if (!supports(*method, outline.kind))
+        // Only the recommended method keeps the links between tables.
+        if (!supports(*method, outline.kind) || (session().isLinked() && method != recommended))
             continue;
         const MethodInfo info = method->info();
         if (method == recommended)
@@ -275,7 +280,7 @@ void GeneratePage::showMethod() {
             m_method->setCurrentIndex(m_method->count() - 1);
     }
     m_methodSummary->setText(chosen->info().summary);
-    m_options->setOptions(chosen->info().options, request.options, outline.columns,
+    m_options->setOptions(chosen->info().options, request.options, session().columns(),
                           chosen->info().presets);
     m_seed->setText(request.seed ? QString::number(*request.seed) : QString());
     m_seedRow->setVisible(!session().isPrivate());
@@ -346,7 +351,7 @@ void GeneratePage::showCost() {
         // Until the request's own plan is known, its ε and unit tell nearly all.
         const double own = budget->epsilon();
         const Plan plain(Budget(own, std::min(budget->delta(), session().account().deltaFor(own))),
-                         session().request().unit, Accounting::Gaussian, {{"Run", 1}});
+                         session().unit(), Accounting::Gaussian, {{"Run", 1}});
         const bool isCurrent = m_plan && !m_forecasting->isRunning();
         allowed = stateCost(*m_cost, session(), isCurrent ? *m_plan : plain) && allowed;
     }

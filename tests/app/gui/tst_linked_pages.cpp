@@ -1,3 +1,4 @@
+#include "app/gui/evaluate/evaluate_page.h"
 #include "app/gui/shell/project_keeper.h"
 #include "core/io/schema_file.h"
 #include "core/io/table_sets.h"
@@ -198,9 +199,79 @@ private slots:
         QVERIFY(user.find("markPractice")->isVisible());
     }
 
+    void evaluateScoresEachTableAndSeesBrokenLinks() {
+        LinkedDriver user;
+        user.open(user.folder);
+        user.go("evaluate");
+        auto* page = static_cast<EvaluatePage*>(user.window.currentPage());
+        user.writeTables("others", 1);
+        user.writeTables("test", 2);
+        page->chooseSyntheticFile(user.scratch.path("others"));
+        page->chooseTestFile(user.scratch.path("test"));
+        user.click("evaluate");
+        const QWidget& scores = *user.find("linkScores");
+        const auto errorIn = [&](int row, int column) {
+            return cellOf(scores, row, column).section(' ', 0, 0).toDouble();
+        };
+        QVERIFY(scores.isVisible());
+        QVERIFY(Ledger().account(user.session().source()->identity).holderLooked);
+        QCOMPARE(cellOf(scores, 1, 0), "visits");
+        for (const int column : {1, 2, 3})
+            QVERIFY2(errorIn(1, column) > 0 && errorIn(1, column) < 0.1,
+                     qPrintable(cellOf(scores, 1, column)));
+        VERIFY_CONTAINS(cellOf(scores, 2, 4), "on rows of visits");
+        VERIFY_CONTAINS(cellOf(*user.find("parentPairs"), 0, 0), "patients.");
+        const double soundLinks = errorIn(1, 1);
+
+        QVERIFY(!user.tabs("linkedResults").contains("Utility"));
+        const auto* list = scores.findChild<QTableView*>();
+        user.click(list->viewport(), list->visualRect(list->model()->index(0, 0)).center());
+        QCOMPARE(user.find<QComboBox>("table")->currentText(), "patients");
+        QVERIFY(user.tabs("linkedResults").contains("Utility"));
+
+        // The real tables as the synthetic ones, but most people have lost their visits.
+        user.writeTables("leaky", 0);
+        const QByteArray visits = user.scratch.read("leaky/visits.csv");
+        user.scratch.write("leaky/visits.csv",
+                           visits.left(visits.indexOf('\n', visits.size() / 3) + 1));
+        page->chooseSyntheticFile(user.scratch.path("leaky"));
+        user.click("evaluate");
+        QVERIFY(errorIn(1, 1) > soundLinks + 0.3);
+        QCOMPARE(cellOf(scores, 1, 4), verdictTitle(Attack::Verdict::Leak));
+
+        user.open("practice:clinic");
+        user.go("evaluate");
+        QVERIFY(!scores.isVisible());
+    }
+
+    void aRunIsEvaluatedUnderItsOwnLinks() {
+        LinkedDriver user;
+        user.open(user.folder);
+        user.clickTable("prescriptions");
+        user.choose("tableRole", "out");
+        user.confirmWithCap();
+        user.go("generate");
+        user.click("testShare");
+        user.generate();
+        user.go("data");
+        user.choose("tableRole", "under:visits");
+        user.go("evaluate");
+        user.click("evaluate");
+        QCOMPARE(user.noticeText(), QString());
+        QCOMPARE(user.find<QComboBox>("table")->count(), 2);
+        QVERIFY(cellOf(*user.find("linkScores"), 1, 4) != verdictTitle(Attack::Verdict::NotRun));
+    }
+
     void pagesForOneTableSaySo() {
         LinkedDriver user;
         user.open("practice:hospital");
+        user.go("generate");
+        QCOMPARE(user.find<QComboBox>("method")->count(), 1);
+        user.click("searchOptions");
+        VERIFY_CONTAINS(user.noticeText(), "A search takes one table");
+        user.go("evaluate");
+        user.click("offerTraining");
+        VERIFY_CONTAINS(user.noticeText(), "Training takes one table");
         for (const QString page : {"tradeoff", "sites"}) {
             user.go(page);
             QVERIFY(user.find("takesOneTable")->isVisible());
