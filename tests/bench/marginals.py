@@ -65,6 +65,41 @@ class Bench:
             runs = [self.synth(self.adult, *options) | self.score_adult() for _ in self.repeats()]
             yield {"case": case} | means(runs)
 
+    def larger(self) -> Iterator[Figures]:
+        """Times are against those of another build at ε = 1, or else of this one."""
+        acs = self.given.data / "acs-national2019.csv"
+        tables: dict[Path, list[object]] = {
+            self.adult: ["--schema", self.schema],
+            acs: ["--schema", self.given.data / "acs-simple.schema.json", "--delta", 1e-5],
+        }
+        for data, options in tables.items():
+            flags = [data, "--epsilon", 1, "--out", self.out, *options]
+            other = self.given.against or self.given.build
+            usual = means([cost(harness.cli(other, "synth", *flags)) for _ in self.repeats()])
+            score = self.score_nist if data == acs else self.score_adult
+            for epsilon in (1, 10):
+                runs = [
+                    self.synth(data, *options, epsilon=epsilon) | score() for _ in self.repeats()
+                ]
+                figures = means(runs)
+                ratio = figures["cpu_seconds"] / usual["cpu_seconds"]
+                yield {"data": data.name, "epsilon": epsilon, "cpu_ratio": ratio} | figures
+
+    def score_nist(self) -> Figures:
+        if not self.given.nist:
+            return {}
+        return harness.timed(self.given.nist, self.given.judge / "score_nist.py", self.out).json()
+
+    def public(self) -> Iterator[Figures]:
+        start = ["--set", f"public={self.given.data / 'adult-test.csv'}"]
+        for options in ([], start):
+            runs = [
+                self.synth(self.adult, "--schema", self.schema, *options, epsilon=0.1)
+                | self.score_adult()
+                for _ in self.repeats()
+            ]
+            yield {"public": bool(options)} | means(runs)
+
     def peer(self) -> Iterator[Figures]:
         saved: Path | None = self.given.peer_results
         known = json.loads(saved.read_text()) if saved and saved.exists() else {}
@@ -117,10 +152,13 @@ class Bench:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (Bench.quality, Bench.peer, Bench.wide, Bench.large)}
+    every = (Bench.quality, Bench.larger, Bench.public, Bench.peer, Bench.wide, Bench.large)
+    parts = {part.__name__: part for part in every}
     parser = harness.parser(__doc__)
     parser.add_argument("--part", action="append", choices=parts)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--nist", type=Path, help="a Python with sdnist 2.4, for NIST's score")
+    parser.add_argument("--against", type=Path, help="another build, whose times are the unit")
     parser.add_argument("--peer-results", type=Path, help="keeps mbi's figures, to use them again")
     parser.add_argument(
         "--limit",

@@ -24,7 +24,9 @@ constexpr double annealLevel = 0.7;
 constexpr double roundEffort = 0.1;
 /// The error, as a share of the records, that a link must mend to be worth the whole size cap.
 constexpr double sizePrice = 0.1;
-/// A label is rare when all but its commonest class are fewer than this many deviations of a round.
+/// A label is rare when all but its commonest class, or one of its few classes, hold fewer records
+/// than this many deviations of a round.
+constexpr std::size_t fewClasses = 6;
 constexpr double clearLabel = 30;
 /// The shares that its links take. They are as many as leave its records this many deviations.
 constexpr double labelChoiceShare = 0.4;
@@ -80,9 +82,13 @@ private:
         const std::optional<int> label = m_survey.workload().label();
         if (!label || !graphical::holds(m_survey.variables(), *label))
             return;
-        const double rare =
-            m_estimator.total() - std::ranges::max(m_survey.bins()[*label].counts());
         const double usualNoise = m_measuring.countNoise() * std::sqrt(roundsLeft());
+        const std::vector<double> classes = m_survey.bins()[*label].counts();
+        double rare = m_estimator.total() - std::ranges::max(classes);
+        for (const double count : classes) {
+            if (classes.size() <= fewClasses && count > 3 * usualNoise)
+                rare = std::min(rare, count);
+        }
         if (rare > clearLabel * usualNoise)
             return;
         Allowance choosing = m_choosing.take(labelChoiceShare);

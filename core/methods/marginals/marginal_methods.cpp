@@ -16,7 +16,7 @@ using namespace marginals;
 constexpr double cellsPerMegabyte = 0x1p20 / sizeof(double);
 /// Rounds for each column follow the root of the records to the noise of one round for each.
 constexpr double roundFactor = 0.075;
-constexpr double aimHistogramShare = 0.15;
+constexpr double aimHistogramShare = 0.18;
 constexpr double aimChoiceShare = 0.1;
 constexpr double mstHistogramShare = 0.3;
 constexpr double mstChoiceShare = 0.3;
@@ -45,20 +45,6 @@ double expectedColumns(const Setting& setting) {
                spec.type == ColumnType::Drop;
     });
     return std::max(1.0, static_cast<double>(setting.outline.columns.size() - unmodelled));
-}
-
-/// A row for each public record, with the bin of each of the domain's modelled columns.
-Grid<std::uint16_t> binnedRecords(const SideData& data, const Domain& domain,
-                                  const std::vector<Bins>& bins) {
-    constexpr std::size_t mostRecords = 200'000;
-    const Records records = data.recordsIn(domain, mostRecords);
-    const std::vector<std::size_t> columns = modelledColumns(domain);
-    Grid<std::uint16_t> binned(records.size, columns.size());
-    for (std::size_t variable = 0; variable < columns.size(); ++variable) {
-        for (std::size_t row = 0; row < records.size; ++row)
-            binned(row, variable) = bins[variable].binOf(records.columns[columns[variable]][row]);
-    }
-    return binned;
 }
 
 class MarginalMethod final : public Method {
@@ -132,12 +118,13 @@ public:
         const auto step = std::ranges::find(plan.steps(), measureStep, &PlanStep::name);
         const double share = step == plan.steps().end() ? 1 : step->share;
         const double clarity = std::max(1.0, records) / plan.countNoise(share);
-        const double noise = plan.countNoise(share / rounds(setting.options, columns, clarity));
+        const double first = 1 - secondShare(setting.options, columns, clarity);
+        const double noise = plan.countNoise(
+            share * first / rounds(setting.options, columns, clarity * std::sqrt(first)));
         // The total variation that this noise puts on a marginal of five values by five.
         const double error = std::min(1.0, 0.4 * noise * 25 / std::max(1.0, records));
         const double size = setting.options.real("max-size").value_or(1);
-        const double refining =
-            secondShare(setting.options, columns, clarity) > 0 ? 0.3 * std::min(columns, 60.0) : 0;
+        const double refining = first < 1 ? 0.3 * std::min(columns, 60.0) : 0;
         const double fitting =
             m_adaptive ? 0.04 * columns * (1 + size / 2) + refining : 0.002 * columns;
         Forecast result{.noise = error,
@@ -176,8 +163,12 @@ public:
         Allowance measuringLater = measuring.take(second);
         const double roundCount =
             rounds(options, columns, fitting.domain.records / measuring.countNoise());
-        const BinLimits limits =
-            binLimits(fitting, columns, measuring.countNoise() * std::sqrt(roundCount), mostCells);
+        const auto side = given.setting.side.find("public");
+        const bool startsFromPublic = side != given.setting.side.end();
+        // A public table's links are known in bins that are too fine to measure.
+        const double binNoise =
+            measuring.countNoise() * std::sqrt(roundCount) / (startsFromPublic ? 5 : 1);
+        const BinLimits limits = binLimits(fitting, columns, binNoise, mostCells);
         if (columns < 2) {
             histograms.merge(choosing.take(1));
             histograms.merge(measuring.take(1));
@@ -190,9 +181,9 @@ public:
         if (survey.variables().size() >= 2 && fitting.curator.plan().unit().maxRows > 1)
             survey.chooseRadii(measuring.take(radiusShareOfMeasuring));
         const double end = second > 0 ? 0.3 : 1;
-        if (const auto side = given.setting.side.find("public"); side != given.setting.side.end())
-            startFromPublic(survey, binnedRecords(side->second, given.domain, survey.bins()),
-                            mostCells / 2, fitting.progress.part(0.1, 0.1));
+        if (startsFromPublic)
+            startFromPublic(survey, given, side->second, mostCells / 2,
+                            fitting.progress.part(0.1, 0.1));
         const Progress linking = fitting.progress.part(0.1, 0.8 * end);
         if (survey.variables().size() >= 2 && m_adaptive)
             runAim(survey, std::move(choosing), std::move(measuring), roundCount, mostCells,

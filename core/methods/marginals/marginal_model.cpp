@@ -252,7 +252,8 @@ std::optional<Records> MarginalModel::drawCommon(std::size_t count,
                                                  Random& random) const {
     constexpr std::size_t fewestDrawn = 4000;
     constexpr std::size_t mostDrawn = 100'000;
-    constexpr double leastShare = 0.03;
+    // The rows that may be drawn in vain, in all or for each that is kept.
+    const double affordable = std::max(1e6, 30.0 * static_cast<double>(count));
     Records kept;
     for (std::size_t drawn = 0; kept.size < count;) {
         const std::size_t batch = drawn == 0 ? fewestDrawn
@@ -268,7 +269,8 @@ std::optional<Records> MarginalModel::drawCommon(std::size_t count,
                 }))
                 rows.push_back(row);
         }
-        if (drawn == 0 && static_cast<double>(rows.size()) < leastShare * fewestDrawn)
+        if (drawn == 0 && (rows.size() < 4 || static_cast<double>(count * batch) >
+                                                  affordable * static_cast<double>(rows.size())))
             return {};
         rows.resize(std::min(rows.size(), count - kept.size));
         kept.append(some.select(rows));

@@ -11,10 +11,16 @@ namespace {
 
 constexpr double fewestFittedRows = 10'000;
 constexpr double mostTiltedRows = 50'000;
-/// The tilts are refitted after each of this many batches of rounds, with so many steps.
-constexpr int batches = 6;
-constexpr int batchSteps = 6;
-constexpr int lastSteps = 25;
+/// The tilts are refitted after each batch of rounds, with so many steps.
+struct Effort {
+    int batches = 0;
+    int batchSteps = 0;
+    int lastSteps = 0;
+};
+constexpr Effort quickFit{3, 4, 10};
+/// It pays where the records are this many times a round's noise.
+constexpr Effort closeFit{6, 6, 25};
+constexpr double closeFitClarity = 1500;
 /// The rounds follow the root of the columns and of the records to the noise.
 constexpr double finerRoundFactor = 0.17;
 /// A marginal of this many cells costs one round, and others in proportion to a power of theirs.
@@ -71,6 +77,8 @@ public:
                 m_total, survey.random().next()) {}
 
     Refinement run(const Progress& progress) {
+        const auto [batches, batchSteps, lastSteps] =
+            m_total > closeFitClarity * m_noise ? closeFit : quickFit;
         m_fit.sweep({}, progress);
         for (int batch = 0; batch < batches && !m_measuring.empty(); ++batch) {
             progress.report(phrase("Measuring finer links"), 0.75 * batch / batches);
@@ -232,11 +240,12 @@ private:
 } // namespace
 
 double refiningShare(double columns, double clarity) {
+    // The more triples a table has, the fewer of them a junction tree holds.
+    const double least = std::clamp(2000 * std::pow(15 / columns, 3), 600.0, 2000.0);
     const double sharpness = clarity / std::sqrt(columns);
-    constexpr double least = 2000;
     return columns < 2 || sharpness < least
                ? 0
-               : std::min(0.8, 0.4 + 0.2 * std::log(sharpness / least));
+               : std::min(0.8, 0.5 + 0.2 * std::log(sharpness / least));
 }
 
 Refinement refine(Survey& survey, const graphical::Field& field, Allowance choosing,

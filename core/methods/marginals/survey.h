@@ -135,7 +135,7 @@ void runAim(Survey& survey, Allowance choosing, Allowance measuring, double roun
 /// Starts the survey's model from the links of public records, in at most `mostCells`. They cost
 /// nothing, and AIM then measures where the private records differ (Fuentes et al., arXiv
 /// 2403.07797).
-void startFromPublic(Survey& survey, const Grid<std::uint16_t>& records, double mostCells,
+void startFromPublic(Survey& survey, const Fitting& fitting, const SideData& data, double mostCells,
                      const Progress& progress);
 
 /// MST: measures the pairs of a spanning tree of strong links.

@@ -47,6 +47,8 @@ Estimator::Estimator(std::vector<Variable> variables, double total)
 void Estimator::addTerm(const Scope& scope) {
     const Sizes& sizes = m_field.tree.sizes();
     m_terms.push_back({Prior(m_variables, sizes, scope), {}});
+    if (!m_started.empty() && std::ranges::includes(m_started, scope))
+        m_terms.back().prior.tighten();
     m_field.terms.push_back(scope);
     m_offsets.push_back(m_offsets.back() + static_cast<std::size_t>(cellsOf(sizes, scope)));
     m_field.logs.resize(m_offsets.back());
@@ -69,9 +71,12 @@ std::size_t Estimator::termOf(const Scope& scope) {
     return term;
 }
 
-void Estimator::startFrom(const Field& field) {
+void Estimator::startFrom(const Field& field, const Scope& variables) {
+    m_started = variables;
     const std::vector<std::size_t> offsets = field.offsets();
     for (std::size_t index = 0; index < field.terms.size(); ++index) {
+        if (!std::ranges::includes(variables, field.terms[index]))
+            continue;
         const std::size_t term = termOf(field.terms[index]);
         const auto logs =
             std::span(field.logs).subspan(offsets[index], offsets[index + 1] - offsets[index]);

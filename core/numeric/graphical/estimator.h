@@ -30,7 +30,8 @@ public:
     void observe(Observation observation);
     /// Takes over the terms of a field of the same variables, and expects their interactions until
     /// observations say otherwise.
-    void startFrom(const Field& field);
+    /// Only terms within `variables` are taken.
+    void startFrom(const Field& field, const Scope& variables);
     const std::vector<Variable>& variables() const { return m_variables; }
     /// Gives the marked cells of a scope next to no chance, and grows the tree to hold it.
     void forbid(const Scope& scope, const std::vector<bool>& cells);
@@ -67,6 +68,7 @@ private:
     std::vector<std::size_t> m_offsets{0};
     std::vector<std::size_t> m_forbidden; ///< Places in the logs.
     std::optional<Beliefs> m_beliefs;
+    Scope m_started; ///< The variables of startFrom(), among which little new is expected.
     bool m_reshaped = true;
     double m_weightedTotals = 0;
     double m_totalWeights = 0;

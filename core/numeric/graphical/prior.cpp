@@ -10,6 +10,7 @@ namespace {
 constexpr double smoothness = 3;
 constexpr double firstPrecision = 0.1;
 constexpr double leastPrecision = 0.001;
+constexpr double tightPrecision = 10;
 constexpr double mostPrecision = 30;
 /// Errs toward the data, since an interaction that is shrunk away is also missed in later rounds.
 constexpr double caution = 0.7;
@@ -33,6 +34,11 @@ Prior::Prior(const std::vector<Variable>& variables, const Sizes& sizes, const S
         m_diagonal += 2 * smoothness * axis.continued.size() / cells;
         m_axes.push_back(std::move(axis));
     }
+}
+
+void Prior::tighten() {
+    m_precision = tightPrecision;
+    m_usualEnergy = 1 / tightPrecision;
 }
 
 std::vector<double> Prior::interaction(std::span<const double> logs) const {
@@ -91,8 +97,8 @@ void Prior::adapt(std::span<const double> logs, double determined) {
     const std::vector<double> rest = interaction(logs);
     const std::vector<double> force = stiffen(rest);
     const double energy = std::inner_product(rest.begin(), rest.end(), force.begin(), 0.0);
-    m_precision =
-        std::clamp(caution * (determined + 1) / (energy + 1), leastPrecision, mostPrecision);
+    m_precision = std::clamp(caution * (determined + 1) / (energy + m_usualEnergy), leastPrecision,
+                             mostPrecision);
 }
 
 } // namespace understudy::graphical

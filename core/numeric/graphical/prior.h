@@ -21,6 +21,8 @@ public:
 
     /// Expects these logs from now on, in place of no interaction.
     void centreOn(std::span<const double> logs) { m_centre.assign(logs.begin(), logs.end()); }
+    /// Expects hardly any departure, until the counts show one.
+    void tighten();
     /// Returns the negative log-density, and adds its gradient to `gradient`.
     double penalty(std::span<const double> logs, std::span<double> gradient) const;
     /// Roughly the penalty's second derivative in one cell.
@@ -45,6 +47,7 @@ private:
     std::vector<double> m_centre; ///< Empty for zeros.
     double m_diagonal = 1;
     double m_precision;
+    double m_usualEnergy = 1; ///< That of a cell of which the counts say nothing.
 };
 
 } // namespace understudy::graphical

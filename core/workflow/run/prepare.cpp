@@ -181,7 +181,8 @@ void readSideInputs(Prepared& prepared, SideReader& reader, const Progress& prog
     if (prepared.sideInputs.empty())
         return;
     for (const SideInput& input : prepared.sideInputs)
-        prepared.setting.side.insert_or_assign(input.option, reader.read(input, progress));
+        prepared.setting.side.insert_or_assign(
+            input.option, reader.read(input, prepared.request.schema, progress));
     (void)prepared.method->plan(prepared.setting);
 }
 

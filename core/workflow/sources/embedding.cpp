@@ -159,7 +159,7 @@ Domain embed(const Source& source, const EmbedRequest& request, const Ledger& le
     Records pool;
     if (!request.pool.isEmpty())
         pool = SideReader(source, ledger)
-                   .read(checkSideInput(source, {}, "--pool", request.pool))
+                   .read(checkSideInput(source, {}, "--pool", request.pool), {})
                    .recordsIn(output, poolLimit(space.shape));
     else if (request.decode && !findEncoder(space.encoder).info().decodes)
         throw badInput(phrase("The encoder %1 has no decoder.", space.encoder),

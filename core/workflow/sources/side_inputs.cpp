@@ -9,6 +9,8 @@
 #include "core/workflow/evaluation.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/people.h"
+#include "core/workflow/sources/preparation.h"
 
 #include <QCryptographicHash>
 #include <QDir>
@@ -47,14 +49,6 @@ QString exportMark(const QString& path) {
     const QByteArray start = QByteArray::number(file.size() + entries) + ' ' + file.read(bytesRead);
     return homeFolder() + "/exports/" +
            QCryptographicHash::hash(start, QCryptographicHash::Sha256).toHex().left(32);
-}
-
-/// A report beside a file tells of an export from another computer too.
-bool wasExported(const QString& path) {
-    return QFileInfo::exists(exportMark(path)) ||
-           std::ranges::any_of(QStringList{"html", "json", "pdf"}, [&](const QString& format) {
-               return QFileInfo::exists(path + ".privacy." + format);
-           });
 }
 
 Error privateDataRefusal(const SideInput& input) {
@@ -115,6 +109,15 @@ void requirePublic(const Source& side, const Source& source, const Ledger& ledge
     if (!source.practice && (same || account.paths.contains(source.identity.path) ||
                              shareRecords(*side.identity.records, *source.identity.records)))
         throw privateDataRefusal(input);
+    if (const QString& person = input.unit.personColumn;
+        !source.practice && side.data->columnNamed(person) != nullptr &&
+        sharePeople(*source.data, *side.data, person))
+        throw badInput(
+            phrase("%1 holds some of the same people as the private data, by \"%2\", and "
+                   "would be used without noise.",
+                   input.location, person),
+            phrase("Name data about other people. If the two only number their people "
+                   "alike, remove that column from it."));
     const auto isOfPrivateData = [](const LedgerEntry& entry) {
         return entry.kind != LedgerEntry::Kind::MarkedPractice;
     };
@@ -178,6 +181,13 @@ void requireFit(const Dataset& side, const Outline& outline, const SideInput& in
                               input.option));
 }
 
+/// Filtered and grouped as the private table is.
+std::shared_ptr<const Dataset> asDeclared(std::shared_ptr<const Dataset> data, Schema schema) {
+    std::erase_if(schema.columns,
+                  [&](const ColumnSpec& spec) { return data->columnNamed(spec.name) == nullptr; });
+    return preparedData(std::move(data), schema);
+}
+
 QStringList pathOptions() {
     QStringList names;
     for (const Method* method : methodsAndTraining()) {
@@ -224,7 +234,7 @@ SideInput checkSideInput(const Source& source, const Unit& unit, const QString& 
     return input;
 }
 
-SideData SideReader::read(const SideInput& input, const Progress& progress) {
+SideData SideReader::read(const SideInput& input, const Schema& schema, const Progress& progress) {
     if (const auto known = m_known.find(input.location); known != m_known.end())
         return known->second;
     std::shared_ptr<const Dataset> data;
@@ -243,8 +253,7 @@ SideData SideReader::read(const SideInput& input, const Progress& progress) {
                            input.option, input.location),
                     phrase("Whatever it names is used without noise. Name public data."));
         }
-
-        data = side.data;
+        data = side.data->kind == DataKind::Table ? asDeclared(side.data, schema) : side.data;
     }
     requireFit(*data, m_source.data->outline(), input);
     return m_known.emplace(input.location, SideData(std::move(data))).first->second;
@@ -260,6 +269,13 @@ void noteExport(const QString& path) {
         // The export is paid for and whole, and a missing mark is no reason to fail it.
         return;
     }
+}
+
+bool wasExported(const QString& path) {
+    return QFileInfo::exists(exportMark(path)) ||
+           std::ranges::any_of(QStringList{"html", "json", "pdf"}, [&](const QString& format) {
+               return QFileInfo::exists(path + ".privacy." + format);
+           });
 }
 
 void joinSideInputs(std::vector<SideInput>& inputs, const std::vector<SideInput>& more) {

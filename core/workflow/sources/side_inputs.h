@@ -22,8 +22,9 @@ public:
     SideReader(Source source, Ledger ledger, std::shared_ptr<const Dataset> test = {})
         : m_source(std::move(source)), m_ledger(std::move(ledger)), m_test(std::move(test)) {}
 
-    /// Throws BadInput for records that are private or do not fit the source's outline.
-    SideData read(const SideInput& input, const Progress& progress = {});
+    /// Throws BadInput for records that are private or do not fit the source's outline. A table is
+    /// filtered and grouped by `schema`.
+    SideData read(const SideInput& input, const Schema& schema, const Progress& progress = {});
 
 private:
     Source m_source;
@@ -34,6 +35,8 @@ private:
 
 /// Remembers a synthetic file or folder that was written, so that it never passes as public data.
 void noteExport(const QString& path);
+/// By that memory, or by a report beside it, which tells of an export from another computer too.
+bool wasExported(const QString& path);
 
 /// Adds those of `more` that `inputs` lacks.
 void joinSideInputs(std::vector<SideInput>& inputs, const std::vector<SideInput>& more);

@@ -109,6 +109,14 @@ private slots:
         VERIFY_CONTAINS(holder.refusal(other.location), "the private data itself");
     }
 
+    void theSamePeopleAreNotPublicData() {
+        const Holder holder;
+        Request request = requestFor(1, holder.scratch.write("last-year.csv", places(2)));
+        request.unit = {"id", 2};
+        VERIFY_CONTAINS(refusalOf([&] { synthesize(holder.source, request, Ledger()); }),
+                        "some of the same people");
+    }
+
     void exportsAreNotPublicData() {
         const Holder holder;
         const Scratch& scratch = holder.scratch;
