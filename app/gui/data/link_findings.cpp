@@ -2,6 +2,7 @@
 
 #include "core/workflow/linked/join.h"
 #include "core/workflow/linked/linked_checks.h"
+#include "core/workflow/linked/linked_people.h"
 #include "widgets/link_edits.h"
 #include "widgets/parts.h"
 
@@ -17,6 +18,8 @@ QString warningOf(const JoinedTable& joined, bool holdsPeople) {
     if (joined.orphans > 0)
         parts << (holdsPeople ? phrase("No key: %1", countText(joined.orphans))
                               : phrase("Orphans: %1", countText(joined.orphans)));
+    if (joined.disputed > 0)
+        parts << phrase("Disputed rows: %1", countText(joined.disputed));
     if (joined.repeated > 0)
         parts << phrase("Repeats: %1", countText(joined.repeated));
     return parts.join(", ");

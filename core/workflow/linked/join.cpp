@@ -2,10 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/data/person_ids.h"
+#include "core/data/spelling.h"
 #include "core/workflow/linked/linked_source.h"
 #include "core/workflow/sources/preparation.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 namespace understudy {
@@ -31,6 +33,27 @@ TextColumn handedDown(const TextColumn& column, QString name,
     for (const std::size_t parent : parents)
         result.codes.push_back(column.codes[parent]);
     return result;
+}
+
+template <class Change>
+TextColumn withTexts(const TextColumn& column, Change change) {
+    TextColumn result{.name = column.name};
+    std::unordered_map<std::string, std::uint32_t> known;
+    std::vector<std::uint32_t> codes;
+    for (std::size_t code = 0; code < column.distinct(); ++code) {
+        const auto [entry, isNew] = known.try_emplace(change(column.text(code)));
+        if (isNew)
+            entry->second = result.addText(entry->first);
+        codes.push_back(entry->second);
+    }
+    result.codes.reserve(column.codes.size());
+    for (const std::uint32_t code : column.codes)
+        result.codes.push_back(codes[code]);
+    return result;
+}
+
+TextColumn asKeys(const TextColumn& column) {
+    return withTexts(column, personKey);
 }
 
 TextColumn columnOfNumbers(QString name, const std::vector<std::size_t>& numbers) {
@@ -121,11 +144,36 @@ private:
         return parents;
     }
 
+    /// A column that holds an ancestor's key, beside that key for each row of the parent.
+    struct Claim {
+        TextColumn stated;
+        TextColumn joined;
+    };
+    std::vector<Claim> claimsIn(const Dataset& data, const LinkedTable& table) {
+        std::vector<Claim> claims;
+        for (const TextColumn& column : data.columns) {
+            const QString ancestor = ancestorReferredTo(m_links, table, column.name);
+            if (ancestor.isEmpty())
+                continue;
+            const Part* above = &partOf(table.parent);
+            std::vector<std::size_t> rows(above->data.size);
+            std::iota(rows.begin(), rows.end(), 0);
+            for (; above->table->name != ancestor; above = &partOf(above->table->parent)) {
+                for (std::size_t& row : rows)
+                    row = above->parents[row];
+            }
+            const TextColumn& keys = linkColumn(above->data, ancestor, above->table->key);
+            claims.push_back({asKeys(column), handedDown(asKeys(keys), {}, rows)});
+        }
+        return claims;
+    }
+
     /// The rows that have a parent, which goes into `part`.
     std::vector<std::size_t> rowsWithParent(const Dataset& data, Part& part) {
         const LinkedTable& table = *part.table;
         const TextColumn& foreign = linkColumn(data, table.name, table.foreignKey);
         const std::vector<std::size_t> parents = parentsByText(table, foreign);
+        const std::vector<Claim> claims = claimsIn(data, table);
         std::vector<char> hasChild(partOf(table.parent).data.size);
         std::vector<std::size_t> rows;
         for (std::size_t row = 0; row < data.size; ++row) {
@@ -134,6 +182,11 @@ private:
                 ++part.result.orphans;
             } else if (parent == severalPeople) {
                 ++part.result.shared;
+            } else if (std::ranges::any_of(claims, [&](const Claim& claim) {
+                           return !claim.stated.cell(row).empty() &&
+                                  claim.stated.cell(row) != claim.joined.cell(parent);
+                       })) {
+                ++part.result.disputed;
             } else if (std::exchange(hasChild[parent], 1) != 0 && table.isOneToOne()) {
                 ++part.result.repeated;
             } else {
@@ -156,7 +209,12 @@ private:
         const QString name = parent.result.inherited.contains(column.name)
                                  ? column.name
                                  : inheritedName(parent.table->name, column.name);
-        addColumn(part, handedDown(column, name, part.parents));
+        TextColumn cells = handedDown(column, name, part.parents);
+        if (parent.data.dialect.decimalMark != part.data.dialect.decimalMark)
+            cells = withTexts(cells, [&](std::string_view text) {
+                return respelt(text, parent.data.dialect, part.data.dialect);
+            });
+        addColumn(part, std::move(cells));
         part.result.inherited << name;
     }
 
@@ -174,6 +232,17 @@ private:
 
     void prepare(Part& part) const {
         Schema schema = part.table->schema;
+        for (const LinkedTable* above = part.table; above->name != m_links.person;) {
+            above = &m_links.table(above->parent);
+            for (const ColumnSpec& spec : above->schema.columns) {
+                const QString name = inheritedName(above->name, spec.name);
+                if (!part.result.inherited.contains(name))
+                    continue;
+                ColumnSpec& own = schema.columns.emplace_back(asGrouped(spec));
+                own.name = name;
+                own.since.clear();
+            }
+        }
         const auto all = std::make_shared<const Dataset>(std::move(part.data));
         // The same filter on no records checks it.
         (void)preparedData(std::make_shared<const Dataset>(all->select({})), schema);
@@ -254,6 +323,15 @@ QString childCountName(const QString& child) {
 
 QString inheritedName(const QString& table, const QString& column) {
     return table + '.' + column;
+}
+
+std::string respelt(std::string_view cell, const Dialect& parent, const Dialect& child) {
+    std::string text(cell);
+    if (parent.decimalMark != child.decimalMark && readNumber(cell, parent.decimalMark)) {
+        for (char& c : text)
+            c = c == '.' ? ',' : c == ',' ? '.' : c;
+    }
+    return text;
 }
 
 QString ancestorReferredTo(const Links& links, const LinkedTable& table, const QString& column) {

@@ -23,6 +23,9 @@ QStringList keyColumns(const Links& links, const LinkedTable& table, const QStri
 /// that ancestor has; else empty.
 QString ancestorReferredTo(const Links& links, const LinkedTable& table, const QString& column);
 
+/// A parent's cell as its child's file would spell it: a number gets that file's decimal mark.
+std::string respelt(std::string_view cell, const Dialect& parent, const Dialect& child);
+
 struct JoinedTable {
     QString name;
     std::shared_ptr<const Dataset> data; ///< Its own columns come first, in their order.
@@ -31,6 +34,7 @@ struct JoinedTable {
     // The rows that were left out or passed over. For the data holder only.
     std::size_t orphans = 0;  ///< Without a parent, or in the people's table without a key.
     std::size_t repeated = 0; ///< With the key of an earlier row of the same person.
+    std::size_t disputed = 0; ///< That name another ancestor than their parent has.
     std::size_t shared = 0;   ///< Whose parents are of several people, which stops a run.
 };
 

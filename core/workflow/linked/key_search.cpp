@@ -41,6 +41,13 @@ bool isNearlyUnique(const TextColumn& column, bool mayBeEmpty) {
                                                                          (mayBeEmpty ? empty : 0));
 }
 
+bool isNearlyFull(const TextColumn& column) {
+    const TextColumn ids = personIds(column);
+    const auto filled = std::ranges::count_if(
+        ids.codes, [&](std::uint32_t code) { return !ids.text(code).empty(); });
+    return filled >= leastUnique * static_cast<double>(ids.codes.size());
+}
+
 /// The unique column that is most like the table's own id; empty when none is named like an id.
 QString likelyKey(const Source& table) {
     QString best;
@@ -69,13 +76,19 @@ bool joins(const TextColumn& column, const TextColumn& key) {
     const std::vector<std::size_t> counts = countTexts(column);
     double filled = 0;
     double found = 0;
+    std::size_t foundKeys = 0;
     for (std::size_t code = 0; code < counts.size(); ++code) {
         const std::string id = personKey(column.text(code));
         filled += id.empty() ? 0 : counts[code];
-        found += !id.empty() && keys.contains(id) ? counts[code] : 0;
+        if (!id.empty() && counts[code] > 0 && keys.contains(id)) {
+            found += counts[code];
+            ++foundKeys;
+        }
     }
-    constexpr double fewestRows = 20;
-    return found >= std::max(fewestRows, leastJoined * filled);
+    // Keys are counted, so that one person's many rows propose nothing.
+    constexpr std::size_t fewestKeys = 20;
+    return foundKeys >= std::clamp<std::size_t>(keys.size() / 2, 1, fewestKeys) &&
+           found >= leastJoined * filled;
 }
 
 /// Such as the id of a spouse or a matched case: few rows share one, and it names no other table.
@@ -148,8 +161,9 @@ void findKeys(const Source& source, LinkProposal& proposal) {
                                      ? mayReferToItself(source, table, column, key)
                                      : mayReferTo(table, column.name, keyOf(table), target, key)) &&
                                     joins(column, *keys)))
-                    proposal.matches.push_back(
-                        {table.name, column.name, target.name, key, isNearlyUnique(column, true)});
+                    proposal.matches.push_back({table.name, column.name, target.name, key,
+                                                isNearlyUnique(column, true),
+                                                isNearlyFull(column)});
             }
         }
     }

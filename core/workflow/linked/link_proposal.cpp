@@ -13,14 +13,16 @@ namespace {
 
 /// A smaller table is taken for a look-up, unless it is named after people.
 constexpr std::size_t fewestPeople = 200;
+/// An order is proposed where this many parents have several rows.
+constexpr std::ptrdiff_t fewestHistories = 20;
 
 QString keyIn(const LinkProposal& proposal, const QString& table) {
     const auto found = proposal.keys.find(table);
     return found == proposal.keys.end() ? QString() : found->second;
 }
 
-/// All that hangs from one table. A table hangs from the deepest one that it points to, and a table
-/// that is pointed to hangs from the pointer only if no two rows point to the same one.
+/// All that hangs from one table. A table hangs from the deepest one that all its rows point to,
+/// and a table that is pointed to hangs from the pointer only if no two rows point to the same one.
 Links treeUnder(const QString& person, const LinkProposal& proposal,
                 const QStringList& publicTables) {
     Links links{person, {{.name = person, .key = keyIn(proposal, person)}}};
@@ -32,7 +34,7 @@ Links treeUnder(const QString& person, const LinkProposal& proposal,
         for (const KeyMatch& match : proposal.matches) {
             const auto hangsDeeper = [&](const KeyMatch& other) {
                 return other.table == match.table && other.target != parent.name &&
-                       other.target != match.table &&
+                       other.target != match.table && other.isFull &&
                        std::ranges::any_of(proposal.matches, [&](const KeyMatch& up) {
                            return up.table == other.target && up.target == parent.name &&
                                   !publicTables.contains(up.table);
@@ -144,7 +146,8 @@ HolderOnly<LinkProposal> proposeLinks(const Source& source, const QString& perso
         settleOtherMatches(table, source, proposal);
         const Dataset& data = *tableOf(source, table.name).data;
         if (!table.parent.isEmpty() && !table.isOneToOne() &&
-            data.columnNamed(table.foreignKey)->distinct() < 0.98 * static_cast<double>(data.size))
+            std::ranges::count_if(countTexts(*data.columnNamed(table.foreignKey)),
+                                  [](std::size_t rows) { return rows > 1; }) >= fewestHistories)
             table.order = likelyOrder(data);
     }
     proposal.lookUps.removeDuplicates();

@@ -13,6 +13,7 @@ struct KeyMatch {
     QString target;
     QString targetColumn;
     bool isOneToOne = false; ///< The column's own values hardly repeat.
+    bool isFull = true;      ///< Hardly any of its cells is empty.
 };
 
 struct LinkProposal {

@@ -1,16 +1,12 @@
 #include "core/workflow/linked/linked_checks.h"
 
-#include "core/data/person_ids.h"
 #include "core/data/rules/rules.h"
 #include "core/data/rules/schema_expressions.h"
-#include "core/privacy/ledger/sketch.h"
 #include "core/workflow/linked/join.h"
-#include "core/workflow/linked/key_search.h"
 #include "core/workflow/linked/linked_plan.h"
 #include "core/workflow/linked/linked_source.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace understudy {
 namespace {
@@ -42,42 +38,6 @@ Schema schemaAsJoined(Schema schema, const QStringList& inherited, const Schema&
         schema.columns.push_back(std::move(spec));
     }
     return schema;
-}
-
-/// Whether most of the ids in `column` are among those of `known`.
-bool holdsKeys(const TextColumn& column, const TextColumn& known) {
-    std::unordered_set<std::string> keys;
-    for (std::size_t code = 0; code < known.distinct(); ++code)
-        keys.insert(personKey(known.text(code)));
-    std::size_t found = 0;
-    for (std::size_t code = 0; code < column.distinct(); ++code)
-        found += keys.count(personKey(column.text(code)));
-    return 2 * found > column.distinct();
-}
-
-Error notPublic(const QString& table, const QString& reason) {
-    return badInput(
-        phrase("The links call the table \"%1\" public, but %2.", table, reason),
-        phrase("A public table is copied whole, without noise. Hang it from its parent, "
-               "or leave it out. Nothing was spent."));
-}
-
-/// A table that holds a private table's keys is about its people.
-void refuseKeysOf(const LinkedTable& other, const LinkedTable& table, const Source& source,
-                  const Links& links) {
-    const TextColumn* keys = tableOf(source, other.name).data->columnNamed(other.key);
-    QStringList names{other.key};
-    for (const LinkedTable* child : links.childrenOf(other.name))
-        names << child->foreignKey;
-    for (const TextColumn& column : tableOf(source, table.name).data->columns) {
-        // Two tables may each call their key "id", and each count from 1.
-        const bool isOwnKey = column.name == table.key && links.isReferredTo(table.name);
-        if (keys != nullptr && !isOwnKey &&
-            (names.contains(column.name) || speaksOf(column.name, other.name)) &&
-            holdsKeys(column, *keys))
-            throw notPublic(table.name, phrase("its column \"%1\" holds keys of \"%2\"",
-                                               column.name, other.name));
-    }
 }
 
 } // namespace
@@ -137,6 +97,10 @@ HolderOnly<QStringList> checkKeys(const Source& source, const Links& links) {
                             : phrase(
                                   "%1 row(s) of \"%2\" have no parent in \"%3\", and are left out.",
                                   joined.orphans, table.name, table.parent));
+        if (joined.disputed > 0)
+            notes << phrase("%1 row(s) of \"%2\" name another ancestor than their parent has, and "
+                            "are left out.",
+                            joined.disputed, table.name);
         if (joined.repeated > 0)
             notes
                 << (isTop || table.isOneToOne()
@@ -149,28 +113,6 @@ HolderOnly<QStringList> checkKeys(const Source& source, const Links& links) {
                               joined.repeated, table.name));
     }
     return HolderOnly(notes);
-}
-
-void requirePublicTables(const Source& source, const Links& links, const Ledger& ledger) {
-    for (const LinkedTable& table : links.tables) {
-        if (!table.isPublic)
-            continue;
-        const Source& own = tableOf(source, table.name);
-        for (const LinkedTable* other : links.privateTables()) {
-            const DataIdentity& theirs = tableOf(source, other->name).identity;
-            if (own.identity.fingerprint == theirs.fingerprint ||
-                shareRecords(*own.identity.records, *theirs.records))
-                throw notPublic(table.name, phrase("it shares records with \"%1\"", other->name));
-        }
-        for (const LinkedTable* other : links.privateTables())
-            refuseKeysOf(*other, table, source, links);
-        // By its records alone, since a workbook's sheets share their file.
-        const Account account = ledger.account(
-            {.fingerprint = own.identity.fingerprint, .records = own.identity.records});
-        if (!account.practice &&
-            std::ranges::count(account.entries, LedgerEntry::Kind::Charge, &LedgerEntry::kind) > 0)
-            throw notPublic(table.name, phrase("the ledger knows it as private data"));
-    }
 }
 
 HolderOnly<RunForecast> forecastLinked(const Source& source, const Prepared& prepared,

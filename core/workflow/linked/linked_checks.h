@@ -21,10 +21,6 @@ std::vector<TableRun> tableRuns(const Source& source, const Prepared& prepared);
 /// several people, or where most of a table's rows would be left out.
 HolderOnly<QStringList> checkKeys(const Source& source, const Links& links);
 
-/// Throws BadInput for a table that the links call public, and that the ledger knows as private or
-/// that holds a private table's records or keys.
-void requirePublicTables(const Source& source, const Links& links, const Ledger& ledger);
-
 /// That of all tables together. Each loss's column is named like "visits.ward".
 HolderOnly<RunForecast> forecastLinked(const Source& source, const Prepared& prepared,
                                        const Progress& progress);

@@ -20,11 +20,12 @@ constexpr std::size_t framePeople = 30'000;
 constexpr std::size_t mostFrameRows = 60'000;
 
 /// The people's table, with all the joined tables linked to it.
-std::shared_ptr<const Dataset> guardedTables(const Source& source, const Request& request) {
+std::shared_ptr<const Dataset> guardedTables(const Source& source, const Prepared& prepared) {
+    const Request& request = prepared.request;
     const Links& links = request.links;
     const Source kept = withPeople(source, links, *keptData(source, request));
     auto all = std::make_shared<Dataset>();
-    all->columns = {TextColumn{.name = request.unit.personColumn}};
+    all->columns = {TextColumn{.name = prepared.plan.unit().personColumn}};
     for (const JoinedTable& joined : joinTables(kept, links))
         all->linked.push_back(joined.data);
     return all;
@@ -49,8 +50,13 @@ public:
             std::ranges::find(m_tables, table.parent, &LinkedModel::Table::name) - m_tables.begin();
         Setting setting = run.setting;
         if (std::optional<std::vector<Column>>& inherited = setting.declarations.inherited) {
-            for (Column& column : *inherited)
-                column = asInherited(m_tables[parent].model->domain(), table.parent, column.name);
+            const Domain& above = m_tables[parent].model->domain();
+            for (Column& column : *inherited) {
+                column = asInherited(above, table.parent, column.name);
+                for (QString& value : column.values)
+                    value = QString::fromStdString(
+                        respelt(value.toStdString(), above.dialect, setting.outline.dialect));
+            }
         }
         const Discovered found =
             discoverJoined(table, *curator, setting.declarations, progress.part(0, 0.15));
@@ -134,7 +140,7 @@ Run runLinked(const Source& given, const Prepared& prepared, Clearance clearance
               const Progress& progress, const ViewCallback& show) {
     const Links& links = prepared.request.links;
     const Source source = withLinks(given, links);
-    Curator curator(guardedTables(source, prepared.request), std::move(clearance), progress);
+    Curator curator(guardedTables(source, prepared), std::move(clearance), progress);
     Run run{.statement = beginStatement(source, prepared, curator.plan())};
     const ViewCallback shown = show ? show : ViewCallback([](const View&) {});
     LinkedFit fit(prepared, curator, shown);

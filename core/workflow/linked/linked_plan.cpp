@@ -5,7 +5,9 @@
 #include "core/discovery/child_counts.h"
 #include "core/methods/marginals/marginal_methods.h"
 #include "core/workflow/linked/join.h"
+#include "core/workflow/linked/key_search.h"
 #include "core/workflow/linked/linked_source.h"
+#include "core/workflow/sources/people.h"
 
 #include <algorithm>
 #include <cmath>
@@ -153,6 +155,14 @@ double claimOf(const Prepared& table) {
     return std::pow(0.3 + columns * (declared.inherited ? 3 : 1), 2.0 / 3);
 }
 
+/// The ledger adds up runs whose units have one name, and two tables may each call their key "id".
+QString unitInLedger(const Links& links) {
+    const QString& key = links.table(links.person).key;
+    return speaksOf(key, links.person) || namedLikePeoplesOwnId(key)
+               ? key
+               : inheritedName(links.person, key);
+}
+
 } // namespace
 
 void requireOneTable(const Request& request) {
@@ -199,7 +209,8 @@ Prepared prepareLinked(const Source& given, const Request& request) {
     prepared.request.method = tables.front().request.method;
     prepared.request.options = options.values();
     prepared.request.unit = unit;
-    prepared.plan = Plan(request.budget, unit, prepared.plan.accounting(), std::move(steps));
+    prepared.plan = Plan(request.budget, {unitInLedger(links), 1}, prepared.plan.accounting(),
+                         std::move(steps));
     prepared.tables = std::move(tables);
     return prepared;
 }

@@ -134,6 +134,8 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
         report.write();
         exported.warnings << writeTables(request.dataFile, streamsOf(tables, linked->links()),
                                          progress.part(0.6, 1));
+        for (const LinkedTable* table : linked->links().privateTables())
+            noteExport(findTable(request.dataFile, table->name, {}).file);
         return noteExport(request.dataFile);
     }
     double drawn = 0;

@@ -42,10 +42,11 @@ QString neighbours(const Statement& statement) {
     }
     if (const Links& links = statement.request.links; !links.empty())
         return phrase(
-            "Two data sets are neighbours when one has a row of the table \"%1\", and all "
-            "the rows that hang from it, and the other lacks them. People are told apart "
+            "Two data sets are neighbours when one has a person's rows in the table \"%1\", and "
+            "all "
+            "the rows that hang from them, and the other lacks them. People are told apart "
             "by the column \"%2\", and no row without one was used.",
-            links.person, unit.personColumn);
+            links.person, links.table(links.person).key);
     const QString rule =
         phrase("Two data sets are neighbours when one has all the records of a person whom the "
                "other lacks. People are told apart by the column \"%1\".",

@@ -3,6 +3,7 @@
 #include "core/privacy/ledger/sketch.h"
 #include "core/privacy/noise.h"
 #include "core/workflow/linked/linked_checks.h"
+#include "core/workflow/linked/linked_people.h"
 #include "core/workflow/linked/linked_source.h"
 #include "core/workflow/run/checkpoint.h"
 #include "core/workflow/run/kept_models.h"
@@ -100,8 +101,12 @@ HolderOnly<QStringList> checkRecords(const Application& application, const Progr
     const Source& source = application.source;
     const Prepared& first = application.runs.front();
     Request ofPeople = first.request;
-    if (const Links& links = first.request.links; !links.empty())
+    if (const Links& links = first.request.links; !links.empty()) {
         ofPeople.schema = links.table(links.person).schema;
+        ofPeople.rowsAreUnit = true;
+        if (!source.practice)
+            requireWholePeople(source, links, progress);
+    }
     if (!source.practice)
         requirePeopleProtected(*source.data, ofPeople, progress);
     // People can stand out among the records that the filter keeps, and not among all.

@@ -76,11 +76,6 @@ bool mostly(const QStringList& values, Test test) {
     return 10 * std::ranges::count_if(values, test) >= 7 * values.size() && !values.isEmpty();
 }
 
-/// Unlike a bare "id", which may number the rows.
-bool namedLikePeoplesOwnId(const QString& name) {
-    return namedLikePersonId(name) && !wordsOf(name).join("").startsWith("id");
-}
-
 bool hasDigit(const QString& text) {
     return std::ranges::any_of(text, [](QChar c) { return c.isDigit(); });
 }
@@ -275,6 +270,10 @@ void requireIdsOfFormat(const Dataset& data) {
 }
 
 } // namespace
+
+bool namedLikePeoplesOwnId(const QString& name) {
+    return namedLikePersonId(name) && !wordsOf(name).join("").startsWith("id");
+}
 
 PersonalDetail personalDetailIn(const TextColumn& column) {
     return detailOf(column.name, typicalValues(column, Recurrence(column)));

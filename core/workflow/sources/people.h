@@ -19,6 +19,9 @@ struct RepeatedPeople {
 HolderOnly<std::optional<RepeatedPeople>> findRepeatedPeople(const Dataset& data,
                                                              const Progress& progress = {});
 
+/// Unlike a bare "id", which may number the rows.
+bool namedLikePeoplesOwnId(const QString& name);
+
 /// What a column's typical cells are. A few odd records change nothing.
 PersonalDetail personalDetailIn(const TextColumn& column);
 

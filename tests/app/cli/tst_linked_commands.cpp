@@ -63,7 +63,8 @@ private slots:
         QCOMPARE(cellsOf(cli.scratch.read("few/patients.csv"), 0).size(), 50);
         QCOMPARE(cli.run("sample m.usmodel --out all.sqlite").status, 0);
         for (const QString synthetic : {"made", "all.sqlite", "m.usmodel"}) {
-            const CliResult scores = cli.run("evaluate clinic " + synthetic + " --links links.json");
+            const CliResult scores =
+                cli.run("evaluate clinic " + synthetic + " --links links.json");
             QVERIFY2(scores.status == 0, qPrintable(scores.messages));
             QCOMPARE(scores["tables"].toArray().size(), 2);
         }

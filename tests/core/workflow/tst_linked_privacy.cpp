@@ -3,6 +3,7 @@
 #include "core/workflow/experiments/audit.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/run/model_file.h"
+#include "core/workflow/sources/side_inputs.h"
 #include "tests/support/linked.h"
 #include "tests/support/support.h"
 #include "tests/support/tables.h"
@@ -81,6 +82,20 @@ Source privateClinic(const Scratch& scratch, const Links& links) {
         scratch.write("data/" + clinicLinks().tables[table].name + ".csv",
                       tables[table].join('\n').toUtf8());
     return openLinked(scratch.path("data"), links);
+}
+
+void writeLines(const Scratch& scratch, const QString& table, const QString& header, int rows,
+                const std::function<QString(int)>& line) {
+    QStringList lines{header};
+    for (int row = 0; row < rows; ++row)
+        lines << line(row);
+    scratch.write("data/" + table + ".csv", lines.join('\n').toUtf8());
+}
+
+QString refusalIn(const Scratch& scratch, const QString& tables) {
+    const Links links = linksOf(tables);
+    return refusalOf(
+        [&] { dryRun(openLinked(scratch.path("data"), links), {.links = links}, Ledger()); });
 }
 
 /// The zCDP that a run's answers cost between two neighbours, by their exact values.
@@ -250,6 +265,70 @@ private slots:
         QCOMPARE(withRates(), QString());
         synthesize(openSource(rates), {.rowsAreUnit = true, .force = true}, Ledger());
         VERIFY_CONTAINS(withRates(), "knows it as private");
+    }
+
+    void aTableAboutThePeopleCannotPassAsPublic() {
+        const Scratch scratch;
+        writeLines(scratch, "patients", "patient_id,mrn", 600,
+                   [](int row) { return QString("%1,M%1").arg(row); });
+        writeLines(scratch, "registry", "patient_id,score", 2000,
+                   [](int row) { return QString("%1,%2").arg(row).arg(row * 7 % 50); });
+        writeLines(scratch, "identities", "mrn,score", 600,
+                   [](int row) { return QString("M%1,%2").arg(row).arg(row * 3 % 50); });
+        VERIFY_CONTAINS(refusalIn(scratch, "{'name': 'patients', 'key': 'patient_id'},"
+                                           "{'name': 'registry', 'public': true}"),
+                        "holds keys of \"patients\"");
+        VERIFY_CONTAINS(
+            refusalIn(
+                scratch,
+                "{'name': 'patients', 'key': 'patient_id', 'references': {'mrn': 'identities'}},"
+                "{'name': 'identities', 'key': 'mrn', 'public': true}"),
+            "one person's alone");
+    }
+
+    void peopleWhoRepeatFurtherDownAreNoticed() {
+        const Scratch scratch;
+        writeLines(scratch, "admissions", "admission_id,days", 400,
+                   [](int row) { return QString("%1,%2").arg(row).arg(row % 9); });
+        const QString tables =
+            "{'name': 'admissions', 'key': 'admission_id'},"
+            "{'name': 'labs', 'parent': 'admissions', 'foreign_key': 'admission_id'}";
+        for (const int labsOfPatient : {2, 8}) {
+            writeLines(scratch, "labs", "admission_id,patient_id,value", 800, [&](int row) {
+                return QString("%1,%2,%3")
+                    .arg(row / 2)
+                    .arg(1000 + row / labsOfPatient)
+                    .arg(row % 70);
+            });
+            QCOMPARE(refusalIn(scratch, tables).contains("seems to hold people"),
+                     labsOfPatient > 2);
+        }
+    }
+
+    void unitsWhoseKeysShareANameAreNotAdded() {
+        const Scratch scratch;
+        writeLines(scratch, "homes", "id,rooms", 200,
+                   [](int row) { return QString("%1,%2").arg(row).arg(1 + row % 5); });
+        writeLines(scratch, "members", "id,home,age", 600, [](int row) {
+            return QString("%1,%2,%3").arg(9000 + row).arg(row / 3).arg(row * 37 % 90);
+        });
+        const auto total = [&](const QString& tables) {
+            const Links links = linksOf(tables);
+            return synthesize(openLinked(scratch.path("data"), links),
+                              {.force = true, .links = links}, Ledger())
+                .statement.total;
+        };
+        QVERIFY(total("{'name': 'members', 'key': 'id'}").unit.isPerson());
+        QVERIFY(!total("{'name': 'homes', 'key': 'id'},"
+                       "{'name': 'members', 'key': 'id', 'parent': 'homes', 'foreign_key': 'home'}")
+                     .unit.isPerson());
+    }
+
+    void eachExportedTableIsKnownAsSynthetic() {
+        const Scratch scratch;
+        const Links links = clinicLinks();
+        exportRun(linkedRun(clinic(links, 300), links), {.dataFile = scratch.path("made")});
+        QVERIFY(wasExported(scratch.path("made/visits.csv")));
     }
 };
 

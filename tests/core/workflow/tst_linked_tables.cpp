@@ -193,7 +193,7 @@ private slots:
 
     void theReportStatesTheLinks() {
         const QString report = reportHtml(m_run);
-        VERIFY_CONTAINS(report, "all the rows that hang from it");
+        VERIFY_CONTAINS(report, "all the rows that hang from them");
         VERIFY_CONTAINS(report, "The whole table &quot;towns&quot;");
         QCOMPARE(m_run.statement.steps.size(), 4);
     }

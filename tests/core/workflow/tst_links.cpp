@@ -146,6 +146,47 @@ private slots:
                         "Only 0 of the 1 rows");
     }
 
+    void aRowThatNamesAnotherPersonIsLeftOut() {
+        const Links links = linksOf(
+            people + visits + ",{'name': 'tests', 'parent': 'visits', 'foreign_key': 'visit'}");
+        Source source = smallSource(links);
+        source.tables[2].data = std::make_shared<Dataset>(tableOf(
+            {"visit", "who", "value"}, {{"v1", "01", "a"}, {"v1", "2", "b"}, {"v2", "", "c"}}));
+        const JoinedTable tests = joinTables(source, links)[2];
+        QCOMPARE(tests.disputed, 1);
+        QVERIFY(tests.data->size == 2 && tests.data->columnNamed("value")->cell(1) == "c");
+    }
+
+    void aParentsCellsKeepTheirMeaning() {
+        Links links = linksOf(people + visits);
+        links.tables[0].schema.columns = {
+            {.name = "weight", .type = ColumnType::Real, .missing = QStringList{"999"}}};
+        links.tables[1].schema.keep = "people.weight > 3 and people.weight < 2000";
+        Dataset parents = tableOf({"id", "weight"}, {{"1", "3,142"}, {"2", "999"}, {"3", "2,5"}});
+        parents.dialect.decimalMark = ',';
+        const Source source = linkedSource(
+            links, {parents, tableOf({"visit", "who"}, {{"a", "1"}, {"b", "2"}, {"c", "3"}})});
+        QCOMPARE(textOf(*joinTables(source, links)[1].data),
+                 "visit|who|people.weight|(parent)|(person) / a|1|3.142|0|1");
+    }
+
+    void onePersonsRowsProposeNothing() {
+        Source source = shop();
+        source.tables.push_back(
+            practiceSource(numbered("id,customer_id", 40, [](int) { return "7"; }), "claims"));
+        QVERIFY(!proposeLinks(source).showToHolder().links.names().contains("claims"));
+    }
+
+    void aTableHangsWhereAllItsRowsJoin() {
+        Source source = shop();
+        source.tables[2].data =
+            std::make_shared<Dataset>(numbered("id,order_id,customer_id", 900, [](int row) {
+                const QString id = QString::number(row + 1);
+                return (row % 3 == 0 ? QString() : id) + ',' + id;
+            }));
+        QCOMPARE(proposeLinks(source).showToHolder().links.table("items").parent, "customers");
+    }
+
     void aRequestThatDoesNotFitIsRefused() {
         const auto refusal = [](const QString& ofVisits, Request request = {}) {
             request.links = linksOf(people + visits.chopped(1) + ofVisits + '}');
