@@ -188,7 +188,8 @@ std::vector<CatalogueEntry> encoderCatalogue() {
         .sha256 = "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
         .heads = 12};
     const CatalogueEntry autoencoder{
-        .path = "stabilityai/sd-vae-ft-mse/resolve/main/diffusion_pytorch_model.safetensors",
+        .path = "stabilityai/sd-vae-ft-mse/resolve/31f26fdeee1355a5c34592e401dd41e45d25a493/"
+                "diffusion_pytorch_model.safetensors",
         .bytes = 334'643'276,
         .sha256 = "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815",
         .heads = 32,
@@ -242,6 +243,10 @@ void fetchEncoder(const CatalogueEntry& entry, const Progress& progress) {
         const QString url = hubUrl().toString(QUrl::FullyEncoded) + '/' + entry.path;
         const QByteArray weights = host.download(url, entry.bytes, progress.part(0, 0.85));
         progress.report(phrase("Checking the model"), 0.85);
+        if (weights.size() < entry.bytes)
+            throw failure(phrase("The download from %1 ended after %2 of %3 bytes.", hubAddress(),
+                                 weights.size(), entry.bytes),
+                          phrase("Try again. A proxy or a login page may be in the way."));
         if (weights.size() != entry.bytes || sha256Of(weights) != entry.sha256)
             throw failure(phrase("What came from %1 is not the expected model: its checksum "
                                  "differs.",

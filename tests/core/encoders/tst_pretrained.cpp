@@ -53,20 +53,29 @@ QString folderWith(const Scratch& scratch, const QByteArray& model, const QJsonO
 /// A hub on the loopback interface that gives one answer to every request.
 class MockHub : public QTcpServer {
 public:
-    MockHub(int status, const QByteArray& body, qsizetype promised) {
+    static QByteArray answer(int status, const QByteArray& body, qsizetype promised,
+                             const QByteArray& headers = {}) {
+        return "HTTP/1.1 " + QByteArray::number(status) + " X\r\nConnection: close\r\n" + headers +
+               "Content-Length: " + QByteArray::number(promised) + "\r\n\r\n" + body;
+    }
+
+    MockHub(int status, const QByteArray& body, qsizetype promised)
+        : MockHub({answer(status, body, promised)}) {}
+    /// Gives these answers in turn, and then the last one again.
+    explicit MockHub(const QByteArrayList& answers) {
         expect(listen(QHostAddress::LocalHost), "a free port");
         qputenv("HF_ENDPOINT", "http://me:hunter2@127.0.0.1:" + QByteArray::number(serverPort()));
-        const QByteArray answer = "HTTP/1.1 " + QByteArray::number(status) +
-                                  " X\r\nContent-Length: " + QByteArray::number(promised) +
-                                  "\r\n\r\n" + body;
-        connect(this, &QTcpServer::newConnection, this, [this, answer] {
+        connect(this, &QTcpServer::newConnection, this, [this, answers] {
             QTcpSocket* socket = nextPendingConnection();
-            connect(socket, &QTcpSocket::readyRead, socket, [socket, answer] {
-                socket->write(answer);
+            connect(socket, &QTcpSocket::readyRead, socket, [this, socket, answers] {
+                socket->write(answers.value(requests.size(), answers.back()));
+                requests << socket->readAll().toLower();
                 socket->disconnectFromHost();
             });
         });
     }
+
+    QByteArrayList requests;
 };
 
 CatalogueEntry tinyEntry() {
@@ -193,6 +202,25 @@ private slots:
         }
     }
 
+    void aFetchWaitsResumesAndKeepsItsTokenToItself() {
+        SKIP_WITHOUT_RUNTIME();
+        const Scratch scratch;
+        const QByteArray good = fixtureBytes("encoders/dinov2.safetensors");
+        MockHub store({MockHub::answer(200, good.left(100), good.size()),
+                       MockHub::answer(206, good.mid(100), good.size() - 100)});
+        const QByteArray place =
+            "Location: http://127.0.0.1:" + QByteArray::number(store.serverPort()) + "/x\r\n";
+        MockHub hub({MockHub::answer(429, "busy", 4), MockHub::answer(503, {}, 0),
+                     MockHub::answer(302, {}, 0, place)});
+        qputenv("HF_TOKEN", "sesame");
+        fetchEncoder(tinyEntry());
+        qunsetenv("HF_TOKEN");
+        QCOMPARE(findEncoder("tiny").info().name, "tiny");
+        VERIFY_CONTAINS(hub.requests.front(), "authorization: bearer sesame");
+        VERIFY_CONTAINS(store.requests.back(), "range: bytes=100-");
+        QVERIFY(!store.requests.join().contains("sesame"));
+    }
+
     void aFailedFetchLeavesNothing() {
         SKIP_WITHOUT_RUNTIME();
         const Scratch scratch;
@@ -210,7 +238,8 @@ private slots:
         VERIFY_CONTAINS(answered(404, {}, 0), "status 404");
         VERIFY_CONTAINS(answered(200, good.chopped(1) + '?', good.size()), "checksum");
         VERIFY_CONTAINS(answered(200, good + good, 2 * good.size()), "checksum");
-        VERIFY_CONTAINS(answered(200, good.left(100), good.size()), "Cannot download");
+        VERIFY_CONTAINS(answered(200, good.left(100), good.size()), "cut after 100 of");
+        VERIFY_CONTAINS(answered(200, good.left(100), 100), "ended after 100 of");
         const MockHub hub(200, good, good.size());
         VERIFY_CONTAINS(complaint({{}, [] { return true; }}).toLower(), "cancel");
         QVERIFY(QDir(scratch.path("home/encoders"))
