@@ -71,12 +71,15 @@ public:
 
 private:
     bool hasInput() {
-        if (m_stream.avail_in == 0) {
-            m_stream.avail_in = m_file->read(m_buffer.data(), m_buffer.size());
-            m_stream.next_in = reinterpret_cast<const Bytef*>(m_buffer.data());
+        // Some tools pad a finished member with zeros, and another may follow.
+        for (;; ++m_stream.next_in, --m_stream.avail_in) {
+            if (m_stream.avail_in == 0) {
+                m_stream.avail_in = m_file->read(m_buffer.data(), m_buffer.size());
+                m_stream.next_in = reinterpret_cast<const Bytef*>(m_buffer.data());
+            }
+            if (m_insideMember || m_stream.avail_in == 0 || *m_stream.next_in != 0)
+                return m_insideMember || m_stream.avail_in > 0;
         }
-        // Some tools pad a finished file with zeros.
-        return m_insideMember || (m_stream.avail_in > 0 && *m_stream.next_in != 0);
     }
 
     std::size_t inflateSome(char* out, std::size_t size) {

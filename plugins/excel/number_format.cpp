@@ -3,7 +3,7 @@
 #include "core/data/dates.h"
 #include "plugins/excel/xlsx.h"
 
-#include <QDate>
+#include <QDateTime>
 #include <QRegularExpression>
 
 #include <algorithm>
@@ -57,10 +57,43 @@ QString NumberFormat::text(double value, bool countsFrom1904) const {
     const bool isInCalendar = value >= firstDay && value <= lastDay + excelDaysTo1970;
     if (!(m_hasDate || m_hasTime) || !isInCalendar || (!m_hasDate && !m_isDuration && value < 0))
         return numberText(value);
+    if (const NumberFormat whole = hidingNothingOf(value); whole != *this)
+        return whole.text(value, countsFrom1904);
     if (m_hasDate && countsFrom1904)
         return dateText(value + daysTo1904);
     const bool isBeforeFalseLeapDay = m_hasDate && value >= 1 && value < firstTrueExcelDay - 1;
     return dateText(isBeforeFalseLeapDay ? value + 1 : value);
+}
+
+NumberFormat NumberFormat::hidingNothingOf(double days) const {
+    constexpr double longestDuration = 3660;
+    constexpr double longestLap = 1.0 / 24;
+    NumberFormat whole = *this;
+    if (m_hasDate)
+        return whole;
+    if (!m_isDuration && days >= 1)
+        (days < longestDuration ? whole.m_isDuration : whole.m_hasDate) = true;
+    const qint64 thousandths = std::llround(days * secondsInDay * 1000);
+    if (m_hasSeconds && m_fractionDigits == 0 && std::abs(days) < longestLap &&
+        thousandths % 1000 != 0)
+        whole.m_fractionDigits = 3;
+    return whole;
+}
+
+QString NumberFormat::isoText(const QString& stored) const {
+    static const QRegularExpression zone(R"((Z|[+-]\d\d:\d\d)$)");
+    const QString local = QString(stored).remove(zone);
+    const QDate date = QDate::fromString(local.section('T', 0, 0), Qt::ISODate);
+    const QTime time = QTime::fromString(local.section('T', -1), Qt::ISODateWithMs);
+    if (!date.isValid())
+        return local.section('T', -1);
+    const int thousandths = local.contains('T') ? time.msecsSinceStartOfDay() : 0;
+    NumberFormat format = *this;
+    format.m_hasDate = true;
+    format.m_hasSeconds |= !m_hasTime;
+    format.m_hasTime |= !m_hasDate && thousandths > 0;
+    return format.dateText(static_cast<double>(QDate(1970, 1, 1).daysTo(date)) + excelDaysTo1970 +
+                           thousandths / (1000.0 * secondsInDay));
 }
 
 qint64 NumberFormat::ticksInSecond() const {

@@ -17,8 +17,14 @@ public:
     /// with the format's leading and trailing zeros. Digits that the format hides are kept, up to
     /// the 15 that Excel works with.
     QString text(double value, bool countsFrom1904) const;
+    /// The same for a cell that is stored in ISO 8601. Its clock is taken as it is written.
+    QString isoText(const QString& stored) const;
+
+    bool operator==(const NumberFormat&) const = default;
 
 private:
+    /// A clock's format hides whole days, and the fractions that tell short times apart.
+    NumberFormat hidingNothingOf(double days) const;
     QString dateText(double days) const;
     QString clockText(qint64 ticks) const;
     qint64 ticksInSecond() const;

@@ -283,13 +283,13 @@ private:
         }
         if (type == u"b")
             return value == "0" || value == "false" ? "FALSE" : "TRUE";
+        const NumberFormat format = style < m_formats.size() ? m_formats[style] : NumberFormat();
         if (type == u"d")
-            return value.remove("T00:00:00").replace('T', ' ').toStdString();
+            return format.isoText(value).toStdString();
         bool isNumber = false;
         const double number = type.isEmpty() || type == u"n" ? value.toDouble(&isNumber) : 0;
         if (!isNumber)
             return noted(unescaped(value));
-        const NumberFormat format = style < m_formats.size() ? m_formats[style] : NumberFormat();
         return format.text(number, m_countsFrom1904).toStdString();
     }
 

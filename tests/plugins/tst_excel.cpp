@@ -66,6 +66,26 @@ private slots:
         QCOMPARE(textOf(readDataset(path)), "age|a\nb / 2|2024-05-06");
     }
 
+    void timesKeepWhatTheirFormatHides() {
+        const Scratch scratch;
+        const QString path = scratch.path("book.xlsx");
+        const std::string original =
+            partOf(fixture("files/visits.xlsx"), "xl/worksheets/sheet2.xml");
+        const auto styleOf = [&](const std::string& cell) {
+            return original.substr(original.find("r=\"" + cell) + 6, 6);
+        };
+        const auto row = [&](const std::string& days, const std::string& moment) {
+            return "<row><c r='B'" + styleOf("E6") + "><v>" + days + "</v></c><c t='d'" +
+                   styleOf("D4") + "><v>" + moment + "</v></c></row>";
+        };
+        writeWithSheet(path, "<w><row r='2'><c r='B2' t='str'><v>stay</v></c>"
+                             "<c t='str'><v>seen</v></c></row>" +
+                                 row("1.25", "2020-01-02T00:00:00.000Z") +
+                                 row("0.000110879629", "2020-01-02T03:04:05+01:00") + "</w>");
+        QCOMPARE(textOf(readDataset(path, {.headerLine = 2})),
+                 "stay|seen / 30:00:00|2020-01-02 00:00:00 / 00:00:09.580|2020-01-02 03:04:05");
+    }
+
     void oneRowAddsNoColumn() {
         const Scratch scratch;
         const QString path = scratch.path("book.xlsx");

@@ -34,10 +34,11 @@ public:
             m_row = {line, static_cast<std::uint32_t>(m_block.fields.size())};
             m_innerLines = 0;
             m_escaped.clear();
-            if (!scanRow()) {
+            const bool isWhole = scanRow();
+            if (static_cast<std::size_t>((isWhole ? m_at : m_end) - start) > limits::rowBytes)
+                throw tooLong(phrase("row"), limits::rowBytes);
+            if (!isWhole) {
                 m_block.fields.resize(m_row.first);
-                if (static_cast<std::size_t>(m_end - start) > limits::rowBytes)
-                    throw tooLong(phrase("row"), limits::rowBytes);
                 return {start, m_end};
             }
             // Only now, since an incomplete row is scanned again in the next block.

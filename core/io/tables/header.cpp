@@ -353,11 +353,14 @@ double TableHead::evenShare() const {
     return std::ranges::count_if(rows, fits) / std::max<double>(1, rows.size());
 }
 
+std::size_t TableHead::usesOf(std::size_t field) const {
+    return std::ranges::count_if(
+        body(), [&](const Row& row) { return field < row.extent && !row.cells[field].empty(); });
+}
+
 /// A stray cell, such as a remark in the margin, does not count.
 bool TableHead::isUsed(std::size_t field) const {
-    const std::size_t uses = std::ranges::count_if(
-        body(), [&](const Row& row) { return field < row.extent && !row.cells[field].empty(); });
-    return uses > std::max<std::size_t>(1, body().size() / 10);
+    return usesOf(field) > std::max<std::size_t>(1, body().size() / 10);
 }
 
 Header TableHead::header(const QString& path) const {
@@ -392,7 +395,10 @@ Header TableHead::header(const QString& path) const {
     // The columns are public, so the records may refuse them but never add one.
     const std::size_t columns = header.line == 0 ? header.cells.size() : m_rows[m_index].extent;
     for (std::size_t field = 0; field < header.cells.size(); ++field) {
-        if (field < columns)
+        // A table may start at B2, or after an index that has no name.
+        const bool isMargin = header.line > 0 && header.fields.empty() &&
+                              header.cells[field].empty() && 2 * usesOf(field) <= body().size();
+        if (field < columns && !isMargin)
             header.fields.push_back(field);
         else if (isUsed(field))
             throw badInput(phrase("Column %1 of %2 has values, but no name on line %3.", field + 1,

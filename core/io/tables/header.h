@@ -49,6 +49,7 @@ public:
 private:
     std::span<const Row> body() const;
     void locate();
+    std::size_t usesOf(std::size_t field) const;
     bool isUsed(std::size_t field) const;
 
     std::vector<Row> m_rows; ///< Without the empty ones.

@@ -120,7 +120,7 @@ private slots:
                "n|tags / 1|a;b / 2|c;d / 3|e;f");
         addRow("commas in names", "kg, net;cm, max\n61,5;170,2\n80,1;181,0\n",
                "kg, net|cm, max / 61,5|170,2 / 80,1|181,0");
-        addRow("empty first column", ",x,y\n,5,6\n,7,8\n", "column_1|x|y / |5|6 / |7|8");
+        addRow("empty first column", ",x,y\n,5,6\n,7,8\n", "x|y / 5|6 / 7|8");
         addRow("margin", "age,note,\n34,a,x\n51,b,\n7,c,\n", "age|note / 34|a / 51|b / 7|c");
         addRow("name like its values", "age,pet\n34,cat\n51,dog\n", "age|pet / 34|cat / 51|dog");
         addRow("usual name beside it", "Name,Team,Goals\nAnn,Ajax,1\n",
@@ -321,8 +321,24 @@ private slots:
         file.commit();
         const QByteArray packed = m_scratch.read("table.csv.gz");
         QCOMPARE(textOf(read(packed + packed)), "a|b / 1|2 / 1|2");
+        QCOMPARE(textOf(read(packed + QByteArray(700, 0) + packed + '\0')), "a|b / 1|2 / 1|2");
         VERIFY_CONTAINS(refusal(packed.chopped(3)), "cut off");
         VERIFY_CONTAINS(refusalOf([] { checkExpansion("x", 300'000, 300'000'000); }), "500 times");
+    }
+
+    void anEmptyMarginIsNoColumn() {
+        const QByteArray rows = QByteArray(",31,F\n,42,M\n").repeated(10);
+        QCOMPARE(read(",age,sex\n" + rows).outline().columns.join('|'), "age|sex");
+        VERIFY_CONTAINS(refusal(",age,sex\n" + QByteArray("x,5,F\n").repeated(6) + rows),
+                        "no name");
+    }
+
+    void aRowOverTheLimitIsRefused() {
+        const QByteArray cell(900'000, 'x');
+        QByteArray names = "age";
+        for (int column = 0; column < 20; ++column)
+            names += ",note_" + QByteArray::number(column);
+        VERIFY_CONTAINS(refusal(names + "\n1" + (',' + cell).repeated(20) + '\n'), "row longer");
     }
 
     void missingFileIsNamed() {
