@@ -68,6 +68,15 @@ public:
     virtual QByteArray encode(const Picture& picture, const QString& extension) const = 0;
 };
 
+/// What a PictureFormat also is if one of its files can hold several images of one person.
+class FrameReader {
+public:
+    virtual ~FrameReader() = default;
+
+    /// As PictureFormat::decode(), which gives the first of them.
+    virtual std::vector<Picture> decodeFrames(const QByteArray& content) const = 0;
+};
+
 /// The extensions that usable plugins of this interface list. It loads no code.
 QStringList pluginExtensions(const char* interfaceId);
 

@@ -1,5 +1,5 @@
 #include "core/io/formats.h"
-#include "plugins/dicom/samples.h"
+#include "plugins/dicom/grey.h"
 
 #include <QObject>
 
@@ -11,37 +11,6 @@ namespace understudy {
 namespace {
 
 using Tag = DicomElements::Tag;
-
-std::uint8_t toByte(double value) {
-    return static_cast<std::uint8_t>(value > 0 ? std::min(value + 0.5, 255.0) : 0);
-}
-
-/// The stored values that a viewer shows as black and as white: the file's window, or else the
-/// range of a byte, or else the image's own range.
-std::pair<double, double> greyRange(const DicomElements& file, const DicomSamples& samples) {
-    const double width = file.number(Tag::WindowWidth, 0);
-    const double slope = file.number(Tag::Slope, 1);
-    const double start = file.number(Tag::WindowCentre, 0) - width / 2;
-    if (width > 1 && slope != 0) {
-        const double black = (start - file.number(Tag::Intercept, 0)) / slope;
-        return {black, black + (width - 1) / slope};
-    }
-    if (samples.bits == 8 && file.word(Tag::Signed) == 0)
-        return {0, 255};
-    const auto [least, most] = std::ranges::minmax(samples.values);
-    return {least, std::max<double>(most, least + 1.0)};
-}
-
-Picture greyPicture(const DicomElements& file, const DicomSamples& samples) {
-    auto [black, white] = greyRange(file, samples);
-    if (file.text(Tag::Colours) == "MONOCHROME1")
-        std::swap(black, white);
-    const double scale = 255 / (white - black);
-    Picture picture{samples.shape, std::vector<std::uint8_t>(samples.values.size())};
-    for (std::size_t index = 0; index < samples.values.size(); ++index)
-        picture.pixels[index] = toByte((samples.values[index] - black) * scale);
-    return picture;
-}
 
 Picture colourPicture(const DicomSamples& samples) {
     const double scale = 255 / (std::exp2(samples.bits) - 1);
@@ -55,7 +24,7 @@ Picture colourPicture(const DicomSamples& samples) {
             rgb = {rgb[0] + 1.402 * red, rgb[0] - 0.344136 * blue - 0.714136 * red,
                    rgb[0] + 1.772 * blue};
         }
-        std::ranges::transform(rgb, std::back_inserter(picture.pixels), toByte);
+        std::ranges::transform(rgb, std::back_inserter(picture.pixels), nearestByte);
     }
     return picture;
 }
@@ -88,25 +57,43 @@ Picture palettePicture(const DicomElements& file, const DicomSamples& samples) {
     return picture;
 }
 
-Picture decodeDicom(const QByteArray& content) {
-    const DicomElements file({content.constData(), static_cast<std::size_t>(content.size())});
-    const DicomSamples samples = samplesOf(file);
+/// All the frames, one below the other.
+Picture stackedPicture(const DicomElements& file, const DicomSamples& samples) {
     if (samples.shape.channels == 3)
         return colourPicture(samples);
-    return file.text(Tag::Colours) == "PALETTE COLOR" ? palettePicture(file, samples)
-                                                      : greyPicture(file, samples);
+    return file.text(Tag::Colours) == "PALETTE COLOR"
+               ? palettePicture(file, samples)
+               : Picture{samples.shape, greyLevels(file, samples)};
+}
+
+std::vector<Picture> decodeDicom(const QByteArray& content) {
+    const DicomElements file({content.constData(), static_cast<std::size_t>(content.size())});
+    const DicomSamples samples = samplesOf(file);
+    const Picture stack = stackedPicture(file, samples);
+    ImageShape shape = stack.shape;
+    shape.height /= samples.frames;
+    std::vector<Picture> frames;
+    for (std::size_t start = 0; start < stack.pixels.size(); start += shape.values()) {
+        const auto pixels = std::span(stack.pixels).subspan(start, shape.values());
+        frames.push_back({shape, {pixels.begin(), pixels.end()}});
+    }
+    return frames;
 }
 
 } // namespace
 
-/// Single-frame DICOM. Of its tags, only the PatientID leaves the plugin.
-class DicomPlugin : public QObject, public PictureFormat {
+/// Of a DICOM file's tags, only the PatientID leaves the plugin.
+class DicomPlugin : public QObject, public PictureFormat, public FrameReader {
     Q_OBJECT
     Q_PLUGIN_METADATA(IID "org.understudy.PictureFormat/1" FILE "dicom.json")
     Q_INTERFACES(understudy::PictureFormat)
 
 public:
     Picture decode(const QByteArray& content) const override {
+        return decodeFrames(content).front();
+    }
+
+    std::vector<Picture> decodeFrames(const QByteArray& content) const override {
         try {
             return decodeDicom(content);
         } catch (const Error&) {

@@ -3,7 +3,9 @@
 #include "core/io/formats.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 namespace understudy {
 namespace {
@@ -18,6 +20,11 @@ constexpr std::uint32_t patientIdTag = 0x0010'0020;
 constexpr std::uint32_t pixelDataTag = 0x7fe0'0010;
 constexpr std::uint32_t itemEndTag = 0xfffe'e00d;
 constexpr std::uint32_t sequenceEndTag = 0xfffe'e0dd;
+/// The sequences of the modality's look-up table, and of that for brightness.
+constexpr std::array<std::uint32_t, 2> tableTags{0x0028'3000, 0x0028'3010};
+/// Those in which a file of several frames keeps its scale and its window.
+constexpr std::array<std::uint32_t, 4> frameGroupTags{0x5200'9229, 0x5200'9230, 0x0028'9132,
+                                                      0x0028'9145};
 
 std::string unpadded(std::string_view text) {
     return std::string(text.substr(0, text.find_last_not_of(" \0"sv) + 1));
@@ -46,13 +53,7 @@ DicomElements::DicomElements(std::string_view file) : m_rest(file) {
                 m_pixels = take(element.length);
             return;
         }
-        if (element.length == undefinedLength)
-            skipNested(isExplicit && element.type != "UN", 0);
-        else if (const std::string_view value = take(element.length);
-                 element.tag >> 16 == imageGroup)
-            m_values[element.tag & 0xffff] = value;
-        else if (element.tag == patientIdTag)
-            m_patientId = unpadded(value);
+        readValue(element, isExplicit, 0, 0);
     }
     throw badInput(phrase("It is cut off, or is a DICOM file without an image."),
                    phrase("Export it again."));
@@ -88,6 +89,42 @@ void DicomElements::readMetaGroup() {
     }
 }
 
+/// `table` is the number of the look-up table's sequence that the element lies in, or 0.
+void DicomElements::readValue(const Element& element, bool isExplicit, std::uint32_t table,
+                              int depth) {
+    const bool namesTypes = isExplicit && element.type != "UN";
+    std::string_view value = m_rest;
+    if (element.length == undefinedLength)
+        skipNested(namesTypes, 0);
+    else
+        take(element.length);
+    value.remove_suffix(m_rest.size());
+    if (std::ranges::count(tableTags, element.tag) > 0)
+        readFirstItem(value, namesTypes, element.tag & 0xffff, depth + 1);
+    else if (std::ranges::count(frameGroupTags, element.tag) > 0)
+        readFirstItem(value, namesTypes, 0, depth + 1);
+    else if (element.tag >> 16 == imageGroup)
+        m_values.try_emplace(table << 16 | (element.tag & 0xffff), value);
+    else if (element.tag == patientIdTag && depth == 0)
+        m_patientId = unpadded(value);
+}
+
+void DicomElements::readFirstItem(std::string_view sequence, bool isExplicit, std::uint32_t table,
+                                  int depth) {
+    constexpr int deepest = 4;
+    const std::string_view after = std::exchange(m_rest, sequence);
+    const Element item = sequence.empty() ? Element{sequenceEndTag} : nextElement(false);
+    if (item.length != undefinedLength)
+        m_rest = take(item.length);
+    while (item.tag != sequenceEndTag && depth <= deepest && !m_rest.empty()) {
+        const Element element = nextElement(isExplicit);
+        if (element.tag == itemEndTag)
+            break;
+        readValue(element, isExplicit, table, depth);
+    }
+    m_rest = after;
+}
+
 /// Skips a sequence or an item that a mark ends, and not a length.
 void DicomElements::skipNested(bool isExplicit, int depth) {
     constexpr int deepest = 64;
@@ -108,6 +145,21 @@ void DicomElements::readFragments() {
     take(nextElement(false).length); // The table of frames.
     for (Element item = nextElement(false); item.tag != sequenceEndTag; item = nextElement(false))
         m_fragments.push_back(take(item.length));
+}
+
+std::vector<std::string> DicomElements::compressedFrames(std::size_t frames) const {
+    std::vector<std::string> all;
+    for (const std::string_view piece : m_fragments) {
+        // A frame in several pieces starts with the mark of JPEG or of JPEG 2000.
+        const bool starts =
+            piece.starts_with("\xff\xd8\xff") || piece.starts_with("\xff\x4f\xff\x51");
+        if (all.empty() || m_fragments.size() == frames || (frames > 1 && starts))
+            all.emplace_back();
+        all.back() += piece;
+    }
+    if (all.size() != frames)
+        throw damagedPicture();
+    return all;
 }
 
 std::uint32_t DicomElements::unsignedOf(std::string_view bytes) const {

@@ -16,10 +16,9 @@ Error unsupported(const QString& cause) {
 }
 
 /// Run-length coding: a plane for each byte of each channel, the highest byte first.
-std::string unpackRuns(const DicomElements& file, std::size_t area, std::size_t channels,
-                       std::size_t sampleBytes) {
+std::string unpackRuns(const DicomElements& file, std::string_view packed, std::size_t area,
+                       std::size_t channels, std::size_t sampleBytes) {
     constexpr std::size_t headerBytes = 64;
-    const std::string_view packed = file.fragments().front();
     const std::size_t planes = channels * sampleBytes;
     if (packed.size() < headerBytes || area * planes > headerBytes * packed.size())
         throw damagedPicture();
@@ -49,12 +48,22 @@ QString decoderPath() {
     return {};
 }
 
+/// A JFIF mark says that the JPEG stream holds YCbCr, whatever the DICOM tag says.
+bool isJfif(std::string_view packed) {
+    using namespace std::string_view_literals;
+    return packed.starts_with("\xff\xd8\xff\xe0") && packed.substr(6).starts_with("JFIF\0"sv);
+}
+
 /// The JPEG family, through the helper program, whose crash costs only this image.
-std::string decompress(const DicomElements& file, ImageShape shape, int bits) {
+std::string decompress(const DicomElements& file, std::string_view packed,
+                       const DicomSamples& samples) {
+    const ImageShape shape = samples.shape;
+    const std::string colours = file.text(Tag::Colours);
     QStringList arguments{QString::fromStdString(file.transferSyntax()),
-                          QString::fromStdString(file.text(Tag::Colours))};
-    for (const int number : {shape.height, shape.width, shape.channels,
-                             static_cast<int>(file.word(Tag::BitsAllocated)), bits,
+                          samples.isYbr && colours == "RGB" ? "YBR_FULL"
+                                                            : QString::fromStdString(colours)};
+    for (const int number : {shape.height / samples.frames, shape.width, shape.channels,
+                             static_cast<int>(file.word(Tag::BitsAllocated)), samples.bits,
                              file.word(Tag::Signed) == 1 ? 1 : 0})
         arguments << QString::number(number);
     QProcess decoder;
@@ -62,8 +71,7 @@ std::string decompress(const DicomElements& file, ImageShape shape, int bits) {
     decoder.start(decoderPath(), arguments);
     if (!decoder.waitForStarted())
         throw unsupported(phrase("It is compressed, and the program dicom-decoder is missing."));
-    for (const std::string_view piece : file.fragments())
-        decoder.write(piece.data(), static_cast<qint64>(piece.size()));
+    decoder.write(packed.data(), std::ssize(packed));
     decoder.closeWriteChannel();
     constexpr int patience = 60'000; // Milliseconds.
     if (!decoder.waitForFinished(patience) || decoder.exitStatus() != QProcess::NormalExit ||
@@ -82,9 +90,12 @@ std::string withFullColour(std::string_view bytes) {
 }
 
 DicomSamples describe(const DicomElements& file) {
-    if (file.number(Tag::Frames, 1) > 1)
-        throw unsupported(phrase("It has several frames."));
-    checkPictureSize(file.word(Tag::Height), file.word(Tag::Width));
+    constexpr int mostFrames = 10'000;
+    if (file.number(Tag::Frames, 1) > mostFrames)
+        throw unsupported(phrase("It has more than %1 frames.", mostFrames));
+    const auto frames = static_cast<int>(std::max(1.0, file.number(Tag::Frames, 1)));
+    const std::uint32_t height = frames * file.word(Tag::Height);
+    checkPictureSize(height, file.word(Tag::Width));
     const std::uint32_t channels = std::max(1U, file.word(Tag::SamplesPerPixel));
     if (channels != 1 && channels != 3)
         throw unsupported(phrase("It is neither grey nor in three colours."));
@@ -94,10 +105,29 @@ DicomSamples describe(const DicomElements& file) {
     const std::uint32_t stored = file.word(Tag::BitsStored);
     const std::string colours = file.text(Tag::Colours);
     // JPEG 2000's own colour transforms, YBR_RCT and YBR_ICT, are undone by its decoder.
-    return {{static_cast<int>(file.word(Tag::Height)), static_cast<int>(file.word(Tag::Width)),
+    return {{static_cast<int>(height), static_cast<int>(file.word(Tag::Width)),
              static_cast<int>(channels)},
+            frames,
             static_cast<int>(stored == 0 || stored > allocated ? allocated : stored),
             colours.starts_with("YBR_FULL")};
+}
+
+std::string unpackFrames(const DicomElements& file, DicomSamples& samples) {
+    const std::size_t channels = samples.shape.channels;
+    const std::size_t area = samples.shape.values() / channels / samples.frames;
+    const std::size_t sampleBytes = file.word(Tag::BitsAllocated) / 8;
+    const std::string& syntax = file.transferSyntax();
+    const bool isLossyJpeg =
+        syntax == "1.2.840.10008.1.2.4.50" || syntax == "1.2.840.10008.1.2.4.51";
+    std::string bytes;
+    for (const std::string& packed : file.compressedFrames(samples.frames)) {
+        samples.isYbr |= channels == 3 && isLossyJpeg && isJfif(packed);
+        const std::string frame = syntax == "1.2.840.10008.1.2.5"
+                                      ? unpackRuns(file, packed, area, channels, sampleBytes)
+                                      : decompress(file, packed, samples);
+        bytes.append(frame, 0, area * channels * sampleBytes);
+    }
+    return bytes;
 }
 
 } // namespace
@@ -107,13 +137,11 @@ DicomSamples samplesOf(const DicomElements& file) {
     const std::size_t count = samples.shape.values();
     const std::size_t channels = samples.shape.channels;
     const std::size_t sampleBytes = file.word(Tag::BitsAllocated) / 8;
-    const bool isPlain = file.fragments().empty();
+    const bool isPlain = !file.isCompressed();
 
     std::string unpacked;
-    if (!isPlain && file.transferSyntax() == "1.2.840.10008.1.2.5")
-        unpacked = unpackRuns(file, count / channels, channels, sampleBytes);
-    else if (!isPlain)
-        unpacked = decompress(file, samples.shape, samples.bits);
+    if (!isPlain)
+        unpacked = unpackFrames(file, samples);
     else if (file.text(Tag::Colours) == "YBR_FULL_422" && file.plainPixels().size() < count)
         unpacked = withFullColour(file.plainPixels());
     const std::string_view bytes = unpacked.empty() ? file.plainPixels() : unpacked;
@@ -124,10 +152,14 @@ DicomSamples samplesOf(const DicomElements& file) {
     const std::int64_t range = std::int64_t{1} << samples.bits;
     const std::int64_t firstNegative = file.word(Tag::Signed) == 1 ? range / 2 : range;
     const std::size_t swap = file.hasSwappedPairs() ? 1 : 0;
+    const std::size_t frame = count / samples.frames;
     samples.values.resize(count);
     for (std::size_t index = 0; index < count; ++index) {
+        const std::size_t inFrame = index % frame;
         const std::size_t from =
-            isPlanar ? index % channels * (count / channels) + index / channels : index;
+            isPlanar
+                ? index - inFrame + inFrame % channels * (frame / channels) + inFrame / channels
+                : index;
         // The spare bits may hold an overlay, such as a name.
         const std::int64_t value =
             file.unsignedOf(bytes.substr((from ^ swap) * sampleBytes, sampleBytes)) & (range - 1);

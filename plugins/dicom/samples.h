@@ -7,13 +7,14 @@ namespace understudy {
 
 /// A DICOM image's stored values, with the channels of each pixel side by side.
 struct DicomSamples {
-    ImageShape shape;
+    ImageShape shape; ///< Of all the frames, one below the other.
+    int frames = 1;
     int bits = 8;
     bool isYbr = false; ///< The channels are brightness and two colour differences.
     std::vector<float> values;
 };
 
-/// Throws BadInput for several frames, too many pixels, damage, or an unknown compression.
+/// Throws BadInput for too many pixels, damage, or an unknown compression.
 DicomSamples samplesOf(const DicomElements& file);
 
 } // namespace understudy

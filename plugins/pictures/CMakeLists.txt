@@ -1,1 +1,2 @@
-understudy_plugin(pictures OpenCV::core OpenCV::imgproc OpenCV::imgcodecs)
+find_package(TIFF 4.5 REQUIRED)
+understudy_plugin(pictures OpenCV::core OpenCV::imgproc OpenCV::imgcodecs TIFF::TIFF)

@@ -1,6 +1,7 @@
 #include "core/io/formats.h"
 #include "core/io/images/pixels.h"
 #include "plugins/pictures/probe.h"
+#include "plugins/pictures/tiff.h"
 
 #include <QObject>
 
@@ -17,10 +18,14 @@ std::span<T> valuesOf(const cv::Mat& image) {
     return {reinterpret_cast<T*>(image.data), image.total() * image.channels()};
 }
 
-cv::Mat asBytes(const cv::Mat& image) {
+cv::Mat asBytes(const cv::Mat& image, double white) {
+    cv::Mat samples;
+    if (white > 0) {
+        image.convertTo(samples, CV_8U, 255 / white);
+        return samples;
+    }
     if (image.depth() == CV_8U)
         return image;
-    cv::Mat samples;
     image.convertTo(samples, CV_32F);
     cv::Mat bytes(image.size(), CV_8UC(image.channels()));
     scaleSamples(valuesOf<const float>(samples), image.depth() >= CV_32F,
@@ -55,9 +60,14 @@ cv::Mat withColoursSwapped(const cv::Mat& image) {
     return swapped;
 }
 
+Picture pictureOf(const cv::Mat& image) {
+    const auto pixels = valuesOf<const std::uint8_t>(image);
+    return {{image.rows, image.cols, image.channels()}, {pixels.begin(), pixels.end()}};
+}
+
 } // namespace
 
-/// The everyday image formats, through OpenCV.
+/// The everyday image formats, through OpenCV and libtiff.
 class PicturesPlugin : public QObject, public PictureFormat {
     Q_OBJECT
     Q_PLUGIN_METADATA(IID "org.understudy.PictureFormat/1" FILE "pictures.json")
@@ -67,8 +77,15 @@ public:
     PicturesPlugin() { cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT); }
 
     Picture decode(const QByteArray& content) const override {
-        const PictureFacts facts =
-            probePicture({content.constData(), static_cast<std::size_t>(content.size())});
+        const std::string_view bytes(content.constData(), content.size());
+        if (isTiff(bytes)) {
+            TiffPage page = decodeTiff(bytes);
+            const ImageShape shape = page.picture.shape;
+            return pictureOf(
+                upright(cv::Mat(page.picture.pixels).reshape(shape.channels, shape.height),
+                        page.orientation));
+        }
+        const PictureFacts facts = probePicture(bytes);
         checkPictureSize(facts.height, facts.width);
         try {
             const cv::Mat stored =
@@ -77,10 +94,8 @@ public:
                              cv::IMREAD_UNCHANGED);
             if (stored.empty())
                 throw damagedPicture();
-            const cv::Mat image =
-                withColoursSwapped(upright(withoutAlpha(asBytes(stored)), facts.orientation));
-            const auto pixels = valuesOf<const std::uint8_t>(image);
-            return {{image.rows, image.cols, image.channels()}, {pixels.begin(), pixels.end()}};
+            return pictureOf(withColoursSwapped(
+                upright(withoutAlpha(asBytes(stored, facts.white)), facts.orientation)));
         } catch (const cv::Exception&) {
             throw damagedPicture();
         }

@@ -26,7 +26,7 @@ std::uint32_t number(std::string_view bytes, std::size_t at, std::size_t size, b
     return value;
 }
 
-/// The whole numbers in the first directory of a TIFF file or an EXIF block, by tag.
+/// The whole numbers in the first directory of an EXIF block, by tag.
 std::map<std::uint32_t, std::uint32_t> tiffTags(std::string_view bytes) {
     constexpr std::uint32_t shortType = 3;
     constexpr std::size_t entryBytes = 12;
@@ -133,7 +133,13 @@ PictureFacts probeNetpbm(std::string_view bytes) {
         return value;
     };
     const std::uint64_t width = nextNumber();
-    return {nextNumber(), width};
+    PictureFacts facts{nextNumber(), width};
+    // OpenCV scales the bytes of a file in text itself, and bitmaps have no such value.
+    if (bytes[1] == '1' || bytes[1] == '4')
+        return facts;
+    if (const std::uint64_t white = nextNumber(); bytes[1] > '4' || white > UINT8_MAX)
+        facts.white = static_cast<double>(white);
+    return facts;
 }
 
 } // namespace
@@ -143,12 +149,6 @@ PictureFacts probePicture(std::string_view bytes) {
         return probePng(bytes);
     if (bytes.starts_with("\xff\xd8"))
         return probeJpeg(bytes);
-    if (bytes.starts_with("II*\0"sv) || bytes.starts_with("MM\0*"sv)) {
-        constexpr std::uint32_t widthTag = 256;
-        constexpr std::uint32_t heightTag = 257;
-        auto tags = tiffTags(bytes);
-        return {tags[heightTag], tags[widthTag]};
-    }
     if (bytes.starts_with("BM"))
         return probeBmp(bytes);
     if (bytes.starts_with("RIFF"))

@@ -10,15 +10,16 @@ mkdir -p $out/corpus
 sources=(
     tests/fuzz/fuzz_readers.cpp core/io/{archive,files,formats,read,staging_folder,streams}.cpp
     core/io/{text,text_file}.cpp core/data/{column_names,given_names,person_ids,personal_details}.cpp
-    core/io/arrays/{array,array_read}.cpp core/io/images/{labels,picture_folder_read,pixels}.cpp
+    core/io/arrays/{array,array_read,array_scale}.cpp core/io/images/{labels,picture_folder_read,pixels}.cpp
     core/io/tables/{column_builder,csv_{dialect,read,split},header,row_kinds,sheets,table_builder}.cpp
+    core/io/tables/database.cpp core/io/export_folder.cpp
     core/base/{error,parallel,phrase,plugins,progress,team_size}.cpp
     core/data/{cells,dataset,date_spellings,dates,domain,duration_spellings,durations}.cpp
     core/data/{id_pattern,month_names,picture,spelling,time_fields}.cpp plugins/pictures/probe.cpp
     core/data/expression/{evaluation,parser,syntax,tokens,types,value}.cpp
     plugins/dicom/{elements,samples}.cpp plugins/excel/{number_format,xlsx_read}.cpp
 )
-read -ra includes <<<"$(pkg-config --cflags Qt6Core libzip) -I/usr/include/opencv4"
+read -ra includes <<<"$(pkg-config --cflags Qt6Core Qt6Sql libzip) -I/usr/include/opencv4"
 sanitizers=("-fsanitize=fuzzer,address,undefined" -fno-sanitize-recover=all)
 objects=()
 for source in "${sources[@]}"; do
@@ -30,7 +31,7 @@ for source in "${sources[@]}"; do
         -idirafter "$(dirname "$(g++ -print-file-name=include/omp.h)")" '-D__malloc__(...)=' \
         -c "$source" -o "$object"
 done
-clang++ "${sanitizers[@]}" "${objects[@]}" -lQt6Core -lzip -lz -lopencv_{core,imgproc} \
+clang++ "${sanitizers[@]}" "${objects[@]}" -lQt6Core -lQt6Sql -lzip -lz -lopencv_{core,imgproc} \
     -l:libgomp.so.1 -o $out/fuzz_readers
 
 # Adds standard input to the corpus, for the parser that the letter names.

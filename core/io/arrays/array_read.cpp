@@ -2,6 +2,7 @@
 #include "core/io/archive.h"
 #include "core/io/arrays/array.h"
 #include "core/io/arrays/array_files.h"
+#include "core/io/arrays/array_scale.h"
 #include "core/io/images/labels.h"
 #include "core/io/images/pixels.h"
 #include "core/io/limits.h"
@@ -68,12 +69,11 @@ std::optional<Layout> layoutOf(const Array& array, bool isCalledImages, const QS
     throw wrongShape(path, array);
 }
 
-Picture pictureAt(const Array& array, std::size_t row, const Layout& layout) {
+Picture pictureAt(const Array& array, std::size_t row, const Layout& layout, SampleRange range) {
     std::vector<float> samples(array.rowItems());
     array.numbers(row * samples.size(), samples);
     std::vector<std::uint8_t> pixels(samples.size());
-    scaleSamples(samples, array.type == Array::Type::Real || array.type == Array::Type::Bool,
-                 pixels);
+    scaleSamples(samples, range, pixels);
     const std::size_t channels = layout.stored.channels;
     if (layout.channelsFirst) {
         const std::vector<std::uint8_t> planes = pixels;
@@ -96,14 +96,17 @@ Dataset imagesOf(Array array, const Layout& layout, ImageShape shape, const QStr
         data.pixels = Grid<std::uint8_t>::adopt(std::move(array.bytes), shape.values());
         return data;
     }
+    const SampleRange range = areBytes ? SampleRange{0, 255} : commonRange(array, path);
     if (!areBytes)
-        data.notes << phrase("The pixels are not bytes, so each image was scaled to 0 to 255.");
+        data.notes << phrase(
+            "The pixels are not bytes. In all images, %1 is black and %2 is white.", range.low,
+            range.high);
     checkExpansion(path, limits::fileBytes, data.size * shape.values());
     data.pixels = Grid<std::uint8_t>(data.size, shape.values());
     parallelRuns(data.size, 256, [&](std::size_t begin, std::size_t end, int) {
         progress.checkpoint();
         for (std::size_t row = begin; row < end; ++row)
-            fitPicture(pictureAt(array, row, layout), shape, data.pixels.row(row));
+            fitPicture(pictureAt(array, row, layout, range), shape, data.pixels.row(row));
     });
     return data;
 }
@@ -125,13 +128,19 @@ void checkCount(const Dataset& data, std::size_t labels, const QString& path) {
                        phrase("Give one label for each record, in the same order."));
 }
 
-/// The label of one row, which is a single item or a one-hot vector.
-QString labelAt(const Array& labels, std::size_t row) {
+/// The label of one row, which is a single item or has one score above all others.
+QString labelAt(const Array& labels, std::size_t row, const QString& path) {
     if (labels.rowItems() == 1)
         return labels.text(row);
     std::vector<float> scores(labels.rowItems());
     labels.numbers(row * scores.size(), scores);
-    return QString::number(std::max_element(scores.begin(), scores.end()) - scores.begin());
+    const auto best = std::ranges::max_element(scores);
+    if (std::ranges::count(scores, *best) != 1)
+        throw badInput(
+            phrase("Row %1 of the labels in %2 marks no class, or several.", row + 1, path),
+            phrase("Save one class for each record. To keep several findings, make each "
+                   "combination a class."));
+    return QString::number(best - scores.begin());
 }
 
 /// `keys` turns the text of a label into a ClassLabel key, where they differ.
@@ -146,7 +155,7 @@ void attachLabels(Dataset& data, const Array& labels, const QHash<QString, QStri
                              labels.rowItems());
     ColumnBuilder column(labelColumnName());
     for (std::size_t row = 0; row < data.size; ++row) {
-        const QString label = labelAt(labels, row);
+        const QString label = labelAt(labels, row, path);
         column.add(keys.value(label, label).toStdString());
     }
     data.columns.push_back(std::move(column.column()));

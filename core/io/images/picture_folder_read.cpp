@@ -18,6 +18,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace understudy {
 namespace {
@@ -28,6 +29,7 @@ struct Entry {
     std::size_t row = 0; ///< In the table of labels.
     QString problem;     ///< Why it is skipped, if it is.
     QString person;      ///< See PictureFormat::personOf().
+    std::size_t frames = 1;
 };
 
 bool isUsable(const Entry& entry) {
@@ -261,7 +263,7 @@ void matchRows(Dataset& table, const QString& path, const QDir& folder,
         table.notes << phrase("Rows of labels that name no image, or repeat one: %1.", unused);
 }
 
-Picture decodeFile(const QString& path, Entry& entry) {
+std::vector<Picture> decodeFile(const QString& path, Entry& entry) {
     QFile file(path);
     if (!QFileInfo(path).isFile() || !file.open(QIODevice::ReadOnly))
         throw badInput(phrase("It cannot be opened."), {});
@@ -269,9 +271,16 @@ Picture decodeFile(const QString& path, Entry& entry) {
         throw badInput(phrase("It is over %1 GB.", limits::pictureFileBytes / limits::gigabyte),
                        {});
     const QByteArray content = file.readAll();
-    Picture picture = entry.format->decode(content);
+    std::vector<Picture> frames;
+    if (const auto* reader = dynamic_cast<const FrameReader*>(entry.format))
+        frames = reader->decodeFrames(content);
+    else
+        frames.push_back(entry.format->decode(content));
     entry.person = entry.format->personOf(content);
-    return picture;
+    entry.frames = frames.size();
+    if (entry.frames > 1 && personKey(entry.person.toStdString()).empty())
+        entry.person = entry.name;
+    return frames;
 }
 
 /// Scans are often grey images saved in colour.
@@ -303,7 +312,8 @@ Picture fitted(Picture picture, std::optional<ImageShape> stated) {
     return result;
 }
 
-/// Decodes the usable entries into `data`, in order, and marks those that fail.
+/// Decodes the usable entries into `data`, in order, and marks those that fail. A file of
+/// several frames then has an entry for each.
 void decodeAll(const QDir& folder, std::vector<Entry>& entries, Dataset& data,
                const Progress& progress) {
     const QString prefix = folder.path() + '/';
@@ -313,28 +323,33 @@ void decodeAll(const QDir& folder, std::vector<Entry>& entries, Dataset& data,
         checkExpansion(folder.path(), limits::fileBytes, entries.size() * data.shape->values());
     for (std::size_t first = 0; first < entries.size(); first += batch) {
         progress.report(phrase("Reading"), static_cast<double>(first) / entries.size());
-        std::vector<Picture> pictures(std::min(batch, entries.size() - first));
-        parallelFor(pictures.size(), [&](std::size_t index, int) {
+        std::vector<std::vector<Picture>> files(std::min(batch, entries.size() - first));
+        parallelFor(files.size(), [&](std::size_t index, int) {
             progress.checkpoint();
             Entry& entry = entries[first + index];
             try {
                 if (isUsable(entry))
-                    pictures[index] = fitted(decodeFile(prefix + entry.name, entry), data.shape);
+                    files[index] = decodeFile(prefix + entry.name, entry);
+                for (Picture& frame : files[index])
+                    frame = fitted(std::move(frame), data.shape);
             } catch (const Error& error) {
                 entry.problem = error.cause();
             }
         });
-        std::erase_if(pictures, [](const Picture& picture) { return picture.pixels.empty(); });
-        for (Picture& picture : pictures) {
+        for (Picture& picture : files | std::views::join) {
+            ++data.size;
             bytes += picture.pixels.size();
             if (data.shape)
                 data.pixels.append(picture.pixels);
             else
                 data.pictures.push_back(std::move(picture));
         }
-        data.size += pictures.size();
         checkExpansion(folder.path(), bytes, bytes);
     }
+    std::vector<Entry> ofFrames;
+    for (const Entry& entry : entries)
+        ofFrames.insert(ofFrames.end(), isUsable(entry) ? entry.frames : 1, entry);
+    entries = std::move(ofFrames);
 }
 
 void checkAnyUsable(const QString& folder, const std::vector<Entry>& entries) {

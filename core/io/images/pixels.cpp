@@ -2,24 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace understudy {
 namespace {
 
-std::pair<double, double> rangeOf(std::span<const float> samples, bool areReal) {
-    double low = 0;
-    double high = 0;
-    for (const float sample : samples) {
-        if (std::isfinite(sample)) {
-            low = std::min<double>(low, sample);
-            high = std::max<double>(high, sample);
-        }
-    }
+SampleRange rangeOf(std::span<const float> samples, bool areReal) {
+    const auto [low, high] = extremesOf(samples);
     // Resampling overshoots a little, which must not change the scale.
     constexpr double slack = 1.05;
     if (areReal && low >= -slack && high <= slack)
-        return {low < 1 - slack ? -1 : 0, 1};
+        return {low < 1 - slack ? -1.0 : 0.0, 1};
     for (const double top : {255.0, 4095.0, 65535.0}) {
         if (low >= (1 - slack) * std::min(high, top) && high <= (areReal ? slack * top : top))
             return {0, top};
@@ -29,8 +21,23 @@ std::pair<double, double> rangeOf(std::span<const float> samples, bool areReal) 
 
 } // namespace
 
+SampleRange extremesOf(std::span<const float> samples) {
+    SampleRange range;
+    for (const float sample : samples) {
+        if (std::isfinite(sample)) {
+            range.low = std::min<double>(range.low, sample);
+            range.high = std::max<double>(range.high, sample);
+        }
+    }
+    return range;
+}
+
 void scaleSamples(std::span<const float> samples, bool areReal, std::span<std::uint8_t> out) {
-    const auto [low, high] = rangeOf(samples, areReal);
+    scaleSamples(samples, rangeOf(samples, areReal), out);
+}
+
+void scaleSamples(std::span<const float> samples, SampleRange range, std::span<std::uint8_t> out) {
+    const auto [low, high] = range;
     const double scale = 255 / (high - low);
     for (std::size_t index = 0; index < samples.size(); ++index) {
         const double value = std::isfinite(samples[index]) ? (samples[index] - low) * scale : 0;

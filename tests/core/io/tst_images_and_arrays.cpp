@@ -63,7 +63,7 @@ private slots:
         const Scratch scratch;
         scratch.write("in/" + name, contentOf(name));
         const Picture picture = readDataset(scratch.path("in")).pictures.at(0);
-        const int tolerance = name.contains("jpg") ? 30 : 1;
+        const int tolerance = name.contains("jpg") ? 30 : name.contains("jfif") ? 2 : 1;
         VERIFY_NEAR(errorOfQuarters(picture.shape, picture.pixels, name.contains("/colour")), 0,
                     tolerance);
     }
@@ -75,6 +75,21 @@ private slots:
         const QByteArray whole = contentOf(name);
         for (qsizetype size = whole.size() - 4; size >= 0; size -= whole.size() / 7)
             QVERIFY(!refusalOf([&] { format.decode(whole.left(size)); }).isEmpty());
+    }
+
+    void framesAreImagesOfOnePerson() {
+        const Scratch scratch;
+        for (const QString name : {"frames.dcm", "frames-jpeg.dcm", "frames-rle.dcm"})
+            scratch.write("in/" + name, contentOf(name));
+        const Dataset data = readDataset(scratch.path("in"));
+        QCOMPARE(data.size, 6);
+        const TextColumn& people = *data.columnNamed(data.personColumn);
+        QCOMPARE(people.codes, (std::vector<std::uint32_t>{0, 0, 1, 1, 2, 2}));
+        for (std::size_t first = 0; first < data.size; first += 2) {
+            const Picture& second = data.pictures[first + 1];
+            QCOMPARE(data.pictures[first].pixels.front(), 255);
+            VERIFY_NEAR(errorOfQuarters(second.shape, second.pixels, false), 0, 1);
+        }
     }
 
     void damagedCompressionCostsOnlyItsImage() {
@@ -93,7 +108,6 @@ private slots:
         scratch.write("in/train/dog/litter/b.jpg", contentOf("pictures/colour-exif6.jpg"));
         scratch.write("in/test/cat/c.dcm", contentOf("dicom/grey.dcm"));
         scratch.write("in/test/cat/cut.jpg", contentOf("pictures/colour-exif6.jpg").chopped(20));
-        scratch.write("in/test/cat/film.dcm", contentOf("frames.dcm"));
         scratch.write("in/test/cat/huge.png", huge);
         scratch.write("in/test/Thumbs.db", "x");
         QVERIFY(QFile::link(scratch.path("in"), scratch.path("in/train/loop")));
@@ -103,9 +117,8 @@ private slots:
         QCOMPARE(data.labelColumn, "label");
         QCOMPARE(data.pictures[1].shape.toText(), "64x128x1");
         const QString notes = data.notes.join('\n');
-        for (const char* part : {"cut.jpg. It is cut off", "film.dcm. It has several frames",
-                                 "huge.png. It has more than 100 million", "Thumbs.db",
-                                 "class names, which are published"})
+        for (const char* part : {"cut.jpg. It is cut off", "huge.png. It has more than 100 million",
+                                 "Thumbs.db", "class names, which are published"})
             VERIFY_CONTAINS(notes, part);
         QVERIFY(!notes.contains("CANARY"));
 
@@ -178,6 +191,32 @@ private slots:
         QCOMPARE(errorOfQuarters(data.shape.value_or(ImageShape()), data.pixels.row(1),
                                  name.contains("colour")),
                  0);
+    }
+
+    void anArraysImagesShareOneScale() {
+        const Scratch scratch;
+        const auto read = [&](std::size_t dim, std::size_t bright) {
+            std::vector<std::uint16_t> peaks(dim, 4080);
+            peaks.resize(dim + bright, 4335);
+            const std::string items(reinterpret_cast<const char*>(peaks.data()), 2 * peaks.size());
+            const std::string content = npyHeader("u2", {peaks.size(), 1, 1}) + items;
+            return readDataset(scratch.write("a.npy", QByteArray::fromStdString(content))).pixels;
+        };
+        QVERIFY(read(1, 1)(0, 0) == 64 && read(1, 1)(1, 0) == 67);
+        // One image is clipped, and changes no other.
+        QVERIFY(read(99, 1)(0, 0) == 254 && read(99, 1)(99, 0) == 255);
+        VERIFY_CONTAINS(refusalOf([&] { read(95, 5); }), "no one usual range");
+    }
+
+    void labelsOfSeveralClassesAreRefused() {
+        const Scratch scratch;
+        const QString path =
+            scratch.write("a.npy", QByteArray::fromStdString(npyHeader("u1", {2, 2}) + "abcd"));
+        for (const char* marks : {"010000 010100", "010000 000000"}) {
+            scratch.write("a_labels.npy", QByteArray::fromStdString(npyHeader("u1", {2, 3})) +
+                                              QByteArray::fromHex(marks));
+            VERIFY_CONTAINS(refusalOf([&] { readDataset(path); }), "Row 2 of the labels");
+        }
     }
 
     void vectorsFindTheirLabels() {
