@@ -16,10 +16,11 @@ struct Effort {
     int batches = 0;
     int batchSteps = 0;
     int lastSteps = 0;
+    double population = 1; ///< The rows that are fitted, for each real one.
 };
-constexpr Effort quickFit{3, 4, 10};
+constexpr Effort quickFit{3, 4, 10, 0.8};
 /// It pays where the records are this many times a round's noise.
-constexpr Effort closeFit{6, 6, 25};
+constexpr Effort closeFit{6, 10, 50, 1.8};
 constexpr double closeFitClarity = 1500;
 /// The rounds follow the root of the columns and of the records to the noise.
 constexpr double finerRoundFactor = 0.17;
@@ -71,14 +72,14 @@ public:
                              m_total / m_measuring.countNoise())),
           m_round(m_measuring.share() / m_rounds),
           m_noise(m_measuring.countNoise() * std::sqrt(m_rounds)),
+          m_effort(m_total > closeFitClarity * m_noise ? closeFit : quickFit),
           m_candidates(survey, m_noise, survey.random()),
           m_fit(Refinement{m_candidates.cuts()}.appliedTo(samplerOf(field)),
-                static_cast<std::size_t>(std::clamp(m_total, fewestFittedRows, mostTiltedRows)),
+                static_cast<std::size_t>(std::clamp(m_effort.population * m_total, fewestFittedRows, mostTiltedRows)),
                 m_total, survey.random().next()) {}
 
     Refinement run(const Progress& progress) {
-        const auto [batches, batchSteps, lastSteps] =
-            m_total > closeFitClarity * m_noise ? closeFit : quickFit;
+        const int batches = m_effort.batches;
         m_fit.sweep({}, progress);
         for (int batch = 0; batch < batches && !m_measuring.empty(); ++batch) {
             progress.report(phrase("Measuring finer links"), 0.75 * batch / batches);
@@ -87,7 +88,7 @@ public:
             aimAtMeasurements();
             m_survey.show();
             m_fit.sweep(
-                {.steps = batch + 1 < batches ? batchSteps : lastSteps, .gain = 4, .promise = 0.2},
+                {.steps = batch + 1 < batches ? m_effort.batchSteps : m_effort.lastSteps, .gain = 4, .promise = 0.2},
                 progress);
         }
         Refinement result{m_candidates.cuts()};
@@ -231,6 +232,7 @@ private:
     double m_rounds;
     double m_round; ///< The share that a round of the usual size costs.
     double m_noise; ///< Of such a round.
+    Effort m_effort;
     RefineCandidates m_candidates;
     graphical::TiltFit m_fit;
     std::size_t m_aimed = 0; ///< The measurements that the fit has.
