@@ -13,7 +13,7 @@ constexpr int middleBin = 16;
 /// Pareto tail of index 1.5.
 constexpr double slowestDecay = 0.6;
 /// Beyond what can be seen, that share falls by this factor with each bin, as a log-normal's does.
-const double steepening = getenv("ST") ? atof(getenv("ST")) : 0.8;
+constexpr double steepening = 0.8;
 
 /// The length at a place among the bins; bin k runs from k to k + 1.
 double lengthAt(const Lengths& lengths, double place) {

@@ -14,20 +14,19 @@ namespace {
 using Square = Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-double knob(const char* name, double usual) {
-    const char* v = getenv(name);
-    return v ? atof(v) : usual;
-}
-
 // Shares of an analysis's budget. The last step takes what is left.
-const double firstLengthsShare = 0.03;
-const double firstHessianShare = knob("H0", 0.04);
-const double approachShare = knob("AP", 0.035);
-const double lengthsShare = knob("LS", 0.08);
-const double middleStepPart = knob("MS", 0.25);
-const double approachCredit = knob("AC", 0.1);
-const double hessianShare = knob("H1", 0.08);
-const double sandwichShare = 0.05;
+constexpr double firstLengthsShare = 0.03;
+constexpr double firstHessianShare = 0.04;
+constexpr double approachShare = 0.035;
+constexpr double lengthsShare = 0.08;
+constexpr double hessianShare = 0.08;
+constexpr double sandwichShare = 0.05;
+/// The part of what is left that the step before the last takes.
+constexpr double middleStepPart = 0.25;
+/// The steps that the approach is expected to take, which sets its radius.
+constexpr double usualApproachSteps = 4;
+/// The approach is clipped harder and leans on the pilot, so only this much of it is believed.
+constexpr double approachCredit = 0.1;
 /// The part of a Hessian's share that finds its radius, where the pilot cannot know people's rows.
 constexpr double hessianLengthsPart = 0.3;
 constexpr int mostApproachSteps = 8;
@@ -39,10 +38,16 @@ constexpr double priorVariance = 9;
 /// The most that one step moves the linear predictor of a model with a link, as a root mean square.
 constexpr double longestStep = 1.5;
 /// The relative error of a Hessian that rests on the pilot alone, and the least of any.
-const double pilotHessianError = knob("PH", 0.3);
+constexpr double pilotHessianError = 0.3;
 constexpr double leastHessianError = 0.05;
 /// The share of all length cut off that is taken to add up in a direction that the pilot misses.
-const double unknownAlignment = knob("AL", 0.6);
+constexpr double unknownAlignment = 0.6;
+/// The share of the bend in the pilot's likelihood by which the table's is taken to differ.
+constexpr double bendError = 0.5;
+/// A pilot that lacks a link between predictors has shorter vectors than the table, by about this.
+constexpr double hessianRadiusMargin = 1.2;
+/// Makes up for what clipping takes from the root mean square of a linear model's residuals.
+constexpr double residualMargin = 1.2;
 /// A fit is swamped when noise moves its linear predictor by this much, in log odds, log rates or
 /// standard deviations of the outcome.
 constexpr double swampingError = 0.7;
@@ -156,7 +161,7 @@ public:
         refresh();
         clipBy(m_sums.isClustered() ? measuredLengths(firstLengthsShare)
                                     : lengthsIn(m_pilot, m_records, m_own.scores()),
-               knob("FS", 4) * approachShare);
+               usualApproachSteps * approachShare);
         for (int round = 0; round < mostFirstHessians; ++round) {
             if (!measureHessian(firstHessianShare))
                 break;
@@ -167,7 +172,6 @@ public:
         }
         const Lengths lengths = isBinary() ? modelledLengths() : measuredLengths(lengthsShare);
         clipBy(lengths, m_sums.left() - hessianShare);
-        // The steps so far were clipped harder and leant on the pilot, so they count for little.
         m_covariance = inverseOf(inverseOf(m_covariance) * approachCredit +
                                  identity(m_size) * (1 - approachCredit) / priorVariance);
         measureHessian(hessianShare);
@@ -238,7 +242,6 @@ private:
     }
 
     Lengths measuredLengths(double share) {
-
         const double typical = lengthsIn(m_pilot, m_records, m_own.scores()).typical;
         return measureLengths(m_sums, share, typical, unweighted(m_real).scores());
     }
@@ -264,7 +267,7 @@ private:
         if (!isBinary()) {
             const std::vector<double> direction =
                 directionOfTail(m_pilot, unweighted(m_own).scores());
-            m_tail += knob("DT", 1) * asVector(direction) * asVector(direction).transpose();
+            m_tail += asVector(direction) * asVector(direction).transpose();
         }
         const double alignment =
             std::sqrt(m_tail.diagonal().tail(likelihood().predictors).maxCoeff());
@@ -272,7 +275,7 @@ private:
         if (likelihood().isLinear()) {
             const double square = m_clipping.units > 0 ? m_clipping.squares / m_clipping.units
                                                        : lengths.typical * lengths.typical;
-            m_own.residual = knob("RS", 1.2) * std::sqrt(square / static_cast<double>(m_size));
+            m_own.residual = residualMargin * std::sqrt(square / static_cast<double>(m_size));
         } else {
             // The noise can hide all of a rare outcome's long scores.
             m_clipping.radius = std::max(m_clipping.radius, m_own.medianReach(m_pilot.head(2000)));
@@ -296,8 +299,7 @@ private:
                                      m_real.information());
             share *= 1 - hessianLengthsPart;
         }
-        // A pilot that lacks a link between predictors has shorter vectors than the table.
-        const double radius = knob("HR", 1.2) * radiusFor();
+        const double radius = hessianRadiusMargin * radiusFor();
         const double noise = radius * m_sums.noise(share) / m_records;
         const Square measured =
             squareOf(unpackSymmetric(m_sums.sum(share, radius, m_real.information()), m_size)) /
@@ -363,8 +365,7 @@ private:
             const double length = VectorXd(whiten * curved).norm() / std::sqrt(m_meanVariance);
             const double taken = std::min(
                 {1.0, longestStep / length, 2 * longestStep / curved.cwiseAbs().maxCoeff()});
-            // The table bends somewhat otherwise than the pilot.
-            missed = spreadOf(curved * (1 - taken)) + spreadOf((curved - move) * knob("NL", 0.5));
+            missed = spreadOf(curved * (1 - taken)) + spreadOf((curved - move) * bendError);
             move = curved * taken;
         }
         missed += spreadOf(move * error);
@@ -376,14 +377,6 @@ private:
         const Square change =
             Square(after.transpose()) * after * sandwiched(before, identity(m_size));
         m_covariance = sandwiched(change, m_covariance) + missed;
-        if (getenv("TRACE"))
-            fprintf(stderr,
-                    "step %.3f R %.2f bias %.1f noise %.1f surprise %.1f err %.2f missed/noise "
-                    "%.2f hn %.3f\n",
-                    share, m_clipping.radius, m_clipping.excess,
-                    m_clipping.radius * m_sums.noise(share), surprise, error,
-                    sandwiched(whiten, missed).trace() / sandwiched(whiten, noise).trace(),
-                    m_hessianNoise);
         return sandwiched(whiten, missed).trace() < sandwiched(whiten, noise).trace() / 2;
     }
 
@@ -421,9 +414,6 @@ private:
     PrivateFit result(const Square& spread) const {
         // An error in the Hessian is one in every standard error.
         const double margin = std::pow(1 + std::min(m_hessianNoise, pilotHessianError) / 2, 2);
-        if (getenv("TRACE"))
-            fprintf(stderr, "spread %.2f hess %.2f\n", spread(m_size - 3, m_size - 3),
-                    m_hessian(m_size - 3, m_size - 3));
         const Square sampling =
             sandwiched(unwhitening() * inverseOf(m_hessian), spread) * margin / m_records;
         // The prior only steadies the steps, so it must not narrow an interval.
