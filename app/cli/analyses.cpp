@@ -71,8 +71,11 @@ void addEstimates(Output& output, const Statement& statement) {
 
 void addForecasts(Output& output, const std::vector<AnalysisForecast>& forecasts) {
     output.json["analyses"] = forecastsToJson(forecasts);
-    for (const AnalysisForecast& forecast : forecasts)
-        addSection(output, forecast.sentence(), forecastTable(forecast), {});
+    for (const AnalysisForecast& forecast : forecasts) {
+        // A fault is the forecast's objection, and stands above.
+        if (forecast.fault.isEmpty())
+            addSection(output, forecast.sentence(), forecastTable(forecast), {});
+    }
 }
 
 void addComparisons(Output& output, const std::vector<AnalysisComparison>& comparisons) {

@@ -3,6 +3,7 @@
 #include "core/numeric/linalg.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace understudy::analyses {
 namespace {
@@ -13,7 +14,8 @@ constexpr int middleBin = 16;
 /// Pareto tail of index 1.5.
 constexpr double slowestDecay = 0.6;
 /// Beyond what can be seen, that share falls by this factor with each bin, as a log-normal's does.
-constexpr double steepening = 0.8;
+constexpr double usualSteepening = 0.8;
+constexpr double skewedSteepening = 0.92;
 
 /// The length at a place among the bins; bin k runs from k to k + 1.
 double lengthAt(const Lengths& lengths, double place) {
@@ -81,6 +83,7 @@ std::vector<double> withTail(const Lengths& lengths, int last) {
     double total = 0;
     for (const Decay& decay : decays)
         total += std::exp(best - decay.misfit);
+    const double steepening = lengths.isSkewed ? skewedSteepening : usualSteepening;
     for (int bin = last + 1; bin < lengthBins; ++bin) {
         const double steeper = std::pow(steepening, (bin - last) * (bin - last - 1) / 2);
         counts[bin] = 0;
@@ -152,6 +155,39 @@ std::vector<double> directionOfTail(const Sample& sample, const UnitVectors& vec
     return direction;
 }
 
+std::optional<std::vector<double>> measureTail(UnitSums& sums, double share, const Lengths& lengths,
+                                               const UnitVectors& vectors) {
+    // The tail holds at least this many times the noise, and at most this share of the units.
+    constexpr double leastClarity = 6;
+    constexpr double largestTail = 0.25;
+    int first = lastClearBin(lengths);
+    if (first < 0)
+        return {};
+    const std::vector<double> counts = withTail(lengths, first);
+    const double units = std::reduce(counts.begin(), counts.end());
+    double beyond = std::reduce(counts.begin() + first, counts.end());
+    while (first > 0 && beyond < std::max(leastClarity * sums.noise(share), units / 100))
+        beyond += counts[--first];
+    if (beyond > largestTail * units)
+        return {};
+    const double least = lengthAt(lengths, first);
+    const auto pointing = [&](Rows<const float> rows, std::span<double> out) {
+        vectors.fill(rows, out);
+        const double length = std::sqrt(dot(out, out));
+        for (double& entry : out)
+            entry = length >= least ? entry / length : 0;
+    };
+    std::vector<double> direction = sums.sum(share, 1, {vectors.width, pointing});
+    const double square = dot(direction, direction);
+    const double ofNoise = std::pow(sums.noise(share), 2) * static_cast<double>(vectors.width);
+    // James and Stein's rule takes the noise out, and no mean of directions is longer than 1.
+    const double scale =
+        square > ofNoise ? std::min((1 - ofNoise / square) / beyond, 1 / std::sqrt(square)) : 0;
+    for (double& entry : direction)
+        entry *= scale;
+    return direction;
+}
+
 Clipping chooseClipping(const Lengths& lengths, double noise, double alignment) {
     const int last = lastClearBin(lengths);
     if (last < 0)
@@ -169,6 +205,26 @@ Clipping chooseClipping(const Lengths& lengths, double noise, double alignment) 
     Clipping best = at(lengthAt(lengths, first));
     for (int quarters = 4 * first; quarters <= 4 * lengthBins; ++quarters) {
         const Clipping next = at(lengthAt(lengths, quarters / 4.0));
+        best = errorOf(next) < errorOf(best) ? next : best;
+    }
+    return best;
+}
+
+Clipping chooseClippingOfSquares(const Lengths& lengths, const Clipping& widest, double noise,
+                                 double alignment) {
+    const int last = lastClearBin(lengths);
+    if (last < 0)
+        return widest;
+    const std::vector<double> counts = withTail(lengths, last);
+    const auto errorOf = [&](const Clipping& one) {
+        return std::hypot(one.radius * one.radius * noise,
+                          alignment * (widest.squares - one.squares));
+    };
+    Clipping best = widest;
+    for (int quarters = 1; quarters <= 2 * lengthBins; ++quarters) {
+        const Clipping next = clip(lengths, counts, widest.radius * std::exp2(-quarters / 4.0));
+        if (next.squares < widest.squares / 2)
+            break;
         best = errorOf(next) < errorOf(best) ? next : best;
     }
     return best;

@@ -1,5 +1,6 @@
 #include "core/analyses/named_analyses.h"
 
+#include "core/analyses/lost_values.h"
 #include "core/analyses/private_fit.h"
 #include "core/analyses/tilt.h"
 #include "core/analyses/tilted_model.h"
@@ -71,6 +72,7 @@ private:
         for (const Formula& formula : m_named.parse(m_curator.outline())) {
             all.push_back({formula.text});
             try {
+                all.back().notes = checkKeptValues(formula, domain(), m_named.schema);
                 designs.emplace_back(all.size() - 1, Design(formula, domain(), m_pilot, rules));
             } catch (const Error& error) {
                 if (error.kind() != Error::Kind::BadInput)
@@ -101,7 +103,7 @@ private:
                          domain().records, sums);
         Estimates& estimates = m_done.results.estimates[index];
         estimates.terms = design.coefficients(fit.parameters);
-        estimates.notes = design.notes();
+        estimates.notes << design.notes();
         if (!m_named.weight.isEmpty())
             estimates.notes << phrase("Rows are weighted by %1.", m_named.weight);
         if (fit.isSwamped) {
@@ -134,6 +136,16 @@ private:
             return;
         }
         const SurveyWeights& weights = m_moments.weights.emplace(domain(), column, m_pilot);
+        QStringList leftOut;
+        for (std::size_t index = 0; index < domain().columns.size(); ++index) {
+            if (domain().columns[index].isModelled() &&
+                std::ranges::count(weights.inputs(), index) == 0)
+                leftOut << domain().columns[index].name;
+        }
+        if (!leftOut.isEmpty())
+            m_done.warnings << phrase("The table is too wide for all its weighted means to be "
+                                      "kept. Those of these columns are not: %1.",
+                                      leftOut.join(", "));
         PrivateSums sums(m_curator, m_curator.claim(weightsStep),
                          encodePrivately(m_curator, domain(), m_named.schema, weights.inputs(),
                                          weights.inputs().size(),
@@ -154,6 +166,9 @@ private:
                                           "estimates of \"%1\". Use those in the report.",
                                           estimates.formula);
         }
+        if (!fitted.reachedWeights)
+            m_done.warnings << phrase(
+                "The synthetic rows come only part of the way to the weighted means and totals.");
         m_done.model = tilted(m_done.model, std::move(fitted.tilt));
     }
 

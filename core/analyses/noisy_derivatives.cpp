@@ -10,6 +10,15 @@ namespace {
 constexpr double hessianLengthsPart = 0.3;
 /// The share of all length cut off that is taken to add up in a direction that the pilot misses.
 constexpr double unknownAlignment = 0.6;
+/// The same, once the table's own tail has been seen.
+constexpr double unseenAlignment = 0.4;
+/// The few scores that are clipped agree more than the many that show the tail. This is the ratio
+/// of their squared mean directions.
+constexpr double farTailEmphasis = 2;
+/// A tail is skewed when its mean direction is this long.
+constexpr double leastSkew = 0.35;
+/// What is cut off the scores' squares is put back in the shape of the rest, with this error.
+constexpr double cutShapeError = 0.5;
 /// A pilot that lacks a link between predictors has shorter vectors than the table, by about this.
 constexpr double hessianRadiusMargin = 1.2;
 /// Makes up for what clipping takes from the root mean square of a linear model's residuals.
@@ -130,13 +139,22 @@ Lengths NoisyDerivatives::closeLengths(double share) {
     return isBinary() ? modelledLengths() : measuredLengths(share);
 }
 
+void NoisyDerivatives::lookAtTail(double share, Lengths& lengths) {
+    if (!isBinary())
+        m_direction = measureTail(m_sums, share, lengths, unweighted(m_real).scores());
+    lengths.isSkewed = m_direction && asVector(*m_direction).norm() > leastSkew;
+}
+
 void NoisyDerivatives::clipBy(const Lengths& lengths, double share) {
     // Skewed residuals send what is cut off one way, which the pilot shows. A binary outcome
     // has Mallows weights instead, and so a bias only as far as the model is wrong.
-    m_tail = identity(m_size) * unknownAlignment * unknownAlignment / emphases().squaredNorm();
+    const double unknown = m_direction ? unseenAlignment : unknownAlignment;
+    m_tail = identity(m_size) * unknown * unknown / emphases().squaredNorm();
     if (!isBinary()) {
-        const std::vector<double> direction = directionOfTail(m_pilot, unweighted(m_own).scores());
-        m_tail += asVector(direction) * asVector(direction).transpose();
+        const std::vector<double> direction =
+            m_direction ? *m_direction : directionOfTail(m_pilot, unweighted(m_own).scores());
+        m_tail += (m_direction ? farTailEmphasis : 1) * asVector(direction) *
+                  asVector(direction).transpose();
     }
     const double alignment = std::sqrt(m_tail.diagonal().tail(likelihood().predictors).maxCoeff());
     m_clipping = chooseClipping(lengths, m_sums.noise(share), alignment);
@@ -199,20 +217,23 @@ NoisyDerivatives::NewtonStep NoisyDerivatives::measureStep(double share) {
             sandwiched(toStep, m_tail) * m_clipping.excess * m_clipping.excess};
 }
 
-Square NoisyDerivatives::measureSpread(double share, double lengthsNoise) {
+Square NoisyDerivatives::measureSpread(double share, const Lengths& lengths) {
     const Square stress = emphases().asDiagonal();
     const Square shape = sandwiched(stress, m_hessian);
     const double square = m_clipping.radius * m_clipping.radius / m_records;
     double trace = m_clipping.squares / m_records;
     // A bin knows a length only roughly.
-    double traceNoise = std::hypot(1.5 * square * lengthsNoise, 0.05 * trace);
-    const double noise = square * m_sums.noise(share);
+    double traceNoise = std::hypot(1.5 * square * lengths.noise, 0.05 * trace);
     const auto size = static_cast<double>(m_size);
+    const Clipping narrow =
+        chooseClippingOfSquares(lengths, m_clipping, m_sums.noise(share), cutShapeError / size);
+    const double restored = narrow.squares > 0 ? m_clipping.squares / narrow.squares : 1;
+    const double noise = narrow.radius * narrow.radius * m_sums.noise(share) * restored / m_records;
     std::optional<Square> measured;
     if (m_sums.isClustered() || noise < 0.4 * trace / size) {
         const std::vector<double> packed =
-            m_sums.sum(share, square * m_records, m_real.scoreSquares());
-        measured = squareOf(unpackSymmetric(packed, m_size)) / m_records;
+            m_sums.sum(share, narrow.radius * narrow.radius, m_real.scoreSquares());
+        measured = squareOf(unpackSymmetric(packed, m_size)) * restored / m_records;
         const double trust = 1 / (1 + size * std::pow(noise / traceNoise, 2));
         trace += trust * (measured->trace() - trace);
         traceNoise *= std::sqrt(1 - trust);

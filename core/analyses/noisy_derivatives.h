@@ -43,6 +43,9 @@ public:
     Lengths roughLengths(double share);
     /// Those in the table. It spends `share` unless the model and the pilot know them.
     Lengths closeLengths(double share);
+    /// Looks which way the longest scores point, where clipping them would bias the fit. A pilot
+    /// with faint links misses much of that.
+    void lookAtTail(double share, Lengths& lengths);
     /// Sets the radius for steps that will take `share` together.
     void clipBy(const Lengths& lengths, double share);
 
@@ -53,7 +56,7 @@ public:
     /// The whitened covariance of the units' scores, for each row: the middle of the sandwich. It
     /// starts as the Hessian times a dispersion, which the lengths of the scores show, and spends
     /// `share` where that would show more.
-    Square measureSpread(double share, double lengthsNoise);
+    Square measureSpread(double share, const Lengths& lengths);
 
     /// Where a Newton step leads when it follows the curve of the pilot's likelihood, as a move.
     Eigen::VectorXd alongCurve(const Eigen::VectorXd& move) const;
@@ -87,6 +90,7 @@ private:
     double m_hessianNoise = 1;
     double m_meanVariance = 1;
     Clipping m_clipping;
+    std::optional<std::vector<double>> m_direction; ///< Of the table's longest scores, once seen.
     Square m_tail; ///< The second moment of the score that is lost for each length that is cut off.
 };
 

@@ -14,6 +14,7 @@ constexpr double firstLengthsShare = 0.03;
 constexpr double firstHessianShare = 0.04;
 constexpr double approachShare = 0.035;
 constexpr double lengthsShare = 0.08;
+constexpr double tailShare = 0.025;
 constexpr double hessianShare = 0.08;
 constexpr double sandwichShare = 0.05;
 /// The part of what is left that the step before the last takes.
@@ -50,13 +51,14 @@ public:
 
     PrivateFit run() {
         approach();
-        const Lengths lengths = m_table.closeLengths(lengthsShare);
+        Lengths lengths = m_table.closeLengths(lengthsShare);
+        m_table.lookAtTail(tailShare, lengths);
         m_table.clipBy(lengths, m_sums.left() - hessianShare);
         m_table.measureHessian(hessianShare);
         // A step that still goes far is worth another, while enough is left for the last.
         while (!step(middleStepPart * m_sums.left()) && m_sums.left() > 0.4)
             m_table.measureHessian(firstHessianShare);
-        const Square spread = m_table.measureSpread(sandwichShare, lengths.noise);
+        const Square spread = m_table.measureSpread(sandwichShare, lengths);
         step(m_sums.left());
         return result(spread);
     }

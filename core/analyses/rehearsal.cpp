@@ -132,6 +132,8 @@ double AnalysisForecast::widening() const {
 }
 
 QString AnalysisForecast::sentence() const {
+    if (!fault.isEmpty())
+        return fault;
     if (isSwamped)
         return phrase("The noise will swamp the analysis \"%1\".", formula);
     return phrase("The intervals of \"%1\" will be about %2 times as wide as without privacy.",

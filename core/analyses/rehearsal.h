@@ -17,6 +17,8 @@ struct AnalysisForecast {
     QString formula;
     std::vector<Term> terms;
     bool isSwamped = false;
+    /// Set, with nothing else, where the real records show that the analyses cannot be fitted.
+    QString fault;
 
     /// The median over the terms of `width` to `realWidth`.
     double widening() const;

@@ -160,6 +160,8 @@ public:
             }
         }
         if (m_moments.weights) {
+            for (const double error : weighted.errors)
+                m_weightErrors.push_back(std::hypot(error, 1 / std::sqrt(records)));
             aimAt(weighted, firstWeighted, 0, 1);
             aimAt(weighted, firstWeighted, 1, weighted.values.size());
         }
@@ -176,7 +178,7 @@ public:
             calibration.solve(progress);
             const std::optional<std::size_t> worst = worstMissed(calibration, reached);
             if (!worst)
-                return {tiltOf(calibration, cap), reached};
+                return {tiltOf(calibration, cap), reached, reachesWeights(calibration)};
             if (cap == largestCap) {
                 reached[*worst] = false;
                 std::fill_n(&m_targets[m_firsts[*worst]], m_moments.analyses[*worst].scores(),
@@ -270,6 +272,19 @@ private:
         return worst;
     }
 
+    bool reachesWeights(const Calibration& calibration) const {
+        constexpr double mostErrors = 4.5;
+        // The weighted moments come last, with the features alone behind them.
+        const std::size_t first = m_targets.size() + 1 - 2 * m_weightErrors.size();
+        for (std::size_t j = 0; j < m_weightErrors.size(); ++j) {
+            const double allowed =
+                mostErrors * m_weightErrors[j] * m_scales[first + j] * meanRows();
+            if (allowed > 0 && std::abs(calibration.missOf(first + j)) > allowed)
+                return false;
+        }
+        return true;
+    }
+
     Tilt tiltOf(const Calibration& calibration, double cap) const {
         const std::vector<double>& slopes = calibration.slopes();
         const std::size_t size = m_targets.size();
@@ -303,7 +318,8 @@ private:
     std::vector<Target> m_targets;
     std::vector<double> m_limits;
     std::vector<double> m_scales;
-    std::vector<std::size_t> m_firsts; ///< Each analysis's first moment.
+    std::vector<double> m_weightErrors; ///< Of the weighted means, from noise and sampling.
+    std::vector<std::size_t> m_firsts;  ///< Each analysis's first moment.
 };
 
 } // namespace

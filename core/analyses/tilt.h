@@ -35,6 +35,8 @@ struct FittedTilt {
     /// For each analysis, whether the tilted rows return its estimates. They come only part of the
     /// way where the model hardly draws the rows that it would take, or analyses contradict others.
     std::vector<bool> reached;
+    /// The weighted sums of the tilted rows are within the noise of those that were measured.
+    bool reachedWeights = true;
 };
 
 /// `pilot` is a large draw from a model of `records` rows. `weighted` belongs to the moments'

@@ -5,11 +5,12 @@
 // A table stands for a population, whose truth is its own plain fit. Each resample draws as many
 // records or people with replacement, and makes a whole run with no schema. Without a file the
 // table is the made-up cohort of tests/support/cohort.h, with an analysis of each family, two that
-// fit badly, and one of people with several rows.
+// fit badly, and one of people with several rows. For speed, it is cut to each analysis's columns.
 //
 // Widths and errors are medians over terms and resamples, in standard errors of the plain fit. An
 // error is the distance from the plain fit of the resample, so it is what privacy adds.
 
+#include "core/analyses/named_analyses.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/run/synthesize.h"
 #include "tests/support/cohort.h"
@@ -50,6 +51,12 @@ Dataset resample(const Dataset& data, const QString& person, Random& random) {
     if (ids != nullptr)
         again.columns[data.outline().column(person)] = TextColumn::fromCells(person, fresh);
     return again;
+}
+
+Dataset cutTo(Dataset data, const QString& formula) {
+    const QStringList read = NamedAnalyses{{formula}}.columns(data.outline()) << "who";
+    std::erase_if(data.columns, [&](const TextColumn& one) { return !read.contains(one.name); });
+    return data;
 }
 
 double median(std::vector<double> values) {
@@ -116,8 +123,9 @@ int main(int argc, char** argv) {
               "poisson: calls ~ age + smoker + offset(log(years))",
               "cox: days, died ~ age + sex + smoker", "mean: cost ~ smoker",
               "linear: cost ~ age + bmi + sex", "logit: fell ~ age + bmi + sex"})
-            measure(cohort, formula, {}, resamples, epsilon);
-        measure(testing::cohort(4000, 1, 5), "linear: pressure ~ age + sex + bmi", "who", resamples,
+            measure(cutTo(cohort, formula), formula, {}, resamples, epsilon);
+        const QString clustered = "linear: pressure ~ age + sex + bmi";
+        measure(cutTo(testing::cohort(4000, 1, 5), clustered), clustered, "who", resamples,
                 epsilon);
     } catch (const Error& error) {
         std::fprintf(stderr, "%s\n", error.what());

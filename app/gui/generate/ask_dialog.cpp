@@ -67,6 +67,8 @@ void AskDialog::reject() {
 }
 
 void AskDialog::lookAhead() {
+    // The holder has any warning before them when they click.
+    m_request.force = true;
     m_forecasting->start(
         {},
         [source = m_source, request = m_request](const JobContext& job) {
@@ -78,15 +80,14 @@ void AskDialog::lookAhead() {
         },
         [this](const auto& found) {
             const RunForecast& ahead = found.second.showToHolder();
-            QStringList sentences;
+            QStringList sentences{tr("For the data holder only, from the real records:")};
             for (const AnalysisForecast& analysis : ahead.analyses)
                 sentences << analysis.sentence();
             m_forecast->setMessage(ahead.objection.isEmpty() ? Notice::Kind::Information
                                                              : Notice::Kind::Warning,
                                    sentences.join('\n'));
             m_request = found.first.request;
-            // The holder has the warning before them when they click.
-            m_request.force = true;
+
             m_spend->setEnabled(stateCost(*m_cost, m_session, found.first.plan));
         });
 }

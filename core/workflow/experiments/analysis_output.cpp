@@ -13,6 +13,11 @@ QString distanceText(const std::optional<double>& distance) {
     return distance ? QString::number(*distance, 'f', 1) : QStringLiteral("–");
 }
 
+/// More digits of a width would give away counts of the real records.
+double toTwoDigits(double width) {
+    return QString::number(width, 'g', 2).toDouble();
+}
+
 QJsonObject plainTermToJson(const Coefficient& term) {
     return {
         {"estimate", term.estimate}, {"se", term.se}, {"low", term.low()}, {"high", term.high()}};
@@ -36,25 +41,28 @@ std::vector<QStringList> estimateTable(const Estimates& estimates) {
 QString describeEstimates(const Estimates& estimates, bool hasRows) {
     QStringList sentences = estimates.notes;
     if (hasRows)
-        sentences << (estimates.shapesRows
-                          ? phrase("The same formula on the synthetic rows gives these estimates.")
-                          : phrase("The synthetic rows do not give these estimates."));
+        sentences
+            << (estimates.shapesRows
+                    ? phrase("The same formula gives these estimates on synthetic rows that were "
+                             "drawn with no condition or balancing, less any that it leaves out.")
+                    : phrase("The synthetic rows do not give these estimates."));
     return sentences.join(' ');
 }
 
 QString describeWeights(const QString& column, const WeightTotal& weights) {
-    return phrase(
-        "The weights in \"%1\" add up to %2, give or take %3 of noise. Each unit's "
-        "counted for at most %4, a bound from a noisy count. Weighted means and totals of "
-        "single columns are kept, the totals at the default number of rows.",
-        column, weights.total, weights.noise, weights.bound);
+    return phrase("The weights in \"%1\" add up to %2, give or take %3 of noise. No unit's weights "
+                  "counted for more than %4, a bound from a noisy count. The rows were shaped to "
+                  "the weighted shares of common values, and to the weighted means of numbers "
+                  "without their far tails. Totals hold at the default number of rows.",
+                  column, weights.total, weights.noise, weights.bound);
 }
 
 std::vector<QStringList> forecastTable(const AnalysisForecast& forecast) {
     std::vector<QStringList> rows{
         {phrase("Term"), phrase("Width of its interval"), phrase("Without privacy")}};
     for (const AnalysisForecast::Term& term : forecast.terms)
-        rows.push_back({term.name, readable(term.width), readable(term.realWidth)});
+        rows.push_back(
+            {term.name, readable(toTwoDigits(term.width)), readable(toTwoDigits(term.realWidth))});
     return rows;
 }
 
@@ -63,12 +71,15 @@ QJsonArray forecastsToJson(const std::vector<AnalysisForecast>& forecasts) {
     for (const AnalysisForecast& forecast : forecasts) {
         QJsonArray terms;
         for (const AnalysisForecast::Term& term : forecast.terms)
-            terms << QJsonObject{
-                {"name", term.name}, {"width", term.width}, {"real_width", term.realWidth}};
-        json << QJsonObject{{"formula", forecast.formula},
-                            {"swamped", forecast.isSwamped},
-                            {"widening", forecast.widening()},
-                            {"terms", terms}};
+            terms << QJsonObject{{"name", term.name},
+                                 {"width", toTwoDigits(term.width)},
+                                 {"real_width", toTwoDigits(term.realWidth)}};
+        json << (forecast.fault.isEmpty()
+                     ? QJsonObject{{"formula", forecast.formula},
+                                   {"swamped", forecast.isSwamped},
+                                   {"widening", toTwoDigits(forecast.widening())},
+                                   {"terms", terms}}
+                     : QJsonObject{{"fault", forecast.fault}});
     }
     return json;
 }

@@ -2,6 +2,7 @@
 
 #include "core/data/rules/schema_expressions.h"
 #include "core/workflow/experiments/analysis_typing.h"
+#include "core/workflow/run/run.h"
 #include "core/workflow/sources/inspect.h"
 #include "core/workflow/sources/test_share.h"
 
@@ -60,10 +61,34 @@ forecastAnalyses(const Source& source, const Prepared& prepared, const Progress&
     for (const ColumnProfile& profile : inspection.showToHolder().columns)
         columns.push_back(profile.column);
     const std::shared_ptr<const Dataset> data = keptData(source, request);
-    const Comparison typed =
-        typeForAnalyses(*data, *data, columns, named, request.unit.personColumn);
-    return rehearseAnalyses(named, prepared.plan, data->outline(), typed.domain, typed.real,
-                            progress);
+    try {
+        const Comparison typed =
+            typeForAnalyses(*data, *data, columns, named, request.unit.personColumn);
+        return rehearseAnalyses(named, prepared.plan, data->outline(), typed.domain, typed.real,
+                                progress);
+    } catch (const Error& error) {
+        if (source.practice || error.kind() != Error::Kind::BadInput)
+            throw;
+        // Whoever wrote the formula could learn of one person from whether it is refused.
+        const QString advice =
+            error.remedy() + ' ' +
+            phrase("This comes from the real records, without noise. If someone else wrote the "
+                   "formula, run it with --force and do not tell them of this.");
+        if (!request.force)
+            throw badInput(error.cause(), advice);
+        return HolderOnly(std::vector{AnalysisForecast{.fault = error.cause() + ' ' + advice}});
+    }
+}
+
+void noteRowLimit(Statement& statement) {
+    const Unit& unit = statement.guarantee.unit;
+    if (!unit.isPerson() || statement.rowsWeighed)
+        return;
+    for (Estimates& estimates : statement.analyses.estimates)
+        estimates.notes << phrase("It uses at most %1 of each person's rows.", unit.maxRows);
+    if (statement.analyses.weights)
+        statement.warnings << phrase(
+            "Weighted means and totals count at most %1 of each person's rows.", unit.maxRows);
 }
 
 } // namespace understudy

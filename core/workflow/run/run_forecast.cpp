@@ -15,6 +15,8 @@ HolderOnly<RunForecast> forecastRun(const Source& source, const Prepared& prepar
     RunForecast result{forecast(source, prepared).showToHolder()};
     Forecast& expected = result.expected;
     result.analyses = forecastAnalyses(source, prepared, progress).showToHolder();
+    if (!result.analyses.empty())
+        result.objection = result.analyses.front().fault;
     // Other sites' files may hold what this one lacks.
     if (prepared.request.sites.files.isEmpty())
         result.losses = expectedLosses(source, prepared.request, progress).showToHolder();

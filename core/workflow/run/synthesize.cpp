@@ -37,6 +37,9 @@ HolderOnly<RunForecast> dryRun(const Source& source, Request request, const Ledg
                                const Progress& progress) {
     request.force = true;
     const Admission admission = admitRun(source, request, ledger, progress, {});
+    // The widths of the intervals come from exact fits to the real records.
+    if (!source.practice && !request.analyses.isEmpty())
+        ledger.noteHolderLooked(source.identity);
     return forecastRun(source, admission.applications().front().runs.front(), progress);
 }
 
@@ -116,6 +119,7 @@ Run fitDiscovered(const Source& source, const Prepared& prepared, Curator& curat
         run.model = std::move(analysed.model);
         statement.analyses = std::move(analysed.results);
         statement.warnings << analysed.warnings;
+        noteRowLimit(statement);
     } else if (!named.empty()) {
         statement.warnings << phrase("The run was interrupted, so no analysis was fitted and the "
                                      "rows were not shaped to analyses or weights.");

@@ -68,6 +68,29 @@ private slots:
         QCOMPARE(cli.spent(), 0.0);
     }
 
+    // Whether an answer comes back must not tell the formula's author who is in the data.
+    void aForcedFormulaEndsWhateverTheRecordsHold_data() {
+        QTest::addColumn<QString>("formula");
+        QTest::newRow("never varies") << "mean: age == 447 ~ ward";
+        QTest::newRow("constant term") << "linear: age ~ ward + I(age == 447)";
+        QTest::newRow("no event") << "logit: age ~ ward";
+        QTest::newRow("separated") << "logit: age > 50 ~ age";
+        QTest::newRow("other type") << "linear: age ~ log(ward)";
+    }
+    void aForcedFormulaEndsWhateverTheRecordsHold() {
+        QFETCH(QString, formula);
+        const CliDriver cli;
+        const QString ask = "ask data.csv --epsilon 1 --analysis \"" + formula + '"';
+        VERIFY_CONTAINS(cli.run(ask).messages, "If someone else wrote the formula");
+        QVERIFY(cli.run(ask + " --dry-run")["needs_force"].toBool());
+        QCOMPARE(cli.spent(), 0.0);
+        const CliResult forced = cli.run(ask + " --force --report answer.html");
+        QVERIFY2(forced.status == 0, qPrintable(forced.messages));
+        QCOMPARE(forced["analyses"][0]["formula"].toString(), formula);
+        QVERIFY(!cli.scratch.read("answer.html").contains("someone else wrote"));
+        QCOMPARE(cli.spent(), 1.0);
+    }
+
     void askStillFindsPeopleInTheColumnsThatItLeavesOut() {
         const CliDriver cli;
         QByteArray csv = "patient_id,age\n";

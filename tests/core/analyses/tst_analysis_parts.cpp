@@ -218,7 +218,7 @@ private slots:
         // is least at 32, where only ten units lie beyond: too few for any count to show.
         const Clipping heavy = clippingOf(2, 10'000, 10);
         VERIFY_NEAR(std::log2(heavy.radius), 5, 1);
-        VERIFY_NEAR(std::log2(heavy.bias * heavy.radius / 10'000), 0, 1.5);
+        VERIFY_NEAR(std::log2(heavy.excess * heavy.radius / 10'000), 0, 1.5);
         QVERIFY(clippingOf(2, 10'000, 1).radius > 1.5 * heavy.radius);
     }
 };

@@ -110,6 +110,17 @@ private slots:
         QCOMPARE_LT(misses.widest, 3.0);
     }
 
+    // At this budget aim has a second stage, which tilts the sampler too.
+    void aRefinedModelIsShapedToo() {
+        const Run run = practiceRun(m_cohort, {}, naming({logit, linear}, 10, "aim"));
+        for (std::size_t index = 0; index < 2; ++index) {
+            const Misses misses = missesOf(m_cohort, run, index);
+            QCOMPARE_LT(misses.ofEstimates, 1.0);
+            QCOMPARE_LT(misses.ofRows, 0.1);
+            QCOMPARE_LT(misses.widest, 1.2);
+        }
+    }
+
     void withoutANameTheRowsMissTheAnswer() {
         const ExportedRows rows(practiceRun(m_cohort, {}, naming({})));
         QCOMPARE_GT(fitsOf(m_cohort, rows.data(), logit).medianDistance().value_or(0), 2.5);
@@ -204,6 +215,7 @@ private slots:
         };
         const Run run = practiceRun(m_cohort, {}, request);
         QCOMPARE_LT(distances(run), 2.0);
+        QVERIFY(!run.statement.warnings.join(' ').contains("part of the way"));
         QCOMPARE_GT(distances(practiceRun(m_cohort, {}, naming({}, 2))), 2.5);
 
         const auto totalOf = [&](const Dataset& rows) {
@@ -281,6 +293,39 @@ private slots:
         QVERIFY(estimates.status != Estimates::Status::Fitted && !estimates.shapesRows);
         VERIFY_CONTAINS(run.statement.warnings.join(' '), "logit: ill ~ age + bmi");
         QVERIFY(ExportedRows(run).data().size > 0);
+    }
+
+    void aValueThatDiscoveryLosesGivesNoEstimate() {
+        const Dataset data = tableOfLines("dx,g", 4000, [](int row) {
+            return QString("%1,%2")
+                .arg(row < 12       ? "sepsis"
+                     : row % 3 == 0 ? "flu"
+                                    : "cold")
+                .arg(row % 2);
+        });
+        const Request request =
+            naming({"mean: dx == \"sepsis\" ~ g", "mean: dx in (\"flu\", \"sepsis\") ~ g"});
+        const std::vector<Estimates> open =
+            practiceRun(data, {}, request).statement.analyses.estimates;
+        QVERIFY(open[0].status == Estimates::Status::Lost && open[0].terms.empty());
+        QVERIFY(open[1].status == Estimates::Status::Fitted);
+        VERIFY_CONTAINS(open[1].notes.join(' '), "lack sepsis");
+
+        const Run declared = practiceRun(data,
+                                         "\"columns\": [{\"name\": \"dx\", \"type\": \"category\", "
+                                         "\"values\": [\"cold\", \"flu\", \"sepsis\"]}]",
+                                         request);
+        QCOMPARE(declared.statement.analyses.estimates[0].terms.size(), 2);
+    }
+
+    void aLimitOnRowsIsNoted() {
+        Request request = naming({"mean: age ~ sex"}, 4);
+        request.unit = {"who", 2};
+        request.weight = "weight";
+        const Statement statement = practiceRun(cohort(2000, 1, 5), {}, request).statement;
+        VERIFY_CONTAINS(statement.analyses.estimates[0].notes.join(' '),
+                        "at most 2 of each person's");
+        VERIFY_CONTAINS(statement.warnings.join(' '), "totals count at most 2");
     }
 
     void noRunFailsForWantOfSignal() {
