@@ -68,7 +68,8 @@ std::vector<double> withTail(const Lengths& lengths, int last) {
     };
     constexpr int rates = 30;
     std::vector<Decay> decays;
-    for (int step = 1; step <= rates; ++step) {
+    // A rate of 0 is a bounded law, which ends in the last clear bin.
+    for (int step = 0; step <= rates; ++step) {
         const double rate = slowestDecay * step / rates;
         double cross = 0;
         double square = 0;

@@ -63,6 +63,7 @@ std::vector<Factor::Level> Factor::levelsIn(const Records& records) const {
         }
     }
     std::vector<Level> levels;
+    levels.reserve(numbers.size() + texts.size());
     for (const auto& [number, level] : numbers)
         levels.push_back(level);
     for (const auto& [text, level] : texts)

@@ -121,7 +121,7 @@ std::vector<Chart> survivalCurves(const analyses::Design& design, const Comparis
         const SurvivalGroups groups(predictor, comparison);
         Chart chart{.title = phrase("Survival by %1", predictor.name),
                     .xTitle = design.formula().exposure->name,
-                    .yTitle = phrase("Share without the event (dashed: synthetic)")};
+                    .yTitle = phrase("Surviving (dashed: synthetic)")};
         for (int group = 0; group < groups.names().size(); ++group) {
             for (const bool isReal : {true, false}) {
                 std::vector<Spell> own = isReal ? real : synthetic;

@@ -1,11 +1,12 @@
 // How often the 95% intervals of named analyses cover the truth, and what they cost.
 //
-//     bench_coverage [RESAMPLES [EPSILON [FILE FORMULA [PERSON]]]]
+//     bench_coverage [RESAMPLES [EPSILON [FIRST | FILE FORMULA [PERSON]]]]
 //
 // A table stands for a population, whose truth is its own plain fit. Each resample draws as many
 // records or people with replacement, and makes a whole run with no schema. Without a file the
 // table is the made-up cohort of tests/support/cohort.h, with an analysis of each family, two that
 // fit badly, and one of people with several rows. For speed, it is cut to each analysis's columns.
+// FIRST is the number of the analysis to start at, from 1.
 //
 // Widths and errors are medians over terms and resamples, in standard errors of the plain fit. An
 // error is the distance from the plain fit of the resample, so it is what privacy adds.
@@ -118,11 +119,14 @@ int main(int argc, char** argv) {
             return 0;
         }
         const Dataset cohort = testing::cohort(10'000);
-        for (const char* formula :
-             {"linear: pressure ~ age + sex + bmi + smoker", "logit: ill ~ age + sex + bmi",
-              "poisson: calls ~ age + smoker + offset(log(years))",
-              "cox: days, died ~ age + sex + smoker", "mean: cost ~ smoker",
-              "linear: cost ~ age + bmi + sex", "logit: fell ~ age + bmi + sex"})
+        const QStringList formulas{"linear: pressure ~ age + sex + bmi + smoker",
+                                   "logit: ill ~ age + sex + bmi",
+                                   "poisson: calls ~ age + smoker + offset(log(years))",
+                                   "cox: days, died ~ age + sex + smoker",
+                                   "mean: cost ~ smoker",
+                                   "linear: cost ~ age + bmi + sex",
+                                   "logit: fell ~ age + bmi + sex"};
+        for (const QString& formula : formulas.mid(words.value(3, "1").toInt() - 1))
             measure(cutTo(cohort, formula), formula, {}, resamples, epsilon);
         const QString clustered = "linear: pressure ~ age + sex + bmi";
         measure(cutTo(testing::cohort(4000, 1, 5), clustered), clustered, "who", resamples,

@@ -37,8 +37,11 @@ inline Dataset cohort(int people, std::uint64_t seed = 1, int mostVisits = 1) {
             const double years = 1 + static_cast<double>(random.below(5));
             const double rate = 0.4 * std::exp(0.3 * old + 0.4 * smokes + 0.5 * random.normal());
             double calls = 0;
-            for (double waited = exponential(); waited < rate * years; waited += exponential())
+            double waited = exponential();
+            while (waited < rate * years) {
                 ++calls;
+                waited += exponential();
+            }
             const double hazard = std::exp(0.8 * old + 0.3 * male + 0.5 * smokes);
             const double death = 5000 * std::pow(exponential() / hazard, 1 / 1.4);
             const double leaving = random.uniform(1000, 3650);

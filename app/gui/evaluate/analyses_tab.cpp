@@ -32,6 +32,7 @@ AnalysesTab::AnalysesTab(JobRunner& jobs, Subject subject)
     m_formulas->setObjectName("comparedAnalysis");
     m_formulas->setAccessibleName(tr("Analysis"));
     m_formulas->addItems(m_subject.formulas);
+    m_formulas->setPlaceholderText(tr("No analysis yet"));
     m_fault->setObjectName("analysisFault");
     m_verdict->setObjectName("analysisVerdict");
     m_groups->setObjectName("survivalGroups");

@@ -43,9 +43,8 @@ AskDialog::AskDialog(Session& session, QWidget* parent)
     m_save->hide();
     QPushButton* close = namedButton(tr("Close"), "closeAnswer");
     auto* layout = new QVBoxLayout(this);
-    layout->addWidget(
-        hintLabel(tr("The analyses get nearly all of the budget, and no synthetic data "
-                     "is made. Use it to confirm what a recipient has found.")));
+    layout->addWidget(hintLabel(tr("The analyses get most of the budget, and no synthetic data "
+                                   "is made. Use it to confirm what a recipient has found.")));
     layout->addWidget(m_forecast);
     layout->addWidget(m_report, 1);
     layout->addWidget(m_cost);

@@ -70,6 +70,7 @@ Clipping clippingOf(std::optional<double> paretoIndex, int units, double noise) 
     for (double& count : lengths.counts)
         count += 3 * noise * random.normal();
     lengths.noise = 3 * noise;
+    lengths.isSkewed = true; // They all point one way.
     return chooseClipping(lengths, noise, 1);
 }
 

@@ -112,9 +112,12 @@ private slots:
 
     // At this budget aim has a second stage, which tilts the sampler too.
     void aRefinedModelIsShapedToo() {
-        const Run run = practiceRun(m_cohort, {}, naming({logit, linear}, 10, "aim"));
+        Dataset data = cohort(15'000);
+        data.columns.resize(6);
+        const Run run = practiceRun(data, {}, naming({logit, linear}, 10, "aim"));
+        QVERIFY(run.model->save().value("model").toMap().contains(QStringLiteral("refinement")));
         for (std::size_t index = 0; index < 2; ++index) {
-            const Misses misses = missesOf(m_cohort, run, index);
+            const Misses misses = missesOf(data, run, index);
             QCOMPARE_LT(misses.ofEstimates, 1.0);
             QCOMPARE_LT(misses.ofRows, 0.1);
             QCOMPARE_LT(misses.widest, 1.2);
