@@ -15,7 +15,7 @@ constexpr int middleBin = 16;
 constexpr double slowestDecay = 0.6;
 /// Beyond what can be seen, that share falls by this factor with each bin, as a log-normal's does.
 constexpr double usualSteepening = 0.8;
-constexpr double skewedSteepening = 0.92;
+constexpr double skewedSteepening = 0.95;
 
 /// The length at a place among the bins; bin k runs from k to k + 1.
 double lengthAt(const Lengths& lengths, double place) {
