@@ -9,6 +9,7 @@
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/linked/linked_model.h"
+#include "core/workflow/release/support.h"
 #include "core/workflow/run/run_json.h"
 #include "core/workflow/sources/inspect.h"
 #include "core/workflow/sources/side_inputs.h"
@@ -289,6 +290,20 @@ QStringList notCovered(const Statement& statement) {
     return limits;
 }
 
+QJsonValue measuredLinksToJson(const Run& run) {
+    const auto links = supportedLinks(*run.model);
+    if (!links || run.statement.request.estimatesOnly)
+        return {};
+    QJsonArray json;
+    for (const SupportedLink& link : *links)
+        json << QJsonObject{{"columns", QJsonArray::fromStringList(link.columns)},
+                            {"cells", static_cast<qint64>(link.cells)},
+                            {"noise", link.noise},
+                            {"mean_count", link.meanCount},
+                            {"sharpness", link.sharpnessName()}};
+    return json;
+}
+
 QJsonObject deployment(const Run& run) {
     const Statement& statement = run.statement;
     const ModelWording wording = wordingOf(run);
@@ -383,6 +398,7 @@ QJsonObject reportJson(const Run& whole) {
             {"links",
              statement.request.links.empty() ? QJsonValue() : linksToJson(statement.request.links)},
             {"analyses", estimatesToJson(statement.analyses.estimates)},
+            {"measured_links", measuredLinksToJson(run)},
             {"weight", statement.request.weight},
             {"weights", weightTotalToJson(statement.analyses.weights)},
             {"subject", wordingOf(run).subject},

@@ -2,6 +2,7 @@
 #include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/experiments/analysis_output.h"
 #include "core/workflow/release/report.h"
+#include "core/workflow/release/support.h"
 
 #include <QJsonArray>
 
@@ -132,6 +133,16 @@ void addAnalyses(Page& page, const Statement& statement) {
     }
 }
 
+void addMeasuredLinks(Page& page, const Run& run) {
+    const auto links = supportedLinks(*run.model);
+    if (!links || run.statement.request.estimatesOnly)
+        return;
+    page.heading(phrase("Links that were measured"));
+    page.paragraph(describeSupport(*links));
+    if (const std::vector<QStringList> rows = supportTable(*links); rows.size() > 1)
+        page.table(rows.front(), {rows.begin() + 1, rows.end()});
+}
+
 void addBudget(Page& page, const QJsonObject& report, const Statement& statement) {
     page.heading(phrase("Where the budget went"));
     std::vector<QStringList> rows;
@@ -188,6 +199,7 @@ QString reportHtml(const Run& run) {
     page.add("p", subtitle.join(" · "), "class=\"quiet\"");
     addGuarantee(page, report, report["subject"].toString());
     addAnalyses(page, run.statement);
+    addMeasuredLinks(page, run);
     addBudget(page, report, run.statement);
     for (const auto& [field, heading] :
          {std::pair{"warnings", phrase("Warnings")},
