@@ -42,8 +42,8 @@ Output account(const Arguments& arguments) {
              {"sampling_rate", rate},
              {"steps", steps}},
             phrase("A noise multiplier of %1 gives ε = %2 at δ = %3 (by Rényi accounting: %4).",
-                   QString::number(noise, 'g', 7), roundedUp(epsilon), target.delta(),
-                   roundedUp(renyi))};
+                   QString::number(noise, 'g', 7), spentText(epsilon), target.delta(),
+                   spentText(renyi))};
 }
 
 void changeCap(const Arguments& arguments, const Ledger& ledger, const DataIdentity& data) {
@@ -72,7 +72,7 @@ Output describe(const Account& account, const Ledger& ledger) {
         if (entry.amount.epsilon > 0) {
             json["epsilon"] = entry.amount.epsilon;
             json["delta"] = entry.amount.delta;
-            row << readable(entry.amount.epsilon) << readable(entry.amount.delta);
+            row << spentText(entry.amount.epsilon) << spentText(entry.amount.delta);
         }
         if (!entry.plans.empty()) {
             const Unit& unit = entry.plans.front().unit();
@@ -95,7 +95,7 @@ Output describe(const Account& account, const Ledger& ledger) {
                       phrase("Spent: %1.", Guarantee{account.spent, account.unit()}.text())};
     if (account.cap && left)
         lines << phrase("Cap: ε = %1 and δ = %2. Left: ε = %3 and δ = %4.", account.cap->epsilon(),
-                        account.cap->delta(), left->epsilon, left->delta);
+                        account.cap->delta(), leftText(left->epsilon), leftText(left->delta));
     else
         lines << phrase("There is no cap. Set one with --set-cap.");
     if (account.paths.size() > 1)
@@ -134,15 +134,16 @@ void addSummary(Output& output, const BudgetSummary& summary, bool planned) {
                     {"delta", totals.delta}, {"within_cap", summary.withinCap}};
     QStringList lines{output.text};
     if (planned)
-        lines << phrase("With the planned runs: ε = %1 and δ = %2.", summary.plain.epsilon,
-                        summary.plain.delta) +
+        lines << phrase("With the planned runs: ε = %1 and δ = %2.",
+                        spentText(summary.plain.epsilon), spentText(summary.plain.delta)) +
                      (summary.withinCap ? QString() : ' ' + phrase("The cap would refuse that."));
     if (totals.basic > 0)
         lines << summary.sentence
               << phrase(
                      "For a plan fixed in advance, at δ = %1: ε = %2 by advanced composition, %3 "
                      "by Rényi and %4 by PLD.",
-                     totals.delta, totals.advanced, totals.renyi, totals.lossDistribution);
+                     spentText(totals.delta), spentText(totals.advanced), spentText(totals.renyi),
+                     spentText(totals.lossDistribution));
     output.text = lines.join('\n');
 }
 

@@ -103,7 +103,7 @@ QString describeObservers(const SitesStatement& sites) {
     std::vector<QStringList> rows;
     rows.reserve(sites.observers.size());
     for (const Observer& observer : sites.observers)
-        rows.push_back({"  " + observer.name, phrase("ε = %1", roundedUp(observer.epsilon)),
+        rows.push_back({"  " + observer.name, phrase("ε = %1", spentText(observer.epsilon)),
                         observer.holds ? phrase("sees %1", observer.sees) : observer.sees});
     return phrase("%1 sites, trust model %2:", sites.names.size(), sites.trust) + '\n' +
            aligned(rows);

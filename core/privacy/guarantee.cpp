@@ -49,12 +49,12 @@ Spending Guarantee::shareOfSite(Budget whole, std::size_t sites, SiteNoise noise
 }
 
 QString Guarantee::text() const {
-    return phrase("ε = %1 and δ = %2 for each %3", roundedUp(epsilon), roundedUp(delta),
+    return phrase("ε = %1 and δ = %2 for each %3", spentText(epsilon), spentText(delta),
                   unit.noun());
 }
 
 QString Guarantee::shortText() const {
-    return phrase("ε = %1 for each %2", roundedUp(epsilon), unit.noun());
+    return phrase("ε = %1 for each %2", spentText(epsilon), unit.noun());
 }
 
 QString Guarantee::attackerSentence() const {

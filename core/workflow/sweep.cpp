@@ -2,6 +2,7 @@
 
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/linked/linked_plan.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/train.h"
@@ -190,7 +191,7 @@ void Sweep::fit(std::size_t index, const Progress& progress) {
             run.statement.origin = phrase(
                 "This is one of a sweep of %1 runs, with ε = %2 for itself. The guarantee is "
                 "that of the whole sweep.",
-                m_results.planned, point.epsilon);
+                m_results.planned, spentText(point.epsilon));
             stateSideInputs(run.statement, m_sideInputs);
         }
         m_admission->deliver(run, index + 1);

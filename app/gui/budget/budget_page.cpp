@@ -3,6 +3,7 @@
 #include "app/gui/budget/audit_panel.h"
 #include "app/gui/generate/train_dialog.h"
 #include "app/gui/shell/cap_dialog.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/run/kept_models.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/train.h"
@@ -41,7 +42,7 @@ QStringList cellsOf(const LedgerEntry& entry) {
     const QDateTime time = QDateTime::fromString(entry.time, Qt::ISODate).toLocalTime();
     QStringList cells{time.toString("yyyy-MM-dd HH:mm"), entry.title};
     if (entry.amount.epsilon > 0)
-        cells << readable(entry.amount.epsilon) << readable(entry.amount.delta);
+        cells << spentText(entry.amount.epsilon) << spentText(entry.amount.delta);
     if (!entry.plans.empty())
         cells << (entry.plans.front().unit().isPerson() && !entry.raised ? BudgetPage::tr("person")
                                                                          : BudgetPage::tr("record"))
@@ -189,7 +190,7 @@ void BudgetPage::showStanding() {
                               Guarantee{account.spent, account.unit()}.text());
         sentences << (account.cap && left ? tr("Its cap of ε = %1 leaves ε = %2 and δ = %3.")
                                                 .arg(readable(account.cap->epsilon()),
-                                                     readable(left->epsilon), readable(left->delta))
+                                                     leftText(left->epsilon), leftText(left->delta))
                                           : tr("It has no cap."));
     }
     if (account.paths.size() > 1) {
@@ -282,7 +283,7 @@ void BudgetPage::showSummary(const BudgetSummary& summary) {
     if (m_planned.empty())
         return m_whatIf->clear();
     QString text = tr("With the planned runs, the total would be ε = %1 and δ = %2.")
-                       .arg(readable(summary.plain.epsilon), readable(summary.plain.delta));
+                       .arg(spentText(summary.plain.epsilon), spentText(summary.plain.delta));
     if (session().account().cap)
         text +=
             ' ' + (summary.withinCap ? tr("That fits the cap.") : tr("The cap would refuse that."));

@@ -4,6 +4,7 @@
 #include "app/gui/shell/run_command.h"
 #include "app/gui/shell/run_list.h"
 #include "core/methods/registry.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/run/synthesize.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
@@ -126,7 +127,7 @@ void ExplorePage::hideEvent(QHideEvent* event) {
 void ExplorePage::showSummary(const Run& run) {
     const Statement& statement = run.statement;
     m_heading->setText(runTitle(run));
-    m_epsilon->setText(tr("ε = %1").arg(readable(statement.request.budget.epsilon())));
+    m_epsilon->setText(tr("ε = %1").arg(spentText(statement.request.budget.epsilon())));
     QStringList parts{
         statement.dataName,
         (statement.request.links.empty() ? tr("about %1 records") : tr("about %1 people"))
@@ -173,7 +174,7 @@ void ExplorePage::trySliders() {
         request.options[m_option->name] = *m_triedValue;
     // One seed gives the same noise at every ε, so that only its scale changes.
     request.seed = request.seed.value_or(1);
-    m_epsilon->setText(tr("ε = %1 …").arg(readable(request.budget.epsilon())));
+    m_epsilon->setText(tr("ε = %1 …").arg(spentText(request.budget.epsilon())));
     m_drawing->start(
         {},
         [source = *session().source(), request](const JobContext& job) {

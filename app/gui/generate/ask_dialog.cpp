@@ -1,6 +1,7 @@
 #include "app/gui/generate/ask_dialog.h"
 
 #include "app/gui/shell/cost_notice.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/release/export.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/run/run_analyses.h"
@@ -27,7 +28,7 @@ AskDialog::AskDialog(Session& session, QWidget* parent)
       m_report(new QTextBrowser),
       m_spend(
           primaryButton(session.isPrivate()
-                            ? tr("Spend ε = %1 and &ask").arg(readable(m_request.budget.epsilon()))
+                            ? tr("Spend ε = %1 and &ask").arg(spentText(m_request.budget.epsilon()))
                             : tr("&Ask"))),
       m_save(namedButton(tr("&Save the report…"), "saveAnswer")) {
     setAttribute(Qt::WA_DeleteOnClose);

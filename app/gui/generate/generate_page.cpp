@@ -6,6 +6,7 @@
 #include "app/gui/shell/cost_notice.h"
 #include "app/gui/shell/run_command.h"
 #include "core/methods/registry.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/run/budget_summary.h"
 #include "core/workflow/run/checkpoint.h"
 #include "widgets/budget_editor.h"
@@ -340,7 +341,7 @@ void GeneratePage::showForecast(const Plan& plan, const RunForecast& ahead) {
 void GeneratePage::showCost() {
     const auto budget = m_budget->budget();
     const bool charged = session().isPrivate();
-    const QString epsilon = budget ? readable(budget->epsilon()) : QString();
+    const QString epsilon = budget ? spentText(budget->epsilon()) : QString();
     bool allowed = budget && m_requestFits && !m_running->isRunning();
     if (m_running->isRunning() && charged) {
         m_cost->setMessage(Notice::Kind::Information,

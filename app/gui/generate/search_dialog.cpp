@@ -1,6 +1,7 @@
 #include "app/gui/generate/search_dialog.h"
 
 #include "core/methods/registry.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"
@@ -36,7 +37,7 @@ SearchDialog::SearchDialog(Session& session, QWidget* parent)
       m_search(primaryButton(
           m_source.practice
               ? tr("&Search")
-              : tr("Spend ε = %1 and &search").arg(readable(m_request.budget.epsilon())))) {
+              : tr("Spend ε = %1 and &search").arg(spentText(m_request.budget.epsilon())))) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("Search the options"));
     m_search->setObjectName("search");

@@ -1,6 +1,7 @@
 #include "app/gui/generate/train_dialog.h"
 
 #include "app/gui/shell/cost_notice.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/training/illustrations.h"
 #include "core/workflow/release/export.h"
 #include "core/workflow/run/model_file.h"
@@ -54,7 +55,8 @@ Chart scoreChart(const Evaluation& trained, double epsilon, const Evaluation* sy
                                 {*score.value}});
         chart.categories << QString::number(*score.value, 'f', 3);
     };
-    add(TrainDialog::tr("Private training, ε = %1").arg(readable(epsilon)), trained.utilityScore());
+    add(TrainDialog::tr("Private training, ε = %1").arg(spentText(epsilon)),
+        trained.utilityScore());
     if (synthetic != nullptr) {
         chart.title = TrainDialog::tr("Beside training on %1").arg(title);
         add(TrainDialog::tr("Synthetic data"), synthetic->utilityScore());
@@ -209,7 +211,7 @@ void TrainDialog::showState() {
     const bool busy = m_job->isRunning();
     const std::optional<Request> request = busy ? std::nullopt : checkedRequest();
     const double epsilon = m_budget->budget().value_or(Budget(1)).epsilon();
-    m_train->setText(m_session.isPrivate() ? tr("Spend ε = %1 and &train").arg(readable(epsilon))
+    m_train->setText(m_session.isPrivate() ? tr("Spend ε = %1 and &train").arg(spentText(epsilon))
                                            : tr("&Train"));
     m_train->setEnabled(request.has_value());
     m_form->setEnabled(!busy);

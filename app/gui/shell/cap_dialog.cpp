@@ -3,6 +3,7 @@
 #include "app/gui/shell/person_question.h"
 #include "app/gui/shell/session.h"
 #include "app/gui/shell/unit_box.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/sources/people.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
@@ -147,7 +148,7 @@ bool askToMarkPractice(Session& session, QWidget* parent) {
     if (const double spent = session.account().spent.epsilon; spent > 0)
         detail += "\n\n" + CapDialog::tr("This data was treated as private before, and has spent "
                                          "ε = %1. That history stays, and this step is recorded.")
-                               .arg(readable(spent));
+                               .arg(spentText(spent));
     if (!confirm(parent, CapDialog::tr("Mark \"%1\" as practice data?").arg(source.name), detail,
                  CapDialog::tr("It is public")))
         return false;

@@ -299,9 +299,9 @@ QString methodTitle(const QString& name) {
 QString runTitle(const Run& run) {
     const Request& request = run.statement.request;
     const QString method = methodTitle(request.method);
-    const QString own = readable(
-        roundedUp(request.budget.epsilon() + inheritedCost(run.statement.sideInputs).epsilon));
-    const QString whole = readable(roundedUp(run.statement.guarantee.epsilon));
+    const QString own =
+        spentText(request.budget.epsilon() + inheritedCost(run.statement.sideInputs).epsilon);
+    const QString whole = spentText(run.statement.guarantee.epsilon);
     return own == whole || run.statement.practice
                ? Session::tr("%1, ε = %2 per %3").arg(method, own, request.unit.noun())
                : Session::tr("%1, ε = %2 per %3 (a sweep's point at %4)")
@@ -311,7 +311,7 @@ QString runTitle(const Run& run) {
 QString observersText(const Statement& statement) {
     QStringList parts;
     for (const Observer& observer : statement.sites.observers)
-        parts << QStringLiteral("%1: %2").arg(observer.name, readable(roundedUp(observer.epsilon)));
+        parts << QStringLiteral("%1: %2").arg(observer.name, spentText(observer.epsilon));
     if (parts.isEmpty())
         return {};
     return Session::tr("ε by observer, with %1 sites and the trust model %2.  %3")

@@ -1,6 +1,7 @@
 #include "app/gui/shell/status_bar.h"
 
 #include "app/gui/shell/session.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "widgets/parts.h"
 
 #include <QLabel>
@@ -75,14 +76,14 @@ QString StatusBar::budgetText() const {
         return tr("The ledger cannot be read");
     if (!m_session.isPrivate())
         return tr("Practice data: nothing is charged");
-    const QString amount = readable(account.spent.epsilon);
+    const QString amount = spentText(account.spent.epsilon);
     const QString spent =
         account.spent.epsilon > 0 ? tr("%1 per %2").arg(amount, account.unit().noun()) : amount;
     const auto left = account.left();
     if (!left || !account.cap)
         return tr("Private  ·  ε spent %1  ·  no cap").arg(spent);
     return tr("Private  ·  ε spent %1  ·  %2 left of %3")
-        .arg(spent, readable(left->epsilon), readable(account.cap->epsilon()));
+        .arg(spent, leftText(left->epsilon), readable(account.cap->epsilon()));
 }
 
 void StatusBar::showActivity(const QString& title) {

@@ -263,8 +263,8 @@ void CoordinatorPanel::setStudy(const Invitation& invitation, const QString& pat
     m_summary->setText(tr("%1: %2, with ε = %3 at each site.\nSend the sites %4, whose fingerprint "
                           "is\n%5")
                            .arg(invitation.title, methodTitle(study.method),
-                                readable(roundedUp(study.budget.epsilon())),
-                                QFileInfo(path).fileName(), invitation.fingerprint));
+                                spentText(study.budget.epsilon()), QFileInfo(path).fileName(),
+                                invitation.fingerprint));
     std::vector<SiteNews> sites;
     sites.reserve(invitation.sites.size());
     for (const IdentityCard& card : invitation.sites)

@@ -211,10 +211,10 @@ void OwnerPanel::refresh() {
     m_approve->setEnabled(allowed);
     m_leave->setVisible(isBusy());
     m_join->setEnabled(allowed && m_approve->isChecked());
-    m_join->setText(m_session.isPrivate()
-                        ? tr("Spend ε = %1 and &join")
-                              .arg(readable(roundedUp(invitation.study.budget.epsilon())))
-                        : tr("&Join"));
+    m_join->setText(
+        m_session.isPrivate()
+            ? tr("Spend ε = %1 and &join").arg(spentText(invitation.study.budget.epsilon()))
+            : tr("&Join"));
 }
 
 bool OwnerPanel::showCost(bool hasStrangers) {

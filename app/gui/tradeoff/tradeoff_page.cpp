@@ -4,6 +4,7 @@
 #include "app/gui/tradeoff/sweep_form.h"
 #include "app/gui/tradeoff/sweep_results_view.h"
 #include "core/io/files.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 
@@ -125,8 +126,9 @@ void TradeoffPage::showState() {
         m_cost->setMessage(Notice::Kind::Warning,
                            tr("%1 Whichever run you export states that ε.").arg(cost));
     }
-    m_start->setText(next.estimate ? tr("&Run for free")
-                                   : tr("Spend ε = %1 and run").arg(readable(quote.added.epsilon)));
+    m_start->setText(next.estimate
+                         ? tr("&Run for free")
+                         : tr("Spend ε = %1 and run").arg(spentText(quote.added.epsilon)));
     m_start->setEnabled(affordable && !running);
 }
 

@@ -1,6 +1,7 @@
 #include "core/privacy/ledger/account.h"
 
 #include "core/base/phrase.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/guarantee.h"
 
 #include <algorithm>
@@ -80,13 +81,13 @@ Quote Account::quote(const LedgerEntry& charge) const {
     const std::optional<Spending> before = left();
     if (!before)
         quote.summary = phrase("This spends %1. The data has no cap, and its total becomes ε = %2.",
-                               cost, after.spent.epsilon);
+                               cost, spentText(after.spent.epsilon));
     else if (quote.fits)
         quote.summary = phrase("This spends %1, for good, and leaves ε = %2 under the cap.", cost,
-                               after.left()->epsilon);
+                               leftText(after.left()->epsilon));
     else
         quote.summary = phrase("This needs %1, but the data's cap leaves ε = %2 and δ = %3.", cost,
-                               before->epsilon, before->delta);
+                               leftText(before->epsilon), leftText(before->delta));
     if (quote.raised)
         quote.summary +=
             ' ' +

@@ -1,5 +1,6 @@
 #include "core/workflow/experiments/sweep_output.h"
 
+#include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
 #include "core/workflow/experiments/evaluation_output.h"
 
@@ -230,7 +231,8 @@ QString describeCost(const SweepResults& results, const Quote& quote) {
 }
 
 QString pointTitle(const SweepResults& results, const SweepPoint& point) {
-    const QString title = phrase("%1, ε = %2", results.curves[point.curve].title(), point.epsilon);
+    const QString title =
+        phrase("%1, ε = %2", results.curves[point.curve].title(), spentText(point.epsilon));
     return point.repeat == 0 ? title : phrase("%1, run %2", title, point.repeat + 1);
 }
 

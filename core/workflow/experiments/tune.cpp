@@ -1,6 +1,7 @@
 #include "core/workflow/experiments/tune.h"
 
 #include "core/methods/written_model.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/experiments/trial_score.h"
 #include "core/workflow/run/admit.h"
 #include "core/workflow/sources/test_share.h"
@@ -34,7 +35,7 @@ QString originOf(const TunePlan& plan) {
         "The options were chosen among %1 settings by a paid search, scored with noise on a "
         "tenth of the data that was set aside. %2 The stated ε covers the whole search; the "
         "steps shown are its preparation and the winning trial, which had ε = %3.",
-        plan.settings.size(), how, plan.trialEpsilon);
+        plan.settings.size(), how, spentText(plan.trialEpsilon));
 }
 
 /// The preparation's steps and the winner's, with shares of what the two spent together.

@@ -1,5 +1,6 @@
 // How a search divides its budget. tune.cpp runs it.
 
+#include "core/privacy/accounting/interpretation.h"
 #include "core/workflow/experiments/tune.h"
 #include "core/workflow/linked/linked_plan.h"
 #include "core/workflow/run/run_analyses.h"
@@ -174,20 +175,21 @@ QString TunePlan::summary() const {
     QStringList sentences;
     if (search.law == TrialLaw::EachOnce) {
         sentences << phrase("All %1 settings run, each at ε = %2, for %3 in all.", settings.size(),
-                            trialEpsilon, whole);
+                            spentText(trialEpsilon), whole);
         if (trialEpsilonIfBest > 0)
             sentences << phrase("Releasing only the best of a random number would give each %1.",
-                                trialEpsilonIfBest);
+                                spentText(trialEpsilonIfBest));
     } else {
         sentences
             << phrase("A secret, random number of trials runs, %1 on average, each with a random "
                       "setting at ε = %2, for %3 in all. Only the best is shown.",
-                      search.meanTrials(), trialEpsilon, whole)
-            << phrase("Running every setting once would give each %1.", trialEpsilonIfAll);
+                      search.meanTrials(), spentText(trialEpsilon), whole)
+            << phrase("Running every setting once would give each %1.",
+                      spentText(trialEpsilonIfAll));
     }
     sentences << phrase("A single run would have all of ε = %1, and trying every setting at that ε "
                         "would really cost %2.",
-                        total, unpaidEpsilon);
+                        spentText(total), spentText(unpaidEpsilon));
     sentences << describeInherited(inheritedCost(sideInputs()));
     return sentences.join(' ').trimmed();
 }

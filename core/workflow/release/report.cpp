@@ -156,7 +156,7 @@ QStringList publicFacts(const Run& run) {
         facts << (input.earlier
                       ? phrase("Whatever was public for the earlier result %1 (option %2), whose "
                                "ε of %3 is part of this guarantee.",
-                               input.location, input.option, input.earlier->epsilon)
+                               input.location, input.option, spentText(input.earlier->epsilon))
                       : phrase("The records of %1 (option %2), which the data holder declared "
                                "public. They were used without noise, and may be in the output.",
                                input.location, input.option));
@@ -377,7 +377,7 @@ QString describeTotal(const Statement& statement) {
     return phrase(
         "What all runs on this data add up to is unknown, since the ledger on this computer cannot "
         "be matched with this run. It is at least ε = %1.",
-        roundedUp(std::max(statement.total.epsilon, statement.guarantee.epsilon)));
+        spentText(std::max(statement.total.epsilon, statement.guarantee.epsilon)));
 }
 
 QJsonObject reportJson(const Run& whole) {

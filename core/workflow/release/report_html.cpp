@@ -74,8 +74,8 @@ private:
 };
 
 QString pair(const QJsonValue& amount) {
-    return phrase("ε = %1, δ = %2", roundedUp(amount["epsilon"].toDouble()),
-                  roundedUp(amount["delta"].toDouble()));
+    return phrase("ε = %1, δ = %2", spentText(amount["epsilon"].toDouble()),
+                  spentText(amount["delta"].toDouble()));
 }
 
 void addGuarantee(Page& page, const QJsonObject& report, const QString& subject) {
@@ -101,7 +101,7 @@ void addGuarantee(Page& page, const QJsonObject& report, const QString& subject)
     std::vector<QStringList> rows;
     for (const QJsonValue observer : report["observers"].toArray())
         rows.push_back({observer["name"].toString(), observer["sees"].toString(),
-                        readable(roundedUp(observer["epsilon"].toDouble()))});
+                        spentText(observer["epsilon"].toDouble())});
     if (!rows.empty())
         page.table({phrase("Observer"), phrase("Sees"), phrase("ε of this run")}, rows);
 }
@@ -149,7 +149,8 @@ void addBudget(Page& page, const QJsonObject& report, const Statement& statement
     for (const QJsonValue step : report["steps"].toArray())
         rows.push_back({stepTitle(step["name"].toString()),
                         QString::number(100 * step["share"].toDouble(), 'f', 1) + '%',
-                        readable(step["epsilon"].toDouble()), readable(step["delta"].toDouble())});
+                        spentText(step["epsilon"].toDouble()),
+                        spentText(step["delta"].toDouble())});
     page.table({phrase("Step"), phrase("Share"), phrase("ε alone"), phrase("at δ")}, rows);
     page.paragraph(report["deployment"]["additional_dp_information"]["composition"]);
     if (report["sites"].isObject())

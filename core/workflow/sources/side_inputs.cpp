@@ -5,6 +5,7 @@
 #include "core/io/arrays/array_files.h"
 #include "core/io/files.h"
 #include "core/methods/registry.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/sketch.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/release/sampling.h"
@@ -286,7 +287,7 @@ QString describeInherited(Spending inherited) {
         return {};
     return phrase("The guarantee includes ε = %1 and δ = %2 of an earlier result that is built on, "
                   "which is not charged again.",
-                  inherited.epsilon, inherited.delta);
+                  spentText(inherited.epsilon), spentText(inherited.delta));
 }
 
 void stateSideInputs(Statement& statement, const std::vector<SideInput>& inputs) {

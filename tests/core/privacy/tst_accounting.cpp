@@ -175,6 +175,11 @@ private slots:
         QCOMPARE(readable(roundedUp(0.10004)), "0.1001");
         QCOMPARE(readable(roundedUp(0.1 + 0.2)), "0.3");
         QCOMPARE(readable(roundedUp(1e-6)), "1e-6");
+        QCOMPARE(spentText(1.15204), "1.153");
+        QCOMPARE(spentText(1234.2), "1235");
+        QCOMPARE(leftText(3 - 1.15204), "1.847");
+        QCOMPARE(leftText(1 - 0.9), "0.1");
+        QCOMPARE(leftText(0), "0");
     }
 
     void refusesBadNumbers() {
