@@ -2,6 +2,7 @@
 
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"
+#include "widgets/text_fit.h"
 #include "widgets/theme.h"
 
 #include <QComboBox>
@@ -17,9 +18,11 @@
 namespace understudy {
 namespace {
 
-/// With more columns than this, their names point outwards like spokes so that they fit.
-constexpr int mostLevelNames = 20;
-constexpr int nameWidth = 110;
+/// More names than this would touch at the top and the bottom of a ring.
+constexpr int mostOnRing = 16;
+constexpr int smallestRadius = 90;
+/// From a column's dot to its name.
+constexpr int nameGap = 12;
 
 QString linkName(const LinkGraph& graph, const Link& link) {
     QStringList names;
@@ -37,39 +40,70 @@ double distanceTo(const QLineF& line, QPointF point) {
 
 } // namespace
 
-LinkRing::LinkRing(const LinkGraph& graph) : m_graph(graph) {
+LinkDiagram::LinkDiagram(const LinkGraph& graph) : m_graph(graph) {
     setAccessibleName(tr("Links between columns"));
-    setMinimumSize(300, 200);
+    setMinimumSize(280, 200);
 }
 
-void LinkRing::setState(int round, int selected) {
+void LinkDiagram::setState(int round, int selected) {
     m_round = round;
     m_selected = selected;
+    arrange();
     update();
 }
 
-QPointF LinkRing::nodeAt(int node) const {
-    const int margin = m_graph.nodes.size() > mostLevelNames ? nameWidth * 3 / 4 : 30;
-    const double across = std::max(30.0, width() / 2.0 - nameWidth - 12);
-    const double down = std::max(30.0, height() / 2.0 - margin);
-    const double angle = 2 * M_PI * (node + 0.5) / m_graph.nodes.size();
+void LinkDiagram::resizeEvent(QResizeEvent*) {
+    arrange();
+}
+
+void LinkDiagram::arrange() {
+    int widest = 0;
+    for (const QString& name : m_graph.nodes)
+        widest = std::max(widest, fontMetrics().horizontalAdvance(name.simplified()) + 2);
+    const auto nodes = static_cast<int>(m_graph.nodes.size());
+    m_isList = nodes > mostOnRing || width() / 2 - widest - nameGap < smallestRadius;
+    m_nameWidth = std::min(widest, width() * 2 / 3);
+    setMinimumHeight(std::max(200, m_isList ? (nodes + 1) * fontMetrics().height() : 0));
+}
+
+QPointF LinkDiagram::nodeAt(int node) const {
+    const double place = (node + 0.5) / static_cast<double>(m_graph.nodes.size());
+    if (m_isList)
+        return {1.0 * m_nameWidth + nameGap, height() * place};
+    const double across = width() / 2.0 - m_nameWidth - nameGap;
+    const double down = std::max(30.0, height() / 2.0 - 30);
+    const double angle = 2 * M_PI * place;
     return QRectF(rect()).center() + QPointF(std::min(across, 1.2 * down) * std::sin(angle),
                                              -std::min(down, 1.5 * across) * std::cos(angle));
 }
 
-QList<QLineF> LinkRing::linesOf(const Link& link) const {
+QList<QLineF> LinkDiagram::linesOf(const Link& link) const {
+    constexpr int piecesOfArc = 24;
     QList<QLineF> lines;
     const std::size_t count = link.nodes.size();
-    for (std::size_t i = 0; i < (count == 2 ? 1 : count); ++i)
-        lines << QLineF(nodeAt(link.nodes[i]), nodeAt(link.nodes[(i + 1) % count]));
+    for (std::size_t i = 0; i < (count == 2 ? 1 : count); ++i) {
+        const QLineF chord(nodeAt(link.nodes[i]), nodeAt(link.nodes[(i + 1) % count]));
+        if (!m_isList) {
+            lines << chord;
+            continue;
+        }
+        const double reach = (width() - chord.x1() - 6) * std::sqrt(chord.length() / height());
+        const auto along = [&](int piece) {
+            const double angle = M_PI * piece / piecesOfArc;
+            return chord.pointAt((1 - std::cos(angle)) / 2) + QPointF(reach * std::sin(angle), 0);
+        };
+        for (int piece = 0; piece < piecesOfArc; ++piece)
+            lines << QLineF(along(piece), along(piece + 1));
+    }
     return lines;
 }
 
-QPoint LinkRing::positionOf(int link) const {
-    return linesOf(m_graph.links[link]).value(0).pointAt(0.3).toPoint();
+QPoint LinkDiagram::positionOf(int link) const {
+    const QList<QLineF> lines = linesOf(m_graph.links[link]);
+    return lines.value(m_isList ? lines.size() / 2 : 0).pointAt(0.3).toPoint();
 }
 
-int LinkRing::linkAt(QPointF position) const {
+int LinkDiagram::linkAt(QPointF position) const {
     int nearest = -1;
     double least = 6;
     for (int index = 0; index < static_cast<int>(m_graph.links.size()); ++index) {
@@ -88,7 +122,7 @@ int LinkRing::linkAt(QPointF position) const {
     return nearest;
 }
 
-void LinkRing::drawLink(QPainter& painter, const Link& link, const QPen& pen) const {
+void LinkDiagram::drawLink(QPainter& painter, const Link& link, const QPen& pen) const {
     painter.setPen(pen);
     painter.setBrush(Qt::NoBrush);
     if (link.nodes.size() == 1)
@@ -97,25 +131,19 @@ void LinkRing::drawLink(QPainter& painter, const Link& link, const QPen& pen) co
         painter.drawLines(linesOf(link));
 }
 
-void LinkRing::drawName(QPainter& painter, int node) const {
-    const QPointF outwards = nodeAt(node) - QRectF(rect()).center();
-    const bool left = outwards.x() < 0;
-    const bool spokes = m_graph.nodes.size() > mostLevelNames;
-    painter.save();
-    painter.translate(nodeAt(node));
-    if (spokes)
-        painter.rotate(std::atan(outwards.y() / (outwards.x() + 1e-9)) * 180 / M_PI);
-    else
-        painter.translate(0, 10 * outwards.y() / std::hypot(outwards.x(), outwards.y()));
-    const int room = spokes ? nameWidth * 2 / 3 : nameWidth;
-    painter.drawText(
-        QRectF(left ? -12 - room : 12, -20, room, 40),
-        Qt::AlignVCenter | (left ? Qt::AlignRight : Qt::AlignLeft),
-        painter.fontMetrics().elidedText(m_graph.nodes[node].simplified(), Qt::ElideRight, room));
-    painter.restore();
+void LinkDiagram::drawName(QPainter& painter, int node) const {
+    QPointF place = nodeAt(node);
+    const QPointF outwards = place - QRectF(rect()).center();
+    const bool left = m_isList || outwards.x() < 0;
+    if (!m_isList)
+        place.ry() += 10 * outwards.y() / std::hypot(outwards.x(), outwards.y());
+    painter.drawText(QRectF(place + QPointF(left ? -nameGap - m_nameWidth : nameGap, -20),
+                            QSizeF(m_nameWidth, 40)),
+                     Qt::AlignVCenter | (left ? Qt::AlignRight : Qt::AlignLeft),
+                     fittedText(m_graph.nodes[node], fontMetrics(), m_nameWidth));
 }
 
-void LinkRing::paintEvent(QPaintEvent*) {
+void LinkDiagram::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.fillRect(rect(), palette().base());
     painter.setRenderHint(QPainter::Antialiasing);
@@ -123,15 +151,10 @@ void LinkRing::paintEvent(QPaintEvent*) {
     usual.setAlpha(120);
     for (const Link& link : m_graph.links) {
         if (link.round <= m_round)
-            drawLink(painter, link, QPen(usual, 1.6));
+            drawLink(painter, link, QPen(usual, 1.6, Qt::SolidLine, Qt::FlatCap));
     }
     if (static_cast<std::size_t>(m_selected) < m_graph.links.size())
         drawLink(painter, m_graph.links[m_selected], QPen(seriesColour(1, palette()), 3.5));
-    if (m_graph.nodes.size() > mostLevelNames) {
-        QFont small = font();
-        small.setPointSizeF(small.pointSizeF() * 0.8);
-        painter.setFont(small);
-    }
     painter.setPen(palette().color(QPalette::Text));
     painter.setBrush(palette().text());
     for (int node = 0; node < m_graph.nodes.size(); ++node) {
@@ -140,24 +163,26 @@ void LinkRing::paintEvent(QPaintEvent*) {
     }
 }
 
-void LinkRing::mousePressEvent(QMouseEvent* event) {
+void LinkDiagram::mousePressEvent(QMouseEvent* event) {
     if (const int link = linkAt(event->position()); link >= 0)
         emit linkClicked(link);
 }
 
-bool LinkRing::event(QEvent* event) {
+bool LinkDiagram::event(QEvent* event) {
     if (event->type() != QEvent::ToolTip)
         return QWidget::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
     const int link = linkAt(help->pos());
-    QToolTip::showText(help->globalPos(),
-                       link < 0 ? QString() : plainToolTip(linkName(m_graph, m_graph.links[link])));
+    QString text = link < 0 ? QString() : linkName(m_graph, m_graph.links[link]);
+    if (m_isList && help->x() < m_nameWidth)
+        text = m_graph.nodes.value(help->y() * m_graph.nodes.size() / height());
+    QToolTip::showText(help->globalPos(), plainToolTip(text));
     return true;
 }
 
 LinkView::LinkView(QWidget* parent)
     : QWidget(parent),
-      m_ring(new LinkRing(m_graph)),
+      m_diagram(new LinkDiagram(m_graph)),
       m_scrubber(new QSlider(Qt::Horizontal)),
       m_round(new QLabel),
       m_links(new QComboBox),
@@ -173,7 +198,7 @@ LinkView::LinkView(QWidget* parent)
     scrubbing->addWidget(m_round);
     scrubbing->addWidget(m_scrubber, 1);
     auto* left = new QVBoxLayout;
-    left->addWidget(m_ring, 1);
+    left->addWidget(scrolling(m_diagram), 1);
     left->addLayout(scrubbing);
     auto* right = new QVBoxLayout(m_detail);
     right->setContentsMargins({});
@@ -187,7 +212,7 @@ LinkView::LinkView(QWidget* parent)
     layout->addWidget(m_detail, 1);
 
     connect(m_scrubber, &QSlider::valueChanged, this, &LinkView::showRound);
-    connect(m_ring, &LinkRing::linkClicked, this, &LinkView::showLink);
+    connect(m_diagram, &LinkDiagram::linkClicked, this, &LinkView::showLink);
     connect(m_links, &QComboBox::activated, this, &LinkView::showLink);
 }
 
@@ -222,7 +247,7 @@ void LinkView::showLink(int link) {
         m_counts->setChart(m_graph.links[link].detail);
     }
     m_links->setCurrentIndex(link);
-    m_ring->setState(m_scrubber->value(), link);
+    m_diagram->setState(m_scrubber->value(), link);
     m_round->setText(
         m_scrubber->isHidden()
             ? tr("Round %1").arg(m_scrubber->value())

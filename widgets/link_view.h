@@ -12,12 +12,13 @@ namespace understudy {
 
 class PlotView;
 
-/// Draws columns on a ring, joined by the links that were measured up to some round.
-class LinkRing : public QWidget {
+/// Draws columns, joined by the links that were measured up to some round. They lie on a ring if
+/// their names fit around one, and else in a list with arcs beside it.
+class LinkDiagram : public QWidget {
     Q_OBJECT
 
 public:
-    explicit LinkRing(const LinkGraph& graph);
+    explicit LinkDiagram(const LinkGraph& graph);
 
     void setState(int round, int selected);
     /// A point on the link, where a click selects it.
@@ -30,8 +31,10 @@ protected:
     bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void arrange();
     QPointF nodeAt(int node) const;
     QList<QLineF> linesOf(const Link& link) const;
     int linkAt(QPointF position) const;
@@ -41,6 +44,8 @@ private:
     const LinkGraph& m_graph;
     int m_round = 0;
     int m_selected = -1;
+    bool m_isList = false;
+    int m_nameWidth = 0;
 };
 
 /// A LinkGraph with a scrubber over its rounds, beside the noisy counts of the chosen link.
@@ -58,7 +63,7 @@ private:
     void showLink(int link);
 
     LinkGraph m_graph;
-    LinkRing* m_ring;
+    LinkDiagram* m_diagram;
     QSlider* m_scrubber;
     QLabel* m_round;
     QComboBox* m_links;

@@ -98,6 +98,7 @@ QTableView* tableView(QAbstractItemModel* model, const QString& name) {
     view->verticalHeader()->setDefaultSectionSize(view->fontMetrics().height() + 10);
     view->horizontalHeader()->setHighlightSections(false);
     view->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    view->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);
     view->horizontalHeader()->setResizeContentsPrecision(30);
     view->horizontalHeader()->setMaximumSectionSize(420);
     return view;

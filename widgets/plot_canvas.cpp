@@ -3,11 +3,16 @@
 #include "core/base/error.h"
 #include "core/io/files.h"
 #include "widgets/dot_raster.h"
+#include "widgets/plot_axis.h"
+#include "widgets/text_fit.h"
 #include "widgets/theme.h"
 
 #include <QBuffer>
 #include <QTemporaryDir>
 #include <qcustomplot.h>
+
+#include <array>
+#include <span>
 
 namespace understudy {
 namespace {
@@ -24,10 +29,6 @@ QVector<double> toVector(const std::vector<double>& values) {
     std::replace_if(
         result.begin(), result.end(), [](double value) { return std::isinf(value); }, qQNaN());
     return result;
-}
-
-QString shortened(const QString& text, int longest) {
-    return text.size() > longest ? text.left(longest - 1).simplified() + u'…' : text.simplified();
 }
 
 QColor faded(QColor colour, int alpha) {
@@ -80,44 +81,6 @@ struct AxisRange {
     }
 };
 
-/// Names along an axis. It leaves some out when they would overlap.
-class NameTicker : public QCPAxisTicker {
-public:
-    NameTicker(QStringList names, const QCPAxis* axis) : m_names(std::move(names)), m_axis(axis) {}
-
-protected:
-    double getTickStep(const QCPRange& range) override {
-        const QSize room = m_axis->parentPlot()->viewport().size() * 0.7;
-        const int pixels = m_axis->orientation() == Qt::Horizontal ? room.width() : room.height();
-        const double each = QFontMetrics(m_axis->tickLabelFont()).height() *
-                            (m_axis->tickLabelRotation() != 0 ? 1.15 : 1);
-        return std::max(1.0, std::ceil(range.size() * each / std::max(pixels, 1)));
-    }
-    int getSubTickCount(double) override { return 0; }
-    QString getTickLabel(double tick, const QLocale&, QChar, int) override {
-        const int letters = std::clamp(m_axis->parentPlot()->viewport().height() / 18, 8, 24);
-        return shortened(m_names.value(std::lround(tick)),
-                         m_axis->tickLabelRotation() != 0 ? letters : 24);
-    }
-
-private:
-    QStringList m_names;
-    const QCPAxis* m_axis;
-};
-
-/// Ticks at 1, 2 and 5 times the powers of ten while there is room for them.
-class LogTicker : public QCPAxisTickerLog {
-protected:
-    QVector<double> createTickVector(double step, const QCPRange& range) override {
-        if (range.lower <= 0 || range.upper / range.lower > 2000)
-            return QCPAxisTickerLog::createTickVector(step, range);
-        QVector<double> ticks;
-        for (int power = qFloor(std::log10(range.lower)); power <= std::log10(range.upper); ++power)
-            ticks << std::pow(10, power) << 2 * std::pow(10, power) << 5 * std::pow(10, power);
-        return ticks;
-    }
-};
-
 /// Draws what QCustomPlot has no quick way to: fine dots, and marks with their ellipses.
 class Overlay : public QCPLayerable {
 public:
@@ -126,6 +89,8 @@ public:
     std::vector<DotSeries> dots;
     std::vector<PlotMark> marks;
     QString stamp;
+    /// Where images were last drawn, each with the point of its mark.
+    std::vector<std::pair<QRectF, QPointF>> images;
 
 protected:
     void applyDefaultAntialiasingHint(QCPPainter* painter) const override {
@@ -152,7 +117,8 @@ protected:
             painter->setBrush(seriesColour(mark.colour, palette()));
             painter->drawEllipse(toPixel(mark.x, mark.y), radius, radius);
         }
-        painter->setFont(mParentPlot->xAxis->tickLabelFont());
+        drawImages(painter);
+        painter->setFont(mParentPlot->xAxis->labelFont());
         painter->setPen(QColor(isDark(palette()) ? 0xe69f00 : 0x9a6400));
         // Above the axes, where it covers no data.
         painter->setClipping(false);
@@ -164,6 +130,37 @@ private:
     QPalette palette() const { return paletteOf(mParentPlot); }
     QPointF toPixel(double x, double y) const {
         return {mParentPlot->xAxis->coordToPixel(x), mParentPlot->yAxis->coordToPixel(y)};
+    }
+    /// An image that would cover another moves aside if there are few. Else it is left out, and
+    /// appears on zooming in.
+    void drawImages(QCPPainter* painter) {
+        static constexpr std::array<QPointF, 9> shifts{
+            {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}}};
+        const bool areFew = marks.size() <= 20;
+        const double side = (areFew ? 40 : 28) * textScale();
+        std::vector<const PlotMark*> ordered;
+        for (const PlotMark& mark : marks) {
+            if (!mark.image.isNull())
+                ordered.insert(mark.selected ? ordered.begin() : ordered.end(), &mark);
+        }
+        images.clear();
+        painter->setRenderHint(QPainter::SmoothPixmapTransform);
+        painter->setBrush(Qt::NoBrush);
+        for (const PlotMark* mark : ordered) {
+            QRectF frame({}, QSizeF(mark->image.size()).scaled(side, side, Qt::KeepAspectRatio));
+            for (const QPointF shift : std::span(shifts).first(areFew ? shifts.size() : 1)) {
+                frame.moveCenter(toPixel(mark->x, mark->y) + shift * 1.4 * side);
+                if (std::ranges::any_of(
+                        images, [&](const auto& other) { return other.first.intersects(frame); }))
+                    continue;
+                images.emplace_back(frame, QPointF(mark->x, mark->y));
+                painter->drawImage(frame, mark->image);
+                painter->setPen(
+                    QPen(seriesColour(mark->colour, palette()), mark->selected ? 4 : 2));
+                painter->drawRect(frame);
+                break;
+            }
+        }
     }
     void drawEllipse(QCPPainter* painter, const PlotMark& mark) const {
         if (!(mark.xx > 0))
@@ -220,6 +217,14 @@ BarPlace barPlace(const Chart& chart, const Series& series) {
     return {width, (index - (count - 1) / 2.0) * width};
 }
 
+/// Whether all points lie at whole numbers along the x axis, as with runs or rounds.
+bool liesAtWholeNumbers(const Chart& chart) {
+    return !chart.series.empty() && std::ranges::all_of(chart.series, [](const Series& series) {
+        return !series.x.empty() &&
+               std::ranges::all_of(series.x, [](double x) { return x == std::floor(x); });
+    });
+}
+
 } // namespace
 
 class PlotCanvas::Plot : public QCustomPlot {
@@ -236,8 +241,7 @@ public:
         legend->setFillOrder(QCPLayoutGrid::foColumnsFirst);
         legend->setBorderPen(Qt::NoPen);
         legend->setBrush(Qt::NoBrush);
-        legend->setIconSize(18, 12);
-        legend->setMargins({40, 0, 8, 4});
+        legend->setMargins({12, 0, 8, 4});
         // An empty legend would otherwise hold the whole plot to its own width.
         legend->setMaximumSize(100000, 100000);
         plotLayout()->insertRow(0);
@@ -255,6 +259,9 @@ public:
         clearItems();
         overlay->dots.clear();
         overlay->marks.clear();
+        m_entries.clear();
+        m_cellLabels.clear();
+        m_titleText = title;
         if (m_scale) {
             plotLayout()->remove(m_scale);
             plotLayout()->simplify();
@@ -264,55 +271,43 @@ public:
         QFont bold = parentWidget()->font();
         bold.setWeight(QFont::DemiBold);
         m_title->setFont(bold);
-        m_title->setText(shortened(title, 90));
         m_title->setTextColor(colours().color(QPalette::Text));
         m_title->setMargins({2, title.isEmpty() ? 0 : 8, 2, 0});
         m_title->setMaximumSize(QWIDGETSIZE_MAX, title.isEmpty() ? 1 : QWIDGETSIZE_MAX);
         m_title->setMinimumSize(1, title.isEmpty() ? 1 : 0);
         legend->setFont(parentWidget()->font());
+        legend->setIconSize(18, parentWidget()->fontMetrics().height());
         legend->setTextColor(colours().color(QPalette::Text));
     }
 
     void finish() {
         legend->setVisible(legend->itemCount() > 0);
-        wrapLegend();
         replot(rpQueuedReplot);
     }
 
-    void styleAxis(QCPAxis* axis, const QString& title) const {
+    void styleAxis(QCPAxis* axis, AxisWords words) {
         const QColor line = colours().color(QPalette::Mid);
-        axis->setLabel(shortened(title, 70));
+        m_words[axis == xAxis ? 0 : axis == yAxis ? 1 : 2] = std::move(words);
         axis->setLabelFont(parentWidget()->font());
-        axis->setTickLabelFont(parentWidget()->font());
         axis->setLabelColor(colours().color(QPalette::Text));
         axis->setTickLabelColor(colours().color(QPalette::PlaceholderText));
         axis->setBasePen(line);
         axis->setTickPen(line);
         axis->setSubTicks(false);
-        axis->setNumberFormat("g");
-        axis->setNumberPrecision(7);
         axis->grid()->setPen(faded(line, 110));
         axis->grid()->setZeroLinePen(line);
     }
 
-    void setUpAxis(QCPAxis* axis, const QString& title, bool log, const QStringList& names) const {
-        styleAxis(axis, title);
+    void setUpAxis(QCPAxis* axis, const AxisWords& words, bool log) {
+        styleAxis(axis, words);
         axis->setScaleType(log ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
         axis->setRangeReversed(false);
-        axis->grid()->setVisible(names.isEmpty());
-        if (!names.isEmpty())
-            axis->setTicker(QSharedPointer<NameTicker>::create(names, axis));
-        else if (log)
-            axis->setTicker(QSharedPointer<LogTicker>::create());
-        else
-            axis->setTicker(QSharedPointer<QCPAxisTicker>::create());
-        qsizetype longest = 0;
-        for (const QString& name : names)
-            longest = std::max(longest, name.size());
-        axis->setTickLabelRotation(axis == xAxis && longest * names.size() > 50 ? 45 : 0);
+        axis->grid()->setVisible(words.names.isEmpty());
     }
 
-    void addSeries(const Chart& chart, const Series& series, const QColor& colour, bool fineDots) {
+    /// Returns what stands for it in the legend.
+    QCPAbstractPlottable* addSeries(const Chart& chart, const Series& series, const QColor& colour,
+                                    bool fineDots) {
         const bool hasInterval = !series.x.empty() && series.low.size() == series.x.size() &&
                                  series.high.size() == series.x.size();
         const bool isLine = series.style != Style::Bars && series.style != Style::Points;
@@ -324,10 +319,33 @@ public:
                                           : addCurve(series, colour, fineDots);
         if (hasInterval && !isLine)
             addWhiskers(series, marks);
-        marks->setName(shortened(series.name, chart.series.size() > 3 ? 32 : 64));
-        constexpr int mostLegendItems = 20;
-        if (!series.name.isEmpty() && legend->itemCount() < mostLegendItems)
-            marks->addToLegend();
+        return marks;
+    }
+
+    /// The same for a series that is not drawn.
+    QCPAbstractPlottable* addHidden(const Series& series, const QColor& colour) {
+        return addCurve({.style = series.style}, faded(colour, 60), false);
+    }
+
+    void addToLegend(QCPAbstractPlottable* marks, const QString& name, int series, bool isHidden) {
+        constexpr std::size_t mostLegendItems = 20;
+        if (name.isEmpty() || m_entries.size() >= mostLegendItems)
+            return;
+        marks->addToLegend();
+        // QCustomPlot would otherwise cut off the letters' tails.
+        legend->itemWithPlottable(marks)->setMargins({0, 0, 0, 2});
+        m_entries.push_back({series, name, marks});
+        if (isHidden)
+            legend->itemWithPlottable(marks)->setTextColor(
+                faded(colours().color(QPalette::Text), 110));
+    }
+
+    /// The place in the legend of each series that has one.
+    std::map<int, QRect> legendPlaces() const {
+        std::map<int, QRect> places;
+        for (const LegendEntry& entry : m_entries)
+            places[entry.series] = legend->itemWithPlottable(entry.marks)->outerRect();
+        return places;
     }
 
     void addHeat(const HeatMap& map) {
@@ -362,7 +380,7 @@ public:
         m_scale->setRangeZoom(false);
         m_scale->setMarginGroup(QCP::msTop | QCP::msBottom, m_margins);
         axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, m_margins);
-        styleAxis(m_scale->axis(), map.valueTitle);
+        styleAxis(m_scale->axis(), {map.valueTitle});
         cells->setColorScale(m_scale);
         cells->setGradient(gradient);
         extent.add(0);
@@ -386,6 +404,7 @@ public:
             label->setText(QString::number(value, 'f', value == std::round(value) ? 0 : 2));
             label->setFont(QFont(font().family(), font().pointSize() - 1));
             label->setColor(std::abs(value) > 0.6 * largest ? Qt::white : Qt::black);
+            m_cellLabels.push_back(label);
         }
     }
 
@@ -399,19 +418,52 @@ public:
     std::pair<QCPRange, QCPRange> home;
 
 protected:
-    void resizeEvent(QResizeEvent* event) override {
-        wrapLegend();
-        QCustomPlot::resizeEvent(event);
+    /// It runs before each drawing, also that of a saved picture. The words and the area between
+    /// them depend on each other, so the first pass starts from a guess.
+    void updateLayout() override {
+        const int line = QFontMetrics(legend->font()).height();
+        m_title->setText(
+            fittedText(m_titleText, QFontMetrics(m_title->font()), viewport().width() - 12, 2));
+        axisRect()->setMinimumMargins(
+            {line, overlay->stamp.isEmpty() ? line : line + 4, line + 4, 8});
+        fitLegend();
+        QRect area = viewport().adjusted(3 * line, 2 * line, -line, -4 * line);
+        for (int pass = 0; pass < 3; ++pass) {
+            fitAxis(*xAxis, m_words[0], area, viewport().size());
+            fitAxis(*yAxis, m_words[1], area, viewport().size());
+            if (m_scale)
+                fitAxis(*m_scale->axis(), m_words[2], area, viewport().size());
+            QCustomPlot::updateLayout();
+            if (std::exchange(area, axisRect()->rect()) == axisRect()->rect())
+                break;
+        }
+        const QSizeF cell(area.width() / xAxis->range().size(),
+                          area.height() / yAxis->range().size());
+        for (QCPItemText* label : m_cellLabels) {
+            const QSize need = QFontMetrics(label->font()).size(0, "-0.00");
+            label->setVisible(need.width() <= cell.width() && need.height() <= cell.height());
+        }
     }
 
 private:
-    void wrapLegend() {
+    /// Names are cut short only where the legend would take over a quarter of the height.
+    void fitLegend() {
+        constexpr int iconRoom = 42;
+        const QFontMetrics metrics(legend->font());
+        const int room = viewport().width() - 20;
+        const int entries = static_cast<int>(m_entries.size());
         int widest = 1;
-        for (const QCPAbstractPlottable* marks : std::as_const(mPlottables))
-            widest =
-                std::max(widest, QFontMetrics(legend->font()).horizontalAdvance(marks->name()));
-        legend->setWrap(std::max(1, (width() - 50) / (widest + 42)));
-        legend->setFillOrder(QCPLayoutGrid::foColumnsFirst, true);
+        for (const LegendEntry& entry : m_entries)
+            widest = std::max(widest, metrics.horizontalAdvance(entry.name.simplified()));
+        const int mostRows = std::max(2, viewport().height() / 4 / (metrics.height() + 3));
+        const int columns =
+            std::max({1, room / (widest + iconRoom), (entries + mostRows - 1) / mostRows});
+        for (const LegendEntry& entry : m_entries)
+            entry.marks->setName(fittedText(entry.name, metrics, room / columns - iconRoom));
+        if (legend->wrap() != columns) {
+            legend->setWrap(columns);
+            legend->setFillOrder(QCPLayoutGrid::foColumnsFirst, true);
+        }
     }
 
     QCPGraph* addSteps(const Series& series, const QColor& colour) {
@@ -477,6 +529,16 @@ private:
         whiskers->setPen(faded(colours().color(QPalette::Text), 190));
     }
 
+    struct LegendEntry {
+        int series = 0;
+        QString name;
+        QCPAbstractPlottable* marks = nullptr;
+    };
+
+    QString m_titleText;
+    std::array<AxisWords, 3> m_words; ///< Of the x axis, the y axis and the scale of colours.
+    std::vector<LegendEntry> m_entries;
+    std::vector<QCPItemText*> m_cellLabels;
     QCPTextElement* m_title;
     QCPLayoutGrid* m_footer;
     QCPColorScale* m_scale = nullptr;
@@ -489,16 +551,25 @@ QWidget* PlotCanvas::widget() const {
     return m_plot;
 }
 
-void PlotCanvas::draw(const Chart& chart, const PlotExtras& extras, bool keepAxes) {
+void PlotCanvas::draw(const Chart& chart, const PlotExtras& extras, bool keepAxes, int isolated) {
     m_plot->begin(chart.title);
-    m_plot->setUpAxis(m_plot->xAxis, chart.xTitle, chart.logX, chart.categories);
-    m_plot->setUpAxis(m_plot->yAxis, chart.yTitle, chart.logY, {});
+    m_plot->setUpAxis(m_plot->xAxis, {chart.xTitle, chart.categories, liesAtWholeNumbers(chart)},
+                      chart.logX);
+    m_plot->setUpAxis(m_plot->yAxis, {chart.yTitle}, chart.logY);
+    m_isolated = isolated;
     AxisRange x{chart.logX};
     AxisRange y{chart.logY};
     int nextColour = 0;
     for (const Series& series : chart.series) {
         const int colour = series.colour == -1 ? nextColour++ : series.colour;
-        m_plot->addSeries(chart, series, seriesColour(colour, m_plot->colours()), extras.fineDots);
+        const auto index = static_cast<int>(&series - chart.series.data());
+        const QColor shade = seriesColour(colour, m_plot->colours());
+        const bool isHidden = hides(series, index);
+        m_plot->addToLegend(isHidden ? m_plot->addHidden(series, shade)
+                                     : m_plot->addSeries(chart, series, shade, extras.fineDots),
+                            series.name, index, isHidden);
+        if (index == isolated)
+            m_isolatedColour = colour;
         x.add(series.x);
         for (const auto* values : {&series.y, &series.low, &series.high})
             y.add(*values);
@@ -513,7 +584,8 @@ void PlotCanvas::draw(const Chart& chart, const PlotExtras& extras, bool keepAxe
         x.add({mark.x - 2 * std::sqrt(mark.xx), mark.x, mark.x + 2 * std::sqrt(mark.xx)});
         y.add({mark.y - 2 * std::sqrt(mark.yy), mark.y, mark.y + 2 * std::sqrt(mark.yy)});
     }
-    m_plot->overlay->marks = extras.marks;
+    std::ranges::copy_if(extras.marks, std::back_inserter(m_plot->overlay->marks),
+                         [this](const PlotMark& mark) { return !hides(mark); });
     if (!keepAxes)
         m_plot->showAll(chart.categories.isEmpty() ? x.padded()
                                                    : QCPRange(-0.6, chart.categories.size() - 0.4),
@@ -523,13 +595,25 @@ void PlotCanvas::draw(const Chart& chart, const PlotExtras& extras, bool keepAxe
 
 void PlotCanvas::draw(const HeatMap& map) {
     m_plot->begin(map.title);
-    m_plot->setUpAxis(m_plot->xAxis, map.xTitle, false, map.columns);
-    m_plot->setUpAxis(m_plot->yAxis, map.yTitle, false, map.rows);
+    m_plot->setUpAxis(m_plot->xAxis, {map.xTitle, map.columns}, false);
+    m_plot->setUpAxis(m_plot->yAxis, {map.yTitle, map.rows}, false);
     m_plot->yAxis->setRangeReversed(true);
     if (!map.values.empty())
         m_plot->addHeat(map);
     m_plot->showAll({-0.5, map.columns.size() - 0.5}, {-0.5, map.rows.size() - 0.5});
     m_plot->finish();
+}
+
+bool PlotCanvas::hides(const Series& series, int index) const {
+    return m_isolated >= 0 && index != m_isolated && series.colour != Series::grey;
+}
+
+bool PlotCanvas::hides(const PlotMark& mark) const {
+    return m_isolated >= 0 && mark.colour != m_isolatedColour;
+}
+
+std::map<int, QRect> PlotCanvas::legendPlaces() const {
+    return m_plot->legendPlaces();
 }
 
 void PlotCanvas::setStamp(const QString& text) {
@@ -570,6 +654,8 @@ std::optional<PlotCanvas::Hit> PlotCanvas::pointAt(const Chart& chart, QPoint pi
     double least = reach * reach;
     for (std::size_t s = 0; s < chart.series.size(); ++s) {
         const Series& series = chart.series[s];
+        if (hides(series, static_cast<int>(s)))
+            continue;
         const bool bars = series.style == Style::Bars;
         const BarPlace place = bars ? barPlace(chart, series) : BarPlace();
         for (std::size_t i = 0; i < series.x.size(); ++i) {
@@ -591,9 +677,15 @@ std::optional<PlotCanvas::Hit> PlotCanvas::pointAt(const Chart& chart, QPoint pi
 std::optional<int> PlotCanvas::markAt(const std::vector<PlotMark>& marks, QPoint pixel) const {
     std::optional<int> nearest;
     double least = reach;
+    for (const auto& [frame, point] : m_plot->overlay->images) {
+        if (frame.contains(pixel)) {
+            pixel = toPixel(point).toPoint();
+            break;
+        }
+    }
     for (std::size_t i = 0; i < marks.size(); ++i) {
         const double distance = QLineF(toPixel({marks[i].x, marks[i].y}), pixel).length();
-        if (distance < least) {
+        if (distance < least && !hides(marks[i])) {
             least = distance;
             nearest = static_cast<int>(i);
         }

@@ -2,11 +2,12 @@
 
 #include "widgets/plot_view.h"
 
+#include <map>
 #include <optional>
 
 namespace understudy {
 
-/// The drawing half of PlotView, and the only code that knows QCustomPlot.
+/// The drawing half of PlotView, which with plot_axis.h is the only code that knows QCustomPlot.
 class PlotCanvas {
 public:
     struct Hit {
@@ -18,8 +19,9 @@ public:
     explicit PlotCanvas(QWidget* owner);
 
     QWidget* widget() const;
-    /// `chart` and `extras` must stay as they are until the next draw().
-    void draw(const Chart& chart, const PlotExtras& extras, bool keepAxes);
+    /// `chart` and `extras` must stay as they are until the next draw(). An `isolated` series,
+    /// unless it is -1, is drawn alone with the marks of its colour, over any grey series.
+    void draw(const Chart& chart, const PlotExtras& extras, bool keepAxes, int isolated);
     void draw(const HeatMap& map);
     /// A note in the corner of the picture.
     void setStamp(const QString& text);
@@ -36,12 +38,21 @@ public:
     /// The column as x, and the row as y.
     std::optional<QPoint> cellAt(const HeatMap& map, QPoint pixel) const;
 
+    /// By the index of the series.
+    std::map<int, QRect> legendPlaces() const;
+
     QByteArray png(QSize size) const;
     QByteArray pdf(QSize size) const;
 
 private:
     class Plot;
+
+    bool hides(const Series& series, int index) const;
+    bool hides(const PlotMark& mark) const;
+
     Plot* m_plot;
+    int m_isolated = -1;
+    int m_isolatedColour = 0;
 };
 
 } // namespace understudy

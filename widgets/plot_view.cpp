@@ -83,6 +83,13 @@ void PlotView::setChart(Chart chart, PlotExtras extras) {
         series.x.resize(std::min(series.x.size(), series.y.size()));
         series.y.resize(series.x.size());
     }
+    if (m_isolated >= 0) {
+        const auto same =
+            std::ranges::find(chart.series, m_chart.series[m_isolated].name, &Series::name);
+        m_isolated = alike && same != chart.series.end()
+                         ? static_cast<int>(same - chart.series.begin())
+                         : -1;
+    }
     m_chart = std::move(chart);
     m_extras = std::move(extras);
     m_showsMap = false;
@@ -97,6 +104,7 @@ void PlotView::setHeatMap(HeatMap map) {
     m_map.values.resize(m_map.rows.size() * m_map.columns.size(), std::nan(""));
     m_chart = {};
     m_extras = {};
+    m_isolated = -1;
     m_showsMap = true;
     setAccessibleName(m_map.title);
     m_message->hide();
@@ -117,6 +125,24 @@ void PlotView::setHolderOnly(bool holderOnly) {
     draw(true);
 }
 
+void PlotView::isolate(int series) {
+    m_isolated = series < std::ssize(m_chart.series) ? series : -1;
+    draw(true);
+    emit isolatedChanged(m_isolated);
+}
+
+QPoint PlotView::positionInLegend(int series) const {
+    return m_canvas->legendPlaces()[series].center();
+}
+
+int PlotView::legendEntryAt(QPoint position) const {
+    for (const auto& [series, place] : m_canvas->legendPlaces()) {
+        if (place.contains(position))
+            return series;
+    }
+    return -1;
+}
+
 void PlotView::resetZoom() {
     draw(false);
 }
@@ -126,7 +152,7 @@ void PlotView::draw(bool keepAxes) {
     if (m_showsMap)
         m_canvas->draw(m_map);
     else
-        m_canvas->draw(m_chart, m_extras, keepAxes);
+        m_canvas->draw(m_chart, m_extras, keepAxes, m_isolated);
 }
 
 QPoint PlotView::positionOf(double x, double y) const {
@@ -143,6 +169,10 @@ QString PlotView::textAt(QPoint position) const {
             .arg(m_map.rows[cell->y()], m_map.columns[cell->x()], m_map.valueTitle,
                  std::isnan(value) ? tr("no value") : readable(value));
     }
+    if (const int series = legendEntryAt(position); series >= 0)
+        return m_chart.series[series].name + '\n' +
+               (series == m_isolated ? tr("Click to show all again.")
+                                     : tr("Click to show it alone."));
     if (const auto mark = m_canvas->markAt(m_extras.marks, position))
         return m_extras.marks[*mark].text;
     const auto hit = m_canvas->pointAt(m_chart, position);
@@ -154,7 +184,9 @@ QString PlotView::textAt(QPoint position) const {
 void PlotView::click(QPoint position) {
     if (m_showsMap)
         return;
-    if (const auto mark = m_canvas->markAt(m_extras.marks, position)) {
+    if (const int series = legendEntryAt(position); series >= 0) {
+        isolate(series == m_isolated ? -1 : series);
+    } else if (const auto mark = m_canvas->markAt(m_extras.marks, position)) {
         emit markClicked(*mark);
     } else if (const auto hit = m_canvas->pointAt(m_chart, position)) {
         emit pointClicked(hit->series, hit->point);
@@ -162,6 +194,9 @@ void PlotView::click(QPoint position) {
 }
 
 void PlotView::save(const QString& path, QSize size) {
+    if (!m_savable)
+        throw badInput(tr("This plot shows the real records, and cannot be saved."),
+                       tr("Save a plot of the synthetic data instead."));
     const QString extension = QFileInfo(path).suffix().toLower();
     if (!QStringList{"png", "pdf", "csv"}.contains(extension))
         throw badInput(tr("A plot cannot be saved as \"%1\".").arg(path),
@@ -220,10 +255,22 @@ void PlotView::changeEvent(QEvent* event) {
 void PlotView::contextMenuEvent(QContextMenuEvent* event) {
     QMenu menu(this);
     menu.addAction(tr("Show &everything"), this, &PlotView::resetZoom);
+    QMenu* alone = menu.addMenu(tr("Show &only"));
+    for (int series = 0; series < std::ssize(m_chart.series); ++series) {
+        if (m_chart.series[series].name.isEmpty())
+            continue;
+        QAction* action =
+            alone->addAction(plainCaption(m_chart.series[series].name.simplified()), this,
+                             [this, series] { isolate(series == m_isolated ? -1 : series); });
+        action->setCheckable(true);
+        action->setChecked(series == m_isolated);
+    }
+    alone->menuAction()->setVisible(alone->actions().size() > 1);
     menu.addSeparator();
     for (const QString extension : {"png", "pdf", "csv"})
         menu.addAction(tr("Save as &%1…").arg(extension.toUpper()), this,
-                       [this, extension] { askAndSave(extension); });
+                       [this, extension] { askAndSave(extension); })
+            ->setVisible(m_savable);
     menu.exec(event->globalPos());
 }
 

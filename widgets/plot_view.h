@@ -2,6 +2,7 @@
 
 #include "core/base/chart.h"
 
+#include <QImage>
 #include <QWidget>
 
 #include <functional>
@@ -23,6 +24,7 @@ struct PlotMark {
     int colour = 0;
     QString text; ///< Its tooltip.
     bool selected = false;
+    QImage image; ///< Drawn in place of its dot, where there is room.
 };
 
 /// How to draw a chart, beyond what it says itself.
@@ -35,7 +37,8 @@ struct PlotExtras {
 };
 
 /// Shows a Chart or a HeatMap. The wheel and the + and - keys zoom, dragging and the arrow keys
-/// move, and a double click or Home shows everything. The context menu saves the plot.
+/// move, and a double click or Home shows everything. A click in the legend shows that
+/// series alone, and another shows all again. The context menu does that too, and saves the plot.
 ///
 /// It needs a QApplication but no display, and save() works on a view that was never shown.
 class PlotView : public QWidget {
@@ -55,6 +58,13 @@ public:
 
     /// Marks the picture, and so every saved one, as being for the data holder only.
     void setHolderOnly(bool holderOnly);
+    /// Whether the plot may be saved, as it may at first.
+    void setSavable(bool savable) { m_savable = savable; }
+    /// Shows one series alone, or all for -1. That lasts while the titles and its name stay.
+    void isolate(int series);
+    int isolated() const { return m_isolated; }
+    /// The middle of a series' entry in the legend.
+    QPoint positionInLegend(int series) const;
     void resetZoom();
     /// Where a point of the chart lies in this widget.
     QPoint positionOf(double x, double y) const;
@@ -69,6 +79,7 @@ public:
 signals:
     void pointClicked(int series, int point);
     void markClicked(int mark);
+    void isolatedChanged(int series);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
@@ -79,6 +90,8 @@ protected:
 private:
     void draw(bool keepAxes);
     void click(QPoint position);
+    /// The series whose entry in the legend lies there, or -1.
+    int legendEntryAt(QPoint position) const;
     void askAndSave(const QString& extension);
 
     Chart m_chart;
@@ -86,6 +99,8 @@ private:
     HeatMap m_map;
     bool m_showsMap = false;
     bool m_holderOnly = false;
+    bool m_savable = true;
+    int m_isolated = -1;
     QPoint m_pressed;
 
     std::unique_ptr<PlotCanvas> m_canvas;

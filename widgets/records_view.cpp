@@ -103,6 +103,8 @@ QVariant RecordsModel::data(const QModelIndex& index, int role) const {
 QVariant RecordsModel::headerData(int section, Qt::Orientation orientation, int role) const {
     if (orientation == Qt::Horizontal && role == Qt::DisplayRole)
         return m_headers.value(section).simplified();
+    if (orientation == Qt::Horizontal && role == Qt::ToolTipRole)
+        return plainToolTip(m_headers.value(section));
     return QAbstractTableModel::headerData(section, orientation, role);
 }
 

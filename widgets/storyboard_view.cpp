@@ -127,8 +127,9 @@ void StoryboardView::showSlide(bool keepAxes) {
     arrange(static_cast<int>(charts.size()), slide.records.size > 0);
     for (std::size_t index = 0; index < charts.size(); ++index) {
         const bool isPlane = hasPlane && index == 0;
-        m_plots[index]->setHolderOnly(compared && m_holderOnly &&
-                                      (isPlane || index >= slide.charts.size()));
+        const bool isReal = compared && m_holderOnly && (isPlane || index >= slide.charts.size());
+        m_plots[index]->setHolderOnly(isReal);
+        m_plots[index]->setSavable(!isReal);
         m_plots[index]->setChart(std::move(charts[index]),
                                  {.fineDots = isPlane, .keepAxes = isPlane && keepAxes});
     }

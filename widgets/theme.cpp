@@ -3,12 +3,35 @@
 #include <QApplication>
 #include <QPalette>
 #include <QPointer>
+#include <QProxyStyle>
+#include <QStyleOptionComboBox>
 #include <QWidget>
 
 #include <array>
 
 namespace understudy {
 namespace {
+
+/// Fusion, except that a closed list shortens a long choice where Fusion would cut through it.
+class ElidingStyle : public QProxyStyle {
+public:
+    ElidingStyle() : QProxyStyle("Fusion") {}
+
+    void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+        const auto* box = qstyleoption_cast<const QStyleOptionComboBox*>(option);
+        if (element != CE_ComboBoxLabel || box == nullptr)
+            return QProxyStyle::drawControl(element, option, painter, widget);
+        QStyleOptionComboBox fitted = *box;
+        const int icon = box->currentIcon.isNull() ? 0 : box->iconSize.width() + 4;
+        const int room =
+            subControlRect(CC_ComboBox, box, SC_ComboBoxEditField, widget).width() - icon;
+        if (box->fontMetrics.horizontalAdvance(box->currentText) > room)
+            fitted.currentText =
+                box->fontMetrics.elidedText(box->currentText, Qt::ElideMiddle, room - 2);
+        QProxyStyle::drawControl(element, &fitted, painter, widget);
+    }
+};
 
 QPalette paletteFor(bool dark) {
     const auto pick = [dark](QRgb light, QRgb night) { return QColor(dark ? night : light); };
@@ -80,7 +103,11 @@ QString styleSheetFor(const QPalette& palette) {
 void applyTheme(Theme theme) {
     // Asked once, before our own palette hides the desktop's.
     static const bool desktopIsDark = isDark(QApplication::palette());
-    [[maybe_unused]] static const QStyle* const style = QApplication::setStyle("Fusion");
+    [[maybe_unused]] static const QStyle* const style = [] {
+        auto* own = new ElidingStyle;
+        QApplication::setStyle(own);
+        return own;
+    }();
     const QPalette palette =
         paletteFor(theme == Theme::Dark || (theme == Theme::System && desktopIsDark));
     QApplication::setPalette(palette);
