@@ -1,12 +1,13 @@
 #include "widgets/lesson_view.h"
 
-#include "core/base/phrase.h"
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"
 
 #include <QGridLayout>
 #include <QLabel>
 #include <QPushButton>
+#include <QScrollArea>
+#include <QScrollBar>
 #include <QSlider>
 
 #include <algorithm>
@@ -28,6 +29,8 @@ LessonView::LessonView(QWidget* parent)
       m_title(headingLabel({}, 1.2)),
       m_text(plainLabel()),
       m_question(plainLabel()),
+      m_reveal(namedButton(tr("Show the &answer"), "reveal")),
+      m_answer(plainLabel()),
       m_finding(plainLabel()),
       m_prompt(plainLabel()),
       m_score(hintLabel()),
@@ -66,6 +69,10 @@ QWidget* LessonView::makeWords() {
     question->body()->addWidget(m_question);
     m_game = makeGame();
     question->body()->addWidget(m_game);
+    m_answer->setObjectName("answer");
+    m_reveal->setCheckable(true);
+    question->body()->addWidget(m_reveal, 0, Qt::AlignLeft);
+    question->body()->addWidget(m_answer);
     auto* words = new QWidget;
     auto* layout = new QVBoxLayout(words);
     layout->setContentsMargins(0, 0, 4, 0);
@@ -76,6 +83,13 @@ QWidget* LessonView::makeWords() {
     layout->addStretch();
     QWidget* area = scrolling(words);
     area->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
+    connect(m_reveal, &QPushButton::toggled, this, &LessonView::showObservation);
+    // The answer lies below the rest, so the words scroll to it as they grow.
+    QScrollBar* bar = static_cast<QScrollArea*>(area)->verticalScrollBar();
+    connect(bar, &QScrollBar::rangeChanged, this, [this, bar](int, int end) {
+        if (m_reveal->isChecked())
+            bar->setValue(end);
+    });
     return area;
 }
 
@@ -102,6 +116,8 @@ void LessonView::setLesson(Lesson lesson) {
     m_text->setText(m_lesson.paragraphs.join("\n\n"));
     m_question->setText(m_lesson.question);
     m_question->parentWidget()->setVisible(!m_lesson.question.isEmpty());
+    m_reveal->setChecked(false);
+    m_reveal->setVisible(!m_lesson.answer.isEmpty());
     while (const QLayoutItem* item = m_sliders->takeAt(0)) {
         delete item->widget();
         delete item;
@@ -130,41 +146,57 @@ void LessonView::addSlider(const OptionSpec& parameter) {
     slider->setMaximum(static_cast<int>(stops.size()) - 1);
     slider->setPageStep(1);
     slider->setValue(static_cast<int>(place - stops.begin()));
-    auto* value = new QLabel(readable(start));
-    value->setMinimumWidth(fontMetrics().horizontalAdvance("0.000001"));
+    auto* value = new QLabel(stopText(parameter, start));
+    int widest = 0;
+    for (const double stop : stops)
+        widest =
+            std::max(widest, value->fontMetrics().horizontalAdvance(stopText(parameter, stop)));
+    value->setMinimumWidth(widest + 4);
     const int row = m_sliders->count() / 3;
     m_sliders->addWidget(new QLabel(parameter.title), row, 0);
     m_sliders->addWidget(slider, row, 1);
     m_sliders->addWidget(value, row, 2);
-    connect(slider, &QSlider::valueChanged, this,
-            [this, name = parameter.name, stops, value](int stop) {
-                m_lesson.settings[name] = QString::number(stops[stop], 'g', 10);
-                value->setText(readable(stops[stop]));
-                emit changed();
-            });
+    connect(slider, &QSlider::valueChanged, this, [this, parameter, stops, value](int stop) {
+        m_lesson.settings[parameter.name] = QString::number(stops[stop], 'g', 10);
+        value->setText(stopText(parameter, stops[stop]));
+        emit changed();
+    });
 }
 
 void LessonView::setObservation(Observation observation) {
-    while (m_plots.size() < std::max<std::size_t>(1, observation.charts.size())) {
+    m_observation = std::move(observation);
+    m_played = m_right = 0;
+    showObservation();
+    showGame();
+}
+
+void LessonView::showObservation() {
+    const bool isRevealed = m_reveal->isChecked();
+    const bool holdsBack =
+        m_observation.lastChartAnswers && !m_lesson.answer.isEmpty() && !isRevealed;
+    const std::size_t charts = m_observation.charts.size() - (holdsBack ? 1 : 0);
+    while (m_plots.size() < std::max<std::size_t>(1, charts)) {
         m_plots.push_back(new PlotView);
         m_plots.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         m_plotRow->addWidget(m_plots.back(), 1);
     }
     for (std::size_t index = 0; index < m_plots.size(); ++index) {
-        m_plots[index]->setVisible(index == 0 || index < observation.charts.size());
-        if (index < observation.charts.size())
-            plotObservation(*m_plots[index], observation, index);
+        m_plots[index]->setVisible(index == 0 || index < charts);
+        if (index < charts)
+            plotObservation(*m_plots[index], m_observation, index);
     }
     // Room for two lines, so that the plots hold still as the sentence changes.
     m_finding->setMinimumHeight(2 * m_finding->fontMetrics().lineSpacing());
-    m_finding->setText(observation.finding);
-    m_guesses = std::move(observation.guesses);
-    m_played = m_right = 0;
-    showGame();
+    m_finding->setText(m_observation.finding);
+    m_reveal->setText(isRevealed ? tr("Hide the &answer") : tr("Show the &answer"));
+    m_answer->setText(isRevealed ? (m_lesson.answer + "\n\n" + m_observation.answer).trimmed()
+                                 : QString());
+    m_answer->setVisible(isRevealed);
 }
 
 void LessonView::guess(bool yes) {
-    const bool right = m_guesses[m_played++ % m_guesses.size()].truth == yes;
+    const std::vector<Guess>& guesses = m_observation.guesses;
+    const bool right = guesses[m_played++ % guesses.size()].truth == yes;
     m_right += right ? 1 : 0;
     showGame((right ? tr("Right: %1 of %2 so far.") : tr("Wrong: %1 of %2 right so far."))
                  .arg(m_right)
@@ -172,9 +204,9 @@ void LessonView::guess(bool yes) {
 }
 
 void LessonView::showGame(const QString& verdict) {
-    m_game->setVisible(!m_guesses.empty());
-    if (!m_guesses.empty())
-        m_prompt->setText(m_guesses[m_played % m_guesses.size()].prompt);
+    m_game->setVisible(!m_observation.guesses.empty());
+    if (!m_observation.guesses.empty())
+        m_prompt->setText(m_observation.guesses[m_played % m_observation.guesses.size()].prompt);
     m_score->setText(verdict);
 }
 

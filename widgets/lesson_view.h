@@ -13,7 +13,8 @@ namespace understudy {
 
 class PlotView;
 
-/// One lesson: its words, its sliders and the observation. It computes nothing itself.
+/// One lesson: its words, its sliders and the observation. It computes nothing itself. The
+/// answer, and a chart that would give it away, stay hidden until they are asked for.
 class LessonView : public QWidget {
     Q_OBJECT
 
@@ -32,17 +33,20 @@ signals:
 private:
     QWidget* makeWords();
     QWidget* makeGame();
+    void showObservation();
     void addSlider(const OptionSpec& parameter);
     void guess(bool yes);
     void showGame(const QString& verdict = {});
 
     Lesson m_lesson;
-    std::vector<Guess> m_guesses;
+    Observation m_observation;
     std::size_t m_played = 0;
     std::size_t m_right = 0;
     QLabel* m_title;
     QLabel* m_text;
     QLabel* m_question;
+    QPushButton* m_reveal;
+    QLabel* m_answer;
     QLabel* m_finding;
     QLabel* m_prompt;
     QLabel* m_score;

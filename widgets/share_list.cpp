@@ -1,5 +1,6 @@
 #include "widgets/share_list.h"
 
+#include "widgets/text_fit.h"
 #include "widgets/theme.h"
 
 #include <QPainter>
@@ -17,19 +18,25 @@ ShareList::ShareList(QWidget* parent) : QWidget(parent) {
     setAccessibleName(tr("How the budget is split"));
 }
 
-void ShareList::setShares(std::vector<std::pair<QString, double>> shares) {
+void ShareList::setShares(std::vector<std::pair<QString, double>> shares,
+                          std::vector<double> spent) {
     m_shares = std::move(shares);
+    m_spent = std::move(spent);
+    if (m_spent.size() != m_shares.size())
+        m_spent.clear();
     QStringList spoken;
-    for (const auto& [name, share] : m_shares)
-        spoken << name + ' ' + percentText(share);
+    for (std::size_t step = 0; step < m_shares.size(); ++step) {
+        spoken << m_shares[step].first + ' ' + percentText(m_shares[step].second);
+        if (!m_spent.empty())
+            spoken.last() += tr(" (spent %1)").arg(percentText(m_spent[step]));
+    }
     setAccessibleDescription(spoken.join(", "));
-    setFixedHeight(lineHeight() * static_cast<int>(m_shares.size()));
+    setFixedHeight(lineHeight() * static_cast<int>(m_shares.size() + (m_spent.empty() ? 0 : 1)));
     update();
 }
 
 void ShareList::clear() {
-    m_shares.clear();
-    update();
+    setShares({});
 }
 
 int ShareList::lineHeight() const {
@@ -39,21 +46,44 @@ int ShareList::lineHeight() const {
 void ShareList::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    const int nameWidth = width() / 2;
+    int nameWidth = 0;
+    for (const auto& [name, share] : m_shares)
+        nameWidth = std::max(nameWidth, fontMetrics().horizontalAdvance(name));
+    nameWidth = std::min(nameWidth + 12, width() * 3 / 5);
+    const QStringList titles =
+        m_spent.empty() ? QStringList{{}} : QStringList{tr("Planned"), tr("Spent")};
+    const int sideWidth = (width() - nameWidth) / static_cast<int>(titles.size());
     const int figureWidth = fontMetrics().horizontalAdvance("  100%");
     QRect line(0, 0, width(), lineHeight());
-    for (const auto& [name, share] : m_shares) {
+    const auto cellOf = [&](int side) {
+        return QRect(nameWidth + side * sideWidth + 8, line.top(), sideWidth - 8, line.height());
+    };
+    const auto drawShare = [&](int side, double share) {
+        const QRect cell = cellOf(side);
         painter.setPen(palette().color(QPalette::Text));
-        painter.drawText(line, Qt::AlignVCenter,
-                         fontMetrics().elidedText(name, Qt::ElideRight, nameWidth - 8));
-        painter.drawText(line, Qt::AlignVCenter | Qt::AlignRight, percentText(share));
-        QRectF bar(nameWidth, line.center().y() - 3, width() - nameWidth - figureWidth, 8);
+        painter.drawText(cell, Qt::AlignVCenter | Qt::AlignRight, percentText(share));
+        QRectF bar(cell.left(), cell.center().y() - 3, cell.width() - figureWidth, 8);
         painter.setPen(Qt::NoPen);
         painter.setBrush(palette().window());
         painter.drawRoundedRect(bar, 3, 3);
         bar.setWidth(std::max(2.0, bar.width() * share));
-        painter.setBrush(seriesColour(0, palette()));
-        painter.drawRoundedRect(bar, 3, 3);
+        painter.setBrush(seriesColour(2 * side, palette()));
+        if (share > 0)
+            painter.drawRoundedRect(bar, 3, 3);
+    };
+    if (!m_spent.empty()) {
+        painter.setPen(palette().color(QPalette::PlaceholderText));
+        for (int side = 0; side < titles.size(); ++side)
+            painter.drawText(cellOf(side), Qt::AlignVCenter, titles[side]);
+        line.translate(0, lineHeight());
+    }
+    for (std::size_t step = 0; step < m_shares.size(); ++step) {
+        painter.setPen(palette().color(QPalette::Text));
+        painter.drawText(line, Qt::AlignVCenter,
+                         fittedText(m_shares[step].first, fontMetrics(), nameWidth));
+        drawShare(0, m_shares[step].second);
+        if (!m_spent.empty())
+            drawShare(1, m_spent[step]);
         line.translate(0, lineHeight());
     }
 }

@@ -11,8 +11,8 @@ class ShareList : public QWidget {
 public:
     explicit ShareList(QWidget* parent = nullptr);
 
-    /// Names, with fractions of the whole.
-    void setShares(std::vector<std::pair<QString, double>> shares);
+    /// Names, with fractions of the whole. `spent` has a second fraction for each, or is empty.
+    void setShares(std::vector<std::pair<QString, double>> shares, std::vector<double> spent = {});
     void clear();
 
 protected:
@@ -22,6 +22,7 @@ private:
     int lineHeight() const;
 
     std::vector<std::pair<QString, double>> m_shares;
+    std::vector<double> m_spent;
 };
 
 } // namespace understudy

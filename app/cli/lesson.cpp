@@ -76,10 +76,14 @@ Output learn(const Arguments& arguments) {
         figures[name] = value;
     QStringList text = QStringList{lesson.title} + lesson.paragraphs;
     text << observation.finding << lesson.question;
+    const QString answer = (lesson.answer + ' ' + observation.answer).trimmed();
+    if (arguments.has("answer"))
+        text << answer;
     return {{{"title", lesson.title},
              {"settings", settingsJson(lesson)},
              {"seed", static_cast<qint64>(lesson.seed)},
              {"finding", observation.finding},
+             {"answer", answer},
              {"figures", figures}},
             text.join("\n\n").trimmed()};
 }
@@ -96,6 +100,7 @@ Command learnCommand() {
             {"LESSON"},
             {{"set", "NAME=VALUE", phrase("Move a slider."), Flag::Use::Repeatable},
              {"seed", "N", phrase("Draw other noise.")},
+             {"answer", {}, phrase("Also print the answer to its question.")},
              {"plot", "FILE", phrase("Save the next plot as .png, .pdf or .csv."),
               Flag::Use::Repeatable},
              {"save", "FILE", phrase("Save the lesson with these settings, for a class to open.")}},

@@ -5,6 +5,7 @@
 #include "core/learn/lab.h"
 #include "core/privacy/accounting/accountant.h"
 #include "core/privacy/accounting/closed_form.h"
+#include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/accounting/renyi.h"
 #include "core/privacy/sites/pairwise.h"
 #include "core/workflow/run/budget_summary.h"
@@ -22,11 +23,11 @@ Observation composition(const Options& settings, std::uint64_t /*seed*/,
     BudgetSummary summary =
         summariseBudget({}, {{Budget(valueOf(settings, "epsilon"), 1e-8), runs}});
     const Totals& totals = summary.totals;
-    return {.charts = {std::move(summary.composition)},
-            .finding =
-                phrase("After %1 runs the total ε is %2 by the plain sum, %3 by advanced "
-                       "composition, %4 by Rényi divergences and %5 by loss distributions.",
-                       runs, totals.basic, totals.advanced, totals.renyi, totals.lossDistribution),
+    return {.charts = {std::move(summary.rules)},
+            .finding = phrase("After %1 runs the total ε is %2 by the plain sum, %3 by advanced "
+                              "composition, %4 by Rényi divergences and %5 by loss distributions.",
+                              runs, spentText(totals.basic), spentText(totals.advanced),
+                              spentText(totals.renyi), spentText(totals.lossDistribution)),
             .figures = {{"basic", totals.basic},
                         {"advanced", totals.advanced},
                         {"renyi", totals.renyi},
@@ -62,7 +63,7 @@ Observation tuning(const Options& settings, std::uint64_t /*seed*/, const Progre
             .finding =
                 phrase("%1 trials at ε = %2 cost ε = %3 in all. If their number is secret and "
                        "random, with that mean, and only the best is released, they cost %4.",
-                       chosen, each, here.y[0], here.y[1]),
+                       chosen, spentText(each), spentText(here.y[0]), spentText(here.y[1])),
             .figures = {{"composed", here.y[0]}, {"selected", here.y[1]}}};
 }
 
@@ -137,8 +138,8 @@ Observation sites(const Options& settings, std::uint64_t seed, const Progress& /
     observation.finding =
         phrase("With %1 sites, of which %2 collude, the true ε is %3 under independent "
                "noise, %4 under CAPE and %5 under masks.",
-               count, colluders, observation.figures["independent"], observation.figures["cape"],
-               observation.figures["masked"]);
+               count, colluders, spentText(observation.figures["independent"]),
+               spentText(observation.figures["cape"]), spentText(observation.figures["masked"]));
     return observation;
 }
 
@@ -166,7 +167,7 @@ Observation federatedRounds(const Options& settings, std::uint64_t /*seed*/,
                         .yTitle = "ε",
                         .series = {total, claimed}}},
             .finding = phrase("One round costs ε = %1. After %2 rounds the site has spent ε = %3.",
-                              one, chosen, total.y.back()),
+                              spentText(one), chosen, spentText(total.y.back())),
             .figures = {{"one_round", one}, {"all_rounds", total.y.back()}}};
 }
 

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace understudy {
 
 std::vector<Experiment> allExperiments() {
     std::vector<Experiment> all;
-    for (const auto list : {lab::noiseExperiments, lab::budgetExperiments, lab::methodExperiments})
+    for (const auto list : {lab::noiseExperiments, lab::budgetExperiments, lab::methodExperiments,
+                            lab::releaseExperiments})
         std::ranges::move(list(), std::back_inserter(all));
     return all;
 }
@@ -24,6 +26,11 @@ Experiment findExperiment(const QString& name) {
                    phrase("Choose one of: %1.", names.join(", ")));
 }
 
+QString stopText(const OptionSpec& parameter, double value) {
+    return parameter.choices.value(
+        std::ranges::find(parameter.stops, value) - parameter.stops.begin(), readable(value));
+}
+
 namespace lab {
 
 OptionSpec parameter(const char* name, const QString& title, double usual,
@@ -36,6 +43,15 @@ OptionSpec parameter(const char* name, const QString& title, double usual,
             .min = stops.front(),
             .max = stops.back(),
             .stops = stops};
+}
+
+OptionSpec namedStops(const char* name, const QString& title, int first, int usual,
+                      const QStringList& names) {
+    std::vector<double> stops(names.size());
+    std::iota(stops.begin(), stops.end(), first);
+    OptionSpec spec = parameter(name, title, usual, stops);
+    spec.choices = names;
+    return spec;
 }
 
 OptionSpec epsilonParameter(double usual, const QString& title) {
@@ -63,6 +79,27 @@ Series yourChoice(double x, double y) {
             .x = {x},
             .y = {y},
             .colour = 4};
+}
+
+Series histogram(const QString& name, std::span<const double> values, double low, double high,
+                 int bins) {
+    Series series{.name = name, .style = Series::Style::Steps};
+    for (int bin = 0; bin <= bins; ++bin)
+        add(series, low + (high - low) * bin / bins, 0);
+    for (const double value : values) {
+        if (value >= low && value < high)
+            series.y[static_cast<std::size_t>((value - low) / (high - low) * bins)] +=
+                1.0 / static_cast<double>(values.size());
+    }
+    return series;
+}
+
+Series upright(const QString& name, double x, double height, int colour) {
+    return {.name = name,
+            .style = Series::Style::DashedLine,
+            .x = {x, x},
+            .y = {0, height},
+            .colour = colour};
 }
 
 QString percent(double fraction) {

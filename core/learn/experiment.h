@@ -16,7 +16,10 @@ struct Guess {
 struct Observation {
     std::vector<Chart> charts;
     std::vector<Cluster> clusters; ///< Drawn over the first chart.
-    QString finding;               ///< The numbers that matter, in a sentence or two.
+    QString finding;               ///< The numbers of the picture, in a sentence or two.
+    /// What would give the lesson's exercise away, and so waits until the learner asks.
+    QString answer;
+    bool lastChartAnswers = false; ///< That chart waits too.
     std::vector<Guess> guesses;
     /// The numbers of the finding by name, for programs.
     std::map<QString, double> figures;
@@ -26,7 +29,7 @@ struct Observation {
 /// slider. Lessons put words around it.
 struct Experiment {
     QString name;
-    /// Numbers, each with the stops of its slider.
+    /// Numbers, each with the stops of its slider. Their `choices`, if any, name those stops.
     std::vector<OptionSpec> parameters;
     /// The same settings and seed always give the same observation.
     Observation (*run)(const Options& settings, std::uint64_t seed,
@@ -35,6 +38,9 @@ struct Experiment {
 };
 
 std::vector<Experiment> allExperiments();
+
+/// A parameter's value for people: the name of its stop, or else the number.
+QString stopText(const OptionSpec& parameter, double value);
 
 /// Throws BadInput, listing the names, when no experiment has this one.
 Experiment findExperiment(const QString& name);

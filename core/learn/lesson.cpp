@@ -13,23 +13,26 @@
 namespace understudy {
 namespace {
 
-constexpr auto lessonFormat = "understudy-lesson/1";
+constexpr auto firstLessonFormat = "understudy-lesson/1";
+/// It adds the answer.
+constexpr auto lessonFormat = "understudy-lesson/2";
 
 Lesson lessonFromJson(const QJsonObject& json) {
     const QString format = json["format"].toString();
-    if (format != lessonFormat)
+    if (format != lessonFormat && format != firstLessonFormat)
         throw format.startsWith("understudy-lesson/")
             ? badInput(phrase("It has the format %1, which this version does not know.", format),
                        phrase("Install a newer version of Understudy."))
             : badInput(phrase("It is not a lesson."),
                        phrase("A lesson has \"format\": \"%1\".", lessonFormat));
-    const FieldReader fields(
-        json, phrase("The lesson"),
-        {"format", "title", "text", "question", "experiment", "settings", "sliders", "seed"});
+    const FieldReader fields(json, phrase("The lesson"),
+                             {"format", "title", "text", "question", "answer", "experiment",
+                              "settings", "sliders", "seed"});
     Lesson lesson{.title = fields.text("title"),
                   .paragraphs = fields.texts("text", fields["text"]),
                   .question = fields.has("question") ? fields.text("question") : QString(),
-                  .experiment = fields.text("experiment")};
+                  .experiment = fields.text("experiment"),
+                  .answer = fields.has("answer") ? fields.text("answer") : QString()};
     if (fields.has("seed")) {
         const double seed = fields["seed"].toDouble(-1);
         if (seed < 0 || seed > 1e15 || seed != std::floor(seed))
@@ -74,14 +77,16 @@ void saveLesson(const Lesson& lesson, const QString& path) {
     QJsonObject settings;
     for (const auto& [name, value] : lesson.settings)
         settings[name] = value.toDouble();
-    const QJsonObject json{{"format", lessonFormat},
-                           {"title", lesson.title},
-                           {"text", QJsonArray::fromStringList(lesson.paragraphs)},
-                           {"question", lesson.question},
-                           {"experiment", lesson.experiment},
-                           {"settings", settings},
-                           {"sliders", QJsonArray::fromStringList(lesson.sliders)},
-                           {"seed", static_cast<qint64>(lesson.seed)}};
+    QJsonObject json{{"format", lesson.answer.isEmpty() ? firstLessonFormat : lessonFormat},
+                     {"title", lesson.title},
+                     {"text", QJsonArray::fromStringList(lesson.paragraphs)},
+                     {"question", lesson.question},
+                     {"experiment", lesson.experiment},
+                     {"settings", settings},
+                     {"sliders", QJsonArray::fromStringList(lesson.sliders)},
+                     {"seed", static_cast<qint64>(lesson.seed)}};
+    if (!lesson.answer.isEmpty())
+        json["answer"] = lesson.answer;
     writeFile(path, QJsonDocument(json).toJson());
 }
 

@@ -16,12 +16,14 @@ struct Lesson {
     OptionValues settings;
     QStringList sliders; ///< The parameters that the learner may move.
     std::uint64_t seed = 1;
+    QString answer; ///< To the question. It is hidden until the learner asks.
 
     bool operator==(const Lesson&) const = default;
 };
 
 /// Throws BadInput, naming the file and the field, unless the lesson can be run.
 Lesson loadLesson(const QString& path);
+/// One without an answer is written in the first format, which earlier releases read.
 void saveLesson(const Lesson& lesson, const QString& path);
 
 /// Where the user's own lessons lie. One that is named like a built-in lesson takes its place.

@@ -70,6 +70,46 @@ double meanOf(const std::vector<double>& values) {
     return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+/// The share of the points `made` that would have to move for each square of the plane to hold as
+/// many as of `real`: their total variation distance on a grid.
+double misplacedShare(const Records& real, const Records& made) {
+    constexpr double side = 0.75;
+    std::map<std::pair<long, long>, double> surplus;
+    for (const auto& [points, sign] : {std::pair(&made, 1.0), std::pair(&real, -1.0)}) {
+        for (std::size_t i = 0; i < points->size; ++i)
+            surplus[{std::lround(points->columns[0][i] / side),
+                     std::lround(points->columns[1][i] / side)}] +=
+                sign / static_cast<double>(points->size);
+    }
+    double moved = 0;
+    for (const auto& [square, share] : surplus)
+        moved += std::max(0.0, share);
+    return moved;
+}
+
+/// How many of the four true clusters, one in each quarter of the plane, have a fitted one of about
+/// their place and size.
+int clustersFound(const Records& real, const std::vector<Cluster>& fitted) {
+    constexpr double middle = 5;
+    constexpr double farthest = 0.7;
+    constexpr double widestVariance = 2;
+    std::array<Cluster, 4> quarters{};
+    for (std::size_t i = 0; i < real.size; ++i) {
+        const double x = real.columns[0][i];
+        const double y = real.columns[1][i];
+        Cluster& quarter = quarters.at((x > middle ? 1 : 0) + (y > middle ? 2 : 0));
+        ++quarter.weight;
+        quarter.x += (x - quarter.x) / quarter.weight;
+        quarter.y += (y - quarter.y) / quarter.weight;
+    }
+    return static_cast<int>(std::ranges::count_if(quarters, [&](const Cluster& truth) {
+        return std::ranges::any_of(fitted, [&](const Cluster& cluster) {
+            return std::hypot(cluster.x - truth.x, cluster.y - truth.y) < farthest &&
+                   cluster.xx + cluster.yy < widestVariance;
+        });
+    }));
+}
+
 Observation clusters(const Options& settings, std::uint64_t seed, const Progress& progress) {
     const auto records = static_cast<std::size_t>(valueOf(settings, "records"));
     const double epsilon = valueOf(settings, "epsilon");
@@ -80,22 +120,26 @@ Observation clusters(const Options& settings, std::uint64_t seed, const Progress
     Random random(seed);
     const Records real = realRecords(*source.data, domain, mostDots).showToHolder();
     const Records synthetic = run.model->sample(mostDots, {}, random);
+    Observation observation{
+        .charts = {plane(phrase("A private mixture of four clusters"), real, synthetic, domain)},
+        .answer = phrase("Here records × ε is %1.", static_cast<double>(records) * epsilon)};
+    for (const View& view : run.model->views()) {
+        if (const auto* map = std::get_if<ClusterMap>(&view))
+            observation.clusters = map->clusters;
+    }
 
     // A synthetic point strays when no real one lies within this distance.
     constexpr double near = 0.7;
     const auto far =
         std::ranges::count_if(gaps(synthetic, real), [](double gap) { return gap > near; });
-    const double strays = static_cast<double>(far) / mostDots;
-    Observation observation{
-        .charts = {plane(phrase("A private mixture of four clusters"), real, synthetic, domain)},
-        .finding = phrase("Records × ε is %1, and %2 of the synthetic points lie where no real "
-                          "ones are.",
-                          static_cast<double>(records) * epsilon, percent(strays)),
-        .figures = {{"strays", strays}}};
-    for (const View& view : run.model->views()) {
-        if (const auto* map = std::get_if<ClusterMap>(&view))
-            observation.clusters = map->clusters;
-    }
+    const double misplaced = misplacedShare(real, synthetic);
+    const int found = clustersFound(real, observation.clusters);
+    observation.finding = phrase("The mixture has found %1 of the 4 clusters, and %2 of the "
+                                 "synthetic points would have to move to match the real ones.",
+                                 found, percent(misplaced));
+    observation.figures = {{"strays", static_cast<double>(far) / mostDots},
+                           {"misplaced", misplaced},
+                           {"clusters_found", found}};
     return observation;
 }
 
@@ -129,18 +173,21 @@ Observation evolution(const Options& settings, std::uint64_t seed, const Progres
             Random random(seed);
             const Records real = realRecords(*source.data, domain, records).showToHolder();
             const Records synthetic = run.model->sample(120, {}, random);
-            error.y[index] +=
-                (meanOf(gaps(real, synthetic)) + meanOf(gaps(synthetic, real))) / (2 * repeats);
-            if (index == shown && repeat == 0)
-                observation.charts = {
-                    plane(phrase("After %1 rounds", chosen), real, synthetic, domain)};
+            const double gap = (meanOf(gaps(real, synthetic)) + meanOf(gaps(synthetic, real))) / 2;
+            error.y[index] += gap / repeats;
+            if (index != shown || repeat != 0)
+                continue;
+            observation.charts = {
+                plane(phrase("After %1 rounds", chosen), real, synthetic, domain)};
+            observation.finding = phrase("After %1 rounds, the gap from a point to the nearest of "
+                                         "the other colour is %2 on average.",
+                                         chosen, gap);
         }
     });
     const auto best = std::ranges::min_element(error.y) - error.y.begin();
-    observation.finding =
-        phrase("After %1 rounds the gap between real and synthetic points is %2. It "
-               "is least after %3, at %4.",
-               chosen, error.y[shown], error.x[best], error.y[best]);
+    observation.answer =
+        phrase("At this ε the gap is least after %1 rounds, at %2.", error.x[best], error.y[best]);
+    observation.lastChartAnswers = true;
     observation.figures = {{"error", error.y[shown]}, {"best_rounds", error.x[best]}};
     QStringList names;
     for (double& x : error.x) {
@@ -165,9 +212,10 @@ Observation bowl(const Options& settings, std::uint64_t seed, const Progress& /*
     const std::vector<double>& excess = paths.finalExcess;
     return {
         .charts = {paths.paths, paths.excess},
-        .finding = phrase("At the end, banded noise has added %1 of the loss that independent "
-                          "noise adds, and curvature noise %2.",
-                          percent(excess[1] / excess[0]), percent(excess[2] / excess[0])),
+        .finding = phrase(
+            "Averaged over all draws, as on the right, banded noise ends with %1 of the loss that "
+            "independent noise adds, and curvature noise with %2.",
+            percent(excess[1] / excess[0]), percent(excess[2] / excess[0])),
         .figures = {{"independent", excess[0]}, {"banded", excess[1]}, {"curvature", excess[2]}}};
 }
 
@@ -220,20 +268,21 @@ Observation smallGroups(const Options& settings, std::uint64_t seed, const Progr
     const QString xTitle = phrase("People in the group");
     const double small = (error.y[4] + error.y[5] + error.y[6]) / 3;
     const double large = (error.y[0] + error.y[1] + error.y[2]) / 3;
-    return {.charts = {{.title = phrase("The rate of an illness"),
-                        .xTitle = xTitle,
-                        .yTitle = phrase("Per cent ill"),
-                        .categories = names,
-                        .series = {real, made}},
-                       {.title = phrase("The error in that rate"),
-                        .xTitle = xTitle,
-                        .yTitle = phrase("Percentage points"),
-                        .categories = names,
-                        .series = {error}}},
-            .finding = phrase("The three largest groups are off by %1 points on average, and the "
-                              "three smallest by %2.",
-                              QString::number(large, 'f', 1), QString::number(small, 'f', 1)),
-            .figures = {{"large_error", large}, {"small_error", small}}};
+    return {
+        .charts = {{.title = phrase("The rate of an illness"),
+                    .xTitle = xTitle,
+                    .yTitle = phrase("Per cent ill"),
+                    .categories = names,
+                    .series = {real, made}},
+                   {.title = phrase("The error in that rate"),
+                    .xTitle = xTitle,
+                    .yTitle = phrase("Percentage points"),
+                    .categories = names,
+                    .series = {error}}},
+        .finding = phrase("The three largest groups are off by %1 points on average, and the "
+                          "three smallest by %2.",
+                          QString::number(large, 'f', 1), QString::number(small, 'f', 1)),
+        .figures = {{"large_error", large}, {"small_error", small}, {"error_of_30", error.y[5]}}};
 }
 
 } // namespace

@@ -23,25 +23,6 @@ std::shared_ptr<const Dataset> numbers(std::vector<float> values) {
                 .features = Matrix::adopt(std::move(values), 1)});
 }
 
-/// The share of `values` in each of `bins` equal bins from `low` to `high`, drawn as steps.
-Series histogram(const QString& name, std::span<const double> values, double low, double high,
-                 int bins) {
-    Series series{.name = name, .style = Style::Steps};
-    for (int bin = 0; bin <= bins; ++bin)
-        add(series, low + (high - low) * bin / bins, 0);
-    for (const double value : values) {
-        if (value >= low && value < high)
-            series.y[static_cast<std::size_t>((value - low) / (high - low) * bins)] +=
-                1.0 / static_cast<double>(values.size());
-    }
-    return series;
-}
-
-Series upright(const QString& name, double x, double height, int colour) {
-    return {
-        .name = name, .style = Style::DashedLine, .x = {x, x}, .y = {0, height}, .colour = colour};
-}
-
 double shareAbove(std::span<const double> sorted, double threshold) {
     return static_cast<double>(sorted.end() - std::ranges::upper_bound(sorted, threshold)) /
            static_cast<double>(sorted.size());
@@ -103,10 +84,9 @@ Observation attacker(const Options& settings, std::uint64_t seed, const Progress
              found, bound, {phrase("A coin"), Style::DashedLine, {0, 1}, {0, 1}, {}, {}, 0}}});
     const double right = (shareAbove(with, middle) + 1 - shareAbove(without, middle)) / 2;
     observation.figures = {{"noise", counts.noise}, {"attacker_right", right}};
-    observation.finding =
-        phrase("The noise is about ±%1. The best rule, \"yes above %2\", is right %3 "
-               "of the time.",
-               counts.noise, middle, percent(right));
+    observation.finding = phrase("The noise is about ±%1, and the patient adds 1.", counts.noise);
+    observation.answer = phrase("Here the best rule, \"yes above %1\", is right %2 of the time.",
+                                middle, percent(right));
     return observation;
 }
 
@@ -171,8 +151,10 @@ Observation clipping(const Options& settings, std::uint64_t seed, const Progress
               .logY = true,
               .series = {bias, noise, total, here}}},
         .finding = phrase("Clipping at %1 lowers the average by %2, and noise moves it by about "
-                          "%3. The error is least near a bound of %4.",
-                          chosen, biasAt(chosen), noiseAt(chosen), std::round(best)),
+                          "%3. Together they make a typical error of %4.",
+                          chosen, biasAt(chosen), noiseAt(chosen), errorAt(chosen)),
+        .answer = phrase("At this ε the error is least near a bound of %1.", std::round(best)),
+        .lastChartAnswers = true,
         .figures = {{"bias", biasAt(chosen)}, {"noise", noiseAt(chosen)}, {"best_clip", best}}};
 }
 

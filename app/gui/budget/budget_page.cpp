@@ -59,6 +59,7 @@ BudgetPage::BudgetPage(Session& session)
       m_looking(addJob(JobRunner::Lane::Quick)),
       m_joining(addJob()),
       m_opening(addJob()),
+      m_readingSteps(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
       m_setCap(new QPushButton(tr("Set the &cap…"))),
       m_join(new QPushButton(tr("S&hare with other data…"))),
       m_openKept(new QPushButton(tr("Open its &kept model"))),
@@ -70,6 +71,8 @@ BudgetPage::BudgetPage(Session& session)
       m_table(tableView(m_entries, tr("Ledger entries"))),
       m_history(new PlotView),
       m_split(new ShareList),
+      m_splitNote(hintLabel()),
+      m_leftOut(hintLabel()),
       m_composition(new PlotView),
       m_profile(new PlotView),
       m_attacker(new PlotView),
@@ -78,19 +81,16 @@ BudgetPage::BudgetPage(Session& session)
     m_whatIf->setObjectName("whatIf");
     m_composition->setObjectName("composition");
     m_split->setObjectName("split");
+    m_splitNote->setObjectName("splitNote");
+    m_leftOut->setObjectName("leftOut");
+    m_history->setObjectName("history");
     m_join->setToolTip(tr("Put another file about the same people under this budget."));
     addToHeader(m_join);
     addToHeader(m_setCap);
 
     auto* tabs = new QTabWidget;
     tabs->addTab(makeLedgerTab(), tr("Ledger"));
-    tabs->addTab(
-        tabOf({m_composition, m_profile},
-              hintLabel(tr("The cap uses the basic sum, which holds even when each run is chosen "
-                           "after seeing the last. The other curves are valid only for a plan "
-                           "fixed in advance. AIM, MST and searches have no loss distribution "
-                           "(PLD) of their own, so Rényi is tighter for them."))),
-        tr("How runs add up"));
+    tabs->addTab(tabOf({m_composition, m_profile}, m_leftOut), tr("How runs add up"));
     tabs->addTab(tabOf({m_attacker}, m_sentence), tr("What an attacker can do"));
     tabs->addTab(new AuditPanel(session), tr("Audit"));
     QWidget* planner = makePlanner();
@@ -146,10 +146,13 @@ QWidget* BudgetPage::makeLedgerTab() {
     m_table->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             &BudgetPage::showSplit);
+    connect(m_readingSteps, &Job::failed, this,
+            [this](const Error& error) { m_splitNote->setText(error.message()); });
 
     auto* right = new QVBoxLayout;
-    auto* split = new Card(tr("How the selected run was planned"));
+    auto* split = new Card(tr("Where the selected run's budget went"));
     split->body()->addWidget(m_split);
+    split->body()->addWidget(m_splitNote);
     split->body()->addStretch();
     m_openKept->setObjectName("openKept");
     m_openKept->setToolTip(
@@ -209,6 +212,7 @@ void BudgetPage::showEntries() {
         QList<QStandardItem*> items;
         for (const QString& cell : cellsOf(entry))
             items << new QStandardItem(cell);
+        items[1]->setToolTip(plainToolTip(entry.title));
         if (entry.kind == LedgerEntry::Kind::Charge)
             lastCharge = m_entries->rowCount();
         m_entries->appendRow(items);
@@ -229,7 +233,26 @@ void BudgetPage::showSplit() {
     const std::vector<LedgerEntry>& entries = session().account().entries;
     const auto row = static_cast<std::size_t>(m_table->currentIndex().row());
     m_split->setShares(row < entries.size() ? splitOf(entries[row]) : Shares());
-    m_openKept->setEnabled(!keptFiles().isEmpty());
+    const QStringList kept = keptFiles();
+    m_openKept->setEnabled(!kept.isEmpty());
+    m_readingSteps->discard();
+    const std::size_t plans = row < entries.size() ? entries[row].plans.size() : 0;
+    if (plans == 0)
+        return m_splitNote->setText(tr("Select a run in the list above."));
+    if (plans > 1)
+        return m_splitNote->setText(tr("This is its plan, all of which was charged at the start."));
+    if (kept.isEmpty())
+        return m_splitNote->setText(
+            tr("This is its plan. No model of it is kept, so what each step spent is not known. "
+               "The whole ε stays spent."));
+    m_splitNote->clear();
+    m_readingSteps->start(
+        {}, [file = kept.last()](const JobContext&) { return loadRun(file).statement.steps; },
+        [this, plan = entries[row].plans.front()](const std::vector<StepCost>& steps) {
+            m_split->setShares(splitOf(plan), spentOf(plan, steps));
+            m_splitNote->setText(tr("A step passes on what it does not need. The ledger charges "
+                                    "the whole ε either way."));
+        });
 }
 
 QStringList BudgetPage::keptFiles() const {
@@ -272,11 +295,16 @@ void BudgetPage::showSummary(const BudgetSummary& summary) {
     for (const auto& [plot, chart] :
          {std::pair(m_history, &summary.history), std::pair(m_composition, &summary.composition),
           std::pair(m_profile, &summary.profile), std::pair(m_attacker, &summary.attacker)}) {
-        if (anything)
+        if (anything || (plot == m_history && session().account().cap))
             plot->setChart(*chart);
         else
             plot->clear(tr("Nothing is spent or planned yet."));
     }
+    m_leftOut->setText(
+        (tr("The cap is checked on the plain sum, which holds even when each run is chosen after "
+            "seeing the last. Dashed curves hold only for runs that were all planned in advance.") +
+         ' ' + (anything ? summary.leftOut : QString()))
+            .trimmed());
     const QString lead =
         m_planned.empty() ? QString() : tr("This includes the planned runs.") + ' ';
     m_sentence->setText(anything ? lead + summary.sentence : QString());

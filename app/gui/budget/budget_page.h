@@ -40,6 +40,7 @@ private:
     Job* m_looking;
     Job* m_joining;
     Job* m_opening;
+    Job* m_readingSteps;
     std::vector<PlannedRuns> m_planned;
 
     QPushButton* m_setCap;
@@ -53,6 +54,8 @@ private:
     QTableView* m_table;
     PlotView* m_history;
     ShareList* m_split;
+    QLabel* m_splitNote;
+    QLabel* m_leftOut;
     PlotView* m_composition;
     PlotView* m_profile;
     PlotView* m_attacker;

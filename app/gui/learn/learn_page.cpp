@@ -1,9 +1,11 @@
 #include "app/gui/learn/learn_page.h"
 
 #include "core/io/files.h"
+#include "core/learn/answer_key.h"
 #include "widgets/lesson_view.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
+#include "widgets/pdf.h"
 
 #include <QComboBox>
 #include <QDialog>
@@ -26,25 +28,30 @@ bool editWords(QWidget* parent, Lesson& lesson) {
     auto* title = new QLineEdit(lesson.title);
     auto* text = new QPlainTextEdit(lesson.paragraphs.join("\n\n"));
     auto* question = new QPlainTextEdit(lesson.question);
+    auto* answer = new QPlainTextEdit(lesson.answer);
     title->setObjectName("title");
     text->setTabChangesFocus(true);
-    question->setTabChangesFocus(true);
-    question->setMaximumHeight(5 * question->fontMetrics().lineSpacing());
+    for (QPlainTextEdit* field : {question, answer}) {
+        field->setTabChangesFocus(true);
+        field->setMaximumHeight(5 * field->fontMetrics().lineSpacing());
+    }
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Save | QDialogButtonBox::Cancel);
     auto* form = new QFormLayout(&dialog);
     form->addRow(LearnPage::tr("&Title"), title);
     form->addRow(LearnPage::tr("Te&xt"), text);
     form->addRow(LearnPage::tr("&Question"), question);
+    form->addRow(LearnPage::tr("&Answer"), answer);
     form->addRow(buttons);
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-    dialog.resize(680, 460);
+    dialog.resize(680, 540);
     if (dialog.exec() != QDialog::Accepted)
         return false;
     lesson.title = title->text().trimmed();
     lesson.paragraphs =
         text->toPlainText().trimmed().split(QRegularExpression(R"(\n\s*\n)"), Qt::SkipEmptyParts);
     lesson.question = question->toPlainText().trimmed();
+    lesson.answer = answer->toPlainText().trimmed();
     return true;
 }
 
@@ -59,10 +66,11 @@ QString unusedName() {
 } // namespace
 
 LearnPage::LearnPage(Session& session)
-    : Page(session, "learn", tr("Learn"), tr("Lessons on practice data. They spend nothing."),
+    : Page(session, "learn", tr("Learn"), tr("Lessons on practice data, at no cost."),
            Needs::Nothing),
       m_computing(addJob(JobRunner::Lane::Quick)),
       m_list(new QComboBox),
+      m_previous(namedButton(tr("&Previous"), "previousLesson")),
       m_next(primaryButton(tr("Ne&xt"))),
       m_view(new LessonView) {
     m_list->setObjectName("lessons");
@@ -73,11 +81,12 @@ LearnPage::LearnPage(Session& session)
     m_next->setObjectName("nextLesson");
     addToHeader(m_list);
     addToHeader(makeMenu());
+    addToHeader(m_previous);
     addToHeader(m_next);
     body()->addWidget(m_view, 1);
     connect(m_list, &QComboBox::currentIndexChanged, this, &LearnPage::showLesson);
-    connect(m_next, &QPushButton::clicked, this,
-            [this] { m_list->setCurrentIndex(m_list->currentIndex() + 1); });
+    connect(m_previous, &QPushButton::clicked, this, [this] { turn(-1); });
+    connect(m_next, &QPushButton::clicked, this, [this] { turn(1); });
     connect(m_view, &LessonView::changed, this, &LearnPage::compute);
     // Work in hand is left to finish, so that the plot keeps moving during a long drag.
     connect(
@@ -94,7 +103,12 @@ QWidget* LearnPage::makeMenu() {
     auto* menu = new QMenu(button);
     menu->setObjectName("teachers");
     menu->addAction(tr("&Save for the class, with these settings…"), this,
-                    &LearnPage::saveForClass);
+                    [this] { saveForClass(true); });
+    menu->addAction(tr("Save for the class, &without the answer…"), this,
+                    [this] { saveForClass(false); });
+    menu->addAction(tr("Save the answer &key…"), this, [this] {
+        saveKey(askWhereToSave(this, tr("Save the answer key"), "pdf", tr("answer-key")));
+    });
     menu->addAction(tr("&Open a lesson…"), this, [this] {
         open(QFileDialog::getOpenFileName(this, tr("Open a lesson"), {},
                                           tr("Lessons (*.%1)").arg(lessonExtension)));
@@ -142,9 +156,15 @@ void LearnPage::open(const QString& path) {
     });
 }
 
+void LearnPage::turn(int by) {
+    if (const int next = m_list->currentIndex() + by; next >= 0 && next < m_list->count())
+        m_list->setCurrentIndex(next);
+}
+
 void LearnPage::showLesson() {
     notice()->clear();
     m_computing->discard();
+    m_previous->setEnabled(m_list->currentIndex() > 0);
     m_next->setEnabled(m_list->currentIndex() + 1 < m_list->count());
     m_view->setLesson(m_lessons.at(m_list->currentIndex()));
 }
@@ -175,13 +195,27 @@ void LearnPage::edit(bool asNew) {
     });
 }
 
-void LearnPage::saveForClass() {
+void LearnPage::saveKey(const QString& path) {
+    if (path.isEmpty())
+        return;
+    attempt([&] {
+        const QString html = answerKeyHtml(m_lessons);
+        writeFile(path,
+                  path.endsWith(".pdf", Qt::CaseInsensitive) ? htmlToPdf(html) : html.toUtf8());
+        notice()->setMessage(Notice::Kind::Success, tr("Saved as %1.").arg(path));
+    });
+}
+
+void LearnPage::saveForClass(bool withAnswer) {
     const QString path =
         askWhereToSave(this, tr("Save the lesson"), lessonExtension, m_view->lesson().name);
     if (path.isEmpty())
         return;
     attempt([&] {
-        saveLesson(m_view->lesson(), path);
+        Lesson lesson = m_view->lesson();
+        if (!withAnswer)
+            lesson.answer.clear();
+        saveLesson(lesson, path);
         notice()->setMessage(Notice::Kind::Success,
                              tr("Saved as %1. Everyone who opens it sees this plot.").arg(path));
     });

@@ -18,6 +18,10 @@ public:
 
     /// Shows a lesson file, with the settings and seed that it was saved with.
     void open(const QString& path);
+    /// Goes this many lessons on or back, if there is such a lesson.
+    void turn(int by);
+    /// Writes all lessons' questions and answers, as a PDF or, for another extension, as HTML.
+    void saveKey(const QString& path);
 
 protected:
     void refresh() override;
@@ -28,13 +32,14 @@ private:
     void showLesson();
     void compute();
     void edit(bool asNew);
-    void saveForClass();
+    void saveForClass(bool withAnswer);
     void removeOwn();
 
     Job* m_computing;
     bool m_outdated = false;
     std::vector<Lesson> m_lessons;
     QComboBox* m_list;
+    QPushButton* m_previous;
     QPushButton* m_next;
     LessonView* m_view;
 };

@@ -15,6 +15,8 @@ namespace understudy {
 namespace {
 
 constexpr double smallestDelta = 1e-10;
+constexpr int ledgerColour = 0;
+constexpr int capColour = 4;
 
 /// Charges, added up in each of the forms that the rules of composition need.
 class Composition {
@@ -137,8 +139,8 @@ Chart historyChart(const Account& account, const std::vector<LedgerEntry>& imagi
                 .xTitle = phrase("Entry, in order of time"),
                 .yTitle = phrase("Total ε (plain sum)"),
                 .categories = {phrase("Start")}};
-    Series spent{phrase("Spent"), Series::Style::LineWithPoints, {0}, {0}};
-    Series cap{.name = phrase("Cap"), .style = Series::Style::Steps, .colour = 1};
+    Series spent{phrase("Spent"), Series::Style::LineWithPoints, {0}, {0}, {}, {}, ledgerColour};
+    Series cap{.name = phrase("Cap"), .style = Series::Style::Steps, .colour = capColour};
     for (const LedgerEntry& entry : account.entries) {
         const auto x = static_cast<double>(chart.categories.size());
         if (entry.kind == LedgerEntry::Kind::Cap)
@@ -158,14 +160,50 @@ Chart historyChart(const Account& account, const std::vector<LedgerEntry>& imagi
         addPoint(planned, planned.x.back() + 1, planned.y.back() + entry.amount.epsilon);
         chart.categories << QStringLiteral("+%1").arg(planned.x.size() - 1);
     }
-    chart.series = {spent};
+    if (chart.categories.size() == 1)
+        chart.categories << phrase("Now");
     if (account.cap) {
+        if (cap.x.empty())
+            addPoint(cap, 0, account.cap->epsilon());
         addPoint(cap, std::max(1.0, planned.x.back()), account.cap->epsilon());
+        // It spans the plot, and not only the entries.
+        cap.x.front() -= cap.x.front() == 0 ? 0.45 : 0;
+        cap.x.back() += 0.45;
         chart.series.push_back(cap);
     }
     if (!imagined.empty())
         chart.series.push_back(planned);
+    chart.series.push_back(spent);
     return chart;
+}
+
+/// Fills in the summary's composition from its rules, of which the plain sum is the last.
+void chooseCurves(BudgetSummary& summary, const std::optional<Budget>& cap) {
+    constexpr double worthShowing = 0.99;
+    const Series& plain = summary.rules.series.back();
+    Chart& chart = summary.composition = summary.rules;
+    chart.title = phrase("How the runs add up, at δ = %1", summary.totals.delta);
+    chart.series.clear();
+    if (cap)
+        chart.series.push_back({.name = phrase("Cap"),
+                                .x = {0, std::max(1.0, plain.x.back())},
+                                .y = {cap->epsilon(), cap->epsilon()},
+                                .colour = capColour});
+    QStringList looser;
+    for (Series rule : std::span(summary.rules.series).first(summary.rules.series.size() - 1)) {
+        // The plain sum holds too, so it takes over wherever it is less.
+        std::ranges::transform(rule.y, plain.y, rule.y.begin(), std::ranges::min);
+        if (rule.y.back() < worthShowing * plain.y.back())
+            chart.series.push_back(std::move(rule));
+        else
+            looser << rule.name;
+    }
+    chart.series.push_back(plain);
+    if (!looser.isEmpty())
+        summary.leftOut =
+            phrase("Not drawn, since they do not beat the plain sum here: %1. Such rules gain only "
+                   "over many small runs, and PLD cannot see inside AIM, MST or a search.",
+                   looser.join(", "));
 }
 
 Chart attackerChart(Spending plain, const std::vector<Spending>& profile) {
@@ -173,8 +211,9 @@ Chart attackerChart(Spending plain, const std::vector<Spending>& profile) {
                 .xTitle = phrase("False-positive rate: outsiders wrongly named"),
                 .yTitle = phrase("True-positive rate: members spotted"),
                 .series = {{.name = phrase("By the plain sum")},
-                           {.name = phrase("For a plan fixed in advance")},
+                           {phrase("For a plan fixed in advance"), Series::Style::DashedLine},
                            {phrase("Guessing"), Series::Style::DashedLine, {0, 1}, {0, 1}}}};
+    chart.series.back().colour = Series::grey;
     constexpr int points = 100;
     for (int i = 0; i <= points; ++i) {
         const double rate = std::pow(static_cast<double>(i) / points, 3);
@@ -230,12 +269,25 @@ BudgetSummary summariseBudget(const Account& account, const std::vector<PlannedR
         .withinCap = account.affords(extra),
         .totals = {.delta = delta},
         .history = historyChart(account, imagined),
-        .composition = {.title = phrase("Four ways to add up the same runs, at δ = %1", delta),
-                        .xTitle = phrase("Runs"),
-                        .yTitle = phrase("Total ε")}};
-    for (const QString& name :
-         {phrase("Basic (the ledger's)"), phrase("Advanced"), phrase("Rényi"), phrase("PLD")})
-        summary.composition.series.push_back({name, Series::Style::LineWithPoints, {0}, {0}});
+        .rules = {.title = phrase("Four ways to add up the same runs, at δ = %1", delta),
+                  .xTitle = phrase("Runs"),
+                  .yTitle = phrase("Total ε")}};
+    std::vector<Series>& rules = summary.rules.series;
+    for (const QString& name : {phrase("Advanced"), phrase("Rényi"), phrase("PLD")})
+        rules.push_back({name,
+                         Series::Style::DashedLine,
+                         {0},
+                         {0},
+                         {},
+                         {},
+                         static_cast<int>(rules.size()) + 1});
+    rules.push_back({phrase("Plain sum (the ledger's)"),
+                     Series::Style::LineWithPoints,
+                     {0},
+                     {0},
+                     {},
+                     {},
+                     ledgerColour});
     Composition sum;
     const std::size_t stride = charges.size() / 16 + 1;
     for (std::size_t count = 1; count <= charges.size(); ++count) {
@@ -243,11 +295,12 @@ BudgetSummary summariseBudget(const Account& account, const std::vector<PlannedR
         if ((charges.size() - count) % stride != 0)
             continue;
         const Totals totals = summary.totals = sum.totals(delta);
-        auto series = summary.composition.series.begin();
+        auto series = rules.begin();
         for (const double total :
-             {totals.basic, totals.advanced, totals.renyi, totals.lossDistribution})
+             {totals.advanced, totals.renyi, totals.lossDistribution, totals.basic})
             addPoint(*series++, static_cast<double>(count), total);
     }
+    chooseCurves(summary, account.cap);
     summary.plain = sum.plain();
     summary.sentence = Guarantee{summary.plain, account.unit()}.attackerSentence();
     const std::vector<Spending> profile = sum.profile();
@@ -266,11 +319,21 @@ Shares splitOf(const Plan& plan) {
     return shares;
 }
 
+std::vector<double> spentOf(const Plan& plan, const std::vector<StepCost>& steps) {
+    std::vector<double> spent;
+    for (const PlanStep& step : plan.steps()) {
+        const auto cost = std::ranges::find(steps, step.name, &StepCost::name);
+        spent.push_back(
+            cost == steps.end() ? 0 : cost->share * (cost->sampled ? 1 : 1 - plan.sampledShare()));
+    }
+    return spent;
+}
+
 Shares splitOf(const LedgerEntry& entry) {
     if (entry.plans.size() < 2)
         return entry.plans.empty() ? Shares() : splitOf(entry.plans.front());
     const auto named = [](const QString& name, const Plan& plan) {
-        return phrase("%1, ε = %2", name, plan.budget().epsilon());
+        return phrase("%1, ε = %2", name, spentText(plan.budget().epsilon()));
     };
     const Plan& first = entry.plans.front();
     if (entry.law != TrialLaw::EachOnce) {

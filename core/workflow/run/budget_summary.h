@@ -5,6 +5,8 @@
 
 namespace understudy {
 
+struct StepCost;
+
 /// Runs that the planner imagines: `count` Gaussian runs of this budget each.
 struct PlannedRuns {
     Budget budget{1};
@@ -28,10 +30,13 @@ struct BudgetSummary {
     Totals totals;
     QString sentence; ///< What `plain` allows an attacker, in plain words.
 
-    Chart history;     ///< The plain sum after each entry, against the cap.
-    Chart composition; ///< The four totals as runs add up.
-    Chart profile;     ///< The least δ for each ε.
-    Chart attacker;    ///< The best true-positive rate for each false-positive rate.
+    Chart history; ///< The plain sum after each entry, against the cap.
+    Chart rules;   ///< The four totals as runs add up.
+    /// The cap, the rules that beat the plain sum, and in front of them the plain sum.
+    Chart composition;
+    QString leftOut; ///< Which rules that leaves out, and why; empty for none.
+    Chart profile;   ///< The least δ for each ε.
+    Chart attacker;  ///< The best true-positive rate for each false-positive rate.
 };
 
 /// It touches no data and writes nothing.
@@ -44,5 +49,8 @@ using Shares = std::vector<std::pair<QString, double>>;
 Shares splitOf(const Plan& plan);
 /// The same for a charge. A sweep or search is divided among its runs.
 Shares splitOf(const LedgerEntry& entry);
+
+/// What a finished run spent on each of splitOf(plan), in its order.
+std::vector<double> spentOf(const Plan& plan, const std::vector<StepCost>& steps);
 
 } // namespace understudy

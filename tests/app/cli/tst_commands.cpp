@@ -14,7 +14,7 @@ class CommandsTest : public QObject {
 private slots:
     void aLessonSavedForAClassRepeatsItself() {
         const CliDriver cli;
-        QCOMPARE(cli.run("lessons")["lessons"].toArray().size(), 11);
+        QCOMPARE(cli.run("lessons")["lessons"].toArray().size(), 14);
         const CliResult made = cli.run(
             "learn 02-clusters --set records=200 --seed 5 --plot a.csv --save class.uslesson");
         QVERIFY2(made.status == 0, qPrintable(made.messages));
