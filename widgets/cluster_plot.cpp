@@ -56,6 +56,8 @@ void plotClusters(PlotView& view, const ClusterMap& map, const ClusterPoints& po
                 .arg(clusterName(map, index), QString::number(cluster.weight * 100, 'f', 1));
         extras.marks.push_back({cluster.x, cluster.y, cluster.xx, cluster.xy, cluster.yy, colour,
                                 text, index == selected});
+        if (index < std::ssize(points.means))
+            extras.marks.back().image = points.means[index];
     }
     for (std::size_t row = 0; row < std::min(points.samples.rows(), points.clusters.size());
          ++row) {

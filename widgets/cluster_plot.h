@@ -11,6 +11,7 @@ struct ClusterPoints {
     Matrix samples;
     std::vector<int> clusters; ///< The Cluster::id of each sample.
     Matrix real;               ///< Only ever of practice data.
+    std::vector<QImage> means; ///< For images: that of each of the map's clusters.
 };
 
 /// Such as "Sandal, cluster 3". Clusters are numbered from 1 within their class.

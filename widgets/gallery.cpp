@@ -1,5 +1,6 @@
 #include "widgets/gallery.h"
 
+#include "widgets/image_zoom.h"
 #include "widgets/parts.h"
 
 #include <QPainter>
@@ -62,9 +63,9 @@ int GalleryModel::rowCount(const QModelIndex& parent) const {
 QVariant GalleryModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid())
         return {};
-    if (role == Qt::DecorationRole)
+    if (role == Qt::DecorationRole || role == ImageZoom::ImageRole)
         return m_items.image(index.row());
-    if (m_items.caption && role == Qt::DisplayRole)
+    if (m_items.caption && (role == Qt::DisplayRole || role == ImageZoom::CaptionRole))
         return m_items.caption(index.row());
     if (m_items.caption && role == Qt::ToolTipRole)
         return plainToolTip(m_items.caption(index.row()));
@@ -81,6 +82,7 @@ Gallery::Gallery(QWidget* parent) : QListView(parent), m_model(new GalleryModel(
     setVerticalScrollMode(ScrollPerPixel);
     setAccessibleName(tr("Images"));
     setTileSize(56);
+    ImageZoom::offerIn(this);
 }
 
 void Gallery::setItems(GalleryItems items) {

@@ -32,7 +32,7 @@ private:
     GalleryItems m_items;
 };
 
-/// A wrapping grid of images with captions.
+/// A wrapping grid of images with captions. A double click enlarges one.
 class Gallery : public QListView {
 public:
     explicit Gallery(QWidget* parent = nullptr);

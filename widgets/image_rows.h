@@ -3,6 +3,7 @@
 #include "core/data/picture.h"
 
 #include <QAbstractTableModel>
+#include <QImage>
 #include <QTableView>
 
 #include <memory>
@@ -15,6 +16,7 @@ struct Records;
 struct ImageRow {
     QString title;
     std::vector<std::size_t> records;
+    QImage mean; ///< If there is one, it stands before them.
 };
 
 class ImageRowsModel : public QAbstractTableModel {
@@ -34,9 +36,14 @@ private:
     ImageShape m_shape;
     std::vector<ImageRow> m_rows;
     int m_columns = 0;
+    int m_meanColumns = 0; ///< 1 if any row has a mean.
 };
 
-/// A view of an ImageRowsModel: a gallery with one titled row for each group.
+/// The mean of these images, pixel by pixel; null if there are none.
+QImage meanImage(const Records& records, ImageShape shape, std::span<const std::size_t> which);
+
+/// A view of an ImageRowsModel: a gallery with one titled row for each group. A double click
+/// enlarges an image.
 QTableView* imageRowsView(ImageRowsModel* model);
 
 } // namespace understudy

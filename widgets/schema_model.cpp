@@ -308,7 +308,7 @@ QString SchemaModel::declaredText(int row, Field field) const {
 QString SchemaModel::shownText(int row, Field field) const {
     const QString declared = declaredText(row, field);
     const ColumnProfile* seen = profile(row);
-    if (field == Name && seen && !seen->warnings.isEmpty())
+    if (field == Name && seen && !seen->concerns.empty())
         return declared + QStringLiteral("  ⚠");
     if (!declared.isEmpty() || field == Name || field == Histogram || !applies(row, field))
         return declared;
@@ -335,8 +335,12 @@ QVariant SchemaModel::data(const QModelIndex& index, int role) const {
             return chosen(row, field);
         return declaredText(row, field);
     case Qt::ToolTipRole:
-        if (field == Name && seen && !seen->warnings.isEmpty())
-            return plainToolTip(seen->warnings.join('\n'));
+        if (field == Name && seen && !seen->concerns.empty()) {
+            QStringList sentences;
+            for (const Concern& concern : seen->concerns)
+                sentences << concern.sentence;
+            return plainToolTip(sentences.join('\n'));
+        }
         return plainToolTip(declaredText(row, field));
     case ChoicesRole:
         return choices(row, field);

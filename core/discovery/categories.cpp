@@ -31,6 +31,33 @@ NoiseTarget classesTarget(double records) {
     return target;
 }
 
+double likelyThreshold(const Plan& plan, double records, std::size_t columns, bool isLabel,
+                       std::span<const double> shares) {
+    const auto step = std::ranges::find(plan.steps(), PlanStep::Kind::Threshold, &PlanStep::kind);
+    if (step == plan.steps().end())
+        return 0;
+    // The search inherits what the bounds leave, which is about as much again as its own step.
+    const double most = 2 * step->share / static_cast<double>(isLabel ? 2 : columns + 1);
+    const NoiseTarget target =
+        isLabel ? classesTarget(records) : categoriesTarget(records, columns + 1);
+    const auto thresholdAt = [&](double share) {
+        return plan.unit().maxRows +
+               thresholdInNoise(records) * plan.countNoise(std::min(share, 1.0));
+    };
+    const double first = std::min(target.share(plan), most);
+    const double threshold = thresholdAt(first);
+    double lost = 0;
+    int found = 0;
+    for (const double share : shares) {
+        lost += share * records < threshold ? share : 0;
+        found += share * records < threshold ? 0 : 1;
+    }
+    if (lost <= 0.1)
+        return threshold;
+    // The second look of CategorySearch::search().
+    return thresholdAt(found >= 8 ? std::min(12 * first, 4 * most) : std::min(4 * first, most));
+}
+
 CategorySearch::CategorySearch(std::size_t column, std::vector<std::string> markers,
                                NoisyValue records, ColumnBudget& budget, Key key)
     : m_column(column),

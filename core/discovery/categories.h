@@ -23,6 +23,10 @@ struct FoundCategories {
 NoiseTarget categoriesTarget(double records, std::size_t columns);
 /// The same for the classes of a label, of which none should be lost.
 NoiseTarget classesTarget(double records);
+/// About how many records a value needs to be found, in one of `columns` open columns or in the
+/// label, whose values have these `shares` of the records. For forecasts.
+double likelyThreshold(const Plan& plan, double records, std::size_t columns, bool isLabel,
+                       std::span<const double> shares);
 /// The chance that a run publishes any value that only one unit holds, whatever its δ.
 constexpr double chanceOfAnyUniqueValue = 1e-4;
 

@@ -13,7 +13,6 @@
 #include <QHBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
-#include <QListWidget>
 #include <QMenu>
 #include <QPushButton>
 #include <QSpinBox>
@@ -28,6 +27,14 @@ void offerColumns(QComboBox* box, const QString& none, const QStringList& column
     box->addItem(none, QString());
     for (const QString& column : columns)
         box->addItem(column.simplified(), column);
+}
+
+QString describeProfile(const ColumnProfile& profile) {
+    QStringList sentences{ColumnsPanel::tr("Different values: %1. Missing cells: %2.")
+                              .arg(countText(profile.distinct), countText(profile.missing))};
+    for (const Concern& concern : profile.concerns)
+        sentences << concern.sentence;
+    return sentences.join('\n');
 }
 
 } // namespace
@@ -45,7 +52,8 @@ ColumnsPanel::ColumnsPanel(ShownTable& table, DeclarationHistory& history)
       m_confirm(new QPushButton(tr("Confirm guessed &types"))),
       m_take(new QPushButton(tr("Ta&ke from the data…"))),
       m_drop(new QPushButton(tr("&Drop"))),
-      m_findings(new QListWidget),
+      m_name(headingLabel({})),
+      m_concerns(plainLabel()),
       m_histogram(new PlotView),
       m_mark(holderOnlyMark()) {
     connect(m_proposing, &Job::failed, this,
@@ -140,9 +148,15 @@ QLayout* ColumnsPanel::makeActions() {
         tr("Copy the selected columns' round bounds or common categories, if they are public."));
     m_drop->setObjectName("drop");
     m_drop->setToolTip(tr("Leave the selected columns out of the synthetic data."));
-    connect(m_confirm, &QPushButton::clicked, this, &ColumnsPanel::confirmTypes);
-    connect(m_take, &QPushButton::clicked, this, &ColumnsPanel::takeSelectedFromData);
-    connect(m_drop, &QPushButton::clicked, this, [this] { dropColumns(selectedRows()); });
+    connect(m_confirm, &QPushButton::clicked, this,
+            [this] { confirmTypes(m_table.source()->data->outline().columns); });
+    connect(m_take, &QPushButton::clicked, this, [this] {
+        QStringList names = selectedNames();
+        names.removeIf(
+            [this](const QString& name) { return !m_table.source()->data->columnNamed(name); });
+        takeFromData(names);
+    });
+    connect(m_drop, &QPushButton::clicked, this, [this] { dropColumns(selectedNames()); });
 
     auto* schema = new QPushButton(tr("&Schema"));
     auto* menu = new QMenu(schema);
@@ -151,16 +165,16 @@ QLayout* ColumnsPanel::makeActions() {
     menu->addAction(tr("&Save…"), this, &ColumnsPanel::save);
     menu->addSeparator();
     menu->addAction(tr("&Drop all identifiers and free text"), this, [this] {
-        QList<int> rows;
+        QStringList names;
         for (int row = 0; m_model->profile(row); ++row) {
             const ColumnProfile& profile = *m_model->profile(row);
             const ColumnType type = profile.column.type;
             if (type == ColumnType::Identifier || type == ColumnType::Text ||
                 (profile.looksLikeIdentifier && profile.column.isNumeric() &&
                  !profile.typeDeclared))
-                rows << row;
+                names << m_model->spec(row).name;
         }
-        dropColumns(rows);
+        dropColumns(names);
     });
     menu->addAction(tr("Leave everything &open"), this, [this] {
         m_history.change(tr("clear the schema"), [](Request& to) { to.schema = {}; });
@@ -176,21 +190,15 @@ QLayout* ColumnsPanel::makeActions() {
 }
 
 QWidget* ColumnsPanel::makeDetails() {
-    m_findings->setObjectName("findings");
-    m_findings->setAccessibleName(tr("Things to check"));
-    m_findings->setWordWrap(true);
-    m_findings->setSpacing(2);
-    m_findings->setFrameShape(QFrame::NoFrame);
-    m_findings->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    m_findings->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
-    m_findings->setResizeMode(QListView::Adjust);
-    connect(m_findings, &QListWidget::currentTextChanged, this, &ColumnsPanel::selectColumnOf);
+    m_concerns->setObjectName("concerns");
+    m_concerns->setAlignment(Qt::AlignTop);
+    m_name->setWordWrap(true);
     auto* heading = new QHBoxLayout;
-    heading->addWidget(headingLabel(tr("Things to check")), 1);
+    heading->addWidget(m_name, 1);
     heading->addWidget(m_mark);
     auto* left = new QVBoxLayout;
     left->addLayout(heading);
-    left->addWidget(m_findings, 1);
+    left->addWidget(m_concerns, 1);
     auto* both = new QHBoxLayout;
     both->addLayout(left, 4);
     both->addWidget(m_histogram, 3);
@@ -204,6 +212,12 @@ void ColumnsPanel::showColumns() {
     const Source* source = m_table.source();
     const Outline outline = source ? source->data->outline() : Outline();
     m_model->setColumns(outline.columns);
+    const int letter = fontMetrics().horizontalAdvance('x');
+    int widest = 0;
+    for (const QString& name : outline.columns)
+        widest = std::max(widest, fontMetrics().horizontalAdvance(name));
+    m_grid->setColumnWidth(SchemaModel::Name,
+                           std::clamp(widest + 5 * letter, 19 * letter, 40 * letter));
     offerColumns(m_label, outline.labelColumn.isEmpty() ? tr("none") : tr("their own classes"),
                  outline.columns);
     m_person->offerColumns(outline.columns);
@@ -217,8 +231,9 @@ void ColumnsPanel::showColumns() {
     }
     m_mark->setVisible(m_table.isPrivate());
     m_histogram->setHolderOnly(m_table.isPrivate());
+    m_histogram->setSavable(!m_table.isPrivate());
     m_grid->selectRow(0);
-    showInspection({}, {tr("Looking at the records…")});
+    showInspection({});
 }
 
 void ColumnsPanel::showRequest() {
@@ -236,18 +251,17 @@ void ColumnsPanel::showRequest() {
     m_order->setEnabled(request.unit.isPerson());
 }
 
-void ColumnsPanel::showInspection(const Inspection& inspection, const QStringList& findings) {
+void ColumnsPanel::showInspection(const Inspection& inspection) {
     m_model->setProfiles(inspection.columns);
     m_confirm->setEnabled(!std::ranges::all_of(inspection.columns, &ColumnProfile::typeDeclared));
     m_take->setEnabled(!inspection.columns.empty());
-    const QSignalBlocker quiet(m_findings);
-    m_findings->clear();
-    m_findings->addItems(findings.isEmpty() ? QStringList(tr("Nothing stands out.")) : findings);
     showHistogram();
 }
 
 void ColumnsPanel::showHistogram() {
     const ColumnProfile* profile = m_model->profile(m_grid->currentIndex().row());
+    m_name->setText(profile ? profile->column.name.simplified() : QString());
+    m_concerns->setText(profile ? describeProfile(*profile) : QString());
     if (!profile || profile->histogram.series.empty())
         return m_histogram->clear();
     Chart chart = profile->histogram;
@@ -259,18 +273,26 @@ void ColumnsPanel::showHistogram() {
     m_histogram->setChart(chart);
 }
 
-void ColumnsPanel::selectColumnOf(const QString& finding) {
+void ColumnsPanel::pointTo(const QString& name, int field) {
     for (int row = 0; row < m_model->rowCount(); ++row) {
-        if (finding.contains('"' + m_model->spec(row).name + '"'))
-            return m_grid->selectRow(row);
+        if (m_model->spec(row).name != name)
+            continue;
+        m_grid->setCurrentIndex(m_model->index(row, field));
+        m_grid->scrollTo(m_grid->currentIndex());
     }
+    m_grid->setFocus();
 }
 
-QList<int> ColumnsPanel::selectedRows() const {
-    QList<int> rows;
+void ColumnsPanel::pointToRowLimit() {
+    m_rowsPerPerson->setFocus();
+    m_rowsPerPerson->selectAll();
+}
+
+QStringList ColumnsPanel::selectedNames() const {
+    QStringList names;
     for (const QModelIndex& index : m_grid->selectionModel()->selectedRows())
-        rows << index.row();
-    return rows;
+        names << m_model->spec(index.row()).name;
+    return names;
 }
 
 void ColumnsPanel::storeRoles() {
@@ -283,7 +305,7 @@ void ColumnsPanel::storeRoles() {
     });
 }
 
-void ColumnsPanel::confirmTypes() {
+void ColumnsPanel::confirmTypes(const QStringList& names) {
     m_proposing->start(
         {},
         [look = m_table.look(), own = m_table.request()](const JobContext& job) {
@@ -295,22 +317,26 @@ void ColumnsPanel::confirmTypes() {
                 putColumn(proposed, {name});
             return proposed;
         },
-        [this, before = m_table.request().schema](const Schema& proposed) {
+        [this, names, before = m_table.request().schema](const Schema& proposed) {
             if (m_table.request().schema != before)
-                return confirmTypes();
+                return confirmTypes(names);
             m_history.change(tr("confirm the types"), [&](Request& to) {
-                for (const ColumnSpec& spec : proposed.columns)
-                    putColumn(to.schema, spec);
+                for (const ColumnSpec& spec : proposed.columns) {
+                    if (names.contains(spec.name))
+                        putColumn(to.schema, spec);
+                }
             });
         });
 }
 
-void ColumnsPanel::takeSelectedFromData() {
-    QStringList names;
-    for (const int row : selectedRows()) {
-        if (!m_model->isAdded(row))
-            names << m_model->spec(row).name;
-    }
+void ColumnsPanel::declareIdentifiers(const QStringList& names) {
+    m_history.change(tr("declare identifiers"), [&](Request& to) {
+        for (const QString& name : names)
+            putColumn(to.schema, withType(to.schema.specOf(name), ColumnType::Identifier));
+    });
+}
+
+void ColumnsPanel::takeFromData(const QStringList& names) {
     m_proposing->start(
         {},
         [look = m_table.look(), own = m_table.request(), names](const JobContext& job) {
@@ -341,12 +367,11 @@ void ColumnsPanel::offerCopies(const std::vector<CopiedFacts>& copies) {
     });
 }
 
-void ColumnsPanel::dropColumns(const QList<int>& rows) {
+void ColumnsPanel::dropColumns(const QStringList& names) {
     m_history.change(tr("drop columns"), [&](Request& to) {
-        for (const int row : rows) {
-            const QString name = m_model->spec(row).name;
-            putColumn(to.schema, m_model->isAdded(row) ? ColumnSpec{name}
-                                                       : ColumnSpec{name, ColumnType::Drop});
+        for (const QString& name : names) {
+            const bool isAdded = m_table.source()->data->columnNamed(name) == nullptr;
+            putColumn(to.schema, isAdded ? ColumnSpec{name} : ColumnSpec{name, ColumnType::Drop});
             if (to.label == name)
                 to.label.clear();
         }

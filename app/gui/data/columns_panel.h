@@ -8,7 +8,6 @@
 class QComboBox;
 class QLabel;
 class QLayout;
-class QListWidget;
 class QPushButton;
 class QSpinBox;
 class QTableView;
@@ -30,8 +29,17 @@ public:
     void showColumns();
     /// Shows the table's declarations.
     void showRequest();
-    /// `findings` are sentences for the holder.
-    void showInspection(const Inspection& inspection, const QStringList& findings);
+    void showInspection(const Inspection& inspection);
+
+    /// Declares the guessed types of these columns.
+    void confirmTypes(const QStringList& names);
+    void declareIdentifiers(const QStringList& names);
+    /// Offers their round bounds or common categories, for the holder to state as public.
+    void takeFromData(const QStringList& names);
+    void dropColumns(const QStringList& names);
+    /// Puts the cursor on a column's cell; `field` is one of SchemaModel's.
+    void pointTo(const QString& name, int field);
+    void pointToRowLimit();
 
 signals:
     /// The holder wants to edit this column's values and groups, or its formula.
@@ -45,14 +53,10 @@ private:
     void setUpGrid();
     void openValues(const QModelIndex& index);
     void showHistogram();
-    void selectColumnOf(const QString& finding);
-    QList<int> selectedRows() const;
+    QStringList selectedNames() const;
 
     void storeRoles();
-    void confirmTypes();
-    void takeSelectedFromData();
     void offerCopies(const std::vector<CopiedFacts>& copies);
-    void dropColumns(const QList<int>& rows);
     void load();
     void save();
 
@@ -69,7 +73,8 @@ private:
     QPushButton* m_confirm;
     QPushButton* m_take;
     QPushButton* m_drop;
-    QListWidget* m_findings;
+    QLabel* m_name;
+    QLabel* m_concerns;
     PlotView* m_histogram;
     QWidget* m_mark;
 };

@@ -1,5 +1,6 @@
 #include "app/gui/data/data_page.h"
 
+#include "app/gui/data/checks_panel.h"
 #include "app/gui/data/columns_panel.h"
 #include "app/gui/data/formulas_panel.h"
 #include "app/gui/data/links_panel.h"
@@ -8,9 +9,8 @@
 #include "app/gui/data/values_panel.h"
 #include "app/gui/shell/cap_dialog.h"
 #include "app/gui/shell/person_question.h"
-#include "core/workflow/linked/linked_checks.h"
-#include "core/workflow/sources/losses.h"
 #include "widgets/notice.h"
+#include "widgets/schema_model.h"
 
 #include <QAction>
 #include <QComboBox>
@@ -26,38 +26,13 @@ namespace {
 struct Findings {
     Inspection inspection; ///< Of the table's own columns.
     Inspection withInherited;
-    QStringList sentences;
 };
 
-/// `request` is that of the whole run, which gives a linked table its share of ε.
-std::vector<Loss> lossesAhead(const TableLook& look, const Request& request,
-                              const Progress& progress) {
-    if (look.links.empty())
-        return expectedLosses(look.source, request, progress).showToHolder();
-    std::vector<Loss> losses;
-    for (const TableRun& run : tableRuns(look.source, prepare(look.source, request))) {
-        if (run.source.name != look.name)
-            continue;
-        losses = expectedLosses(run.source, run.request, progress).showToHolder();
-        std::erase_if(losses,
-                      [&](const Loss& loss) { return run.inherited.contains(loss.column); });
-    }
-    return losses;
-}
-
-Findings findOut(const TableLook& look, const Request& own, const Request& whole,
-                 const Progress& progress) {
+Findings findOut(const TableLook& look, const Request& own, const Progress& progress) {
     const TableSubject subject = look.subject(own);
     Findings found;
     found.withInherited = inspect(subject.source, subject.request, progress).showToHolder();
     found.inspection = subject.ownPart(found.withInherited);
-    found.sentences = found.inspection.warnings;
-    try {
-        found.sentences << describeLosses(lossesAhead(look, whole, progress));
-    } catch (const Error& error) {
-        // It needs a plan, and a request that is half made may have none yet.
-        found.sentences.prepend(error.message());
-    }
     return found;
 }
 
@@ -71,6 +46,7 @@ DataPage::DataPage(Session& session)
       m_history(new DeclarationHistory(*m_table, this)),
       m_inspecting(addJob(JobRunner::Lane::Quick)),
       m_standing(new Notice),
+      m_worst(new Notice),
       m_tabs(new QTabWidget),
       m_tableRow(new QWidget),
       m_tableChoice(new QComboBox),
@@ -80,6 +56,7 @@ DataPage::DataPage(Session& session)
       m_values(new ValuesPanel(*m_table, *m_history)),
       m_rules(new RulesPanel(*m_table, *m_history)),
       m_formulas(new FormulasPanel(*m_table, *m_history)),
+      m_checks(new ChecksPanel(*m_table)),
       m_markPractice(new QPushButton(tr("Mark as practice data…"))),
       m_markPrivate(new QPushButton(tr("Make it private again"))) {
     m_standing->setObjectName("standing");
@@ -88,11 +65,14 @@ DataPage::DataPage(Session& session)
     m_tabs->addTab(m_values, tr("Values"));
     m_tabs->addTab(m_rules, tr("Rules"));
     m_tabs->addTab(m_formulas, tr("Formulas and filter"));
+    m_tabs->addTab(m_checks, tr("Things to check"));
+    m_worst->setObjectName("worst");
     m_links->setParent(this);
     m_links->hide();
     m_tabs->setCornerWidget(makeCorner());
     body()->addWidget(m_standing);
     body()->addWidget(m_tabs, 1);
+    body()->addWidget(m_worst);
     m_markPractice->setObjectName("markPractice");
     addToHeader(m_markPractice);
     m_markPrivate->setObjectName("markPrivate");
@@ -104,6 +84,7 @@ DataPage::DataPage(Session& session)
     connect(m_table, &ShownTable::sourceChanged, this, [this] {
         m_sourceIsStale = true;
         m_inspecting->discard();
+        m_checks->expire();
         invalidate();
     });
     connect(&session, &Session::opened, this, &DataPage::greetData);
@@ -118,6 +99,9 @@ DataPage::DataPage(Session& session)
 }
 
 void DataPage::linkPanels() {
+    connect(m_checks, &ChecksPanel::checked, this, &DataPage::countChecks);
+    connect(m_checks, &ChecksPanel::mendWanted, this, &DataPage::mend);
+    connect(m_tabs, &QTabWidget::currentChanged, this, &DataPage::countChecks);
     connect(m_tableChoice, &QComboBox::activated, this,
             [this] { m_table->choose(m_tableChoice->currentData().toString()); });
     connect(m_links, &LinksPanel::checked, this, [this](bool areRefused) {
@@ -195,6 +179,8 @@ void DataPage::refresh() {
         showStanding({});
     if (m_table->isDeclarable())
         inspectData();
+    else if (session().isLinked())
+        m_checks->check({});
 }
 
 void DataPage::showSource() {
@@ -208,7 +194,6 @@ void DataPage::showSource() {
     m_values->showColumns();
     m_rules->showColumns();
     m_formulas->showColumns();
-    m_tabs->setTabText(m_tabs->indexOf(m_columns), tr("Columns"));
     showTables();
     const bool hasColumns = m_table->isDeclarable() && !source->data->columns.empty();
     const bool isTable = m_table->isDeclarable() && source->data->kind == DataKind::Table;
@@ -216,6 +201,7 @@ void DataPage::showSource() {
     showTab(m_values, hasColumns);
     showTab(m_rules, isTable);
     showTab(m_formulas, isTable);
+    showTab(m_checks, hasColumns || session().isLinked());
     m_markPractice->setVisible(session().isPrivate());
     m_markPrivate->setVisible(session().account().practice);
     m_next->setEnabled(source != nullptr);
@@ -244,18 +230,16 @@ void DataPage::showTables() {
 void DataPage::inspectData() {
     m_inspecting->start(
         {},
-        [look = m_table->look(), own = m_table->request(), whole = session().request()](
-            const JobContext& job) { return findOut(look, own, whole, job.progress); },
+        [look = m_table->look(), own = m_table->request()](const JobContext& job) {
+            return findOut(look, own, job.progress);
+        },
         [this](const Findings& found) {
-            m_columns->showInspection(found.inspection, found.sentences);
+            m_columns->showInspection(found.inspection);
             m_preview->showPreparation(found.inspection);
             m_values->showInspection(found.inspection);
             m_rules->showInspection(found.withInherited);
             m_formulas->showInspection(found.withInherited);
-            m_tabs->setTabText(m_tabs->indexOf(m_columns),
-                               found.sentences.isEmpty()
-                                   ? tr("Columns")
-                                   : tr("Columns (%1 to check)").arg(found.sentences.size()));
+            m_checks->check(found.inspection);
             if (!session().isLinked())
                 showStanding(found.inspection.repeatedPeople);
         });
@@ -272,14 +256,93 @@ void DataPage::showStanding(const std::optional<RepeatedPeople>& repeated) {
                            repeated->sign + ' ' +
                                tr("No run starts until you say whom to protect."));
     m_standing->addButton(tr("Make it the person column"), [this, column = repeated->column] {
-        m_history->change(tr("set the person column"), [&](Request& to) {
-            to.unit = {column, Unit::openLimit};
-        });
+        setPerson(column);
         m_tabs->setCurrentWidget(m_columns);
     });
-    m_standing->addButton(tr("Rows are the unit"), [this] {
-        m_history->change(tr("make rows the unit"), [](Request& to) { to.rowsAreUnit = true; });
+    m_standing->addButton(tr("Rows are the unit"), [this] { makeRowsTheUnit(); });
+}
+
+void DataPage::setPerson(const QString& column) {
+    m_history->change(tr("set the person column"), [&](Request& to) {
+        to.unit = {column, Unit::openLimit};
     });
+}
+
+void DataPage::makeRowsTheUnit() {
+    m_history->change(tr("make rows the unit"), [](Request& to) { to.rowsAreUnit = true; });
+}
+
+void DataPage::showChecks() {
+    m_tabs->setCurrentWidget(m_checks);
+}
+
+void DataPage::countChecks() {
+    const std::vector<Check>& checks = m_checks->checks();
+    m_tabs->setTabText(m_tabs->indexOf(m_checks),
+                       checks.empty() ? tr("Things to check")
+                                      : tr("Things to check (%1)").arg(checks.size()));
+    const auto weighty = std::ranges::count_if(
+        checks, [](const Check& check) { return check.weight != Check::Weight::Minor; });
+    if (weighty == 0 || m_tabs->currentWidget() != m_preview)
+        return m_worst->clear();
+    m_worst->setMessage(Notice::Kind::Warning,
+                        tr("Things to mend before you spend: %1. The first: %2.")
+                            .arg(QString::number(weighty), checks.front().headline));
+    m_worst->addButton(tr("See them"), [this] { showChecks(); });
+}
+
+void DataPage::mend(const Check& check, Mend mend) {
+    if (!check.table.isEmpty() && check.table != m_table->name()) {
+        m_table->choose(check.table);
+        refresh();
+    }
+    const QString column = check.columns.value(0);
+    const auto edit = [&](SchemaModel::Field field) {
+        m_tabs->setCurrentWidget(m_columns);
+        m_columns->pointTo(column, field);
+    };
+    switch (mend) {
+    case Mend::SetPerson:
+        return setPerson(column);
+    case Mend::RowsAreUnit:
+        return makeRowsTheUnit();
+    case Mend::ConfirmPerson:
+        askToConfirmPerson(session(), this);
+        return greetData(false);
+    case Mend::DeclareTypes:
+        return m_columns->confirmTypes(check.columns);
+    case Mend::DeclareIdentifiers:
+        return m_columns->declareIdentifiers(check.columns);
+    case Mend::TakeFromData:
+        return m_columns->takeFromData(check.columns);
+    case Mend::Drop:
+        return m_columns->dropColumns(check.columns);
+    case Mend::Group:
+    case Mend::ShowValues:
+        m_values->chooseColumn(column);
+        return m_tabs->setCurrentWidget(m_values);
+    case Mend::EditType:
+        return edit(SchemaModel::Type);
+    case Mend::EditBounds:
+        return edit(SchemaModel::Maximum);
+    case Mend::EditMissing:
+        return edit(SchemaModel::Nullable);
+    case Mend::EditPattern:
+        return edit(SchemaModel::Pattern);
+    case Mend::EditOther:
+        return edit(SchemaModel::Other);
+    case Mend::EditRowLimit:
+        m_tabs->setCurrentWidget(m_columns);
+        return m_columns->pointToRowLimit();
+    case Mend::ShowRules:
+        return m_tabs->setCurrentWidget(m_rules);
+    case Mend::ShowFormulas:
+        return m_tabs->setCurrentWidget(m_formulas);
+    case Mend::ShowReading:
+        return m_tabs->setCurrentWidget(m_preview);
+    case Mend::ShowTables:
+        return m_tabs->setCurrentWidget(m_links);
+    }
 }
 
 void DataPage::askWhoThePersonIs() {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "app/gui/page.h"
-#include "core/workflow/sources/people.h"
+#include "core/workflow/sources/checklist.h"
 
 class QComboBox;
 class QTabWidget;
 
 namespace understudy {
 
+class ChecksPanel;
 class ColumnsPanel;
 class DeclarationHistory;
 class FormulasPanel;
@@ -24,6 +25,9 @@ class DataPage : public Page {
 public:
     explicit DataPage(Session& session);
 
+    /// Turns to the things to check.
+    void showChecks();
+
 protected:
     void refresh() override;
 
@@ -38,11 +42,16 @@ private:
     void inspectData();
     void showStanding(const std::optional<RepeatedPeople>& repeated);
     void askWhoThePersonIs();
+    void countChecks();
+    void mend(const Check& check, Mend mend);
+    void setPerson(const QString& column);
+    void makeRowsTheUnit();
 
     ShownTable* m_table;
     DeclarationHistory* m_history;
     Job* m_inspecting;
     Notice* m_standing;
+    Notice* m_worst;
     QTabWidget* m_tabs;
     QWidget* m_tableRow;
     QComboBox* m_tableChoice;
@@ -52,6 +61,7 @@ private:
     ValuesPanel* m_values;
     RulesPanel* m_rules;
     FormulasPanel* m_formulas;
+    ChecksPanel* m_checks;
     QPushButton* m_markPractice;
     QPushButton* m_markPrivate;
     QPushButton* m_next = nullptr;

@@ -89,7 +89,7 @@ QWidget* LinksPanel::makeDiagram() {
 
 QWidget* LinksPanel::makeNotes() {
     m_notes->setObjectName("linkNotes");
-    auto* card = new Card(tr("Things to check"));
+    auto* card = new Card(tr("Keys, and what is left out"));
     card->body()->addWidget(m_notes);
     card->body()->addStretch();
     return card;

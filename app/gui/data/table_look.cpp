@@ -36,10 +36,12 @@ QStringList keysIn(const Source& source, const LinkedTable& table) {
 
 Inspection TableSubject::ownPart(Inspection inspection) const {
     while (!inspection.columns.empty() && added.contains(inspection.columns.back().column.name)) {
-        for (const QString& warning : inspection.columns.back().warnings)
-            inspection.warnings.removeOne(warning);
+        for (const Concern& concern : inspection.columns.back().concerns)
+            inspection.warnings.removeOne(concern.sentence);
         inspection.columns.pop_back();
     }
+    std::erase_if(inspection.concerns,
+                  [this](const Concern& concern) { return added.contains(concern.column); });
     return inspection;
 }
 

@@ -20,11 +20,11 @@ namespace understudy {
 
 ExplorePage::ExplorePage(Session& session)
     : Page(session, "explore", tr("Explore"),
-           tr("See what the run learned. Looking costs nothing."), Needs::AnyRun),
+           tr("See what the run learned. Looking spends no budget."), Needs::AnyRun),
       m_drawing(addJob(JobRunner::Lane::Quick)),
       m_heading(headingLabel({}, 1.15)),
       m_summary(hintLabel()),
-      m_scene(new SceneView(session.jobs())),
+      m_scene(new SceneView(session)),
       m_slider(new EpsilonSlider),
       m_epsilon(new QLabel),
       m_optionSlider(new QSlider(Qt::Horizontal)),
@@ -32,6 +32,7 @@ ExplorePage::ExplorePage(Session& session)
       m_keep(new QPushButton(tr("&Keep this run"))),
       m_copy(new QPushButton(tr("&Copy as command line"))) {
     m_heading->setObjectName("heading");
+    m_heading->setWordWrap(true);
     m_liveRow = makeLiveRow();
     auto* right = new QVBoxLayout;
     right->setSpacing(4);
@@ -126,10 +127,14 @@ void ExplorePage::hideEvent(QHideEvent* event) {
 
 void ExplorePage::showSummary(const Run& run) {
     const Statement& statement = run.statement;
-    m_heading->setText(runTitle(run));
+    const RunEntry* entry = session().currentRun();
+    m_heading->setText(
+        entry && entry->run.model == run.model
+            ? tr("Run %1: %2").arg(QString::number(session().currentRunIndex() + 1), runTitle(run))
+            : tr("A trial: %1").arg(runTitle(run)));
     m_epsilon->setText(tr("ε = %1").arg(spentText(statement.request.budget.epsilon())));
     QStringList parts{
-        statement.dataName,
+        statement.dataName, runTime(statement),
         (statement.request.links.empty() ? tr("about %1 records") : tr("about %1 people"))
             .arg(countText(std::llround(run.model->domain().records))),
         guaranteeText(statement)};

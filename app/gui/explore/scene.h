@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/explore/scene_columns.h"
 #include "app/gui/explore/scene_tables.h"
 #include "core/base/progress.h"
 #include "core/workflow/run/run.h"
@@ -19,6 +20,7 @@ struct Scene {
     std::optional<Source> comparable;
     std::shared_ptr<const Records> samples;
     ClusterPoints points;
+    std::map<QString, SceneColumns> columns; ///< By linked table; one table has the empty name.
     /// Sentences on the categories and classes that were too rare to keep. For the holder only.
     QStringList lost;
     bool lostIsPrivate = false;

@@ -1,5 +1,6 @@
 #include "app/gui/explore/scene_view.h"
 
+#include "app/gui/shell/holder_columns.h"
 #include "widgets/image_rows.h"
 #include "widgets/link_view.h"
 #include "widgets/parts.h"
@@ -12,6 +13,8 @@
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QSplitter>
+
+#include <set>
 
 namespace understudy {
 namespace {
@@ -32,6 +35,21 @@ Card* carded(QWidget* content) {
     return card;
 }
 
+/// Those that the clusters of one of the map's groups drew.
+Records samplesOfClass(const Records& samples, const ClusterMap& map, int group) {
+    std::set<int> ids;
+    for (const Cluster& cluster : map.clusters) {
+        if (cluster.group == group)
+            ids.insert(cluster.id);
+    }
+    std::vector<std::size_t> own;
+    for (std::size_t record = 0; record < samples.clusters.size(); ++record) {
+        if (ids.contains(samples.clusters[record]))
+            own.push_back(record);
+    }
+    return samples.select(own);
+}
+
 ImageRow rowWhere(const QString& title, const std::vector<int>& keys, int key) {
     ImageRow row{title};
     for (std::size_t record = 0; record < keys.size(); ++record) {
@@ -43,10 +61,11 @@ ImageRow rowWhere(const QString& title, const std::vector<int>& keys, int key) {
 
 } // namespace
 
-SceneView::SceneView(JobRunner& jobs)
-    : m_sampling(new Job(jobs, JobRunner::Lane::Quick, this)),
-      m_comparing(new Job(jobs, JobRunner::Lane::Long, this)),
+SceneView::SceneView(Session& session)
+    : m_sampling(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
+      m_comparing(new Job(session.jobs(), JobRunner::Lane::Long, this)),
       m_table(new QComboBox),
+      m_columns(new HolderColumns(session)),
       m_plot(new PlotView),
       m_fit(hintLabel()),
       m_showReal(new QCheckBox(tr("Show the &real points"))),
@@ -61,6 +80,8 @@ SceneView::SceneView(JobRunner& jobs)
       m_lost(plainLabel()),
       m_mark(holderOnlyMark()) {
     m_samples->setObjectName("samples");
+    m_columns->setObjectName("columns");
+    addTab(spaced(carded(m_columns)), tr("Columns"));
     addTab(spaced(makeClusters()), tr("Clusters"));
     addTab(spaced(carded(m_links)), tr("Links"));
     addTab(makeGallery(), tr("Gallery"));
@@ -106,7 +127,8 @@ QWidget* SceneView::makeClusters() {
     layout->setContentsMargins({});
     layout->addWidget(m_cluster);
     layout->addWidget(m_clusterSamples, 1);
-    layout->addWidget(hintLabel(tr("Click a cluster's centre to see its samples.")));
+    layout->addWidget(hintLabel(tr(
+        "Click a cluster's centre to see its samples, or a class in the legend to see it alone.")));
     auto* split = new QSplitter;
     split->addWidget(left);
     split->addWidget(right);
@@ -125,15 +147,23 @@ QWidget* SceneView::makeClusters() {
     connect(m_plot, &PlotView::markClicked, this, [this, choose](int mark) {
         choose(m_cluster->currentIndex() == mark + 1 ? 0 : mark + 1);
     });
+    connect(m_plot, &PlotView::isolatedChanged, this, [choose] { choose(0); });
     return split;
 }
 
 QWidget* SceneView::makeGallery() {
+    m_grouping->setObjectName("grouping");
     m_grouping->setAccessibleName(tr("Group the images"));
     connect(m_grouping, &QComboBox::activated, this, &SceneView::showGallery);
-    QWidget* page = spaced(m_grouping);
-    page->layout()->setAlignment(m_grouping, Qt::AlignLeft);
-    page->layout()->addWidget(imageRowsView(m_gallery));
+    auto* top = new QWidget;
+    auto* row = new QHBoxLayout(top);
+    row->setContentsMargins({});
+    row->addWidget(m_grouping);
+    row->addWidget(hintLabel(tr("Double-click an image to enlarge it.")), 1);
+    QTableView* view = imageRowsView(m_gallery);
+    view->setObjectName("gallery");
+    QWidget* page = spaced(top);
+    static_cast<QVBoxLayout*>(page->layout())->addWidget(view, 1);
     return page;
 }
 
@@ -199,6 +229,8 @@ void SceneView::showScene(bool keepView) {
     m_cluster->addItem(tr("Samples of all clusters"));
     for (std::size_t index = 0; m_scene.map && index < m_scene.map->clusters.size(); ++index)
         m_cluster->addItem(clusterName(*m_scene.map, index));
+    for (int index = 0; index < std::ssize(m_scene.points.means); ++index)
+        m_cluster->setItemIcon(index + 1, QPixmap::fromImage(m_scene.points.means[index]));
     m_fit->setText(m_scene.map ? m_scene.map->summary : QString());
     m_showReal->setVisible(!m_scene.points.real.empty());
     if (!keepView) {
@@ -219,18 +251,34 @@ void SceneView::showScene(bool keepView) {
     showCharts();
 
     const int before = currentIndex();
+    const SceneColumns& columns = columnsOnShow();
+    setTabVisible(indexOfTab(Columns), !columns.columns.empty());
     setTabVisible(indexOfTab(Clusters), m_scene.map.has_value());
     setTabVisible(indexOfTab(Links), m_scene.graph.has_value());
     setTabVisible(indexOfTab(Images), domain.kind == DataKind::Images && m_grouping->count() > 0);
     setTabVisible(indexOfTab(Timelines), hasTimelines);
-    const int first = hasTimelines             ? indexOfTab(Timelines)
-                      : m_scene.tables.empty() ? 0
-                                               : indexOfTab(Samples);
-    int tab = keepView && isTabVisible(before) ? before : first;
-    while (!isTabVisible(tab))
-        ++tab;
-    setCurrentIndex(tab);
+    setCurrentIndex(keepView && isTabVisible(before) ? before : firstTab());
+    m_columns->present(columns.columns, columns.areReal);
     noteLook();
+}
+
+const SceneColumns& SceneView::columnsOnShow() const {
+    static const SceneColumns none;
+    const auto found = m_scene.columns.find(m_table->currentData().toString());
+    return found == m_scene.columns.end() ? none : found->second;
+}
+
+int SceneView::firstTab() const {
+    // A picture of the plane shows all there is to a table of two columns.
+    const bool hasPlane =
+        m_scene.map || std::ranges::any_of(m_scene.storyboards, &Storyboard::inPlane);
+    const bool planeSaysAll = hasPlane && columnsOnShow().columns.size() <= 2;
+    if (isTabVisible(indexOfTab(Columns)) && !planeSaysAll)
+        return indexOfTab(Columns);
+    int tab = 0;
+    while (!isTabVisible(tab) || tab == indexOfTab(Columns))
+        ++tab;
+    return tab;
 }
 
 void SceneView::noteLook() {
@@ -251,7 +299,17 @@ void SceneView::showCluster() {
     const auto model = m_scene.run.model;
     if (!m_scene.map || m_cluster->currentIndex() <= 0) {
         m_sampling->discard();
-        return m_clusterSamples->setRecords(model->domain(), *m_scene.samples);
+        // The classes' series come last, after any real points.
+        const auto others =
+            m_scene.map ? std::ssize(m_plot->chart().series) - m_scene.map->groups.size() : 0;
+        const auto group = static_cast<int>(m_plot->isolated() - others);
+        const bool isAlone =
+            m_scene.map && m_scene.map->groups.size() > 1 && m_plot->isolated() >= others;
+        m_cluster->setItemText(0, isAlone ? tr("Samples of %1").arg(m_scene.map->groups[group])
+                                          : tr("Samples of all clusters"));
+        return m_clusterSamples->setRecords(
+            model->domain(),
+            isAlone ? samplesOfClass(*m_scene.samples, *m_scene.map, group) : *m_scene.samples);
     }
     const Selection selection{.cluster = m_scene.map->clusters[m_cluster->currentIndex() - 1].id};
     m_sampling->start(
@@ -271,27 +329,33 @@ void SceneView::showGallery() {
         for (std::size_t index = 0; index < m_scene.map->clusters.size(); ++index)
             rows.push_back(rowWhere(clusterName(*m_scene.map, index), m_scene.samples->clusters,
                                     m_scene.map->clusters[index].id));
+        for (std::size_t index = 0; index < m_scene.points.means.size(); ++index)
+            rows[index].mean = m_scene.points.means[index];
     } else {
         for (int label = 0; label < static_cast<int>(domain.classes.size()); ++label)
             rows.push_back(rowWhere(domain.classes[label].name, m_scene.samples->labels, label));
     }
     std::erase_if(rows, [&](const ImageRow& row) {
-        return row.records.empty() || domain.kind != DataKind::Images;
+        return (row.records.empty() && row.mean.isNull()) || domain.kind != DataKind::Images;
     });
+    for (ImageRow& row : rows) {
+        if (row.mean.isNull())
+            row.mean = meanImage(*m_scene.samples, domain.shape, row.records);
+    }
     m_gallery->setRows(m_scene.samples, domain.shape, std::move(rows));
 }
 
 void SceneView::showStoryboards(bool keepView) {
     m_comparing->discard();
     for (; m_storyboards.size() > m_scene.storyboards.size(); m_storyboards.pop_back())
-        delete widget(indexOfTab(Clusters) - 1);
+        delete widget(indexOfTab(Columns) - 1);
     while (m_storyboards.size() < m_scene.storyboards.size()) {
         auto* view = new StoryboardView;
         connect(view, &StoryboardView::comparisonWanted, this, &SceneView::compareWithReal);
-        insertTab(indexOfTab(Clusters), spaced(carded(view)), {});
+        insertTab(indexOfTab(Columns), spaced(carded(view)), {});
         m_storyboards.push_back(view);
     }
-    for (int index = 0; index < indexOfTab(Clusters); ++index) {
+    for (int index = 0; index < indexOfTab(Columns); ++index) {
         const Storyboard& board = m_scene.storyboards[index];
         setTabText(index, plainCaption(board.title));
         m_storyboards[index]->setStoryboard(board, m_scene.run.model->domain(),

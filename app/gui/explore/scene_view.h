@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/explore/scene.h"
-#include "app/gui/shell/job_runner.h"
+#include "app/gui/shell/session.h"
 
 #include <QTabWidget>
 
@@ -11,6 +11,7 @@ class QLabel;
 
 namespace understudy {
 
+class HolderColumns;
 class ImageRowsModel;
 class LinkView;
 class RecordsView;
@@ -22,7 +23,7 @@ class SceneView : public QTabWidget {
     Q_OBJECT
 
 public:
-    explicit SceneView(JobRunner& jobs);
+    explicit SceneView(Session& session);
 
     /// With `keepView` the tab and the axes stay, so that only the change moves.
     void setScene(Scene scene, bool keepView);
@@ -34,7 +35,7 @@ signals:
 
 private:
     /// The tabs of storyboards come before these, and those of charts after them.
-    enum Tab { Clusters, Links, Images, Samples, Timelines, Notes, FirstChart };
+    enum Tab { Columns, Clusters, Links, Images, Samples, Timelines, Notes, FirstChart };
 
     int indexOfTab(Tab tab) const { return static_cast<int>(m_storyboards.size()) + tab; }
 
@@ -45,6 +46,8 @@ private:
     void offerTables();
     void showScene(bool keepView);
     void showRows();
+    const SceneColumns& columnsOnShow() const;
+    int firstTab() const;
     void drawClusters(bool keepAxes);
     void showCluster();
     void showGallery();
@@ -59,6 +62,7 @@ private:
     Job* m_comparing;
     std::vector<StoryboardView*> m_storyboards;
     QComboBox* m_table;
+    HolderColumns* m_columns;
     PlotView* m_plot;
     QLabel* m_fit;
     QCheckBox* m_showReal;

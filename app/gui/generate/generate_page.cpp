@@ -1,8 +1,11 @@
 #include "app/gui/generate/generate_page.h"
 
+#include "app/gui/data/data_page.h"
 #include "app/gui/generate/analyses_panel.h"
+#include "app/gui/generate/column_preview.h"
 #include "app/gui/generate/search_dialog.h"
 #include "app/gui/generate/sites_panel.h"
+#include "app/gui/generate/test_share_box.h"
 #include "app/gui/shell/cost_notice.h"
 #include "app/gui/shell/run_command.h"
 #include "core/methods/registry.h"
@@ -28,11 +31,21 @@
 #include <QPushButton>
 #include <QRegularExpressionValidator>
 #include <QStackedWidget>
+#include <QTabWidget>
 
 #include <cmath>
 
 namespace understudy {
 namespace {
+
+enum OutlookTab { ColumnsTab, WarningsTab, SharesTab };
+
+/// A scrolling area in the colour of the card that it lies on.
+QWidget* onCard(QWidget* content) {
+    QWidget* area = scrolling(content);
+    content->setBackgroundRole(QPalette::Base);
+    return area;
+}
 
 QString durationText(double seconds) {
     if (seconds < 1.5)
@@ -55,7 +68,7 @@ GeneratePage::GeneratePage(Session& session)
       m_forecasting(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
       m_running(new Job(session.jobs(), JobRunner::Lane::Long, this)),
       m_budget(new BudgetEditor),
-      m_testShare(new QCheckBox),
+      m_testShare(new TestShareBox(session)),
       m_method(new QComboBox),
       m_methodSummary(hintLabel()),
       m_options(new OptionForm),
@@ -63,7 +76,8 @@ GeneratePage::GeneratePage(Session& session)
       m_seedRow(new QWidget),
       m_right(new QStackedWidget),
       m_verdict(new Notice),
-      m_figures(plainLabel()),
+      m_figures(hintLabel()),
+      m_outlook(new QTabWidget),
       m_losses(plainLabel()),
       m_mark(holderOnlyMark()),
       m_shares(new ShareList),
@@ -79,8 +93,8 @@ GeneratePage::GeneratePage(Session& session)
     m_right->addWidget(makeForecast());
     m_right->addWidget(makeLiveView());
     auto* columns = new QHBoxLayout;
-    columns->addWidget(m_choices, 1);
-    columns->addWidget(m_right, 1);
+    columns->addWidget(m_choices, 9);
+    columns->addWidget(m_right, 11);
     m_unfinished->setObjectName("unfinished");
     body()->addWidget(m_unfinished);
     body()->addLayout(columns, 1);
@@ -92,12 +106,17 @@ GeneratePage::GeneratePage(Session& session)
         m_methodIsStale = true;
         m_forecasting->discard();
         notice()->clear();
+        const Source* source = this->session().source();
+        const bool isTable = source != nullptr && source->data->kind == DataKind::Table;
+        m_outlook->setTabVisible(ColumnsTab, isTable);
+        m_outlook->setCurrentIndex(isTable ? ColumnsTab : SharesTab);
     });
     connect(m_forecasting, &Job::failed, this, [this](const Error& error) {
         m_requestFits = false;
         m_verdict->setError(error);
         m_figures->clear();
         m_losses->clear();
+        m_outlook->setTabText(WarningsTab, tr("Warnings"));
         m_shares->clear();
         showCost();
     });
@@ -113,17 +132,7 @@ QWidget* GeneratePage::makeChoices() {
     auto* privacy = new Card(tr("Privacy"));
     privacy->body()->addWidget(m_budget);
     connect(m_budget, &BudgetEditor::edited, this, &GeneratePage::storeChoices);
-    m_testShare->setObjectName("testShare");
-    connect(m_testShare, &QCheckBox::clicked, this, [this](bool on) {
-        Request request = session().request();
-        request.testShare = on ? 0.2 : 0;
-        session().setRequest(request);
-    });
-    auto* testing = new Card;
-    testing->body()->setSpacing(2);
-    testing->body()->addWidget(m_testShare);
-    testing->body()->addWidget(hintLabel(
-        tr("The run never sees them, so they can show how useful and how safe the result is.")));
+    privacy->body()->addWidget(m_testShare);
     auto* content = new QWidget;
     auto* layout = new QVBoxLayout(content);
     layout->setContentsMargins({});
@@ -132,7 +141,6 @@ QWidget* GeneratePage::makeChoices() {
     layout->addWidget(makeMethodCard(), 1);
     layout->addWidget(new SitesPanel(session()));
     layout->addWidget(new AnalysesPanel(session()));
-    layout->addWidget(testing);
     return scrolling(content);
 }
 
@@ -177,24 +185,47 @@ QWidget* GeneratePage::makeMethodCard() {
 
 QWidget* GeneratePage::makeForecast() {
     m_verdict->setObjectName("forecast");
+    auto* split = new QWidget;
+    auto* layout = new QVBoxLayout(split);
+    layout->setContentsMargins(0, 10, 0, 0);
+    layout->addWidget(m_shares);
+    layout->addWidget(
+        hintLabel(tr("What the first steps do not need goes to the method. The more you declare on "
+                     "the Data page, the less they need.")));
+    layout->addStretch();
+    m_outlook->setObjectName("outlook");
+    m_outlook->addTab(new ColumnPreview(session()), tr("Your columns"));
+    m_outlook->addTab(onCard(makeLosses()), tr("Warnings"));
+    m_outlook->addTab(onCard(split), tr("Where the budget goes"));
+    connect(m_outlook, &QTabWidget::currentChanged, this, &GeneratePage::showMark);
+
     auto* heading = new QHBoxLayout;
     heading->addWidget(headingLabel(tr("What to expect")), 1);
     heading->addWidget(m_mark);
+    heading->addStrut(m_mark->sizeHint().height());
     auto* card = new Card;
+    card->body()->setSpacing(6);
     card->body()->addLayout(heading);
     card->body()->addWidget(m_verdict);
-    m_losses->setObjectName("losses");
-    m_losses->setWordWrap(true);
-    card->body()->addWidget(m_losses);
     card->body()->addWidget(m_figures);
-    card->body()->addSpacing(10);
-    card->body()->addWidget(headingLabel(tr("Where the budget goes")));
-    card->body()->addWidget(m_shares);
-    card->body()->addWidget(
-        hintLabel(tr("What the first steps do not need goes to the method. The more you declare on "
-                     "the Data page, the less they need.")));
-    card->body()->addStretch();
-    return scrolling(card);
+    card->body()->addWidget(m_outlook, 1);
+    return card;
+}
+
+QWidget* GeneratePage::makeLosses() {
+    m_losses->setObjectName("losses");
+    QPushButton* mend = namedButton(tr("Mend them on the Data page"), "mend");
+    connect(mend, &QPushButton::clicked, this, [this] {
+        emit pageRequested("data");
+        window()->findChild<DataPage*>()->showChecks();
+    });
+    auto* losses = new QWidget;
+    auto* layout = new QVBoxLayout(losses);
+    layout->setContentsMargins(0, 10, 0, 0);
+    layout->addWidget(m_losses);
+    layout->addWidget(mend, 0, Qt::AlignLeft);
+    layout->addStretch();
+    return losses;
 }
 
 QWidget* GeneratePage::makeLiveView() {
@@ -253,13 +284,16 @@ void GeneratePage::refresh() {
         showMethod();
     }
     m_budget->setUnit(session().unit());
-    m_testShare->setText(session().isLinked() ? tr("Set 20% of the people aside to &test on")
-                                              : tr("Set 20% of the records aside to &test on"));
-    m_testShare->setChecked(session().request().testShare > 0);
-    m_mark->setVisible(session().isPrivate());
+    m_testShare->refresh();
+    showMark();
     lookAhead();
     showCost();
     offerResuming();
+}
+
+void GeneratePage::showMark() {
+    // The picture has a mark of its own.
+    m_mark->setVisible(session().isPrivate() && m_outlook->currentIndex() != ColumnsTab);
 }
 
 void GeneratePage::showMethod() {
@@ -321,18 +355,21 @@ void GeneratePage::showForecast(const Plan& plan, const RunForecast& ahead) {
     m_verdict->setMessage(m_objection.isEmpty() ? Notice::Kind::Information : Notice::Kind::Warning,
                           m_objection.isEmpty() ? forecast.summary : m_objection);
     QStringList losses = describeLosses(ahead.losses);
+    const auto warnings = losses.size() + std::ssize(ahead.analyses);
     if (losses.size() > mostShown)
         losses = losses.mid(0, mostShown) << tr("The Data page lists the rest.");
     for (const AnalysisForecast& analysis : ahead.analyses)
         losses << analysis.sentence();
-    m_losses->setText("• " + losses.join("\n• "));
-    m_losses->setVisible(!losses.isEmpty());
+    m_losses->setText(losses.isEmpty() ? tr("Nothing is expected to be lost.")
+                                       : losses.join("\n\n"));
+    m_outlook->setTabText(WarningsTab,
+                          losses.isEmpty() ? tr("Warnings") : tr("Warnings (%1)").arg(warnings));
     const QString noise = forecast.noise >= 1
                               ? tr("Noise: larger than the signal")
                               : tr("Noise: about %1% of the signal")
                                     .arg(std::max(1L, std::lround(100 * forecast.noise)));
     m_figures->setText(
-        tr("%1\nTime: about %2\nMemory: about %3")
+        tr("%1  ·  about %2  ·  about %3")
             .arg(noise, durationText(forecast.seconds), memoryText(forecast.megabytes)));
     m_shares->setShares(splitOf(plan));
     showCost();

@@ -4,11 +4,11 @@
 #include "core/workflow/run/run_forecast.h"
 #include "core/workflow/run/synthesize.h"
 
-class QCheckBox;
 class QComboBox;
 class QLineEdit;
 class QProgressBar;
 class QStackedWidget;
+class QTabWidget;
 
 namespace understudy {
 
@@ -17,6 +17,7 @@ class LinkView;
 class OptionForm;
 class PlotView;
 class ShareList;
+class TestShareBox;
 struct TunePlan;
 
 /// Choose the budget and the method, see what to expect, and then spend.
@@ -33,9 +34,11 @@ private:
     QWidget* makeChoices();
     QWidget* makeMethodCard();
     QWidget* makeForecast();
+    QWidget* makeLosses();
     QWidget* makeLiveView();
     QLayout* makeFooter();
 
+    void showMark();
     void showMethod();
     void storeChoices();
     void lookAhead();
@@ -61,7 +64,7 @@ private:
 
     QWidget* m_choices = nullptr;
     BudgetEditor* m_budget;
-    QCheckBox* m_testShare;
+    TestShareBox* m_testShare;
     QComboBox* m_method;
     QLabel* m_methodSummary;
     OptionForm* m_options;
@@ -71,6 +74,7 @@ private:
     QStackedWidget* m_right;
     Notice* m_verdict;
     QLabel* m_figures;
+    QTabWidget* m_outlook;
     QLabel* m_losses;
     QWidget* m_mark;
     ShareList* m_shares;

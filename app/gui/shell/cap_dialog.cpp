@@ -65,7 +65,7 @@ CapDialog::CapDialog(Session& session, QWidget* parent)
         tr("Every run on \"%1\" spends some privacy, and the amounts add up. Understudy remembers "
            "them, and refuses a run that would pass the cap. You can change the cap later, and "
            "each change is recorded.")
-            .arg(session.source()->name)));
+            .arg(fontMetrics().elidedText(session.source()->name, Qt::ElideMiddle, 400))));
     layout->addWidget(m_cap);
     layout->addWidget(m_notice);
     layout->addStretch();

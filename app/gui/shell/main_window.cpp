@@ -4,6 +4,7 @@
 #include "app/gui/generate/train_dialog.h"
 #include "app/gui/learn/learn_page.h"
 #include "app/gui/shell/help.h"
+#include "app/gui/shell/presentation.h"
 #include "app/gui/shell/project_keeper.h"
 #include "app/gui/shell/status_bar.h"
 #include "app/gui/sites/sites_page.h"
@@ -90,6 +91,7 @@ MainWindow::MainWindow()
     setStatusBar(new StatusBar(m_session));
     for (Page* page : makePages(m_session))
         addPage(page);
+    m_presentation = new Presentation(*this, m_list, m_pages);
     auto* start = findChild<StartPage*>();
     m_projects->addButtons(start->earlierWork());
     connect(start, &StartPage::fileWanted, this, &MainWindow::askForFile);
@@ -104,10 +106,6 @@ MainWindow::MainWindow()
     connect(m_loading, &Job::failed, this,
             [this](const Error& error) { currentPage()->notice()->setError(error); });
     connect(&m_session, &Session::opened, this, [this] { showPage("data"); });
-    connect(&m_session, &Session::sourceChanged, this, [this] {
-        const Source* source = m_session.source();
-        setWindowTitle(source ? tr("%1 – Understudy").arg(source->name) : "Understudy");
-    });
     m_list->setCurrentRow(0);
     if (!restoreGeometry(settings().value("geometry").toByteArray()))
         resize(usualSize);
@@ -120,6 +118,7 @@ MainWindow::MainWindow()
 }
 
 MainWindow::~MainWindow() {
+    delete m_presentation;
     // The pages refer to the session, which would otherwise go first.
     delete takeCentralWidget();
 }
@@ -181,13 +180,17 @@ void MainWindow::addViewMenu() {
         themes->addAction(action);
     }
     menu->addSeparator();
-    QAction* present = menu->addAction(tr("&Presentation mode"));
-    present->setObjectName("present");
-    present->setShortcuts({QKeySequence(Qt::Key_F5), QKeySequence(Qt::Key_F11)});
-    present->setCheckable(true);
-    connect(present, &QAction::toggled, this, &MainWindow::setPresenting);
-    menu->addAction(tr("&Reset the window's size"), this, [this, present] {
-        present->setChecked(false);
+    QAction* ask = menu->addAction(tr("&Ask before showing real columns"));
+    ask->setObjectName("askBeforeLooking");
+    ask->setCheckable(true);
+    connect(ask, &QAction::toggled, this, [this](bool asks) {
+        settings().setValue("askBeforeLooking", asks);
+        m_session.setAsksBeforeLooking(asks);
+    });
+    ask->setChecked(settings().value("askBeforeLooking").toBool());
+    menu->addAction(m_presentation->action());
+    menu->addAction(tr("&Reset the window's size"), this, [this] {
+        m_presentation->action()->setChecked(false);
         showNormal();
         resize(usualSize);
     });
@@ -217,13 +220,6 @@ void MainWindow::addHelpMenu() {
 void MainWindow::showManual(const QString& page, const QString& anchor) {
     auto* manual = findChild<ManualDialog*>();
     (manual != nullptr ? manual : new ManualDialog(this))->showPage(page, anchor);
-}
-
-void MainWindow::setPresenting(bool presenting) {
-    constexpr double presentingScale = 1.45;
-    setTextScale(presenting ? presentingScale : 1);
-    m_list->setVisible(!presenting);
-    setWindowState(windowState().setFlag(Qt::WindowFullScreen, presenting));
 }
 
 void MainWindow::showPlugins() {
@@ -317,7 +313,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
                  tr("Its result will be lost, and the budget that it spent stays spent."),
                  tr("Quit")))
         return event->ignore();
-    setPresenting(false);
+    m_presentation->action()->setChecked(false);
     settings().setValue("geometry", saveGeometry());
     event->accept();
 }

@@ -10,6 +10,7 @@ class QStackedWidget;
 namespace understudy {
 
 class Page;
+class Presentation;
 class ProjectKeeper;
 
 /// The frame: the list of pages, the menus and the status bar around one Session.
@@ -26,9 +27,6 @@ public:
     void showPage(const QString& id);
     /// Opens data, a practice set ("practice:NAME"), a saved model, a project or a lesson.
     void openPath(const QString& path);
-
-    /// Fills the screen, with larger text and without the list of pages.
-    void setPresenting(bool presenting);
 
     void askForFile();
     void askForFolder();
@@ -56,6 +54,7 @@ private:
     Job* m_loading;
     QListWidget* m_list;
     QStackedWidget* m_pages;
+    Presentation* m_presentation = nullptr;
 };
 
 } // namespace understudy

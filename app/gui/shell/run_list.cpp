@@ -2,6 +2,7 @@
 
 #include "app/gui/shell/session.h"
 
+#include <QDateTime>
 #include <QHBoxLayout>
 #include <QInputDialog>
 #include <QLabel>
@@ -9,6 +10,14 @@
 #include <QPushButton>
 
 namespace understudy {
+
+QString runTime(const Statement& statement) {
+    const QDateTime time = QDateTime::fromString(statement.time, Qt::ISODate).toLocalTime();
+    if (time.isValid())
+        return QLocale().toString(time, time.date() == QDate::currentDate() ? "HH:mm:ss"
+                                                                            : "d MMM yy, HH:mm");
+    return statement.request.seed ? RunList::tr("seed %1").arg(*statement.request.seed) : QString();
+}
 
 RunList::RunList(Session& session)
     : Card(tr("Runs")), m_session(session), m_list(new QListWidget), m_total(hintLabel()) {
@@ -49,11 +58,18 @@ void RunList::showRuns() {
     int charged = 0;
     for (const RunEntry& entry : m_session.runs()) {
         const Statement& statement = entry.run.statement;
-        QStringList lines{runTitle(entry.run).replace(", ε", "\nε"), statement.dataName,
+        QStringList heading{tr("Run %1").arg(m_list->count() + 1), runTime(statement)};
+        heading.removeAll(QString());
+        QStringList lines{heading.join(QStringLiteral("  ·  ")),
+                          runTitle(entry.run).replace(", ε", "\nε"), statement.dataName,
                           entry.note};
         lines.removeAll(QString());
+        const QString whole = lines.join('\n');
+        // A file's name has no spaces to wrap at.
+        if (!statement.dataName.isEmpty())
+            lines[2] = fontMetrics().elidedText(statement.dataName, Qt::ElideMiddle, width() - 56);
         m_list->insertItem(0, lines.join('\n'));
-        m_list->item(0)->setToolTip(plainToolTip(lines.join('\n')));
+        m_list->item(0)->setToolTip(plainToolTip(whole));
         charged += m_session.isOfOpenData(entry) && !entry.run.statement.practice;
     }
     m_list->setCurrentRow(m_list->count() - 1 - m_session.currentRunIndex());

@@ -7,8 +7,10 @@ class QListWidget;
 namespace understudy {
 
 class Session;
+struct Statement;
 
-/// The session's runs, newest first. Choosing one makes it the current run of every page.
+/// The session's runs, newest first and numbered from the oldest. Choosing one makes it the current
+/// run of every page.
 class RunList : public Card {
     Q_OBJECT
 
@@ -24,5 +26,8 @@ private:
     QListWidget* m_list;
     QLabel* m_total;
 };
+
+/// When a run was made, in local time. A seeded run has no time, and gives its seed.
+QString runTime(const Statement& statement);
 
 } // namespace understudy

@@ -23,6 +23,7 @@ Request firstRequest(const std::optional<Source>& source) {
         Request request{.method = set->method, .schema = set->schema, .label = set->label};
         if (!set->person.isEmpty())
             request.unit = {set->person, Unit::openLimit};
+        request.options = set->options;
         request.order = set->order;
         request.links = set->links;
         return request;

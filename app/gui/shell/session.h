@@ -66,6 +66,9 @@ public:
     void markPrivate();
     /// Records that the holder saw a comparison with private records. Throws as Ledger does.
     void noteHolderLooked();
+    /// Whether pages wait for a click before they show what would be recorded so.
+    bool asksBeforeLooking() const { return m_asksBeforeLooking; }
+    void setAsksBeforeLooking(bool asks) { m_asksBeforeLooking = asks; }
 
     const std::vector<RunEntry>& runs() const { return m_state.runs; }
     /// Null when no run is selected.
@@ -106,6 +109,7 @@ private:
     std::optional<Error> m_openError;
     Account m_account;
     QString m_ledgerProblem;
+    bool m_asksBeforeLooking = false;
     HolderOnly<LinkProposal> m_proposal;
     QStringList m_unread;
     QStringList m_confirmedPerson; ///< The location, the people's table and its key.

@@ -64,7 +64,9 @@ StatusBar::StatusBar(Session& session)
 
 void StatusBar::showSession() {
     const Source* source = m_session.source();
-    m_data->setText(source ? QStringLiteral("%1  ·  %2").arg(source->name, sizeText(*source))
+    m_data->setText(source ? QStringLiteral("%1  ·  %2")
+                                 .arg(fontMetrics().elidedText(source->name, Qt::ElideMiddle, 300),
+                                      sizeText(*source))
                            : tr("No data is open"));
     m_budget->setText(source ? budgetText() : QString());
     m_budget->setToolTip(plainToolTip(m_session.ledgerProblem()));

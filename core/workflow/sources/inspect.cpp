@@ -32,12 +32,16 @@ void inspectPeople(const Dataset& data, const Unit& unit, Inspection& inspection
         }
     }
     if (inspection.recordsOverCap > 0)
-        inspection.warnings << phrase("Keeping at most %1 of each person's records leaves out %2 "
-                                      "of the %3.",
-                                      cap, inspection.recordsOverCap, data.size);
+        inspection.concerns.push_back(
+            {Concern::Kind::OverRowLimit,
+             phrase("Keeping at most %1 of each person's records leaves out %2 of the %3.", cap,
+                    inspection.recordsOverCap, data.size),
+             inspection.recordsOverCap});
     if (inspection.recordsWithoutPerson > 0)
-        inspection.warnings << phrase("%1 of the records have no \"%2\", and are left out.",
-                                      inspection.recordsWithoutPerson, unit.personColumn);
+        inspection.concerns.push_back({Concern::Kind::WithoutPerson,
+                                       phrase("%1 of the records have no \"%2\", and are left out.",
+                                              inspection.recordsWithoutPerson, unit.personColumn),
+                                       inspection.recordsWithoutPerson});
 }
 
 Prepared likelyRun(const Outline& outline, const Request& request) {
@@ -117,18 +121,20 @@ HolderOnly<Inspection> inspect(const Source& source, const Request& request,
             profileColumn(data.columns[index], questions[index], data.dialect);
         if (data.kind != DataKind::Table) {
             // These columns are not exported, and classes match by more than their text.
-            inspection.columns[index].warnings.clear();
+            inspection.columns[index].concerns.clear();
         }
     });
     if (!request.unit.isPerson() && !request.rowsAreUnit && !source.practice)
         inspection.repeatedPeople = findRepeatedPeople(*source.data, progress).showToHolder();
-    if (inspection.repeatedPeople)
-        inspection.warnings << inspection.repeatedPeople->sign;
+    if (const auto& repeated = inspection.repeatedPeople)
+        inspection.concerns.push_back(
+            {Concern::Kind::RepeatedPeople, repeated->sign, data.size, repeated->column});
     for (const ColumnProfile& profile : inspection.columns)
-        inspection.warnings << profile.warnings;
+        std::ranges::copy(profile.concerns, std::back_inserter(inspection.concerns));
     if (inspection.recordsFiltered > 0)
-        inspection.warnings << phrase("The filter leaves out %1 of the %2 records.",
-                                      inspection.recordsFiltered, source.data->size);
+        inspection.concerns.push_back(
+            {Concern::Kind::Filtered, phrase("The filter leaves out %1 of the %2 records.",
+                                             inspection.recordsFiltered, source.data->size)});
     inspectRules(prepared, request.schema, inspection);
     if (request.unit.isPerson()) {
         Unit unit = likelyPlan(data, request).unit();
@@ -137,6 +143,8 @@ HolderOnly<Inspection> inspect(const Source& source, const Request& request,
             unit.maxRows *= Curator::mostWeighed;
         inspectPeople(data, unit, inspection);
     }
+    for (const Concern& concern : inspection.concerns)
+        inspection.warnings << concern.sentence;
     return HolderOnly(std::move(inspection));
 }
 

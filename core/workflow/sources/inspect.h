@@ -15,6 +15,34 @@ struct Tally {
     std::size_t count = 0;
 };
 
+/// Something that the holder should know of the records.
+struct Concern {
+    enum class Kind {
+        RepeatedPeople,
+        Identifier,
+        PossibleIdentifier,
+        FreeText,
+        Misfits,  ///< Cells that are not of the column's type.
+        Unlisted, ///< Cells that are not among its declared values.
+        DayNumbers,
+        OutOfBounds,
+        MissingCells,
+        AmbiguousDates,
+        MixedDates,
+        DecimalMarks,
+        Filtered,
+        BrokenRule,
+        BrokenFormula,
+        OverRowLimit,
+        WithoutPerson,
+    };
+
+    Kind kind = Kind::Misfits;
+    QString sentence;
+    std::size_t records = 0; ///< Those that it touches, where they were counted.
+    QString column;          ///< Empty when it is about no one column.
+};
+
 /// One column as the real records show it, read as the schema declares or else as guessed.
 struct ColumnProfile {
     /// The type, pattern, decimals and missing marker. The bounds are the true extremes, and the
@@ -40,8 +68,7 @@ struct ColumnProfile {
     bool ambiguousDates = false;                  ///< Every date could be day-first or month-first.
     bool ambiguousNumbers = false; ///< It has both decimal marks, so "1,234" has two readings.
 
-    /// What the holder should know about this column, as sentences that name it.
-    QStringList warnings;
+    std::vector<Concern> concerns;
 };
 
 struct Inspection {
@@ -60,8 +87,9 @@ struct Inspection {
     /// Set when no unit is stated, and the records show that people repeat.
     std::optional<RepeatedPeople> repeatedPeople;
 
-    /// Every column's warnings, then those about rules and people.
-    QStringList warnings;
+    /// Every column's concerns, then those about rules and people.
+    std::vector<Concern> concerns;
+    QStringList warnings; ///< Their sentences.
 };
 
 /// Looks at the real records under the request's schema, label and unit. It spends nothing. It

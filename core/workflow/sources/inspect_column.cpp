@@ -64,9 +64,10 @@ public:
         m_profile.histogram.yTitle = phrase("Records");
         warn();
         if (verdict.orderMixed)
-            m_profile.warnings << phrase("\"%1\" has both day-first and month-first dates. Those "
-                                         "that could be either are read as %2.",
-                                         m_spec.name, m_profile.column.pattern);
+            note(Concern::Kind::MixedDates,
+                 phrase("\"%1\" has both day-first and month-first dates. Those "
+                        "that could be either are read as %2.",
+                        m_spec.name, m_profile.column.pattern));
         return std::move(m_profile);
     }
 
@@ -305,53 +306,68 @@ private:
             m_profile.column = {.name = m_spec.name, .type = type};
     }
 
+    void note(Concern::Kind kind, const QString& sentence, std::size_t records = 0) {
+        m_profile.concerns.push_back({kind, sentence, records, m_spec.name});
+    }
+
     void warn() {
+        using enum Concern::Kind;
         const Column& column = m_profile.column;
-        QStringList& warnings = m_profile.warnings;
         if (m_profile.detail != PersonalDetail::None)
-            warnings << phrase(
-                "\"%1\" looks like %2, and gets fresh ids unless you declare its type.",
-                column.name, describeDetail(m_profile.detail));
+            note(Identifier,
+                 phrase("\"%1\" looks like %2, and gets fresh ids unless you declare its type.",
+                        column.name, describeDetail(m_profile.detail)));
         else if (!m_profile.typeDeclared && column.type == ColumnType::Identifier)
-            warnings << phrase("\"%1\" looks like an identifier, with %2 distinct values. Declare "
-                               "it as one to be sure of fresh ids, or drop it.",
-                               column.name, m_profile.distinct);
+            note(Identifier,
+                 phrase("\"%1\" looks like an identifier, with %2 distinct values. Declare "
+                        "it as one to be sure of fresh ids, or drop it.",
+                        column.name, m_profile.distinct));
         else if (!m_spec.type && m_profile.looksLikeIdentifier && column.isNumeric())
-            warnings << phrase("\"%1\" hardly repeats a value, so it may be an identifier. A run "
-                               "models it as numbers, unless you declare it as one or drop it.",
-                               column.name);
+            note(PossibleIdentifier,
+                 phrase("\"%1\" hardly repeats a value, so it may be an identifier. A run "
+                        "models it as numbers, unless you declare it as one or drop it.",
+                        column.name));
         if (!m_spec.type && column.type == ColumnType::Text)
-            warnings << phrase("\"%1\" looks like free text, with %2 distinct values. Declare it "
-                               "as text to export it empty at no cost, or drop it.",
-                               column.name, m_profile.distinct);
+            note(FreeText,
+                 phrase("\"%1\" looks like free text, with %2 distinct values. Declare it "
+                        "as text to export it empty at no cost, or drop it.",
+                        column.name, m_profile.distinct));
         if (m_profile.unreadable > 0)
-            warnings << phrase(
-                "%1 of the cells of \"%2\" do not fit it as %3, and count as missing: %4.",
-                m_profile.unreadable, column.name,
-                column.isNumeric() ? phrase("type %1", typeName(column.type)) : phrase("declared"),
-                listTallies(m_profile.unreadableCells));
+            note(column.isNumeric() ? Misfits : Unlisted,
+                 phrase("%1 of the cells of \"%2\" do not fit it as %3, and count as missing: %4.",
+                        m_profile.unreadable, column.name,
+                        column.isNumeric() ? phrase("type %1", typeName(column.type))
+                                           : phrase("declared"),
+                        listTallies(m_profile.unreadableCells)),
+                 m_profile.unreadable);
         if (!m_spec.type && holdsDayNumbers(column))
-            warnings << phrase(
-                "\"%1\" may hold a spreadsheet's day numbers, and is read as integers. To have "
-                "dates, format its cells as dates and save the file again.",
-                column.name);
+            note(
+                DayNumbers,
+                phrase(
+                    "\"%1\" may hold a spreadsheet's day numbers, and is read as integers. To have "
+                    "dates, format its cells as dates and save the file again.",
+                    column.name));
         if (m_profile.outOfBounds > 0)
-            warnings << phrase(
-                "%1 of the values of \"%2\" lie beyond its declared bounds, and count "
-                "as the nearest bound.",
-                m_profile.outOfBounds, column.name);
+            note(OutOfBounds,
+                 phrase("%1 of the values of \"%2\" lie beyond its declared bounds, and count "
+                        "as the nearest bound.",
+                        m_profile.outOfBounds, column.name),
+                 m_profile.outOfBounds);
         if (m_profile.missing > 0 && !column.nullable && column.isModelled())
-            warnings << phrase("\"%1\" is declared as never missing, but %2 of its cells are.",
-                               column.name, m_profile.missing);
+            note(MissingCells,
+                 phrase("\"%1\" is declared as never missing, but %2 of its cells are.",
+                        column.name, m_profile.missing),
+                 m_profile.missing);
         if (m_profile.ambiguousDates)
-            warnings << phrase(
-                "The dates of \"%1\" could be day-first or month-first. Declare their "
-                "pattern.",
-                column.name);
+            note(AmbiguousDates,
+                 phrase("The dates of \"%1\" could be day-first or month-first. Declare their "
+                        "pattern.",
+                        column.name));
         if (m_profile.ambiguousNumbers)
-            warnings << phrase("\"%1\" has numbers with another decimal mark than the rest of the "
-                               "file, so those with three digits after it have two readings.",
-                               column.name);
+            note(DecimalMarks,
+                 phrase("\"%1\" has numbers with another decimal mark than the rest of the "
+                        "file, so those with three digits after it have two readings.",
+                        column.name));
     }
 
     const TextColumn& m_text;

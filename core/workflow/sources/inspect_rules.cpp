@@ -263,16 +263,21 @@ void inspectRules(const std::shared_ptr<const Dataset>& prepared, const Schema& 
                                      columnsOfRules(schema.rules) + columnsOfRules(formulas));
     for (const Rule& rule : schema.rules) {
         if (inspection.ruleBreaks.emplace_back(countBreaks(real, rule)) > 0)
-            inspection.warnings << phrase("%1 of the %2 real records break the rule \"%3\". No "
-                                          "synthetic record will.",
-                                          inspection.ruleBreaks.back(), prepared->size,
-                                          describeRule(rule));
+            inspection.concerns.push_back(
+                {Concern::Kind::BrokenRule,
+                 phrase("%1 of the %2 real records break the rule \"%3\". No "
+                        "synthetic record will.",
+                        inspection.ruleBreaks.back(), prepared->size, describeRule(rule)),
+                 inspection.ruleBreaks.back()});
     }
     for (qsizetype i = 0; i < names.size(); ++i) {
         if (const std::size_t breaks = countBreaks(real, formulas[i]); breaks > 0)
-            inspection.warnings << phrase("In %1 of the %2 real records, \"%3\" is not what its "
-                                          "formula gives. In every synthetic record it will be.",
-                                          breaks, prepared->size, names[i]);
+            inspection.concerns.push_back(
+                {Concern::Kind::BrokenFormula,
+                 phrase("In %1 of the %2 real records, \"%3\" is not what its "
+                        "formula gives. In every synthetic record it will be.",
+                        breaks, prepared->size, names[i]),
+                 breaks, names[i]});
     }
 }
 

@@ -341,15 +341,28 @@ bool sharePeople(const Dataset& first, const Dataset& second, const QString& per
 Plan withLikelyRowLimit(const Dataset& data, const Plan& plan, bool weighsRows) {
     if (!plan.unit().hasOpenLimit())
         return plan;
+    return withLikelyRowLimit(peopleByRows(data, plan.unit().personColumn), data.outline(), plan,
+                              weighsRows);
+}
+
+std::map<std::size_t, std::size_t> peopleByRows(const Dataset& data, const QString& personColumn) {
+    std::map<std::size_t, std::size_t> people;
+    for (const std::size_t rows : Recurrence(personIds(*data.columnNamed(personColumn))).counts)
+        ++people[rows];
+    people.erase(0);
+    return people;
+}
+
+Plan withLikelyRowLimit(const std::map<std::size_t, std::size_t>& peopleByRows,
+                        const Outline& outline, const Plan& plan, bool weighsRows) {
+    if (!plan.unit().hasOpenLimit())
+        return plan;
     const std::span<const int> ends = rowLimitCandidates();
     NoisyCounts people{std::vector<double>(ends.size()), plan.countNoise(rowLimitStep().share)};
-    for (const std::size_t rows :
-         Recurrence(personIds(*data.columnNamed(plan.unit().personColumn))).counts) {
-        if (rows > 0)
-            ++people.values[std::lower_bound(ends.begin(), ends.end() - 1, static_cast<int>(rows)) -
-                            ends.begin()];
-    }
-    return plan.withRowLimit(chooseRowLimit(people, plan, data.outline(), weighsRows));
+    for (const auto& [rows, count] : peopleByRows)
+        people.values[std::lower_bound(ends.begin(), ends.end() - 1, static_cast<int>(rows)) -
+                      ends.begin()] += static_cast<double>(count);
+    return plan.withRowLimit(chooseRowLimit(people, plan, outline, weighsRows));
 }
 
 } // namespace understudy

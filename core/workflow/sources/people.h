@@ -33,4 +33,10 @@ bool sharePeople(const Dataset& first, const Dataset& second, const QString& per
 /// The plan, with an open limit on each person's rows settled as a run is likely to. For forecasts.
 Plan withLikelyRowLimit(const Dataset& data, const Plan& plan, bool weighsRows);
 
+/// For each number of rows, the people who have that many.
+std::map<std::size_t, std::size_t> peopleByRows(const Dataset& data, const QString& personColumn);
+/// withLikelyRowLimit() from those counts, which reads no record.
+Plan withLikelyRowLimit(const std::map<std::size_t, std::size_t>& peopleByRows,
+                        const Outline& outline, const Plan& plan, bool weighsRows);
+
 } // namespace understudy

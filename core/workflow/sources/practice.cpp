@@ -266,12 +266,12 @@ Dataset readFashion(std::size_t records, unsigned variant, Random& random) {
 
 std::vector<PracticeSet> practiceSets() {
     std::vector<PracticeSet> sets{
-        {"clusters",
-         phrase("Four clusters"),
-         phrase("4,000 points in the plane. Watch the clusters dissolve as ε falls."),
-         clustersSchema(),
-         {},
-         "mixture"},
+        {.name = "clusters",
+         .title = phrase("Four clusters"),
+         .summary = phrase("4,000 points in the plane. Watch the clusters dissolve as ε falls."),
+         .schema = clustersSchema(),
+         .method = "mixture",
+         .options = {{"clusters", "4"}}},
         {"clinic", phrase("Clinic visits"),
          phrase("10,000 made-up patients, with numbers, categories, a date and missing cells."),
          clinicSchema(), "readmitted"},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/options.h"
 #include "core/data/dataset.h"
 #include "core/data/links.h"
 
@@ -12,10 +13,11 @@ struct PracticeSet {
     QString summary;
     Schema schema; ///< Declares everything, so that a run pays for no discovery but the count.
     QString label;
-    QString method; ///< The one that the window starts with; empty for the recommended one.
-    QString person; ///< The column that tells people apart, where they have several rows.
-    QString order;  ///< The column that orders those rows.
-    Links links;    ///< Of a set of linked tables, with their schemas.
+    QString method;       ///< The one that the window starts with; empty for the recommended one.
+    QString person;       ///< The column that tells people apart, where they have several rows.
+    QString order;        ///< The column that orders those rows.
+    Links links;          ///< Of a set of linked tables, with their schemas.
+    OptionValues options; ///< Of `method`.
 };
 
 /// Four clusters in the plane, a clinic's table, patients' visits in one table and in linked ones,

@@ -77,6 +77,15 @@ Dataset part(const Dataset& data, const Request& request, bool setAside) {
 
 } // namespace
 
+double suggestedTestShare(const Request& request) {
+    constexpr double smallShare = 0.1;
+    constexpr double leastEpsilon = 0.5;
+    // Below that ε noise is most of the error, and a named analysis needs every record.
+    const bool costsLittle = request.budget.epsilon() >= leastEpsilon &&
+                             request.analyses.isEmpty() && request.sites == Sites();
+    return costsLittle ? smallShare : 0;
+}
+
 void checkTestShare(double share) {
     if (!(share >= 0 && share <= 0.5))
         throw badInput(phrase("The test share cannot be %1.", share),

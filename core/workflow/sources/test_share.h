@@ -8,6 +8,11 @@ namespace understudy {
 /// The share that is set aside when the user asks for one without saying how much.
 inline constexpr double usualTestShare = 0.2;
 
+/// The share that the window sets aside unless the holder says otherwise: a tenth, or none where
+/// that would cost too much. The share is published with the run, so it follows from the request
+/// alone. A rule that went by the true number of records would tell of that number.
+double suggestedTestShare(const Request& request);
+
 /// Throws BadInput unless the share lies from 0 to 0.5.
 void checkTestShare(double share);
 

@@ -43,14 +43,32 @@ private slots:
         driver.click("run");
         driver.go("budget");
         VERIFY_CONTAINS(driver.find<QLabel>("standing")->text(), "leaves ε = 3");
-        QCOMPARE(driver.find<QTableView>("entries")->model()->rowCount(), 2);
-        VERIFY_CONTAINS(driver.find("split")->accessibleDescription(), "Number of records 0.5%");
+        // The cap, the look at Generate's picture, and the run.
+        QCOMPARE(driver.find<QTableView>("entries")->model()->rowCount(), 3);
+        VERIFY_CONTAINS(driver.find("split")->accessibleDescription(),
+                        "Number of records 0.5% (spent 0.5%)");
         driver.click("addPlanned");
         VERIFY_CONTAINS(driver.find<Notice>("whatIf")->text(), "The cap would refuse");
         const Chart& chart = driver.find<PlotView>("composition")->chart();
-        QCOMPARE(chart.series.at(0).y.back(), 6);
-        QVERIFY(chart.series.at(3).y.back() < 3);
+        QCOMPARE(chart.series.front().y.back(), 4);
+        QCOMPARE(chart.series.back().y.back(), 6);
+        QCOMPARE(chart.series.at(2).name, "PLD");
+        QVERIFY(chart.series.at(2).y.back() < 3);
+        VERIFY_CONTAINS(driver.find<QLabel>("leftOut")->text(), "Advanced");
         QCOMPARE(Ledger().account(driver.session().source()->identity).spent.epsilon, 1);
+    }
+
+    void theCapIsDrawnBeforeAnyRunAndALostModelIsExplained() {
+        WindowDriver driver;
+        openPrivate(driver);
+        driver.go("budget");
+        QCOMPARE(driver.find<PlotView>("history")->chart().series.at(0).y.back(), 4);
+        driver.go("generate");
+        driver.click("run");
+        QVERIFY(QFile::remove(driver.session().currentRun()->run.keptFile));
+        driver.go("budget");
+        VERIFY_CONTAINS(driver.find<QLabel>("splitNote")->text(), "not known");
+        QVERIFY(!driver.find("split")->accessibleDescription().contains("spent"));
     }
 
     void theAuditCatchesAPlantedFault() {

@@ -1,6 +1,7 @@
 // Learn, presentation mode, help, storyboards and private training, worked as a user would.
 
 #include "app/gui/generate/train_dialog.h"
+#include "app/gui/learn/learn_page.h"
 #include "app/gui/shell/help.h"
 #include "core/learn/lesson.h"
 #include "tests/app/gui/window_driver.h"
@@ -79,6 +80,69 @@ private slots:
         QVERIFY(size() > 1.3 * usual);
         present->trigger();
         VERIFY_NEAR(size(), usual, 0.01);
+    }
+
+    void anAnswerWaitsUntilItIsAskedFor() {
+        WindowDriver driver;
+        driver.go("learn");
+        driver.pick("lessons", 3);
+        const auto shown = [&] {
+            QString text;
+            for (const QLabel* label : driver.window.currentPage()->findChildren<QLabel*>())
+                text += label->isVisible() ? label->text() : QString();
+            for (const PlotView* plot : driver.window.currentPage()->findChildren<PlotView*>())
+                text += plot->isVisible() ? plot->chart().title : QString();
+            return text;
+        };
+        const QStringList giveaways{"best bound is near", "least near", "The error at each bound"};
+        for (const QString& giveaway : giveaways)
+            QVERIFY2(!shown().contains(giveaway), qPrintable(giveaway));
+        driver.click("reveal");
+        for (const QString& giveaway : giveaways)
+            VERIFY_CONTAINS(shown(), giveaway);
+        driver.click("nextLesson");
+        QVERIFY(!driver.find("answer")->isVisible());
+        driver.click("previousLesson");
+        QVERIFY(!shown().contains(giveaways.last()));
+
+        driver.window.findChild<LearnPage*>()->saveKey(driver.scratch.path("key.pdf"));
+        QVERIFY(driver.scratch.read("key.pdf").startsWith("%PDF"));
+        driver.open(fixture("formats/1/village.uslesson"));
+        QVERIFY(!driver.find("reveal")->isVisible());
+    }
+
+    void aPresentationTurnsByKeysAndShowsNothingPrivate() {
+        WindowDriver driver;
+        driver.open(driver.scratch.write("hiv-clinic.csv",
+                                         "ward,age\n" + QByteArray("east,30\n").repeated(50)));
+        const auto namesTheFile = [&] {
+            return driver.window.windowTitle().contains("hiv") ||
+                   std::ranges::any_of(
+                       driver.window.findChildren<QLabel*>(), [](const QLabel* label) {
+                           return label->isVisible() && label->text().contains("hiv");
+                       });
+        };
+        const auto press = [&](Qt::Key key) {
+            driver.window.activateWindow();
+            QVERIFY(QTest::qWaitForWindowActive(&driver.window));
+            QTest::keyClick(driver.window.windowHandle(), key);
+            driver.settle();
+        };
+        QVERIFY(namesTheFile());
+        press(Qt::Key_F5);
+        for (const Page* page : driver.window.findChildren<Page*>()) {
+            driver.go(page->objectName());
+            QVERIFY2(!namesTheFile(), qPrintable(page->title()));
+            QCOMPARE(page->isVisible(), page->objectName() == "learn");
+        }
+        driver.go("learn");
+        driver.find<QSlider>("epsilon")->setFocus();
+        for (const Qt::Key key : {Qt::Key_PageDown, Qt::Key_PageDown, Qt::Key_PageUp})
+            press(key);
+        QCOMPARE(driver.find<QComboBox>("lessons")->currentIndex(), 1);
+        press(Qt::Key_Escape);
+        QVERIFY(!driver.window.isFullScreen());
+        QVERIFY(namesTheFile());
     }
 
     void helpHasASectionForEveryPage() {

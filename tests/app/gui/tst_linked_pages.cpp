@@ -49,6 +49,7 @@ private slots:
     void exploreShowsEachTableOfTheSamePeople() {
         LinkedDriver user;
         generatePractice(user);
+        user.showTabNamed("Timelines");
         const auto* canvas = user.find<TimelineCanvas>();
         const Timelines& lines = canvas->timelines();
         const auto* samples = user.find<QStackedWidget>("samples");
@@ -164,6 +165,7 @@ private slots:
         QVERIFY(user.session().isOfOpenData(*user.session().currentRun()));
         VERIFY_CONTAINS(status(user.window), "ε spent 1 per person");
         user.go("explore");
+        user.showTabNamed("Timelines");
         QVERIFY(user.find<TimelineCanvas>()->isVisible());
 
         user.open(user.folder + "/prescriptions.csv");
@@ -251,7 +253,7 @@ private slots:
         user.choose("tableRole", "out");
         user.confirmWithCap();
         user.go("generate");
-        user.click("testShare");
+        QCOMPARE(user.session().request().testShare, 0.1);
         user.generate();
         user.go("data");
         user.choose("tableRole", "under:visits");

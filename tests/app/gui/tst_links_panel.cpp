@@ -88,7 +88,7 @@ private slots:
         user.makePublic("clinics");
         QVERIFY(user.links().table("clinics").isPublic);
         QCOMPARE(user.links().table("patients").references.at("clinic"), "clinics");
-        QCOMPARE(user.tabs(), (QStringList{"Tables", "Preview"}));
+        QCOMPARE(user.tabs().join(',').section(" (", 0, 0), "Tables,Preview,Things to check");
 
         user.clickTable("patients");
         QCOMPARE(user.find<SchemaModel>()->spec(3).values, (QStringList{"N1", "N2", "S1", "S2"}));
@@ -103,7 +103,7 @@ private slots:
         QVERIFY(user.links().table("patients").references.empty());
 
         user.makePublic("visits");
-        VERIFY_CONTAINS(user.textOf("refusal"), "holds the people's ids");
+        VERIFY_CONTAINS(user.textOf("refusal"), "holds keys of \"patients\"");
         QCOMPARE(user.tabs().first(), "Tables (refused)");
         undo(user);
         QCOMPARE(user.textOf("refusal"), QString());
@@ -160,7 +160,7 @@ private slots:
         user.open(user.scratch.path("odd"));
         VERIFY_CONTAINS(user.textOf("refusal"), "has no key");
         VERIFY_CONTAINS(user.textOf("standing"), "Say whom to protect");
-        QCOMPARE(user.tabs(), (QStringList{"Tables (refused)", "Preview"}));
+        QCOMPARE(user.tabs(), (QStringList{"Tables (refused)", "Preview", "Things to check (1)"}));
         user.choose("tableKey", "who");
         user.drag("b", "owner", "a");
         QCOMPARE(user.textOf("refusal"), QString());

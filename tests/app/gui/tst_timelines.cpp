@@ -87,6 +87,7 @@ private slots:
         QCOMPARE(user.session().request().unit.personColumn, "patient");
         QCOMPARE(user.session().request().order, "date");
         generateSeeded(user, "aim");
+        user.showTabNamed("Timelines");
         const auto* canvas = user.find<TimelineCanvas>();
         QVERIFY(canvas->isVisible());
         QCOMPARE(canvas->timelines().headings, (QStringList{"patient", "sex", "born"}));

@@ -193,7 +193,7 @@ private slots:
         VERIFY_CONTAINS(QApplication::clipboard()->text(), ".json --person patient_id");
         for (int step = 0; step < 4; ++step)
             user.window.findChild<QAction*>("undo")->trigger();
-        QCOMPARE(request, Request());
+        QCOMPARE(request, Request{.testShare = 0.1});
     }
 
     void aFileThatFailsCanBeReadAnotherWay() {

@@ -66,6 +66,16 @@ public:
         click(bar, bar->tabRect(tab).center());
     }
 
+    /// Clicks the tab whose title starts with `title`, in the page's first tabs.
+    void showTabNamed(const QString& title) {
+        const auto* tabs = find<QTabWidget>();
+        int tab = 0;
+        while (tab < tabs->count() && !tabs->tabText(tab).startsWith(title))
+            ++tab;
+        expect(tab < tabs->count() && tabs->isTabVisible(tab), qPrintable("a tab named " + title));
+        showTab(tab);
+    }
+
     /// Picks the entry of a list that has this data.
     void choose(const QString& name, const QString& value) {
         pick(name, find<QComboBox>(name)->findData(value));
