@@ -283,26 +283,52 @@ Flags exportFlags() {
     return {
         {"out", "FILE",
          phrase("The synthetic data: .csv, .tsv, .xlsx, .npz, or a folder for PNGs. For linked "
-                "tables a folder, .xlsx or .sqlite."),
-         Flag::Use::Required},
+                "tables a folder, .xlsx or .sqlite.")},
+        {"release", "FOLDER",
+         phrase("In place of --out: a new folder with the data, its dictionary, a page for the "
+                "recipient and the report.")},
+        {"format", "NAME",
+         phrase("Of the data in that folder, such as csv, xlsx, npz, sqlite or folder.")},
+        {"holder", "NAME", phrase("Who releases the data, for the report.")},
+        {"holder-type", "KIND",
+         phrase("For the deployment registry: %1.", holderTypes().join(", "))},
+        {"recipient", "NAME", phrase("Who gets it.")},
+        {"use", "TEXT", phrase("What it is meant for.")},
         {"rows", "N", phrase("How many records to draw; by default, the noisy count.")},
         {"model", "FILE", phrase("Also save the model, to draw more rows at no cost.")},
         {"report", "FILE", phrase("The privacy report, .html or .json; by default beside --out.")}};
 }
 
 ExportRequest exportOf(const Arguments& arguments) {
+    const bool isRelease = arguments.has("release");
+    if (!isRelease && !arguments.has("out"))
+        throw badInput(phrase("--out FILE is missing."),
+                       phrase("Name the file to write, or a folder with --release."));
+    if (isRelease && (arguments.has("out") || arguments.has("report")))
+        throw badInput(phrase("A release names its own data and report."),
+                       phrase("Leave --out and --report out."));
+    if (!isRelease && arguments.has("format"))
+        throw badInput(phrase("--format is for --release."),
+                       phrase("The extension of --out gives its format."));
     ExportRequest request{.dataFile = arguments.text("out"),
                           .modelFile = arguments.text("model"),
                           .reportFile = arguments.text("report"),
                           .rows = arguments.whole("rows", 1, 1'000'000'000),
-                          .where = arguments.texts("where")};
-    if (request.reportFile.isEmpty())
+                          .where = arguments.texts("where"),
+                          .releaseFolder = arguments.text("release"),
+                          .parties =
+                              Parties{arguments.text("holder"), arguments.text("holder-type"),
+                                      arguments.text("recipient"), arguments.text("use")}};
+    if (arguments.has("format"))
+        request.format =
+            arguments.text("format") == "folder" ? QString() : arguments.text("format");
+    if (!isRelease && request.reportFile.isEmpty())
         request.reportFile = defaultReportFile(request.dataFile);
     request.inputs << arguments.texts("schema") << arguments.texts("links");
     for (const QString& file : arguments.texts("site-file"))
         request.inputs << inputFiles(file, {});
     request.inputs << Ledger().file();
-    checkWritable(request.dataFile, request.inputs);
+    checkWritable(isRelease ? request.releaseFolder : request.dataFile, request.inputs);
     return request;
 }
 
@@ -366,6 +392,8 @@ Output describeExport(const Exported& exported) {
     QStringList lines{phrase("Wrote %1 synthetic records to %2 (%3, %4).", exported.rows,
                              exported.files.value(0), statement.request.method,
                              statement.guarantee.text())};
+    if (!exported.releaseFolder.isEmpty())
+        output.json["release"] = exported.releaseFolder;
     QJsonArray tables;
     for (const auto& [name, rows] : exported.tables) {
         tables << QJsonObject{{"name", name}, {"rows", static_cast<qint64>(rows)}};

@@ -32,7 +32,7 @@ Request requestOf(const Arguments& arguments);
 /// set fills in the request's schema and label, unless the user gave them.
 Source openData(const Arguments& arguments, Request& request);
 
-/// --out, --rows, --model and --report.
+/// --out or --release, and the flags that go with them.
 Flags exportFlags();
 /// Checks that the files can be written, before any data is read.
 ExportRequest exportOf(const Arguments& arguments);

@@ -37,15 +37,12 @@ Output synth(const Arguments& arguments) {
     Request request = requestOf(arguments);
     if (arguments.has("dry-run")) {
         const Source source = openData(arguments, request);
-        if (arguments.has("out"))
+        if (arguments.has("out") || arguments.has("release"))
             checkExport(exportOf(arguments), prepare(source, request).output, request.links);
         Progress progress = consoleProgress();
         progress.onHolderNotes = {};
         return describeDryRun(dryRun(source, request, Ledger(), progress).showToHolder());
     }
-    if (!arguments.has("out"))
-        throw badInput(phrase("--out FILE is missing."),
-                       phrase("Name the file to write, or give --dry-run."));
     ExportRequest output = exportOf(arguments);
     const Source source = openData(arguments, request);
     output.inputs << source.files() << optionFiles(request.options);
@@ -86,8 +83,6 @@ Output sample(const Arguments& arguments) {
 } // namespace
 
 Command synthesizeCommand() {
-    Flags output = exportFlags();
-    output.front().use = Flag::Use::Optional;
     const Flags own{
         linksFlag(),
         {"dry-run",
@@ -98,8 +93,8 @@ Command synthesizeCommand() {
     return {"synth",
             phrase("Make differentially private synthetic data from a table or images."),
             {"DATA"},
-            singleRunFlags() + output + requestFlags() + analysisFlags() + siteFlags() + own +
-                readFlags(),
+            singleRunFlags() + exportFlags() + requestFlags() + analysisFlags() + siteFlags() +
+                own + readFlags(),
             synth};
 }
 

@@ -4,8 +4,10 @@
 #include "core/data/id_pattern.h"
 #include "core/data/rules/derived_columns.h"
 #include "core/io/files.h"
+#include "core/io/staging_folder.h"
 #include "core/io/table_sets.h"
 #include "core/workflow/linked/linked_model.h"
+#include "core/workflow/release/release_folder.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/kept_models.h"
@@ -27,11 +29,12 @@ QString extensionOf(const QString& file) {
     return QFileInfo(file).suffix().toLower();
 }
 
-QByteArray reportBytes(const Run& run, const ExportRequest& request) {
+QByteArray reportBytes(const Run& run, const ExportRequest& request, const Handover& handover) {
     const QString extension = extensionOf(request.reportFile);
     if (extension == "json")
-        return QJsonDocument(reportJson(run)).toJson();
-    return extension == "pdf" ? request.renderPdf(reportHtml(run)) : reportHtml(run).toUtf8();
+        return QJsonDocument(reportJson(run, handover)).toJson();
+    const QString html = reportHtml(run, handover);
+    return extension == "pdf" ? request.renderPdf(html) : html.toUtf8();
 }
 
 /// Writes the report ahead of the data, and puts back what was there unless the data follows.
@@ -156,6 +159,56 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
                                     *distinct);
 }
 
+void writeLooseFiles(const Run& run, const ExportRequest& request,
+                     const std::vector<Selection>& selections, const Progress& progress,
+                     Exported& exported) {
+    Handover handover{request.parties};
+    const bool hasReport = !request.reportFile.isEmpty();
+    PendingReport report(request.reportFile,
+                         hasReport ? reportBytes(run, request, handover) : QByteArray());
+    if (!request.dataFile.isEmpty())
+        writeData(run, request, selections, report, progress, exported);
+    report.settle();
+    exported.files = {request.dataFile, request.modelFile};
+    exported.files.removeAll({});
+    if (!hasReport)
+        return;
+    for (const QString& file : exported.files)
+        std::ranges::move(shortened(listFiles(file)), std::back_inserter(handover.files));
+    if (!handover.files.empty())
+        writeFile(request.reportFile, reportBytes(run, request, handover));
+    exported.files << request.reportFile;
+}
+
+void writeRelease(const Run& run, ExportRequest request, const std::vector<Selection>& selections,
+                  const Progress& progress, Exported& exported) {
+    exported.releaseFolder = QDir::cleanPath(request.releaseFolder);
+    QStringList names{
+        releaseDataName(request, run.model->domain().kind, !run.statement.request.links.empty())};
+    writeStaged(exported.releaseFolder, [&](const QString& folder) {
+        QDir().mkpath(folder);
+        request.dataFile = QDir(folder).filePath(names.front());
+        PendingReport none({}, {});
+        writeData(run, request, selections, none, progress.part(0, 0.9), exported);
+        const Handover handover{request.parties,  {}, exported.rows, request.where, request.balance,
+                                exported.warnings};
+        names << writeReleaseDocuments(folder, names.front(), run, handover, request.renderPdf,
+                                       progress.part(0.9, 1));
+    });
+    for (const QString& name : names)
+        exported.files << QDir(exported.releaseFolder).filePath(name);
+    if (!request.modelFile.isEmpty())
+        exported.files << request.modelFile;
+}
+
+void checkDataFile(const QString& file, DataKind kind, const Links& links,
+                   const QStringList& inputs) {
+    if (links.empty())
+        checkOutput(file, kind, inputs);
+    else
+        checkTablesOutput(file, links.names(), inputs);
+}
+
 } // namespace
 
 QString describeKeptModel(const Run& run) {
@@ -180,13 +233,22 @@ void checkExport(const ExportRequest& request, DataKind kind, const Links& links
         (format != "pdf" || request.renderPdf == nullptr))
         throw badInput(phrase("The report %1 has no format that is written here.", report),
                        phrase("End its name in .html or .json. The window also saves PDF."));
-    if (!request.dataFile.isEmpty() && !links.empty())
-        checkTablesOutput(request.dataFile, links.names(), request.inputs);
-    else if (!request.dataFile.isEmpty())
-        checkOutput(request.dataFile, kind, request.inputs);
+    if (const QString& type = request.parties.holderType;
+        !type.isEmpty() && !holderTypes().contains(type))
+        throw badInput(phrase("\"%1\" is no kind of data holder.", type),
+                       phrase("Use one of: %1.", holderTypes().join(", ")));
+    if (!request.releaseFolder.isEmpty()) {
+        expect(request.dataFile.isEmpty() && report.isEmpty(), "a release to name its own files");
+        checkReleaseFolder(request.releaseFolder, request.inputs);
+        const StagingFolder trial(request.releaseFolder);
+        checkDataFile(trial.filePath(releaseDataName(request, kind, !links.empty())), kind, links,
+                      {});
+    } else if (!request.dataFile.isEmpty()) {
+        checkDataFile(request.dataFile, kind, links, request.inputs);
+    }
 
     QStringList taken = request.inputs;
-    taken << request.dataFile;
+    taken << request.dataFile << request.releaseFolder;
     taken.removeAll({});
     for (const QString& file : {request.modelFile, report}) {
         if (file.isEmpty())
@@ -214,12 +276,10 @@ Exported exportRun(const Run& given, const ExportRequest& request, const Progres
             saveRun(run, request.modelFile);
             run.keptFile = request.modelFile;
         }
-        PendingReport report(request.reportFile, request.reportFile.isEmpty()
-                                                     ? QByteArray()
-                                                     : reportBytes(run, request));
-        if (!request.dataFile.isEmpty())
-            writeData(run, request, selections, report, progress, exported);
-        report.settle();
+        if (request.releaseFolder.isEmpty())
+            writeLooseFiles(run, request, selections, progress, exported);
+        else
+            writeRelease(run, request, selections, progress, exported);
     } catch (...) {
         const Error error = currentError();
         if (!run.statement.practice && !QFileInfo::exists(run.keptFile))
@@ -227,8 +287,6 @@ Exported exportRun(const Run& given, const ExportRequest& request, const Progres
         throw Error(error.kind(), error.cause(),
                     (error.remedy() + ' ' + describeKeptModel(run)).trimmed());
     }
-    exported.files = {request.dataFile, request.modelFile, request.reportFile};
-    exported.files.removeAll({});
     return exported;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/workflow/release/handover.h"
 #include "core/workflow/run/run.h"
 
 namespace understudy {
+
+/// Turns HTML into a PDF, which the engine cannot.
+using PdfRenderer = QByteArray (*)(const QString& html);
 
 /// What to write. A file with an empty name is left out.
 struct ExportRequest {
@@ -18,17 +22,23 @@ struct ExportRequest {
     std::optional<std::uint64_t> seed;
     QStringList inputs; ///< Files that must not be replaced.
 
-    /// Turns HTML into a PDF, which the engine cannot. With it, the report may also be a .pdf.
-    QByteArray (*renderPdf)(const QString& html) = nullptr;
+    /// With it, the report may be a .pdf, and a release has one too.
+    PdfRenderer renderPdf = nullptr;
+
+    /// In place of `dataFile` and `reportFile`: a new folder for both; see release_folder.h.
+    QString releaseFolder;
+    std::optional<QString> format; ///< Of the data in that folder; one of dataFormats().
+    Parties parties;
 };
 
 struct Exported {
     std::size_t rows = 0;
-    QStringList files;
+    QStringList files; ///< The data first.
     QStringList warnings;
     /// For linked tables, the rows of each; `rows` are then the people.
     std::vector<std::pair<QString, std::size_t>> tables;
     Statement statement; ///< The run's, with the total that its report gives.
+    QString releaseFolder;
 };
 
 /// A sentence on where a private run's model is kept; empty for a practice run.
@@ -41,7 +51,8 @@ QString defaultReportFile(const QString& dataFile);
 void checkExport(const ExportRequest& request, DataKind kind, const Links& links = {});
 
 /// Writes each file whole or not at all: the model, the report and then the data, so that no data
-/// is ever there without its report. An error says where the model of a private run is kept.
+/// is ever there without its report, which then gains the checksums. A release folder appears
+/// whole. An error says where the model of a private run is kept.
 Exported exportRun(const Run& given, const ExportRequest& request, const Progress& progress = {});
 
 } // namespace understudy

@@ -3,17 +3,17 @@
 #include "core/workflow/release/report.h"
 
 #include "core/base/phrase.h"
-#include "core/data/rules/rules.h"
 #include "core/data/schema_json.h"
 #include "core/discovery/row_limit.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
-#include "core/workflow/linked/linked_model.h"
+#include "core/workflow/release/hazards.h"
+#include "core/workflow/release/public_facts.h"
 #include "core/workflow/release/support.h"
 #include "core/workflow/run/run_json.h"
-#include "core/workflow/sources/inspect.h"
 #include "core/workflow/sources/side_inputs.h"
 
+#include <QDateTime>
 #include <QJsonArray>
 
 #include <algorithm>
@@ -62,115 +62,6 @@ QString neighbours(const Statement& statement) {
     return std::ranges::count(statement.steps, rowLimitStep().name, &StepCost::name) > 0
                ? rule + ' ' + phrase("That limit came from a noisy count.")
                : rule;
-}
-
-QStringList describeExpressions(const Schema& schema, const Domain& domain) {
-    constexpr qsizetype mostListed = 20;
-    QStringList facts;
-    if (!schema.keep.isEmpty())
-        facts << phrase("Only the records where %1 were used.", schema.keep);
-    for (const ColumnSpec& spec : schema.columns) {
-        const std::size_t index = indexOf(domain.columns, spec.name);
-        const Column found = index < domain.columns.size() ? domain.columns[index] : Column();
-        if (!found.formula.isEmpty())
-            facts << phrase("\"%1\" is worked out from each synthetic row as %2.", spec.name,
-                            spec.formula);
-        if (!spec.since.isEmpty() && found.gap)
-            facts << phrase("\"%1\" is modelled as its distance from \"%2\".", spec.name,
-                            spec.since);
-        for (const ValueGroup& group : spec.groups) {
-            const QString listed = group.values.mid(0, mostListed).join(", ") +
-                                   (group.values.size() > mostListed ? ", …" : "");
-            facts << phrase("\"%1\" has the group \"%2\": %3.", spec.name, group.name,
-                            group.expression + listed);
-        }
-    }
-    for (const Rule& rule : schema.rules) {
-        facts
-            << (std::ranges::count(domain.rules, rule) > 0
-                    ? phrase(
-                          "The data holder stated this rule, which every synthetic row obeys: %1.",
-                          describeRule(rule))
-                    : phrase("The data holder stated this rule, which the run did not apply: %1.",
-                             describeRule(rule)));
-    }
-    return facts;
-}
-
-QStringList describeColumns(const Schema& schema) {
-    QStringList facts;
-    for (const ColumnSpec& spec : schema.columns) {
-        const QStringList declared = factsOf(spec).declared;
-        if (spec.takenFromData)
-            facts << phrase(
-                "Column \"%1\": %2. Its bounds or categories were copied from the real records.",
-                spec.name, declared.join(", "));
-        else if (!declared.isEmpty())
-            facts << phrase("Column \"%1\": %2.", spec.name, declared.join(", "));
-    }
-    return facts;
-}
-
-QStringList describeLinks(const LinkedModel& model) {
-    const Links& links = model.links();
-    QStringList facts{phrase("The names of the tables, and their keys.")};
-    for (const LinkedModel::Table& one : model.tables()) {
-        const LinkedTable& table = links.table(one.name);
-        if (!table.parent.isEmpty())
-            facts << phrase("The table \"%1\" hangs from \"%2\" by \"%3\".", table.name,
-                            table.parent, table.foreignKey);
-        for (const QString& fact :
-             describeColumns(table.schema) + describeExpressions(table.schema, one.model->domain()))
-            facts << phrase("Table \"%1\": %2", table.name, fact);
-    }
-    for (const LinkedTable& table : links.tables) {
-        if (table.isPublic)
-            facts << phrase("The whole table \"%1\", which the data holder declared public. It was "
-                            "copied without noise.",
-                            table.name);
-    }
-    return facts;
-}
-
-QStringList publicFacts(const Run& run) {
-    const Statement& statement = run.statement;
-    const Domain& domain = run.model->domain();
-    QStringList facts{phrase("The method and its options.")};
-    if (domain.kind == DataKind::Table)
-        facts << phrase("The column names and their order, and the file's dialect: its separator, "
-                        "decimal mark, encoding and line ends.");
-    else if (domain.kind == DataKind::Vectors && domain.encoder.isEmpty())
-        facts << phrase("The length of the vectors.");
-    else if (statement.shapeDeclared)
-        facts << phrase("The images' size and colours (%1).", domain.shape.toText());
-    if (const auto encoder = statement.request.options.find("encoder");
-        encoder != statement.request.options.end() && encoder->second != "pca" &&
-        domain.shape.values() > 0)
-        facts << phrase("The image encoder %1. If it was trained on any of these people's images, "
-                        "the guarantee does not cover what it learned of them.",
-                        encoder->second);
-    facts << describeColumns(statement.request.schema);
-    if (const auto* linked = dynamic_cast<const LinkedModel*>(run.model.get()))
-        facts << describeLinks(*linked);
-    for (const SideInput& input : statement.sideInputs) {
-        facts << (input.earlier
-                      ? phrase("Whatever was public for the earlier result %1 (option %2), whose "
-                               "ε of %3 is part of this guarantee.",
-                               input.location, input.option, spentText(input.earlier->epsilon))
-                      : phrase("The records of %1 (option %2), which the data holder declared "
-                               "public. They were used without noise, and may be in the output.",
-                               input.location, input.option));
-    }
-    if (!statement.request.analyses.isEmpty())
-        facts << phrase("The formulas of the named analyses.");
-    if (!statement.request.weight.isEmpty())
-        facts << phrase("That the column \"%1\" holds survey weights.", statement.request.weight);
-    if (!statement.sites.names.isEmpty())
-        facts << phrase("The number of sites and their names, but not their sizes.");
-    if (statement.request.testShare > 0)
-        facts << phrase("That %1% of the data was set aside for testing, and not used.",
-                        100 * statement.request.testShare);
-    return facts + describeExpressions(statement.request.schema, domain);
 }
 
 bool hasSampledStep(const Statement& statement) {
@@ -304,32 +195,65 @@ QJsonValue measuredLinksToJson(const Run& run) {
     return json;
 }
 
-QJsonObject deployment(const Run& run) {
+/// A record of OpenDP's deployment registry, whose schema allows no other fields.
+QJsonObject deployment(const Run& run, const Parties& parties) {
     const Statement& statement = run.statement;
     const ModelWording wording = wordingOf(run);
     const Guarantee& cost = statement.guarantee;
     const QString name = statement.dataName.isEmpty() ? phrase("private data") : statement.dataName;
+    QJsonObject curator{{"data_curator_name", parties.holder}};
+    if (!parties.holderType.isEmpty())
+        curator["data_curator_type"] = parties.holderType;
     return {
-        {"short_name", wording.title.arg(name)},
-        {"data_product_type", wording.productType},
-        {"publication_date", statement.time.left(10)},
-        {"dp_flavor", QJsonObject{{"name", "Approximate DP"},
-                                  {"data_domain", kindName(run.model->domain().kind)},
-                                  {"unprotected_quantities", publicFacts(run).join(' ')}}},
+        {"basic", QJsonObject{{"name", wording.title.arg(name)},
+                              {"data_curators", QJsonArray{curator}},
+                              {"description", promiseOf(run)},
+                              {"intended_use", parties.use},
+                              {"data_product_type", wording.productType},
+                              {"data_product_region", ""},
+                              {"publication_date",
+                               QDateTime::currentDateTimeUtc().date().toString(Qt::ISODate)}}},
+        {"dp_variant", QJsonObject{{"variant_name", "Approximate DP"},
+                                   {"data_domain", kindName(run.model->domain().kind)},
+                                   {"unprotected_quantities", publicFacts(run).join(' ')}}},
         {"privacy_loss", QJsonObject{{"privacy_unit", cost.unit.noun()},
-                                     {"privacy_unit_description", neighbours(statement)},
+                                     {"privacy_unit_details", neighbours(statement)},
                                      {"privacy_parameters", spendingToJson(cost)},
-                                     {"privacy_parameters_description", cost.attackerSentence()}}},
-        {"model",
-         QJsonObject{{"model_type", statement.sites.names.isEmpty() ? "Central" : "Federated"},
+                                     {"privacy_parameters_details", cost.attackerSentence()}}},
+        {"deployment_model",
+         QJsonObject{{"model_name", statement.sites.names.isEmpty() ? "Central" : "Federated"},
                      {"actors", actors(statement)},
-                     {"release_type", "One-shot"},
-                     {"interactivity", "Non-interactive"}}},
-        {"additional_dp_information", QJsonObject{{"post_processing", wording.postProcessing},
-                                                  {"composition", composition(statement)}}},
+                     {"release_type", "One release"},
+                     {"data_source_type", "Static"},
+                     {"access_type", "Non-interactive"}}},
         {"implementation",
-         QJsonObject{{"pre_processing_eda_hyperparameter_tuning", tuning(statement)},
-                     {"mechanisms", (mechanisms(statement) + ' ' + wording.mechanism).trimmed()}}}};
+         QJsonObject{{"preprocessing_and_hyperparameter_tuning", tuning(statement)},
+                     {"mechanisms", (mechanisms(statement) + ' ' + wording.mechanism).trimmed()},
+                     {"composition", composition(statement)},
+                     {"post_processing", wording.postProcessing}}},
+        {"administrative", QJsonObject{{"status", "Draft"},
+                                       {"registry_authors", QJsonArray{parties.holder}},
+                                       {"tier", 2}}}};
+}
+
+QJsonArray filesToJson(const std::vector<ListedFile>& files) {
+    QJsonArray json;
+    for (const ListedFile& file : files)
+        json << QJsonObject{{"name", file.name},
+                            {"bytes", file.bytes},
+                            {"sha256", file.sha256},
+                            {"files", static_cast<qint64>(file.files)}};
+    return json;
+}
+
+QJsonArray hazardsToJson(const Run& run) {
+    QJsonArray json;
+    for (const Hazard& hazard : hazardsOf(run))
+        json << QJsonObject{{"name", hazard.name},
+                            {"question", hazard.question},
+                            {"answer", hazard.answer},
+                            {"needs_attention", hazard.needsAttention}};
+    return json;
 }
 
 } // namespace
@@ -359,6 +283,20 @@ QString provisoOf(const Statement& statement) {
         copied.join(", "));
 }
 
+QString promiseOf(const Run& run) {
+    const Statement& statement = run.statement;
+    const Guarantee& cost = statement.guarantee;
+    const QString amount = phrase("ε = %1, δ = %2", spentText(cost.epsilon), spentText(cost.delta));
+    if (statement.practice)
+        return phrase("Not a private release. The data was treated as public practice data, and "
+                      "nothing was charged. What follows describes a run at %1, for each %2.",
+                      amount, cost.unit.noun());
+    return (phrase("%1 is differentially private for each %2, with %3.", wordingOf(run).subject,
+                   cost.unit.noun(), amount) +
+            ' ' + provisoOf(statement))
+        .trimmed();
+}
+
 QJsonValue totalToJson(const Statement& statement) {
     if (statement.practice || !statement.totalIsCurrent)
         return {};
@@ -380,15 +318,19 @@ QString describeTotal(const Statement& statement) {
         spentText(std::max(statement.total.epsilon, statement.guarantee.epsilon)));
 }
 
-QJsonObject reportJson(const Run& whole) {
+QJsonObject reportJson(const Run& whole, const Handover& handover) {
     const Run run{whole.model, shareable(whole.statement)};
     const Statement& statement = run.statement;
-    return {{"format", "understudy-report/1"},
+    return {{"format", "understudy-report/2"},
             {"private", !statement.practice},
             {"epsilon", statement.guarantee.epsilon},
             {"delta", statement.guarantee.delta},
             {"unit", unitToJson(statement.guarantee.unit)},
             {"proviso", provisoOf(statement)},
+            {"holder", handover.parties.holder},
+            {"recipient", handover.parties.recipient},
+            {"intended_use", handover.parties.use},
+            {"files", filesToJson(handover.files)},
             {"run_id", statement.runId},
             {"time", statement.time},
             {"method", statement.request.method},
@@ -415,7 +357,14 @@ QJsonObject reportJson(const Run& whole) {
             {"not_covered", QJsonArray::fromStringList(notCovered(statement))},
             {"unsuitable_uses", QJsonArray::fromStringList(wordingOf(run).unsuitableUses)},
             {"warnings", QJsonArray::fromStringList(statement.warnings)},
-            {"deployment", deployment(run)}};
+            {"hazards", hazardsToJson(run)},
+            {"deployment", deployment(run, handover.parties)}};
+}
+
+QJsonObject registryRecord(const QJsonObject& report) {
+    const QString id = report["run_id"].toString();
+    return {{"url_slug", id.isEmpty() ? "understudy" : "understudy-" + id},
+            {"deployment", report["deployment"]}};
 }
 
 } // namespace understudy

@@ -2,7 +2,10 @@
 
 #include "core/base/names.h"
 #include "core/base/phrase.h"
+#include "core/privacy/accounting/closed_form.h"
 #include "core/workflow/linked/linked_model.h"
+
+#include <QLocale>
 
 #include <algorithm>
 #include <cmath>
@@ -17,6 +20,45 @@ double relativeNoise(const SupportedLink& link) {
 /// A count of records to a tenth, or whole from ten on.
 QString roughCount(double count) {
     return readable(count < 10 ? std::round(10 * count) / 10 : std::round(count));
+}
+
+double medianNoise(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values.at(values.size() / 2);
+}
+
+CountNoise noiseOfTable(const QString& name, const Model& model, int rowsOfUnit, Budget budget) {
+    CountNoise noise{name, model.domain().records, rowsOfUnit};
+    noise.typical = rowsOfUnit / gaussianMu(budget.epsilon(), budget.delta());
+    const std::optional<std::vector<MeasuredLink>> links = model.wording().links;
+    if (!links)
+        return noise;
+    std::vector<double> values;
+    for (const MeasuredLink& link : *links)
+        values.push_back(link.noise);
+    if (!values.empty())
+        noise.link = medianNoise(std::exchange(values, {}));
+    for (const View& view : model.views()) {
+        const auto* graph = std::get_if<LinkGraph>(&view);
+        if (graph == nullptr)
+            continue;
+        for (const Link& link : graph->links) {
+            // In histories, a later reading of one column is of that and the row before.
+            const Series& counts = link.detail.series.at(0);
+            if (link.nodes.size() != 1 || counts.y.empty() ||
+                (link.round > 0 && model.domain().hasHistories))
+                continue;
+            const double deviation = (counts.high.front() - counts.y.front()) / Coefficient::reach;
+            double& least = noise.columns.try_emplace(graph->nodes[link.nodes.front()], deviation)
+                                .first->second;
+            least = std::min(least, deviation);
+        }
+    }
+    for (const auto& column : noise.columns)
+        values.push_back(column.second);
+    if (!values.empty())
+        noise.typical = medianNoise(values);
+    return noise;
 }
 
 } // namespace
@@ -61,7 +103,8 @@ QString describeSupport(const std::vector<SupportedLink>& links) {
         "its outcome and each predictor share a line. Any other link follows from these alone, so "
         "it may be too weak or absent: finding none is no evidence that there is none. A sharp "
         "link has noise within a tenth of its mean count, and a fair one within a half. Of a rough "
-        "one, trust only the largest cells.");
+        "one, trust only the largest cells. Numbers are counted in ranges, so few cells mean a "
+        "coarse picture.");
 }
 
 std::vector<QStringList> supportTable(const std::vector<SupportedLink>& links) {
@@ -73,6 +116,32 @@ std::vector<QStringList> supportTable(const std::vector<SupportedLink>& links) {
                         QString::number(link.cells), roughCount(link.meanCount),
                         "± " + roughCount(link.noise)});
     return rows;
+}
+
+double CountNoise::margin(double count, double noise) const {
+    // A person's rows are drawn together, and at worst all fall into one count.
+    return Coefficient::reach * std::sqrt(noise * noise + count * rowsOfUnit);
+}
+
+double CountNoise::smallestGroup() const {
+    return 5 * Coefficient::reach * typical;
+}
+
+std::vector<CountNoise> countNoise(const Run& run) {
+    const Budget budget = run.statement.request.budget;
+    const auto* linked = dynamic_cast<const LinkedModel*>(run.model.get());
+    if (linked == nullptr)
+        return {noiseOfTable({}, *run.model, std::max(run.statement.guarantee.unit.maxRows, 1),
+                             budget)};
+    std::vector<CountNoise> all;
+    for (const LinkedModel::Table& table : linked->tables())
+        all.push_back(noiseOfTable(table.name, *table.model, table.limit, budget));
+    return all;
+}
+
+QString aboutCount(double count) {
+    const double step = std::pow(10, std::max(0.0, std::floor(std::log10(count)) - 1));
+    return QLocale(QLocale::English).toString(std::ceil(count / step) * step, 'f', 0);
 }
 
 } // namespace understudy

@@ -2,7 +2,9 @@
 
 // What a model's measurements can support. All of it comes from noisy and public values.
 
-#include "core/methods/model.h"
+#include "core/workflow/run/run.h"
+
+#include <map>
 
 namespace understudy {
 
@@ -25,5 +27,29 @@ std::optional<std::vector<SupportedLink>> supportedLinks(const Model& model);
 QString describeSupport(const std::vector<SupportedLink>& links);
 /// The first row holds the headings.
 std::vector<QStringList> supportTable(const std::vector<SupportedLink>& links);
+
+/// The noise on the counts of one table, or of a set of images, as standard deviations in records.
+struct CountNoise {
+    QString table; ///< Empty unless tables are linked.
+    double records = 0;
+    int rowsOfUnit = 1; ///< The most that one unit of privacy counted for.
+    /// On the count of one value or range, by column. Empty unless the method counts them.
+    std::map<QString, double> columns;
+    std::optional<double> link; ///< The median over the measured links.
+    /// The median over `columns`. Without those, it is the noise on a single count that got the
+    /// run's whole budget, which flatters the run.
+    double typical = 0;
+
+    /// Half the width of the 95% interval of a count, from noise and from drawing the rows.
+    double margin(double count, double noise) const;
+    /// The count below which the typical noise alone can be a fifth of it.
+    double smallestGroup() const;
+};
+
+/// One for each private table, the people's first.
+std::vector<CountNoise> countNoise(const Run& run);
+
+/// A positive number to two digits, rounded up.
+QString aboutCount(double count);
 
 } // namespace understudy

@@ -75,6 +75,9 @@ Project projectFrom(const QCborMap& content, const QDir& folder) {
     }
     project.currentRun = static_cast<int>(
         std::clamp<qint64>(field("current").toInteger(-1), -1, std::ssize(project.runs) - 1));
+    const QCborValue parties = field("parties");
+    project.parties = {parties["holder"].toString(), parties["holder_type"].toString(),
+                       parties["recipient"].toString(), parties["use"].toString()};
     const QDir before(field("folder").toString());
     project.readOptions.labelsFile = foundAgain(project.readOptions.labelsFile, before, folder);
     relocate(project, foundAgain(project.location, before, folder));
@@ -95,12 +98,17 @@ void saveProject(const Project& project, const QString& path) {
     for (const RunEntry& entry : project.runs)
         runs << QCborMap{
             {"model", runToBytes(entry.run)}, {"location", entry.location}, {"note", entry.note}};
+    const QCborMap parties{{"holder", project.parties.holder},
+                           {"holder_type", project.parties.holderType},
+                           {"recipient", project.parties.recipient},
+                           {"use", project.parties.use}};
     writeFile(path, projectEnvelope.seal(
                         {{"folder", QFileInfo(path).absolutePath()},
                          {"location", project.location},
                          {"read", QCborMap::fromJsonObject(readOptionsToJson(project.readOptions))},
                          {"request", QCborMap::fromJsonObject(requestToJson(project.request))},
                          {"runs", runs},
+                         {"parties", parties},
                          {"current", project.currentRun}}));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workflow/release/handover.h"
 #include "core/workflow/run/run.h"
 #include "core/workflow/sources/source.h"
 
@@ -26,6 +27,7 @@ struct Project {
     std::vector<RunEntry> runs; ///< Oldest first. They outlast the data set that they came from.
     int currentRun = -1;
     QString movedFrom; ///< Where the data lay before relocate(). It is not saved.
+    Parties parties;
 };
 
 void saveProject(const Project& project, const QString& path);

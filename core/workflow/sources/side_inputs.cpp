@@ -8,6 +8,7 @@
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/sketch.h"
 #include "core/workflow/evaluation.h"
+#include "core/workflow/release/handover.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/model_file.h"
 
@@ -52,7 +53,7 @@ QString exportMark(const QString& path) {
 
 /// A report beside a file tells of an export from another computer too.
 bool wasExported(const QString& path) {
-    return QFileInfo::exists(exportMark(path)) ||
+    return QFileInfo::exists(exportMark(path)) || liesInRelease(path) ||
            std::ranges::any_of(QStringList{"html", "json", "pdf"}, [&](const QString& format) {
                return QFileInfo::exists(path + ".privacy." + format);
            });

@@ -244,7 +244,7 @@ private slots:
         QCOMPARE(cli.spent(), 4);
         const QJsonDocument report = QJsonDocument::fromJson(cli.scratch.read("r.json"));
         QCOMPARE(report["holder_looked"], true);
-        QCOMPARE(report["deployment"]["data_product_type"], "Machine learning model");
+        QCOMPARE(report["deployment"]["basic"]["data_product_type"], "Machine learning model");
         VERIFY_CONTAINS(cli.scratch.read("r.json"), "sampling rate");
         QVERIFY(!cli.scratch.read("r.json").contains("\"accuracy"));
 
