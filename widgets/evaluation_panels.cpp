@@ -82,8 +82,9 @@ QWidget* utilityCard(const Evaluation& evaluation) {
                      evaluation.utility.models.empty()
                          ? evaluation.utility.reason
                          : Panels::tr("%1 after training on synthetic records, against %2 after "
-                                      "training on real ones.")
-                               .arg(score.title, scoreText(evaluation.utilityScore(true).value)));
+                                      "training on real ones and %3 by guessing.")
+                               .arg(score.title, scoreText(evaluation.utilityScore(true).value),
+                                    scoreText(evaluation.guessingScore().value)));
 }
 
 QWidget* riskCard(const Risk& risk) {
@@ -130,8 +131,8 @@ QWidget* subgroupsPart(const Utility& utility) {
 QWidget* confusionPart(const Utility& utility) {
     auto* side = new QComboBox;
     side->setAccessibleName(Panels::tr("Confusion matrix"));
-    side->addItems({Panels::tr("Confusion after training on synthetic records"),
-                    Panels::tr("Confusion after training on real records")});
+    side->addItems({Panels::tr("Confusion, trained on synthetic records"),
+                    Panels::tr("Confusion, trained on real records")});
     PlotView* plot = heatMapView(Panels::tr("Confusion matrix"), utility.confusion);
     QObject::connect(side, &QComboBox::currentIndexChanged, plot, [plot, &utility](int index) {
         plot->setHeatMap(index == 0 ? utility.confusion : utility.realConfusion);
@@ -272,7 +273,7 @@ QWidget* utilityPanel(const Utility& utility) {
     QWidget* scores = stack({{models, 0}, {subgroupsPart(utility), 1}});
     return panel(
         {{description, 0},
-         {utility.regression ? scores : row({{scores, 4}, {confusionPart(utility), 3}}), 1}});
+         {utility.regression ? scores : row({{scores, 2}, {confusionPart(utility), 1}}), 1}});
 }
 
 QWidget* riskPanel(const Risk& risk) {

@@ -4,14 +4,10 @@
 
 #include <QWidget>
 
-#include <memory>
-
 namespace understudy {
 
 class Gallery;
 class PlotView;
-
-using SharedEvaluation = std::shared_ptr<const HolderOnly<Evaluation>>;
 
 /// One tab of an evaluation. It is made for that evaluation, which must outlive it.
 QWidget* summaryPanel(const Evaluation& evaluation);

@@ -95,7 +95,7 @@ void SideBySide::offerViews(const Evaluation& evaluation) {
     const auto offer = [this](const QString& title, Subject subject) {
         m_view->addItem(title, static_cast<int>(subject));
     };
-    if (evaluation.kind == DataKind::Images)
+    if (!evaluation.galleries.synthetic.pixels.empty())
         offer(tr("Images"), Subject::Images);
     offer(tr("Real and synthetic in one plane"), Subject::Projection);
     if (!evaluation.fidelity.pairs.empty())

@@ -3,17 +3,21 @@
 #include "app/cli/analyses.h"
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "app/cli/drawing.h"
 #include "app/cli/links.h"
 #include "app/cli/shared_flags.h"
 #include "core/workflow/evaluation.h"
+#include "core/workflow/experiments/evaluation_document.h"
 #include "core/workflow/experiments/evaluation_output.h"
 #include "core/workflow/linked/linked_evaluation.h"
 #include "core/workflow/linked/linked_source.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/prepare.h"
 #include "core/workflow/run/run_analyses.h"
+#include "widgets/pdf.h"
 
-#include <QFileInfo>
+#include <QDir>
+#include <QJsonArray>
 
 namespace understudy::cli {
 namespace {
@@ -25,6 +29,31 @@ QString section(const QString& heading, ScoreTable table, std::size_t mostRows =
     return table.size() < 2 ? QString() : heading + '\n' + aligned(table);
 }
 
+/// Puts the verdict on all the tables first, and saves the document that --report asks for.
+Output withVerdict(Output output, const std::vector<ScoredTable>& tables,
+                   const Arguments& arguments) {
+    const Fitness fitness = judgeFitness(tables);
+    QStringList lines{phrase("VERDICT. %1", fitness.text)};
+    const ScoreTable uses = fitnessTable(fitness);
+    for (const QStringList& use : std::span(uses).subspan(1))
+        lines << phrase("  %1: %2. %3", use[0], use[1].toLower(),
+                        QString(use[2]).replace('\n', ' '));
+    for (const QString& change : fitness.changes)
+        lines << phrase("  To change: %1", change);
+    output.json["verdict"] = fitnessToJson(fitness);
+    output.text = QStringList{holderOnlyWarning(), lines.join('\n'), output.text}.join("\n\n");
+    if (const QString file = arguments.text("report"); !file.isEmpty()) {
+        const QString subject = QFileInfo(QDir::cleanPath(arguments.operand(1))).fileName();
+        saveEvaluation(file, evaluationHtml(subject, tables), [](const QString& html) {
+            prepareToDraw();
+            return htmlToPdf(html);
+        });
+        output.json["files"] = QJsonArray{file};
+        output.text += "\n\n" + phrase("Wrote %1.", file);
+    }
+    return output;
+}
+
 QString describe(const Evaluation& evaluation, const QString& subgroup) {
     const Utility& utility = evaluation.utility;
     ScoreTable findings{
@@ -33,7 +62,6 @@ QString describe(const Evaluation& evaluation, const QString& subgroup) {
     for (const Finding& finding : evaluation.findings)
         findings.push_back({finding.text});
     QStringList parts{
-        holderOnlyWarning(),
         section(phrase("FINDINGS. An average hides these."), findings, worstShown),
         section(phrase("FIDELITY. Scores are best at 1, errors and distances at 0."),
                 fidelityTable(evaluation)),
@@ -95,11 +123,13 @@ Output evaluateTables(const Arguments& arguments, const Source& real, const Requ
     const auto scores =
         evaluateLinked(real, request, synthetic, test, Ledger(), options, progress.part(0.1, 1));
     std::vector<std::pair<QString, Output>> tables;
+    std::vector<ScoredTable> scored;
     for (const auto& [name, evaluation] : scores.showToHolder()) {
+        scored.push_back({name, std::make_shared<const HolderOnly<Evaluation>>(evaluation)});
         tellHolder(evaluation.notes);
         tables.emplace_back(name, Output{evaluationToJson(evaluation), describe(evaluation, {})});
     }
-    return joinOutputs(tables);
+    return withVerdict(joinOutputs(tables), scored, arguments);
 }
 
 Output evaluateFiles(const Arguments& arguments) {
@@ -121,6 +151,11 @@ Output evaluateFiles(const Arguments& arguments) {
     if (run && request.links.empty())
         request.links = run->statement.request.links;
     const Source real = openData(arguments, request);
+    if (arguments.has("report"))
+        checkEvaluationFile(arguments.text("report"), real.files() + arguments.texts("test") +
+                                                              arguments.texts("schema") +
+                                                              arguments.texts("links")
+                                                          << location);
     if (arguments.has("subgroup"))
         (void)real.data->outline().column(arguments.text("subgroup"));
     request = run ? requestFor(*run, arguments, request) : withDefaultUnit(*real.data, request);
@@ -133,13 +168,13 @@ Output evaluateFiles(const Arguments& arguments) {
             : openSource(location, {.imageShape = real.readOptions.imageShape}).data;
     const auto compared = evaluator.compareAnalyses(*synthetic, request.analyses, request.weight,
                                                     Ledger(), progress.part(0.2, 0.2));
-    const HolderOnly<Evaluation> scores =
-        evaluator.evaluate(*synthetic, Ledger(), options, progress.part(0.2, 1));
-    const Evaluation& evaluation = scores.showToHolder();
+    const auto scores = std::make_shared<const HolderOnly<Evaluation>>(
+        evaluator.evaluate(*synthetic, Ledger(), options, progress.part(0.2, 1)));
+    const Evaluation& evaluation = scores->showToHolder();
     tellHolder(evaluation.notes);
     Output output{evaluationToJson(evaluation), describe(evaluation, arguments.text("subgroup"))};
     addComparisons(output, compared.showToHolder());
-    return output;
+    return withVerdict(output, {{{}, scores}}, arguments);
 }
 
 } // namespace
@@ -177,6 +212,8 @@ Command evaluateCommand() {
         {"link", "COLUMNS", phrase("The columns of one of two linked sources; by default half.")},
         {"attacks", "N", phrase("The guesses of each attack; by default 2000.")},
         {"encoder", "NAME", phrase("The space in which images are compared; by default dct.")},
+        {"report", "FILE",
+         phrase("Also save the evaluation, as .html or .pdf. It is for you alone.")},
         {"seed", "N", phrase("Draw other samples; the same seed gives the same scores.")}};
     return {"evaluate",
             phrase("Score synthetic data, or a model, for fidelity, utility and risk."),

@@ -104,30 +104,16 @@ QStringList writeResults(const SweepResults& results, const std::vector<Target>&
     return files;
 }
 
-QStringList scoreCells(const QString& name, const Evaluation& scores) {
-    return {name, scoreText(scores.utilityScore().value), scoreText(scores.fidelityScore().value),
-            scores.riskScore().value ? riskText(scores.risk.highest()) : phrase("could not run"),
-            scores.risk.allRan() ? QString() : phrase("Not every attack could run.")};
-}
-
 Output describe(const SweepResults& results, const QStringList& files) {
     const Evaluation& reference = results.reference->showToHolder();
-    ScoreTable table{{phrase("Run"),
-                      reference.utilityScore().title,
-                      reference.fidelityScore().title,
-                      phrase("Highest risk"),
-                      {}}};
-    for (const SweepPoint& point : results.points) {
-        const QString name = phrase("%1. %2", table.size(), pointTitle(results, point));
-        table.push_back(point.evaluation ? scoreCells(name, point.evaluation->showToHolder())
-                                         : QStringList{name, {}, {}, {}, point.problem});
-    }
-    table.push_back(scoreCells(phrase("No privacy"), reference));
     QJsonObject json = sweepToJson(results);
     json["files"] = QJsonArray::fromStringList(files);
     if (reference.utility.models.empty())
         warn({phrase("There is no utility curve. %1", reference.utility.reason)});
-    QStringList parts{holderOnlyWarning(), aligned(table), describeCost(results),
+    if (!results.notKept.isEmpty())
+        warn({results.notKept});
+    QStringList parts{holderOnlyWarning(), aligned(sweepTable(results)),
+                      (describeCost(results) + '\n' + describeSuggestion(results)).trimmed(),
                       phrase("Wrote %1.", files.join(", "))};
     if (!results.estimate)
         parts << phrase("Each run's model is kept; `understudy-cli ledger` lists them.");

@@ -1,5 +1,6 @@
 #include "core/base/phrase.h"
 #include "core/evaluate/fidelity.h"
+#include "core/evaluate/statistics.h"
 #include "core/numeric/transport.h"
 
 #include <algorithm>
@@ -128,6 +129,8 @@ void compareNumbers(const Column& column, std::span<const double> real,
     const double missingGap = std::abs(result.realMissing - result.syntheticMissing);
     result.score = 1 - std::max(missingGap, kolmogorovSmirnov(a, b));
     if (!a.empty() && !b.empty()) {
+        constexpr double kolmogorovQuantile = 1.358; // At 95%.
+        result.chance = kolmogorovQuantile * std::sqrt(1.0 / a.size() + 1.0 / b.size());
         const Extent extent(a);
         result.wasserstein = wassersteinOfSorted(extent.positions(a), extent.positions(b));
     }
@@ -143,6 +146,7 @@ void compareCategories(const Column& column, std::span<const double> real,
     for (std::size_t k = 0; k < a.size(); ++k)
         gap += std::abs(a[k] - b[k]);
     result.score = std::max(0.0, 1 - gap / 2);
+    result.chance = variationByChance(a, real.size(), synthetic.size());
     result.histogram = categoryHistogram(column, real, synthetic);
 }
 

@@ -3,6 +3,16 @@
 #include "core/base/error.h"
 
 namespace understudy {
+namespace {
+
+Headline headlineOf(const Utility& utility, const TestScores& scores) {
+    if (utility.regression)
+        return {phrase("R²"), scores.r2};
+    return utility.confusion.rows.size() == 2 ? Headline{phrase("AUC"), scores.auc}
+                                              : Headline{phrase("Accuracy"), scores.accuracy};
+}
+
+} // namespace
 
 Headline Evaluation::fidelityScore() const {
     if (kind == DataKind::Table) {
@@ -21,11 +31,11 @@ Headline Evaluation::utilityScore(bool trainedOnReal) const {
     if (utility.models.empty())
         return {phrase("Utility")};
     const ModelScores& model = utility.models.front();
-    const TestScores& scores = trainedOnReal ? model.real : model.synthetic;
-    if (utility.regression)
-        return {phrase("R²"), scores.r2};
-    return utility.confusion.rows.size() == 2 ? Headline{phrase("AUC"), scores.auc}
-                                              : Headline{phrase("Accuracy"), scores.accuracy};
+    return headlineOf(utility, trainedOnReal ? model.real : model.synthetic);
+}
+
+Headline Evaluation::guessingScore() const {
+    return utility.models.empty() ? utilityScore() : headlineOf(utility, utility.guessing);
 }
 
 Headline Evaluation::riskScore() const {

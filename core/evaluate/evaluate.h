@@ -29,13 +29,28 @@ struct Evaluation {
     Risk risk;
     QStringList notes; ///< What did not match between the files, such as a missing column.
     std::optional<Histories> histories; ///< For a table in which people have several rows.
+    QStringList absentColumns;          ///< The real ones that the synthetic side lacks.
+    QStringList copiedColumns; ///< Those in which it repeats a real name, address or sentence.
+    /// For one of several linked tables: the share of its synthetic rows that join no parent or
+    /// repeat a key.
+    std::optional<double> orphans;
 
     /// For a table, the mean score of its pairs of columns. For images and vectors, the harmonic
     /// mean of precision and recall.
     Headline fidelityScore() const;
     /// The main model's AUC for two classes, its accuracy for more, or its R².
     Headline utilityScore(bool trainedOnReal = false) const;
+    /// The same for a blind guess.
+    Headline guessingScore() const;
     Headline riskScore() const;
+};
+
+using SharedEvaluation = std::shared_ptr<const HolderOnly<Evaluation>>;
+
+/// One of linked tables, or with an empty name the only table or set of images.
+struct ScoredTable {
+    QString name;
+    SharedEvaluation scores;
 };
 
 /// Both sides need a record, and a table needs a column that can be compared.

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/phrase.h"
+#include "core/evaluate/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -118,7 +119,9 @@ PairFidelity comparePair(const Binned& a, const Binned& b) {
                       .second = b.name,
                       .score = 1 - totalVariation(real.values(), synthetic.values()),
                       .realAssociation = cramersV(real),
-                      .syntheticAssociation = cramersV(synthetic)};
+                      .syntheticAssociation = cramersV(synthetic),
+                      .chance =
+                          variationByChance(real.values(), a.codes[0].size(), a.codes[1].size())};
     const auto inReal = correlation(a.positions[0], b.positions[0]);
     const auto inSynthetic = correlation(a.positions[1], b.positions[1]);
     if (inReal && inSynthetic)

@@ -25,6 +25,7 @@ struct ColumnFidelity {
     double realMissing = 0;
     double syntheticMissing = 0;
     Chart histogram;
+    double chance = 0; ///< By how much sampling alone may keep the score from 1.
 };
 
 struct PairFidelity {
@@ -35,6 +36,7 @@ struct PairFidelity {
     std::optional<double> correlationScore;
     double realAssociation = 0; ///< Cramér's V.
     double syntheticAssociation = 0;
+    double chance = 0; ///< As for a column.
 };
 
 /// How well columns and their combinations match. The classes of images count as one column.

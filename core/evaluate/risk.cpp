@@ -16,10 +16,12 @@ namespace {
 /// A control that fails less often than this leaves no room to show a leak.
 constexpr double fewestControlFailures = 5;
 
-/// The risk less 3.5 standard errors. Chance passes that about once in 4,000 trials, and one
-/// evaluation makes a trial for each column.
+/// In standard errors. Chance passes it about once in 4,000 trials, and one evaluation makes a
+/// trial for each column.
+constexpr double reachOfChance = 3.5;
+
 double beyondChance(const Estimate& risk) {
-    return risk.value - 3.5 * risk.error;
+    return risk.value - reachOfChance * risk.error;
 }
 
 std::vector<std::size_t> recordHashes(const Records& records) {
@@ -186,7 +188,10 @@ const Trial* Attack::strongest() const {
 
 std::optional<Estimate> Attack::risk() const {
     const Trial* trial = strongest();
-    return trial != nullptr ? trial->risk : std::nullopt;
+    std::optional<Estimate> found = trial != nullptr ? trial->risk : std::nullopt;
+    if (found)
+        found->reachDown = reachOfChance;
+    return found;
 }
 
 Attack::Verdict Attack::verdict() const {

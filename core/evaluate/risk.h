@@ -30,6 +30,7 @@ struct Attack {
     /// The trial that stands for the attack: the one whose risk is highest after allowing for
     /// chance, so that the luckiest of many is not taken for a leak. Null when it could not run.
     const Trial* strongest() const;
+    /// That trial's. Its interval allows for the choice, so it leaves out 0 only for a leak.
     std::optional<Estimate> risk() const;
     Verdict verdict() const;
 };

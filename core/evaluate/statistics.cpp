@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -32,7 +33,7 @@ double Estimate::share() const {
 }
 
 double Estimate::low() const {
-    return std::clamp(value - z * error, 0.0, 1.0);
+    return std::clamp(value - reachDown * error, 0.0, 1.0);
 }
 
 double Estimate::high() const {
@@ -63,6 +64,14 @@ std::optional<Estimate> areaUnderCurve(std::span<const double> positives,
     std::ranges::sort(low);
     const Estimate area = meanOf(sharesBelow(high, low));
     return Estimate{area.value, std::hypot(area.error, meanOf(sharesBelow(low, high)).error)};
+}
+
+double variationByChance(std::span<const double> shares, std::size_t first, std::size_t second) {
+    double deviations = 0;
+    for (const double share : shares)
+        deviations += std::sqrt(std::max(0.0, share * (1 - share)) * (1.0 / first + 1.0 / second));
+    // The mean size of a normal error is √(2/π) of its deviation, and the distance is half the sum.
+    return 1.5 * std::sqrt(2 / std::numbers::pi) * deviations / 2;
 }
 
 Estimate meanOf(std::span<const double> values) {

@@ -12,6 +12,9 @@ struct Estimate {
 
     double value = 0;
     double error = 0;
+    /// The standard errors by which the interval reaches down. It is more than `z` for the highest
+    /// of several estimates, which luck has raised.
+    double reachDown = z;
 
     /// The value and the ends of its interval, kept between 0 and 1.
     double share() const;
@@ -30,6 +33,10 @@ Estimate excessRate(const Estimate& attack, const Estimate& control);
 /// standard error. Empty when either side is.
 std::optional<Estimate> areaUnderCurve(std::span<const double> positives,
                                        std::span<const double> negatives);
+
+/// A total variation distance that two samples of these sizes seldom pass when both come from
+/// `shares`: one and a half times its expected value.
+double variationByChance(std::span<const double> shares, std::size_t first, std::size_t second);
 
 /// The mean of some values, which are not empty, with its standard error.
 Estimate meanOf(std::span<const double> values);

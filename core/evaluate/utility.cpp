@@ -197,25 +197,59 @@ HeatMap confusion(const Target& target, const Examples& test, const Matrix& pred
     return map;
 }
 
+/// What one model says of the test records, and how it fares on each.
+struct Tested {
+    const Matrix& predictions; ///< Empty for a model that was not trained.
+    std::vector<double> outcomes;
+
+    std::vector<double> outcomesOf(std::span<const std::size_t> records) const {
+        std::vector<double> some;
+        for (const std::size_t i : records)
+            some.push_back(outcomes[i]);
+        return some;
+    }
+
+    std::optional<Estimate> aucOf(const Examples& test,
+                                  std::span<const std::size_t> records) const {
+        if (predictions.cols() != 2)
+            return {};
+        std::array<std::vector<double>, 2> chances;
+        for (const std::size_t i : records)
+            chances[test.classes[i]].push_back(predictions(i, 1));
+        return areaUnderCurve(chances[1], chances[0]);
+    }
+};
+
 std::vector<Subgroup> subgroups(const Domain& domain, const Target& target, const Examples& test,
-                                const Matrix& synthetic, const Matrix& real) {
-    const std::vector<double> ofSynthetic = outcomes(target, test, synthetic);
-    const std::vector<double> ofReal = outcomes(target, test, real);
+                                const Matrix& ofSynthetic, const Matrix& ofReal,
+                                const Matrix& guesses) {
+    const Tested synthetic{ofSynthetic, outcomes(target, test, ofSynthetic)};
+    const Tested real{ofReal, outcomes(target, test, ofReal)};
+    const Tested blind{guesses, outcomes(target, test, guesses)};
     std::vector<Subgroup> groups;
+    const auto add = [&](const QString& column, const QString& value,
+                         std::span<const std::size_t> records) {
+        std::vector<double> own = synthetic.outcomesOf(records);
+        Subgroup& group =
+            groups.emplace_back(Subgroup{column, value, records.size(), meanOutcome(target, own)});
+        group.guessing = meanOutcome(target, blind.outcomesOf(records));
+        group.auc = synthetic.aucOf(test, records);
+        if (ofReal.empty())
+            return;
+        const std::vector<double> others = real.outcomesOf(records);
+        group.real = meanOutcome(target, others);
+        group.realAuc = real.aucOf(test, records);
+        std::ranges::transform(own, others, own.begin(), std::minus());
+        const double error = meanOf(own).error;
+        group.gapError = target.isRegression() ? target.length(error) : error;
+    };
     const auto split = [&](const QString& column, const QStringList& names, const auto& codes) {
-        std::vector<std::array<std::vector<double>, 2>> parts(names.size());
-        for (std::size_t i = 0; i < codes.size(); ++i) {
-            parts[codes[i]][0].push_back(ofSynthetic[i]);
-            if (!ofReal.empty())
-                parts[codes[i]][1].push_back(ofReal[i]);
-        }
+        std::vector<std::vector<std::size_t>> members(names.size());
+        for (std::size_t i = 0; i < codes.size(); ++i)
+            members[codes[i]].push_back(i);
         for (qsizetype k = 0; k < names.size(); ++k) {
-            const auto& [first, second] = parts[k];
-            if (first.empty())
-                continue;
-            groups.push_back({column, names[k], first.size(), meanOutcome(target, first)});
-            if (!second.empty())
-                groups.back().real = meanOutcome(target, second);
+            if (!members[k].empty())
+                add(column, names[k], members[k]);
         }
     };
     if (domain.kind != DataKind::Table)
@@ -315,10 +349,11 @@ Utility measureUtility(const Comparison& comparison, const EvaluationOptions& op
                                  score(target, test, predictions[2 * k]),
                                  score(target, test, predictions[2 * k + 1])});
     }
-    result.guessing = score(target, test, blindGuesses(target, split.real, test.records.size));
+    const Matrix guesses = blindGuesses(target, split.real, test.records.size);
+    result.guessing = score(target, test, guesses);
     result.confusion = confusion(target, test, predictions[0], phrase("Trained on synthetic"));
     result.realConfusion = confusion(target, test, predictions[1], phrase("Trained on real"));
-    result.subgroups = subgroups(domain, target, test, predictions[0], predictions[1]);
+    result.subgroups = subgroups(domain, target, test, predictions[0], predictions[1], guesses);
     return result;
 }
 

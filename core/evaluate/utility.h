@@ -3,6 +3,7 @@
 #include "core/base/chart.h"
 #include "core/base/progress.h"
 #include "core/evaluate/comparison.h"
+#include "core/evaluate/statistics.h"
 
 namespace understudy {
 
@@ -28,6 +29,11 @@ struct Subgroup {
     std::size_t records = 0;
     double synthetic = 0;
     std::optional<double> real;
+    double guessing = 0; ///< Of the blind guess that is best for all records.
+    double gapError = 0; ///< The standard error of the gap between `synthetic` and `real`.
+    /// For a label of two classes that both occur in the group.
+    std::optional<Estimate> auc;
+    std::optional<Estimate> realAuc;
 };
 
 /// What models that learn from the synthetic records are worth on real ones.

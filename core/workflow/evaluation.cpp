@@ -92,9 +92,18 @@ HolderOnly<Evaluation> Evaluator::evaluate(const Dataset& synthetic, const Ledge
         findPeople({*m_real, synthetic, *m_test}, m_person, m_order, typed.comparison);
     Evaluation result = understudy::evaluate(typed.comparison, options, progress).showToHolder();
     result.notes = typed.notes;
+    result.absentColumns = typed.absentColumns;
+    result.copiedColumns = typed.copiedColumns;
     if (m_account)
         ledger.noteHolderLooked(*m_account);
     return HolderOnly(std::move(result));
+}
+
+HolderOnly<Evaluation> Evaluator::evaluate(const Run& run, const Ledger& ledger,
+                                           const EvaluationOptions& options,
+                                           const Progress& progress) const {
+    return evaluate(sample(run, options.seed, progress.part(0, 0.2)), ledger, options,
+                    progress.part(0.2, 1));
 }
 
 HolderOnly<std::vector<AnalysisComparison>>

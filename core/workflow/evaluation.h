@@ -26,6 +26,12 @@ public:
                                     const EvaluationOptions& options = {},
                                     const Progress& progress = {}) const;
 
+    /// The same for the records that sample() draws with the options' seed, so that a run has one
+    /// set of scores wherever it is shown.
+    HolderOnly<Evaluation> evaluate(const Run& run, const Ledger& ledger,
+                                    const EvaluationOptions& options = {},
+                                    const Progress& progress = {}) const;
+
     /// Fits each analysis to the real and to the synthetic records, with the survey weights in
     /// `weight` if it is given. It records the look as evaluate() does.
     HolderOnly<std::vector<AnalysisComparison>>

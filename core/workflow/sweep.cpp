@@ -3,12 +3,14 @@
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
 #include "core/privacy/accounting/interpretation.h"
+#include "core/workflow/experiments/kept_scores.h"
 #include "core/workflow/linked/linked_plan.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/train.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace understudy {
 namespace {
@@ -157,8 +159,20 @@ void Sweep::runPoints(const Ledger& ledger, const Progress& progress,
         if (point.run && isTrained(*point.run))
             point.trained = std::exchange(point.run, {});
         m_results.points.push_back(point);
+        keep(ledger);
         if (changed)
             changed(m_results);
+    }
+}
+
+void Sweep::keep(const Ledger& ledger) {
+    try {
+        if (isPaid())
+            keepSweep(m_results, ledger);
+    } catch (const Error& error) {
+        // The runs that are left are paid for, so a full disk must not end them.
+        m_results.notKept =
+            phrase("These scores will be gone when Understudy closes. %1", error.cause());
     }
 }
 
@@ -204,18 +218,10 @@ void Sweep::fit(std::size_t index, const Progress& progress) {
 
 void Sweep::score(SweepPoint& point, const Ledger& ledger, const Progress& progress) const {
     try {
-        if (isTrained(point.run.value())) {
-            point.evaluation = std::make_shared<const HolderOnly<Evaluation>>(
-                m_evaluator->evaluateTrained(point.run.value(), ledger, progress));
-            return;
-        }
-        const Dataset synthetic =
-            m_evaluator->sample(point.run.value(), m_results.points.size(), progress.part(0, 0.2));
-        // Repeats aim at other records, so that their mean is steadier than any one of them.
-        EvaluationOptions options = m_request.evaluation;
-        options.seed += point.repeat;
+        const Run& run = point.run.value();
         point.evaluation = std::make_shared<const HolderOnly<Evaluation>>(
-            m_evaluator->evaluate(synthetic, ledger, options, progress.part(0.2, 1)));
+            isTrained(run) ? m_evaluator->evaluateTrained(run, ledger, progress)
+                           : m_evaluator->evaluate(run, ledger, m_request.evaluation, progress));
     } catch (...) {
         point.problem = problemUnlessCancelled();
     }
@@ -242,6 +248,16 @@ Request rehearsalRequest(Request request, const Source& rehearsal) {
     std::erase_if(request.schema.columns,
                   [&](const ColumnSpec& spec) { return spec.name != rehearsal.data->labelColumn; });
     return request;
+}
+
+std::vector<double> usualEpsilons(const Account& account) {
+    const std::vector<std::vector<double>> ladders{
+        {0.1, 0.3, 1, 3}, {0.1, 0.3, 1}, {0.03, 0.1, 0.3}, {0.01, 0.03, 0.1}};
+    // Runs that are planned together cost no more than their sum.
+    const auto fitting = std::ranges::find_if(ladders, [&](const std::vector<double>& ladder) {
+        return account.affords({std::reduce(ladder.begin(), ladder.end()), 0});
+    });
+    return fitting == ladders.end() ? ladders.back() : *fitting;
 }
 
 std::vector<double> parseEpsilons(const QString& list) {

@@ -36,7 +36,7 @@ struct SweepPoint {
     /// In place of `run` for the method "train", which has no records to show or export.
     std::optional<Run> trained;
     /// Null when the run or its evaluation failed.
-    std::shared_ptr<const HolderOnly<Evaluation>> evaluation;
+    SharedEvaluation evaluation;
     QString problem;
 };
 
@@ -51,8 +51,9 @@ struct SweepResults {
     Spending inherited; ///< Of the earlier results that runs build on. It is not charged again.
     /// No privacy: the real records, scored as if they were synthetic. It has no Run, so there is
     /// nothing that could be exported.
-    std::shared_ptr<const HolderOnly<Evaluation>> reference;
+    SharedEvaluation reference;
     std::vector<SweepPoint> points;
+    QString notKept; ///< Why a paid sweep's scores could not be kept; see kept_scores.h.
 
     Guarantee guarantee() const { return cost.buildingOn(inherited); }
     bool isComplete() const { return points.size() == planned; }
@@ -88,6 +89,7 @@ private:
     void start(const Ledger& ledger, const Progress& progress);
     void runPoints(const Ledger& ledger, const Progress& progress,
                    const std::function<void(const SweepResults&)>& changed);
+    void keep(const Ledger& ledger);
     void fit(std::size_t index, const Progress& progress);
     void score(SweepPoint& point, const Ledger& ledger, const Progress& progress) const;
 
@@ -105,6 +107,9 @@ private:
 Source rehearsalSource(const Run& earlier, const Progress& progress = {});
 /// `request`, without what names columns that such data lacks.
 Request rehearsalRequest(Request request, const Source& rehearsal);
+
+/// Values of ε whose sweep of one method fits under the account's cap, if any does.
+std::vector<double> usualEpsilons(const Account& account);
 
 /// Reads a list such as "0.1, 1, 10". Throws BadInput for anything else.
 std::vector<double> parseEpsilons(const QString& list);

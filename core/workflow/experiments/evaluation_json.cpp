@@ -72,7 +72,10 @@ QJsonObject subgroupToJson(const Subgroup& group) {
             {"value", group.value},
             {"records", static_cast<qint64>(group.records)},
             {"synthetic", group.synthetic},
-            {"real", scoreToJson(group.real)}};
+            {"real", scoreToJson(group.real)},
+            {"blind_guess", group.guessing},
+            {"auc_synthetic", group.auc ? group.auc->value : QJsonValue()},
+            {"auc_real", group.realAuc ? group.realAuc->value : QJsonValue()}};
 }
 
 QJsonArray countsToJson(const HeatMap& map) {
@@ -174,9 +177,21 @@ QJsonValue scoreToJson(const std::optional<double>& score) {
     return score ? *score : QJsonValue();
 }
 
+QJsonObject fitnessToJson(const Fitness& fitness) {
+    const auto useToJson = [](const JudgedUse& use) {
+        return QJsonObject{
+            {"name", use.name}, {"status", use.statusName()}, {"reason", use.reason}};
+    };
+    return {{"grade", fitness.gradeName()},
+            {"text", fitness.text},
+            {"uses", arrayOf(fitness.uses, useToJson)},
+            {"changes", QJsonArray::fromStringList(fitness.changes)}};
+}
+
 QJsonObject evaluationToJson(const Evaluation& evaluation) {
     const Risk& risk = evaluation.risk;
     return {{"holder_only", true},
+            {"verdict", fitnessToJson(judgeFitness(evaluation))},
             {"kind", kindName(evaluation.kind)},
             {"records", QJsonObject{{"real", static_cast<qint64>(evaluation.realRecords)},
                                     {"synthetic", static_cast<qint64>(evaluation.syntheticRecords)},

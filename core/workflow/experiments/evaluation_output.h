@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/evaluate/evaluate.h"
+#include "core/evaluate/fitness.h"
 
 class QJsonObject;
 class QJsonValue;
@@ -14,6 +14,7 @@ QString holderOnlyWarning();
 
 /// A score that could not be had is null, never a number.
 QJsonObject evaluationToJson(const Evaluation& evaluation);
+QJsonObject fitnessToJson(const Fitness& fitness);
 QJsonValue scoreToJson(const std::optional<double>& score);
 
 /// Three decimals, or "not scorable".
@@ -24,6 +25,8 @@ QString riskText(const std::optional<Estimate>& risk);
 /// Rows of cells for people to read. The first row holds the headings.
 using ScoreTable = std::vector<QStringList>;
 
+/// Each use, with how it fares and why.
+ScoreTable fitnessTable(const Fitness& fitness);
 /// Every overall measure with its value. For one kind of data and label, the rows are always the
 /// same, so two evaluations can stand side by side.
 ScoreTable overviewTable(const Evaluation& evaluation);
@@ -40,6 +43,9 @@ ScoreTable modelTable(const Utility& utility);
 ScoreTable subgroupTable(const Utility& utility, const QString& column = {});
 ScoreTable attackTable(const Risk& risk);
 ScoreTable trialTable(const Attack& attack);
+
+/// The main score of guessing, of the synthetic records and of the real ones, as bars.
+Chart guessingChart(const Evaluation& evaluation);
 
 /// Who the people are, and how to read their errors.
 QString describeHistories(const Histories& histories);

@@ -1,4 +1,5 @@
 #include "core/base/phrase.h"
+#include "core/evaluate/gain.h"
 #include "core/workflow/experiments/evaluation_output.h"
 
 #include <algorithm>
@@ -16,10 +17,10 @@ QString loose(const std::optional<double>& value) {
     return value ? readable(*value) : dash;
 }
 
-QStringList trialCells(const Trial* trial) {
+QStringList trialCells(const Trial* trial, const std::optional<Estimate>& risk) {
     if (trial == nullptr)
         return {dash, dash, dash};
-    return {riskText(trial->risk), fixed(trial->attackRate), fixed(trial->controlRate)};
+    return {riskText(risk), fixed(trial->attackRate), fixed(trial->controlRate)};
 }
 
 QStringList trialHeadings() {
@@ -46,6 +47,14 @@ QString riskText(const std::optional<Estimate>& risk) {
     return risk ? phrase("%1 (%2 to %3)", fixed(risk->share()), fixed(risk->low()),
                          fixed(risk->high()))
                 : dash;
+}
+
+ScoreTable fitnessTable(const Fitness& fitness) {
+    ScoreTable table{{phrase("Use"), phrase("Verdict"), phrase("Why")}};
+    for (const JudgedUse& use : fitness.uses)
+        table.push_back(
+            {use.title.left(1).toUpper() + use.title.mid(1), use.statusTitle(), use.reason});
+    return table;
 }
 
 ScoreTable fidelityTable(const Evaluation& evaluation) {
@@ -75,6 +84,8 @@ ScoreTable overviewTable(const Evaluation& evaluation) {
     ScoreTable table = fidelityTable(evaluation);
     const Headline utility = evaluation.utilityScore();
     table.insert(table.begin() + 1, QStringList{utility.title, scoreText(utility.value)});
+    table.insert(table.begin() + 2, QStringList{phrase("The same by guessing"),
+                                                scoreText(evaluation.guessingScore().value)});
     if (evaluation.histories) {
         const ScoreTable errors = historyTable(*evaluation.histories);
         for (const QStringList& row : std::span(errors).subspan(1))
@@ -163,17 +174,26 @@ ScoreTable subgroupTable(const Utility& utility, const QString& column) {
     });
     if (column.isEmpty()) {
         std::ranges::stable_sort(groups, {}, [&](const Subgroup& group) {
+            if (group.auc && group.realAuc)
+                return group.auc->value - group.realAuc->value;
             return (group.synthetic - group.real.value_or(0)) * (utility.regression ? -1 : 1);
         });
     }
     const auto text = utility.regression ? loose : fixed;
     ScoreTable table{
-        {phrase("Subgroup"), phrase("Test records"),
+        {phrase("Subgroup"), phrase("Records"),
          utility.regression ? phrase("Mean error: synthetic") : phrase("Accuracy: synthetic"),
-         phrase("real")}};
+         phrase("real"), phrase("guessing")}};
+    const bool hasAuc = utility.confusion.rows.size() == 2;
+    if (hasAuc)
+        table.front() << phrase("AUC: synthetic") << phrase("real");
     for (const Subgroup& group : groups) {
         table.push_back({phrase("%1: %2", group.column, group.value),
-                         QString::number(group.records), text(group.synthetic), text(group.real)});
+                         QString::number(group.records), text(group.synthetic), text(group.real),
+                         text(group.guessing)});
+        if (hasAuc)
+            table.back() << (group.auc ? fixed(group.auc->value) : dash)
+                         << (group.realAuc ? fixed(group.realAuc->value) : dash);
     }
     return table;
 }
@@ -184,7 +204,7 @@ ScoreTable attackTable(const Risk& risk) {
     for (const Attack& attack : risk.attacks) {
         const Trial* trial = attack.strongest();
         table.push_back(QStringList{attack.title, verdictTitle(attack.verdict())} +
-                        trialCells(trial));
+                        trialCells(trial, attack.risk()));
         table.back() << (trial != nullptr ? trial->title : attack.reason);
     }
     return table;
@@ -194,8 +214,21 @@ ScoreTable trialTable(const Attack& attack) {
     ScoreTable table{QStringList{phrase("Form"), phrase("Guesses")} + trialHeadings()};
     for (const Trial& trial : attack.trials)
         table.push_back(QStringList{trial.title, QString::number(trial.guesses)} +
-                        trialCells(&trial));
+                        trialCells(&trial, trial.risk));
     return table;
+}
+
+Chart guessingChart(const Evaluation& evaluation) {
+    const std::optional<GainOverGuessing> gain = gainOverGuessing(evaluation);
+    if (!gain)
+        return {};
+    const Series bars{.style = Series::Style::Bars,
+                      .x = {0, 1, 2},
+                      .y = {gain->guessing, gain->synthetic, gain->real}};
+    return {.xTitle = phrase("What the model learned from"),
+            .yTitle = gain->measure,
+            .categories = {phrase("Guessing"), phrase("Synthetic"), phrase("Real")},
+            .series = {bars}};
 }
 
 QString describeHistories(const Histories& histories) {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <unordered_set>
+#include <unordered_map>
 
 namespace understudy {
 namespace {
@@ -64,36 +64,55 @@ Cells readCells(Column& column, const TextColumn& text, const Dialect& dialect) 
     return cells;
 }
 
+/// What there is to say of one column.
+struct Remark {
+    QString note;
+    bool isAbsent = false;
+    bool copiesWords = false;
+};
+
 /// Identifiers and free text get no score, but a real one in the synthetic data is a leak.
-QString noteOnCopiedText(const Column& column, const TextColumn& real,
-                         const TextColumn& synthetic) {
-    std::unordered_set<std::string_view> known;
-    for (std::size_t code = 0; code < real.distinct(); ++code)
-        known.insert(real.text(code));
-    const auto copied = std::ranges::count_if(synthetic.codes, [&](std::uint32_t code) {
-        return known.contains(synthetic.text(code)) && !meansMissing(column, synthetic.text(code));
-    });
-    if (copied == 0)
-        return {};
-    return phrase("%1 synthetic cells of \"%2\" repeat a real identifier or text. No risk score "
-                  "covers that column.",
-                  copied, column.name);
+Remark remarkOnCopiedText(const Column& column, const TextColumn& real,
+                          const TextColumn& synthetic) {
+    std::unordered_map<std::string_view, std::size_t> holders;
+    for (const std::uint32_t code : real.codes)
+        ++holders[real.text(code)];
+    Remark remark;
+    std::size_t copied = 0;
+    for (const std::uint32_t code : synthetic.codes) {
+        const std::string_view text = synthetic.text(code);
+        const auto found = holders.find(text);
+        if (found == holders.end() || meansMissing(column, text))
+            continue;
+        ++copied;
+        // A made-up id can meet a real one by chance, and a stock phrase is nobody's own.
+        constexpr std::size_t mostOwners = 5;
+        remark.copiesWords |= found->second <= mostOwners &&
+                              text.find_first_of(" @") != std::string_view::npos &&
+                              std::ranges::any_of(text, [](unsigned char c) { return c >= 'A'; });
+    }
+    if (copied > 0)
+        remark.note =
+            phrase("%1 synthetic cells of \"%2\" repeat a real identifier or text. No risk score "
+                   "covers that column.",
+                   copied, column.name);
+    return remark;
 }
 
-/// Fills in column `c` on all sides, and returns a note on it or nothing.
-QString typeColumn(const Sides& sides, std::size_t c, Comparison& comparison) {
+/// Fills in column `c` on all sides.
+Remark typeColumn(const Sides& sides, std::size_t c, Comparison& comparison) {
     Column& column = comparison.domain.columns[c];
     const TextColumn& real = sides.real.columns[c];
     const TextColumn* synthetic = sides.synthetic.columnNamed(column.name);
     if (synthetic == nullptr) {
-        const bool expected = std::exchange(column.type, ColumnType::Drop) == ColumnType::Drop;
-        return expected ? QString()
-                        : phrase("The synthetic data lacks the column \"%1\".", column.name);
+        if (std::exchange(column.type, ColumnType::Drop) == ColumnType::Drop)
+            return {};
+        return {phrase("The synthetic data lacks the column \"%1\".", column.name), true};
     }
     if (column.type == ColumnType::Drop)
         column.type = ColumnType::Text;
     if (column.type == ColumnType::Identifier || column.type == ColumnType::Text)
-        return noteOnCopiedText(column, real, *synthetic);
+        return remarkOnCopiedText(column, real, *synthetic);
 
     comparison.real.columns[c] = readCells(column, real, sides.real.dialect).values;
     if (sides.test.size > 0) {
@@ -108,11 +127,11 @@ QString typeColumn(const Sides& sides, std::size_t c, Comparison& comparison) {
     column.nullable = true;
     if (cells.strangers == 0)
         return {};
-    return column.isNumeric()
-               ? phrase("%1 synthetic cells of \"%2\" cannot be read, and count as missing.",
-                        cells.strangers, column.name)
-               : phrase("%1 synthetic cells of \"%2\" hold categories that no real record has.",
-                        cells.strangers, column.name);
+    return {column.isNumeric()
+                ? phrase("%1 synthetic cells of \"%2\" cannot be read, and count as missing.",
+                         cells.strangers, column.name)
+                : phrase("%1 synthetic cells of \"%2\" hold categories that no real record has.",
+                         cells.strangers, column.name)};
 }
 
 void typeTables(const Sides& sides, const QString& label, Typed& typed) {
@@ -120,9 +139,15 @@ void typeTables(const Sides& sides, const QString& label, Typed& typed) {
     const std::size_t count = comparison.domain.columns.size();
     for (Records* records : {&comparison.real, &comparison.synthetic, &comparison.test})
         records->columns.resize(count);
-    std::vector<QString> notes(count);
-    parallelFor(count, [&](std::size_t c, int) { notes[c] = typeColumn(sides, c, comparison); });
-    typed.notes = QStringList(notes.begin(), notes.end());
+    std::vector<Remark> remarks(count);
+    parallelFor(count, [&](std::size_t c, int) { remarks[c] = typeColumn(sides, c, comparison); });
+    for (std::size_t c = 0; c < count; ++c) {
+        typed.notes << remarks[c].note;
+        if (remarks[c].isAbsent)
+            typed.absentColumns << comparison.domain.columns[c].name;
+        if (remarks[c].copiesWords)
+            typed.copiedColumns << comparison.domain.columns[c].name;
+    }
     typed.notes.removeAll(QString());
     for (const TextColumn& column : sides.synthetic.columns) {
         if (sides.real.columnNamed(column.name) == nullptr)

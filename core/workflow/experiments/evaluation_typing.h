@@ -14,6 +14,8 @@ struct Sides {
 struct Typed {
     Comparison comparison;
     QStringList notes;
+    QStringList absentColumns; ///< See Evaluation.
+    QStringList copiedColumns;
 };
 
 /// The images' stated size, or else their median one, at most 128 pixels long.

@@ -2,7 +2,6 @@
 
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/plan_json.h"
-#include "core/workflow/experiments/evaluation_output.h"
 
 #include <QJsonArray>
 #include <QJsonObject>
@@ -80,6 +79,38 @@ void addReference(const SweepResults& results, SweepView view, SweepChart& out) 
     series.y.assign(series.x.size(), headline(reference, view).value.value_or(0));
     out.runs.emplace_back(series.x.size());
     out.chart.series.push_back(std::move(series));
+}
+
+void addGuessing(const SweepResults& results, SweepChart& out) {
+    const std::optional<double> guess = results.reference->showToHolder().guessingScore().value;
+    if (!guess || results.points.empty())
+        return;
+    Series series = out.chart.series.back();
+    series.name = phrase("Guessing");
+    series.colour = Series::grey;
+    series.y.assign(series.x.size(), *guess);
+    out.runs.emplace_back(series.x.size());
+    out.chart.series.push_back(std::move(series));
+}
+
+QStringList mainScores(const QString& name, const Evaluation& scores) {
+    const std::vector<Attack>& attacks = scores.risk.attacks;
+    const bool leaks = std::ranges::count(attacks, Attack::Verdict::Leak, &Attack::verdict) > 0;
+    return {name, scoreText(scores.utilityScore().value), scoreText(scores.fidelityScore().value),
+            scores.riskScore().value ? riskText(scores.risk.highest()) : phrase("could not run"),
+            leaks                  ? verdictTitle(Attack::Verdict::Leak)
+            : scores.risk.allRan() ? QString()
+                                   : phrase("Not every attack could run.")};
+}
+
+/// Utility and fidelity together; empty for a run that should not be offered.
+std::optional<double> meritOf(const SweepPoint& point) {
+    if (!point.run || !point.evaluation)
+        return {};
+    const Evaluation& scores = point.evaluation->showToHolder();
+    if (std::ranges::count(scores.risk.attacks, Attack::Verdict::Leak, &Attack::verdict) > 0)
+        return {};
+    return scores.utilityScore().value.value_or(0) + scores.fidelityScore().value.value_or(0);
 }
 
 /// The title of the risk axis, which owns up when any run lacks an attack.
@@ -182,7 +213,58 @@ SweepChart sweepChart(const SweepResults& results, SweepView view) {
     for (std::size_t curve = 0; curve < results.curves.size(); ++curve)
         addCurve(results, curve, view, out);
     addReference(results, view, out);
+    if (view == SweepView::Utility)
+        addGuessing(results, out);
     return out;
+}
+
+ScoreTable sweepTable(const SweepResults& results) {
+    if (!results.reference)
+        return {};
+    const Evaluation& reference = results.reference->showToHolder();
+    ScoreTable table{{phrase("Run"), reference.utilityScore().title,
+                      reference.fidelityScore().title, phrase("Highest risk"), phrase("Note")}};
+    const std::optional<std::size_t> suggested = suggestedPoint(results);
+    for (const SweepPoint& point : results.points) {
+        const QString name = phrase("%1. %2", table.size(), pointTitle(results, point));
+        QStringList row = point.evaluation ? mainScores(name, point.evaluation->showToHolder())
+                                           : QStringList{name, {}, {}, {}, {}};
+        const QString note = suggested == table.size() - 1 ? phrase("Suggested.") : point.problem;
+        row.back() = (note + ' ' + row.back()).trimmed();
+        table.push_back(row);
+    }
+    table.push_back(mainScores(phrase("No privacy"), reference));
+    if (const std::optional<double> guess = reference.guessingScore().value)
+        table.push_back({phrase("Guessing"), scoreText(guess), {}, {}, {}});
+    return table;
+}
+
+std::optional<std::size_t> suggestedPoint(const SweepResults& results) {
+    constexpr double closeEnough = 0.02;
+    const auto best = std::ranges::max_element(results.points, {}, meritOf);
+    const std::optional<double> most = best == results.points.end() ? std::nullopt : meritOf(*best);
+    if (!most)
+        return {};
+    auto chosen = best;
+    for (auto point = results.points.begin(); point != results.points.end() && results.estimate;
+         ++point) {
+        if (meritOf(*point) >= *most - closeEnough && point->epsilon < chosen->epsilon)
+            chosen = point;
+    }
+    return chosen - results.points.begin();
+}
+
+QString describeSuggestion(const SweepResults& results) {
+    const std::optional<std::size_t> index = suggestedPoint(results);
+    if (!index)
+        return {};
+    const QString title = pointTitle(results, results.points[*index]);
+    return results.estimate
+               ? phrase("Suggested: %1. A larger ε gains little or nothing here.", title)
+               : phrase("Suggested: %1, the best in which no attack found a leak. Any run of this "
+                        "sweep "
+                        "states ε = %2.",
+                        title, spentText(results.guarantee().epsilon));
 }
 
 QByteArray sweepCsv(const SweepResults& results) {
@@ -200,6 +282,7 @@ QByteArray sweepCsv(const SweepResults& results) {
 }
 
 QJsonObject sweepToJson(const SweepResults& results) {
+    const std::optional<std::size_t> suggested = suggestedPoint(results);
     QJsonArray runs;
     for (const SweepPoint& point : results.points)
         runs << objectOf(pointFields(results, point));
@@ -210,6 +293,7 @@ QJsonObject sweepToJson(const SweepResults& results) {
             {"estimate", results.estimate},
             {"planned_runs", static_cast<qint64>(results.planned)},
             {"runs", runs},
+            {"suggested_run", suggested ? static_cast<qint64>(*suggested + 1) : QJsonValue()},
             {"no_privacy",
              results.reference ? objectOf(scoreFields(results.reference.get())) : QJsonValue()}};
 }

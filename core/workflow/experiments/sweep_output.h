@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workflow/experiments/evaluation_output.h"
 #include "core/workflow/sweep.h"
 
 class QJsonObject;
@@ -23,6 +24,15 @@ struct SweepChart {
 };
 
 SweepChart sweepChart(const SweepResults& results, SweepView view);
+
+/// The main scores of each run, and last those without privacy.
+ScoreTable sweepTable(const SweepResults& results);
+
+/// The run to offer for export, which no attack found to leak. Paid runs all state the sweep's ε,
+/// so it is the one that scores best. Of free runs it is the most private that comes close to that.
+std::optional<std::size_t> suggestedPoint(const SweepResults& results);
+/// Which that is and why, in a sentence or two.
+QString describeSuggestion(const SweepResults& results);
 
 /// One row for each run.
 QByteArray sweepCsv(const SweepResults& results);

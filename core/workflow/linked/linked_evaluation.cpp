@@ -93,9 +93,10 @@ evaluateLinked(const Source& given, const Request& request, const Source& synthe
                            evaluator.evaluate(*made[index].data, ledger, options, part.part(0.1, 1))
                                .showToHolder()});
         });
-        if (const std::size_t lost =
-                made[index].orphans + made[index].shared + made[index].repeated;
-            lost > 0)
+        const std::size_t lost = made[index].orphans + made[index].shared + made[index].repeated;
+        all.back().evaluation.orphans =
+            static_cast<double>(lost) / static_cast<double>(lost + made[index].data->size);
+        if (lost > 0)
             all.back().evaluation.notes
                 << phrase("%1 synthetic row(s) have no parent, or repeat a key.", lost);
     }

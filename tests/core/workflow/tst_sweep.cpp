@@ -1,6 +1,11 @@
+#include "core/io/files.h"
+#include "core/workflow/experiments/kept_scores.h"
 #include "core/workflow/experiments/sweep_output.h"
+#include "core/workflow/run/model_file.h"
 #include "tests/support/support.h"
 
+#include <QDir>
+#include <QJsonObject>
 #include <QTest>
 
 #include <algorithm>
@@ -63,6 +68,99 @@ private slots:
             QVERIFY(statement.holderLooked && !statement.practice && !statement.origin.isEmpty());
         }
         QCOMPARE(sweepCsv(results).count('\n'), 5);
+    }
+
+    void aPointHasTheScoresThatEvaluateGivesItsRun() {
+        const Scratch scratch;
+        const Source source = privateClinic(scratch);
+        SweepRequest request = clinicSweep({1, 4});
+        request.repeats = 2;
+        Sweep sweep(source, request);
+        sweep.run(Ledger());
+        const SweepPoint& point = sweep.results().points.back();
+        const Run run = runFromBytes(runToBytes(point.run.value_or(Run())));
+        const QJsonObject plotted = evaluationToJson(point.evaluation->showToHolder());
+        const QJsonObject alone = evaluationToJson(Evaluator(source, run.statement.request)
+                                                       .evaluate(run, Ledger(), {.attacks = 100})
+                                                       .showToHolder());
+        QCOMPARE(plotted["risk"], alone["risk"]);
+        QCOMPARE(plotted["fidelity"], alone["fidelity"]);
+        QCOMPARE(plotted["utility"]["score"], alone["utility"]["score"]);
+    }
+
+    void whatWasPaidForIsKeptForTheHolderAlone() {
+        const Scratch scratch;
+        const Source source = privateClinic(scratch);
+        Sweep sweep(source, clinicSweep({0.2, 5}));
+        sweep.run(Ledger());
+        const std::vector<LedgerEntry> kept =
+            keptSweeps(Ledger().account(source.identity), Ledger());
+        QCOMPARE(kept.size(), 1U);
+        const SweepResults again = keptSweep(kept[0], Ledger());
+        QCOMPARE(sweepToJson(again), sweepToJson(sweep.results()));
+        QCOMPARE(suggestedPoint(again), 1U);
+        const Run run = sweep.results().points[1].run.value_or(Run());
+        QVERIFY(isSameRun(again.points[1].run.value_or(Run()), run));
+        QVERIFY(!isSameRun(again.points[0].run.value_or(Run()), run));
+
+        QVERIFY(keptEvaluation(run, Ledger()).empty());
+        const auto scores = std::make_shared<const HolderOnly<Evaluation>>(
+            Evaluator(source, run.statement.request).evaluate(run, Ledger()));
+        keepEvaluation(run, {{{}, scores}}, Ledger());
+        const Evaluation recalled =
+            keptEvaluation(runFromBytes(runToBytes(run)), Ledger()).at(0).scores->showToHolder();
+        QCOMPARE(evaluationToJson(recalled), evaluationToJson(scores->showToHolder()));
+        QCOMPARE(recalled.geometry.projection.series.at(1).y,
+                 scores->showToHolder().geometry.projection.series.at(1).y);
+        QVERIFY(QFileInfo::exists(scratch.path("home/scores")));
+        for (const QFileInfo& file :
+             QDir(scratch.path("home/scores")).entryInfoList(QDir::AllEntries | QDir::NoDotDot))
+            QVERIFY(!(file.permissions() & (QFile::ReadGroup | QFile::ReadOther)));
+
+        scratch.write("home/scores/sweep-" + kept[0].runId + "-1.usscores", "damaged");
+        const SweepResults partly = keptSweep(kept[0], Ledger());
+        VERIFY_CONTAINS(partly.points[0].problem, "Cannot read");
+        QVERIFY(partly.points[0].run && partly.points[1].evaluation);
+    }
+
+    void keptScoresOfVersion1Open() {
+        const Scratch scratch;
+        for (const QString name : {"", "-1"})
+            scratch.write("home/scores/sweep-a" + name + ".usscores",
+                          readFile(fixture("formats/1/sweep" + name + ".usscores"), "scores"));
+        const SweepResults results = keptSweep({.runId = "a"}, Ledger());
+        QCOMPARE(results.curves.at(0).method, "mst");
+        VERIFY_CONTAINS(results.points.at(0).problem, "no longer kept");
+        QVERIFY(results.points[0].evaluation->showToHolder().fidelityScore().value > 0.5);
+        QCOMPARE(results.reference->showToHolder().fidelityScore().value, 1.0);
+    }
+
+    void theUsualSweepFitsWhatTheCapLeaves() {
+        for (const double cap : {3.0, 1.0, 0.2}) {
+            const Scratch scratch;
+            const Source source = privateClinic(scratch);
+            Ledger().setCap(source.identity, Budget(cap, Account::defaultCapDelta));
+            const Account account = Ledger().account(source.identity);
+            QVERIFY(usualEpsilons(account).size() >= 3);
+            QVERIFY(Sweep(source, clinicSweep(usualEpsilons(account))).quote(account).fits);
+        }
+    }
+
+    void theSuggestedPointNeitherLeaksNorWastes() {
+        SweepResults results{.curves = {{"mst"}}};
+        for (const auto& [epsilon, score] :
+             {std::pair{0.1, 0.7}, {1, 0.94}, {3, 0.95}, {100, 0.99}}) {
+            Evaluation scores;
+            scores.fidelity.pairs = {{.score = score}};
+            scores.risk.attacks = {{.trials = {{.risk = Estimate{epsilon > 10 ? 0.3 : 0, 0.01}}}}};
+            results.points.push_back(
+                {.epsilon = epsilon,
+                 .run = Run(),
+                 .evaluation = std::make_shared<const HolderOnly<Evaluation>>(scores)});
+        }
+        QCOMPARE(suggestedPoint(results), 2U);
+        results.estimate = true;
+        QCOMPARE(suggestedPoint(results), 1U);
     }
 
     void whatIsRefusedCostsNothing() {
