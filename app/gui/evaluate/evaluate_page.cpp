@@ -5,15 +5,19 @@
 #include "app/gui/generate/analyses_panel.h"
 #include "app/gui/generate/train_dialog.h"
 #include "core/workflow/evaluation.h"
+#include "core/workflow/experiments/evaluation_document.h"
 #include "core/workflow/sources/test_share.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
+#include "widgets/pdf.h"
 #include "widgets/side_by_side.h"
+#include "widgets/verdict_panel.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QFileDialog>
 #include <QLabel>
+#include <QMenu>
 #include <QPushButton>
 #include <QTabWidget>
 
@@ -83,9 +87,10 @@ struct EvaluatePage::Order {
         const Progress& progress = job.progress;
         const Evaluator evaluator(real, request, testData(progress.part(0, 0.05)),
                                   progress.part(0.05, 0.1));
-        const auto synthetic = syntheticData(evaluator, progress.part(0.1, 0.2));
         return std::make_shared<const HolderOnly<Evaluation>>(
-            evaluator.evaluate(*synthetic, Ledger(), {}, progress.part(0.2, 1)));
+            run ? evaluator.evaluate(*run, Ledger(), {}, progress.part(0.1, 1))
+                : evaluator.evaluate(*read(syntheticFile, progress.part(0.1, 0.2)), Ledger(), {},
+                                     progress.part(0.2, 1)));
     }
 };
 
@@ -109,6 +114,8 @@ EvaluatePage::EvaluatePage(Session& session)
            tr("Is it good enough, and is it safe? Compare synthetic records with the real ones."),
            Needs::Data),
       m_evaluating(addJob()),
+      m_keeper(new ScoreKeeper(session, this)),
+      m_save(namedButton(tr("Save &as"), "saveEvaluation")),
       m_synthetic(new QComboBox),
       m_test(new QComboBox),
       m_label(new QComboBox),
@@ -124,6 +131,9 @@ EvaluatePage::EvaluatePage(Session& session)
     connect(train, &QPushButton::clicked, this, &EvaluatePage::offerTraining);
     addToHeader(holderOnlyMark());
     addToHeader(train);
+    addToHeader(m_save);
+    m_save->setMenu(makeSaveMenu());
+    m_save->setEnabled(false);
     m_waiting->setAlignment(Qt::AlignCenter);
     m_caption->setTextFormat(Qt::PlainText);
     m_caption->setProperty("hint", true);
@@ -141,6 +151,8 @@ EvaluatePage::EvaluatePage(Session& session)
     connect(&session, &Session::sourceChanged, this, &EvaluatePage::forget);
     connect(&session, &Session::currentRunChanged, this, [this] { m_followsCurrentRun = true; });
     connect(m_evaluating, &Job::runningChanged, m_evaluate, &QWidget::setDisabled);
+    connect(m_keeper, &ScoreKeeper::recalled, this, &EvaluatePage::showKept);
+    connect(m_keeper, &ScoreKeeper::failed, notice(), &Notice::setError);
 }
 
 EvaluatePage::~EvaluatePage() {
@@ -173,10 +185,41 @@ QLayout* EvaluatePage::makeChoices() {
     return layout;
 }
 
+QMenu* EvaluatePage::makeSaveMenu() {
+    auto* menu = new QMenu(this);
+    const auto add = [&](const QString& title, const QString& extension) {
+        menu->addAction(title, this, [this, extension] {
+            const QString path = askWhereToSave(
+                this, tr("Save the evaluation, for the data holder only"), extension);
+            if (!path.isEmpty())
+                saveShown(path);
+        });
+    };
+    add(tr("A &web page (.html)…"), "html");
+    add(tr("A &document (.pdf)…"), "pdf");
+    return menu;
+}
+
+void EvaluatePage::saveShown(const QString& path) {
+    if (m_shown.empty())
+        return;
+    attempt([&] {
+        checkEvaluationFile(path, session().source()->files() + m_syntheticFiles + m_testFiles);
+        saveEvaluation(path, evaluationHtml(m_shownTitle, m_shown), htmlToPdf);
+        notice()->setMessage(Notice::Kind::Success,
+                             tr("Saved %1. It is for you alone: do not share it.")
+                                 .arg(QDir::toNativeSeparators(path)));
+    });
+}
+
 void EvaluatePage::refresh() {
+    m_keeper->recall();
     offerSynthetic();
     offerTests();
-    offerLabels(*m_label, *session().source(), session().request());
+    Request request = session().request();
+    if (const RunEntry* entry = chosenRun(); entry != nullptr && request.label.isEmpty())
+        request.label = entry->run.statement.request.label;
+    offerLabels(*m_label, *session().source(), request);
 }
 
 void EvaluatePage::offerSynthetic() {
@@ -186,8 +229,7 @@ void EvaluatePage::offerSynthetic() {
     for (int index = static_cast<int>(session().runs().size()) - 1; index >= 0; --index) {
         const RunEntry& entry = session().runs()[index];
         if (session().isOfOpenData(entry) || entry.location.isEmpty())
-            offer(*m_synthetic, tr("Run %1: %2").arg(index + 1).arg(runTitle(entry.run)),
-                  Choice::Run, index);
+            offer(*m_synthetic, numberedTitle(index, entry.run), Choice::Run, index);
     }
     offerFiles(*m_synthetic, m_syntheticFiles, *session().source());
     m_synthetic->setCurrentIndex(std::max(0, m_synthetic->findData(before, valueRole)));
@@ -300,6 +342,8 @@ void EvaluatePage::evaluate() {
         [this, order, title = m_synthetic->currentText()](const SharedEvaluation& result) {
             showEvaluation(title, result);
             addAnalysesTab(order);
+            if (order.run)
+                m_keeper->keep(*order.run, m_shown);
         });
 }
 
@@ -312,23 +356,51 @@ void EvaluatePage::evaluateTables(const Order& order) {
                              .testsOnPracticeSample = order.test == Choice::PracticeSample};
     m_evaluating->start(
         tr("Evaluating"), [linked](const JobContext& job) { return linked.carryOut(job.progress); },
-        [this, title = m_synthetic->currentText()](const LinkedScores& scores) {
-            m_waiting->hide();
-            m_linked->add(title, scores);
-            if (scores.tables.front()->showToHolder().testRecords == 0)
-                warnOfNoTest();
+        [this, run = order.run, title = m_synthetic->currentText()](const LinkedScores& scores) {
+            showTables(title, scores);
+            if (run)
+                m_keeper->keep(*run, m_shown);
         });
+}
+
+void EvaluatePage::showKept(const ScoreKeeper::Recalled& kept) {
+    const QString title = tr("%1 (kept)").arg(kept.title);
+    if (session().isLinked()) {
+        LinkedScores scores{kept.run.statement.request.links};
+        for (const ScoredTable& table : kept.tables)
+            scores.tables.push_back(table.scores);
+        return showTables(title, scores);
+    }
+    showEvaluation(title, kept.tables.front().scores);
+    if (const RunEntry* entry = chosenRun(); entry != nullptr && entry->run.model == kept.run.model)
+        addAnalysesTab(chosenOrder());
+}
+
+void EvaluatePage::showTables(const QString& title, const LinkedScores& scores) {
+    m_linked->add(title, scores);
+    noteShown(title, scores.named());
+}
+
+void EvaluatePage::noteShown(const QString& title, std::vector<ScoredTable> tables) {
+    m_shown = std::move(tables);
+    m_shownTitle = title;
+    m_waiting->hide();
+    m_save->setEnabled(true);
+    notice()->clear();
+    if (m_shown.front().scores->showToHolder().testRecords == 0)
+        warnOfNoTest();
 }
 
 void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& evaluation) {
     removePanels();
-    m_shown = evaluation;
+    noteShown(title, {{{}, evaluation}});
     const Evaluation& scores = evaluation->showToHolder();
     const auto add = [this](QWidget* panel, const QString& name) {
         m_tabs->insertTab(m_tabs->count() - 1, panel, name);
     };
+    add(verdictPanel(m_shown), tr("Verdict"));
     add(summaryPanel(scores), tr("Summary"));
-    if (scores.kind == DataKind::Images)
+    if (!scores.galleries.real.pixels.empty())
         add(imagesPanel(scores.galleries), tr("Images"));
     if (!scores.fidelity.columns.empty())
         add(columnsPanel(scores.fidelity),
@@ -342,10 +414,7 @@ void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& 
     m_sideBySide->add(title, evaluation);
     m_caption->setText(fontMetrics().elidedText(title, Qt::ElideMiddle, 320));
     m_tabs->setCurrentIndex(0);
-    m_waiting->hide();
     m_tabs->show();
-    if (scores.testRecords == 0)
-        warnOfNoTest();
 }
 
 void EvaluatePage::warnOfNoTest() {
@@ -383,7 +452,8 @@ void EvaluatePage::removePanels() {
 void EvaluatePage::forget() {
     m_evaluating->discard();
     removePanels();
-    m_shown.reset();
+    m_shown.clear();
+    m_save->setEnabled(false);
     m_sideBySide->clear();
     m_linked->forget();
     m_syntheticFiles.clear();

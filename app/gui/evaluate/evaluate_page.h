@@ -1,15 +1,18 @@
 #pragma once
 
+#include "app/gui/evaluate/score_keeper.h"
 #include "app/gui/page.h"
 #include "widgets/evaluation_panels.h"
 
 class QComboBox;
+class QMenu;
 class QTabWidget;
 
 namespace understudy {
 
 class LinkedResults;
 class SideBySide;
+struct LinkedScores;
 
 /// Compare a run, or any synthetic file, with the real data.
 class EvaluatePage : public Page {
@@ -22,6 +25,8 @@ public:
     /// Offers a file of synthetic records, or of real test records, and chooses it.
     void chooseSyntheticFile(const QString& path);
     void chooseTestFile(const QString& path);
+    /// Saves the evaluation on show as .html or .pdf.
+    void saveShown(const QString& path);
 
 protected:
     void refresh() override;
@@ -30,6 +35,7 @@ private:
     struct Order;
 
     QLayout* makeChoices();
+    QMenu* makeSaveMenu();
     void offerSynthetic();
     void offerTests();
     const RunEntry* chosenRun() const;
@@ -39,17 +45,23 @@ private:
     void evaluateTables(const Order& order);
     void offerTraining();
     void showEvaluation(const QString& title, const SharedEvaluation& evaluation);
+    void showTables(const QString& title, const LinkedScores& scores);
+    void showKept(const ScoreKeeper::Recalled& kept);
+    void noteShown(const QString& title, std::vector<ScoredTable> tables);
     void addAnalysesTab(const Order& order);
     void warnOfNoTest();
     void removePanels();
     void forget();
 
     Job* m_evaluating;
+    ScoreKeeper* m_keeper;
+    QPushButton* m_save;
     QStringList m_syntheticFiles;
     QStringList m_testFiles;
     QStringList m_addedAnalyses; ///< Those that the holder named on this page.
     bool m_followsCurrentRun = true;
-    SharedEvaluation m_shown; ///< The panels point into it.
+    std::vector<ScoredTable> m_shown; ///< The panels point into it.
+    QString m_shownTitle;
     QComboBox* m_synthetic;
     QComboBox* m_test;
     QComboBox* m_label;

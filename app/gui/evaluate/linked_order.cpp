@@ -17,6 +17,13 @@ Source freshPracticeTables(Source practice) {
 
 } // namespace
 
+std::vector<ScoredTable> LinkedScores::named() const {
+    std::vector<ScoredTable> all;
+    for (const LinkedTable* table : links.privateTables())
+        all.push_back({table->name, tables.at(all.size())});
+    return all;
+}
+
 LinkedScores LinkedOrder::carryOut(const Progress& progress) const {
     Request own{.label = request.label, .testShare = request.testShare, .links = request.links};
     if (run && !run->statement.request.links.empty())

@@ -9,6 +9,8 @@ namespace understudy {
 struct LinkedScores {
     Links links;
     std::vector<SharedEvaluation> tables;
+
+    std::vector<ScoredTable> named() const;
 };
 
 /// Everything that one evaluation of linked tables needs, as values that the background can own.

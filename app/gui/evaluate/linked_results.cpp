@@ -3,6 +3,7 @@
 #include "app/gui/evaluate/links_summary.h"
 #include "widgets/parts.h"
 #include "widgets/side_by_side.h"
+#include "widgets/verdict_panel.h"
 
 #include <QComboBox>
 #include <QHBoxLayout>
@@ -33,6 +34,7 @@ LinkedResults::LinkedResults(QWidget* parent)
     layout->addWidget(title);
     layout->addWidget(m_table);
     setCornerWidget(corner);
+    addTab(new QWidget, tr("Verdict"));
     addTab(m_summary, tr("Links"));
     addTab(m_sideBySide, tr("Side by side"));
     hide();
@@ -52,6 +54,8 @@ void LinkedResults::add(const QString& title, LinkedScores scores) {
         m_table->addItem(table->name.simplified(), table->name);
     m_caption->setText(fontMetrics().elidedText(title, Qt::ElideMiddle, 260));
     m_summary->setScores(scores);
+    delete widget(0);
+    insertTab(0, verdictPanel(scores.named()), tr("Verdict"));
     m_all.emplace_back(title, std::move(scores));
     // At first it is a table that hangs from the people's, since that has links to show.
     const int again = m_table->findData(before);
@@ -61,19 +65,14 @@ void LinkedResults::add(const QString& title, LinkedScores scores) {
 }
 
 void LinkedResults::showTable(int index) {
-    const int tab = currentIndex();
-    const bool wasSideBySide = currentWidget() == m_sideBySide;
-    const QString tabTitle = tabText(tab);
+    const QString tabTitle = tabText(currentIndex());
     removeTablePanels();
     m_table->setCurrentIndex(index);
     m_summary->showTable(index);
     const Evaluation& scores = m_all.back().second.tables.at(index)->showToHolder();
     const auto addPanel = [&](QWidget* panel, const QString& name) {
         insertTab(count() - 1, panel, name);
-        if (name == tabTitle)
-            setCurrentWidget(panel);
     };
-    setCurrentWidget(wasSideBySide ? static_cast<QWidget*>(m_sideBySide) : m_summary);
     addPanel(summaryPanel(scores), tr("Summary"));
     addPanel(columnsPanel(scores.fidelity), tr("Columns"));
     if (!scores.fidelity.pairs.empty())
@@ -81,6 +80,12 @@ void LinkedResults::showTable(int index) {
     if (index == 0)
         addPanel(utilityPanel(scores.utility), tr("Utility"));
     addPanel(riskPanel(scores.risk), tr("Risk"));
+    // The verdict is on all the tables, so choosing one leads away from it.
+    setCurrentWidget(m_summary);
+    for (int tab = 1; tab < count(); ++tab) {
+        if (tabText(tab) == tabTitle)
+            setCurrentIndex(tab);
+    }
 
     m_sideBySide->clear();
     for (const auto& [title, earlier] : m_all) {
@@ -93,8 +98,8 @@ void LinkedResults::showTable(int index) {
 }
 
 void LinkedResults::removeTablePanels() {
-    while (count() > 2)
-        delete widget(1);
+    while (count() > 3)
+        delete widget(2);
 }
 
 void LinkedResults::forget() {

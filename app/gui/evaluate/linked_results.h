@@ -12,7 +12,8 @@ namespace understudy {
 class LinksSummary;
 class SideBySide;
 
-/// The evaluation of linked tables: their links, and then the usual tabs for the chosen table.
+/// The evaluation of linked tables: the verdict, their links, and the usual tabs for the chosen
+/// table.
 class LinkedResults : public QTabWidget {
     Q_OBJECT
 

@@ -1,8 +1,11 @@
 #include "app/gui/export/export_page.h"
 
+#include "app/gui/export/export_names.h"
+#include "app/gui/export/parties_form.h"
+#include "app/gui/export/release_view.h"
+#include "app/gui/export/verdict_notice.h"
 #include "core/data/expression/bound_expression.h"
-#include "core/io/tables/database.h"
-#include "core/io/write.h"
+#include "core/workflow/release/release_folder.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/model_file.h"
@@ -23,63 +26,11 @@
 #include <QRegularExpression>
 #include <QRegularExpressionValidator>
 #include <QSpinBox>
-#include <QStandardPaths>
 
 #include <cmath>
 
 namespace understudy {
 namespace {
-
-QString formatName(const QString& extension, DataKind kind) {
-    if (extension.isEmpty())
-        return kind == DataKind::Table ? ExportPage::tr("A folder of CSV files")
-                                       : ExportPage::tr("A folder of PNG images");
-    const QString name = extension == "xlsx"         ? ExportPage::tr("Excel workbook")
-                         : extension == "sqlite"     ? ExportPage::tr("SQLite database")
-                         : extension == "npz"        ? ExportPage::tr("NumPy arrays")
-                         : extension.endsWith(".gz") ? ExportPage::tr("Compressed text")
-                                                     : extension.toUpper();
-    return QStringLiteral("%1 (.%2)").arg(name, extension);
-}
-
-QString withExtension(const QString& stem, const QString& extension) {
-    return extension.isEmpty() ? stem : stem + '.' + extension;
-}
-
-/// The longest of the list's extensions that `path` has; empty if none.
-QString extensionIn(const QString& path, const QComboBox* formats) {
-    QString longest;
-    for (int index = 0; index < formats->count(); ++index) {
-        const QString extension = formats->itemData(index).toString();
-        if (path.endsWith('.' + extension, Qt::CaseInsensitive) &&
-            extension.size() > longest.size())
-            longest = extension;
-    }
-    return longest;
-}
-
-QString stemOf(const QString& path, const QComboBox* formats) {
-    const QString extension = extensionIn(path, formats);
-    return extension.isEmpty() ? path : path.chopped(extension.size() + 1);
-}
-
-QString documentsFolder() {
-    const QString folder = QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation);
-    return QFileInfo(folder).isDir() ? folder : QDir::homePath();
-}
-
-/// A name in `folder` that no earlier export has. It tells the data's name only if that is public.
-QString freshStem(const QDir& folder, const Statement& statement) {
-    static const QRegularExpression odd(R"([^\w-]+)",
-                                        QRegularExpression::UseUnicodePropertiesOption);
-    const QString dataName =
-        shareable(statement).dataName.section('.', 0, 0).left(60).toLower().replace(odd, "-");
-    const QString base = dataName.isEmpty() ? "synthetic" : dataName + "-synthetic";
-    QString name = base;
-    for (int number = 2; !folder.entryList({name, name + ".*"}).isEmpty(); ++number)
-        name = base + '-' + QString::number(number);
-    return folder.filePath(name);
-}
 
 bool canBeBalanced(const Domain& domain, const QString& column) {
     try {
@@ -99,10 +50,11 @@ QStringList filesOf(const ExportRequest& request) {
 
 ExportPage::ExportPage(Session& session)
     : Page(session, "export", tr("Export"),
-           tr("Write the synthetic data with its privacy report. Exporting costs nothing, however "
-              "often you do it."),
+           tr("Write the data with what its recipient should know. Exporting costs nothing, "
+              "however often you do it."),
            Needs::Run),
       m_writing(addJob()),
+      m_kind(new QComboBox),
       m_format(new QComboBox),
       m_file(new QLineEdit),
       m_rows(new QSpinBox),
@@ -116,20 +68,37 @@ ExportPage::ExportPage(Session& session)
       m_report(new QComboBox),
       m_withModel(new QCheckBox(tr("Save the &model too, to draw more records later"))),
       m_run(plainLabel()),
-      m_promise(plainLabel()),
+      m_verdict(new VerdictNotice(session.jobs())),
+      m_view(new ReleaseView(session.jobs())),
       m_copied(new Notice),
       m_files(hintLabel()),
       m_export(primaryButton(tr("&Export"))) {
+    auto* cards = new QWidget;
+    auto* stack = new QVBoxLayout(cards);
+    stack->setContentsMargins({});
+    stack->addWidget(new PartiesForm(session));
+    stack->addWidget(makeForm(), 1);
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(m_files, 1);
+    footer->addWidget(m_export);
+    auto* choices = new QVBoxLayout;
+    choices->addWidget(scrolling(cards), 1);
+    choices->addLayout(footer);
     auto* columns = new QHBoxLayout;
-    columns->addWidget(makeForm(), 3);
-    columns->addWidget(makeSummary(), 2);
-    body()->addLayout(columns);
-    body()->addStretch();
+    columns->addLayout(choices, 4);
+    columns->addLayout(makeSummary(), 5);
+    body()->addLayout(columns, 1);
     refreshOn({&Session::currentRunChanged});
     connect(m_writing, &Job::runningChanged, m_export, &QWidget::setDisabled);
+    connect(&session, &Session::partiesChanged, this, &ExportPage::showFiles);
+    connect(m_verdict, &VerdictNotice::evaluationRequested, this,
+            [this] { emit pageRequested("evaluate"); });
 }
 
 QWidget* ExportPage::makeForm() {
+    m_kind->setObjectName("kind");
+    m_kind->addItem(tr("A release: one folder, ready to hand over"), "release");
+    m_kind->addItem(tr("Only the data and its privacy report"), "files");
     m_format->setObjectName("format");
     m_rows->setObjectName("rows");
     m_rows->setRange(1, 1'000'000'000);
@@ -151,7 +120,7 @@ QWidget* ExportPage::makeForm() {
     m_seed->setToolTip(tr("The same number draws the same records from this model again. It does "
                           "not touch the privacy noise."));
 
-    m_form->setVerticalSpacing(12);
+    m_form->addRow(tr("&Write"), m_kind);
     m_form->addRow(tr("F&ormat"), m_format);
     m_form->addRow(tr("Save as"), makeFileRow());
     m_form->addRow(tr("&Records"), m_rows);
@@ -164,13 +133,17 @@ QWidget* ExportPage::makeForm() {
     auto* card = new Card(tr("What to write"));
     card->body()->addLayout(m_form);
     card->body()->addStretch();
-    card->body()->addWidget(m_export, 0, Qt::AlignRight);
 
-    connect(m_format, &QComboBox::activated, this, [this] {
-        m_file->setText(
-            withExtension(stemOf(m_file->text(), m_format), m_format->currentData().toString()));
-    });
-    connect(m_report, &QComboBox::activated, this, &ExportPage::showFiles);
+    for (QComboBox* box : {m_kind, m_format}) {
+        connect(box, &QComboBox::activated, this, [this] {
+            m_file->setText(nameFor(stemOf(m_file->text(), m_format)));
+            showFiles();
+        });
+    }
+    for (QComboBox* box : {m_report, m_column, m_value, m_balance})
+        connect(box, &QComboBox::activated, this, &ExportPage::showFiles);
+    connect(m_rows, &QSpinBox::valueChanged, this, &ExportPage::showFiles);
+    connect(m_where, &ExpressionEditor::changed, this, &ExportPage::showFiles);
     connect(m_withModel, &QCheckBox::toggled, this, &ExportPage::showFiles);
     connect(m_export, &QPushButton::clicked, this, [this] { attempt([this] { write(); }); });
     return card;
@@ -202,26 +175,27 @@ QLayout* ExportPage::makeConditionRow() {
     return row;
 }
 
-QWidget* ExportPage::makeSummary() {
-    auto* card = new Card(tr("What you are releasing"));
-    card->body()->addWidget(m_run);
-    card->body()->addWidget(m_promise);
+QLayout* ExportPage::makeSummary() {
     m_copied->setObjectName("copied");
-    card->body()->addWidget(m_copied);
-    card->body()->addWidget(
-        hintLabel(tr("Synthetic records suit exploring, teaching and building models. Ordinary "
-                     "significance tests on them give false discoveries.")));
-    card->body()->addSpacing(6);
-    card->body()->addWidget(headingLabel(tr("Files")));
-    card->body()->addWidget(m_files);
-    card->body()->addStretch();
-    return card;
+    auto* layout = new QVBoxLayout;
+    layout->addWidget(m_run);
+    layout->addWidget(m_verdict);
+    layout->addWidget(m_copied);
+    layout->addWidget(m_view, 1);
+    return layout;
+}
+
+void ExportPage::showEvent(QShowEvent* event) {
+    // The verdict and the ledger may have changed on another page.
+    invalidate();
+    Page::showEvent(event);
 }
 
 void ExportPage::refresh() {
     const Run& run = session().currentRun()->run;
+    m_verdict->showRun(run);
     if (std::exchange(m_model, run.model) == run.model)
-        return;
+        return showFiles();
     const Statement& statement = run.statement;
     const Domain& domain = m_model->domain();
     notice()->clear();
@@ -231,23 +205,27 @@ void ExportPage::refresh() {
     offerSelections(domain);
     const QDir folder =
         m_file->text().isEmpty() ? QDir(documentsFolder()) : QFileInfo(m_file->text()).dir();
-    m_file->setText(QDir::toNativeSeparators(
-        withExtension(freshStem(folder, statement), m_format->currentData().toString())));
+    m_file->setText(QDir::toNativeSeparators(nameFor(freshStem(folder, statement))));
     m_rows->setValue(
         static_cast<int>(std::min<double>(std::round(domain.records), m_rows->maximum())));
-    m_run->setText(QStringLiteral("%1\n%2").arg(runTitle(run), statement.dataName));
-    m_promise->setText((guaranteeText(statement) + ". " + statement.origin).trimmed());
+    m_run->setText((statement.dataName.isEmpty()
+                        ? runTitle(run)
+                        : tr("%1, from %2").arg(runTitle(run), statement.dataName)) +
+                   ". " + statement.origin);
+    showFiles();
+}
+
+bool ExportPage::isRelease() const {
+    return m_kind->currentData() == "release";
+}
+
+QString ExportPage::nameFor(const QString& stem) const {
+    return isRelease() ? stem : withExtension(stem, m_format->currentData().toString());
 }
 
 void ExportPage::offerFormats(DataKind kind, bool isLinked) {
-    QStringList extensions = writableExtensions(kind);
-    if (isLinked) {
-        // The workbook needs its plugin.
-        extensions.removeIf([](const QString& extension) { return extension != "xlsx"; });
-        extensions = QStringList{QString()} + extensions + databaseExtensions().mid(0, 1);
-    }
     m_format->clear();
-    for (const QString& extension : extensions)
+    for (const QString& extension : dataFormats(kind, isLinked))
         m_format->addItem(formatName(extension, kind), extension);
 }
 
@@ -327,21 +305,32 @@ void ExportPage::browse() {
 }
 
 void ExportPage::followFileName() {
-    const int format = m_format->findData(extensionIn(m_file->text().trimmed(), m_format));
-    if (format >= 0)
+    const QString extension = extensionIn(m_file->text().trimmed(), m_format);
+    // A name with a format's extension is that of a file.
+    if (!extension.isEmpty())
+        m_kind->setCurrentIndex(m_kind->findData("files"));
+    if (const int format = m_format->findData(extension); format >= 0 && !isRelease())
         m_format->setCurrentIndex(format);
     showFiles();
 }
 
 void ExportPage::showFiles() {
+    const RunEntry* entry = session().currentRun();
+    if (entry == nullptr || entry->run.model != m_model)
+        return;
+    const ExportRequest request = chosen();
     QStringList names;
-    for (const QString& file : filesOf(chosen()))
+    for (const QString& file : filesOf(request))
         names << QFileInfo(file).fileName();
-    m_files->setText(names.join('\n'));
+    if (!request.releaseFolder.isEmpty())
+        names.prepend(tr("The folder %1").arg(QFileInfo(request.releaseFolder).fileName()));
+    m_files->setText(names.join(", "));
+    m_form->setRowVisible(m_report, !isRelease());
+    m_view->preview(entry->run, request);
 }
 
 ExportRequest ExportPage::chosen() const {
-    ExportRequest request{.renderPdf = htmlToPdf};
+    ExportRequest request{.renderPdf = htmlToPdf, .parties = session().state().parties};
     const QString typed = QDir::fromNativeSeparators(m_file->text().trimmed());
     if (typed.isEmpty())
         return request;
@@ -349,10 +338,15 @@ ExportRequest ExportPage::chosen() const {
         QDir(documentsFolder())
             .absoluteFilePath(typed.startsWith("~/") ? QDir::homePath() + typed.mid(1) : typed));
     const QString stem = stemOf(path, m_format);
-    request.dataFile = withExtension(stem, m_format->currentData().toString());
-    const QString report = defaultReportFile(request.dataFile);
-    request.reportFile =
-        report.left(report.lastIndexOf('.') + 1) + m_report->currentData().toString();
+    if (isRelease()) {
+        request.releaseFolder = path;
+        request.format = m_format->currentData().toString();
+    } else {
+        request.dataFile = nameFor(stem);
+        const QString report = defaultReportFile(request.dataFile);
+        request.reportFile =
+            report.left(report.lastIndexOf('.') + 1) + m_report->currentData().toString();
+    }
     if (m_withModel->isChecked())
         request.modelFile = withExtension(stem, modelExtension);
     request.rows = m_rows->value();
@@ -372,7 +366,7 @@ ExportRequest ExportPage::chosen() const {
 void ExportPage::write() {
     const RunEntry entry = *session().currentRun();
     ExportRequest request = chosen();
-    if (request.dataFile.isEmpty())
+    if (request.dataFile.isEmpty() && request.releaseFolder.isEmpty())
         throw badInput(tr("The file has no name."), tr("Type one, or choose a place."));
     if (!m_where->text().isEmpty() && !m_where->isValid())
         throw badInput(tr("The condition has a mistake."), tr("Correct it, or empty its field."));
@@ -385,6 +379,10 @@ void ExportPage::write() {
         request.inputs << inputFiles(file);
     request.inputs << optionFiles(entry.run.statement.request.options);
     checkExport(request, entry.run.model->domain().kind, entry.run.statement.request.links);
+    if (const QString objection = m_verdict->objection();
+        !objection.isEmpty() && !entry.run.statement.practice &&
+        !confirm(this, tr("Export data that was found unfit?"), objection, tr("Export it anyway")))
+        return;
     QStringList existing = filesOf(request);
     existing.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
     if (!existing.isEmpty() &&
@@ -410,8 +408,17 @@ void ExportPage::showExported(const Exported& exported) {
     if (!tables.isEmpty())
         lines = {tr("%1 synthetic people were exported. Rows: %2.")
                      .arg(countText(exported.rows), tables.join(", "))};
-    for (const QString& file : exported.files)
-        lines << QDir::toNativeSeparators(file);
+    const QString& folder = exported.releaseFolder;
+    QStringList inside;
+    for (const QString& file : exported.files) {
+        if (!folder.isEmpty() && file.startsWith(folder + '/'))
+            inside << file.mid(folder.size() + 1);
+        else
+            lines << QDir::toNativeSeparators(file);
+    }
+    if (!folder.isEmpty())
+        lines.insert(1,
+                     tr("%1 holds %2.").arg(QDir::toNativeSeparators(folder), inside.join(", ")));
     if (!exported.statement.practice)
         lines << describeTotal(exported.statement);
     notice()->setMessage(exported.warnings.isEmpty() ? Notice::Kind::Success

@@ -12,8 +12,10 @@ class QSpinBox;
 namespace understudy {
 
 class ExpressionEditor;
+class ReleaseView;
+class VerdictNotice;
 
-/// Write the current run's synthetic data, its privacy report and its model.
+/// Write the current run as a release folder, or as its data and privacy report alone.
 class ExportPage : public Page {
     Q_OBJECT
 
@@ -22,13 +24,16 @@ public:
 
 protected:
     void refresh() override;
+    void showEvent(QShowEvent* event) override;
 
 private:
     QWidget* makeForm();
     QLayout* makeFileRow();
     QLayout* makeConditionRow();
-    QWidget* makeSummary();
+    QLayout* makeSummary();
 
+    bool isRelease() const;
+    QString nameFor(const QString& stem) const;
     void offerFormats(DataKind kind, bool isLinked);
     void offerConditions(const Domain& domain);
     void offerSelections(const Domain& domain);
@@ -43,6 +48,7 @@ private:
 
     Job* m_writing;
     std::shared_ptr<const Model> m_model;
+    QComboBox* m_kind;
     QComboBox* m_format;
     QLineEdit* m_file;
     QSpinBox* m_rows;
@@ -55,7 +61,8 @@ private:
     QComboBox* m_report;
     QCheckBox* m_withModel;
     QLabel* m_run;
-    QLabel* m_promise;
+    VerdictNotice* m_verdict;
+    ReleaseView* m_view;
     Notice* m_copied;
     QLabel* m_files;
     QPushButton* m_export;

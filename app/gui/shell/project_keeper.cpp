@@ -66,7 +66,7 @@ ProjectKeeper::ProjectKeeper(MainWindow& window)
     connect(&m_delay, &QTimer::timeout, this, &ProjectKeeper::save);
     for (const auto change :
          {&Session::sourceChanged, &Session::requestChanged, &Session::runsChanged,
-          &Session::currentRunChanged, &Session::accountChanged})
+          &Session::currentRunChanged, &Session::accountChanged, &Session::partiesChanged})
         connect(&m_session, change, this, &ProjectKeeper::noteChange);
     // Queued, so that the window has already turned to the page that shows the outcome.
     connect(&m_session, &Session::opened, this, &ProjectKeeper::onOpened, Qt::QueuedConnection);

@@ -131,6 +131,7 @@ void Session::adopt(const QString& location, const ReadOptions& options,
 void Session::turnTo(const QString& location) {
     m_earlierRequests.insert_or_assign({m_state.location, !request().links.empty()}, request());
     m_state.location = location;
+    m_state.parties.recipient = m_state.parties.use = QString();
     const auto earlier = m_earlierRequests.find({location, isLinked()});
     m_state.request = earlier == m_earlierRequests.end() ? firstRequest(m_source) : earlier->second;
     const auto belongs = [&](const RunEntry& entry) {
@@ -170,6 +171,11 @@ void Session::setRequest(Request request) {
         emit accountChanged();
     }
     emit requestChanged();
+}
+
+void Session::setParties(const Parties& parties) {
+    if (std::exchange(m_state.parties, parties) != parties)
+        emit partiesChanged();
 }
 
 Unit Session::unit() const {

@@ -40,6 +40,8 @@ public:
     const Request& request() const { return m_state.request; }
     /// Other links may make other tables the private ones, and so change source() and account().
     void setRequest(Request request);
+    /// Whom the report names; they are in state().
+    void setParties(const Parties& parties);
     /// Whom the request's ε is about. Links state that themselves.
     Unit unit() const;
     /// Those that a method's options may name: the data's, or those of all private linked tables.
@@ -88,6 +90,7 @@ signals:
     /// An open() ended, with a source() or an openError(). `isNew` unless it was read again.
     void opened(bool isNew);
     void requestChanged();
+    void partiesChanged();
     void accountChanged();
     void runsChanged();
     void currentRunChanged();

@@ -36,7 +36,7 @@ std::shared_ptr<Sweep> SweepOrder::plan(const Progress& progress) const {
 SweepForm::SweepForm(Session& session)
     : m_session(session),
       m_data(new QComboBox),
-      m_epsilons(new QLineEdit("0.1, 0.3, 1, 3")),
+      m_epsilons(new QLineEdit),
       m_option(new QComboBox),
       m_values(new QLineEdit),
       m_repeats(new QSpinBox),
@@ -74,17 +74,27 @@ SweepForm::SweepForm(Session& session)
     }
     for (QLineEdit* line : {m_epsilons, m_values})
         connect(line, &QLineEdit::textChanged, this, &SweepForm::edited);
+    connect(m_epsilons, &QLineEdit::textEdited, this, &SweepForm::keepEpsilons);
     connect(m_repeats, &QSpinBox::valueChanged, this, &SweepForm::edited);
     connect(m_option, &QComboBox::currentIndexChanged, this,
             [this](int index) { m_values->setVisible(index > 0); });
     connect(&session, &Session::sourceChanged, this, [this] {
         m_data->clear();
         m_label->clear();
+        m_keepsEpsilons = false;
         qDeleteAll(std::exchange(m_methods, {}));
     });
 }
 
 void SweepForm::refresh() {
+    if (!m_keepsEpsilons) {
+        QStringList values;
+        for (const double epsilon :
+             usualEpsilons(m_session.isPrivate() ? m_session.account() : Account()))
+            values << readable(epsilon);
+        const QSignalBlocker quiet(m_epsilons);
+        m_epsilons->setText(values.join(", "));
+    }
     offerData();
     if (m_methods.isEmpty())
         offerMethods();

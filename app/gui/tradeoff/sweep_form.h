@@ -34,6 +34,8 @@ public:
 
     /// Offers what fits the open data, and keeps the choices that still do.
     void refresh();
+    /// Until this or an edit, the values of ε follow what the cap leaves.
+    void keepEpsilons() { m_keepsEpsilons = true; }
     /// Throws BadInput when a field cannot be read.
     SweepOrder order() const;
 
@@ -47,6 +49,7 @@ private:
     QStringList chosenMethods() const;
 
     Session& m_session;
+    bool m_keepsEpsilons = false;
     QComboBox* m_data;
     QLineEdit* m_epsilons;
     QVBoxLayout* m_methodList;

@@ -5,6 +5,7 @@
 #include "widgets/parts.h"
 #include "widgets/plot_view.h"
 #include "widgets/records_view.h"
+#include "widgets/score_view.h"
 #include "widgets/side_by_side.h"
 
 #include <QBoxLayout>
@@ -19,7 +20,8 @@ namespace understudy {
 namespace {
 
 constexpr std::size_t samplesShown = 200;
-constexpr int sideBySideTab = 4;
+constexpr int tableTab = 4;
+constexpr int sideBySideTab = 5;
 constexpr int referenceItem = -1;
 
 } // namespace
@@ -29,13 +31,15 @@ SweepResultsView::SweepResultsView(JobRunner& runner)
       m_tabs(new QTabBar),
       m_stack(new QStackedWidget),
       m_plot(holderPlot(tr("Trade-off curves"))),
+      m_table(new ScoreView(tr("The scores of all runs"))),
+      m_suggestion(hintLabel()),
       m_point(new QComboBox),
       m_export(new QPushButton(tr("E&xport this run…"))),
       m_samples(new RecordsView),
       m_sideBySide(new SideBySide) {
     // The first four follow SweepView.
     for (const QString& title : {tr("Utility"), tr("Fidelity"), tr("Risk"),
-                                 tr("Utility against risk"), tr("Side by side")})
+                                 tr("Utility against risk"), tr("All scores"), tr("Side by side")})
         m_tabs->addTab(title);
     m_tabs->setObjectName("views");
     m_tabs->setExpanding(false);
@@ -51,6 +55,8 @@ SweepResultsView::SweepResultsView(JobRunner& runner)
 
 QWidget* SweepResultsView::makeCurves() {
     m_plot->setObjectName("curves");
+    m_table->setObjectName("allScores");
+    m_suggestion->setObjectName("suggestion");
     m_point->setObjectName("point");
     m_point->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_export->setObjectName("exportPoint");
@@ -65,6 +71,8 @@ QWidget* SweepResultsView::makeCurves() {
     auto* layout = new QVBoxLayout(curves);
     layout->setContentsMargins({});
     layout->addWidget(m_plot, 5);
+    layout->addWidget(m_table, 5);
+    layout->addWidget(m_suggestion);
     layout->addLayout(choice);
     layout->addWidget(m_samples, 2);
     connect(m_plot, &PlotView::pointClicked, this, &SweepResultsView::pick);
@@ -73,6 +81,12 @@ QWidget* SweepResultsView::makeCurves() {
         if (const auto place = m_chart.placeOf(m_point->currentData().toUInt()))
             pick(place->first, place->second);
     });
+    connect(m_table, &ScoreView::rowChosen, this, [this](int row) {
+        m_isPicked = true;
+        m_point->setCurrentIndex(
+            m_point->findData(row < std::ssize(m_results.points) ? row : referenceItem));
+    });
+    connect(m_point, &QComboBox::activated, this, [this] { m_isPicked = true; });
     connect(m_point, &QComboBox::currentIndexChanged, this, [this] {
         showSamples();
         draw();
@@ -100,14 +114,20 @@ void SweepResultsView::setResults(const SweepResults& results) {
                          static_cast<int>(index));
         if (point.evaluation)
             m_sideBySide->add(title, point.evaluation);
-        if (index == 0)
-            m_point->setCurrentIndex(1);
     }
+    m_table->setTable(sweepTable(results));
+    m_suggestion->setText(describeSuggestion(results));
+    if (!m_isPicked && !results.points.empty())
+        m_point->setCurrentIndex(
+            m_point->findData(static_cast<int>(suggestedPoint(results).value_or(0))));
     draw();
 }
 
 void SweepResultsView::clear() {
     m_results = {};
+    m_isPicked = false;
+    m_table->setTable({});
+    m_suggestion->clear();
     m_point->clear();
     m_sideBySide->clear();
     showSamples();
@@ -121,8 +141,14 @@ const SweepPoint* SweepResultsView::chosenPoint() const {
 
 void SweepResultsView::draw() {
     m_stack->setCurrentIndex(m_tabs->currentIndex() == sideBySideTab ? 1 : 0);
-    if (m_tabs->currentIndex() == sideBySideTab)
-        return;
+    m_plot->setVisible(m_tabs->currentIndex() != tableTab);
+    m_table->setVisible(m_tabs->currentIndex() == tableTab);
+    if (m_tabs->currentIndex() >= tableTab) {
+        const QSignalBlocker quiet(m_table);
+        return m_table->selectRow(chosenPoint() != nullptr
+                                      ? m_point->currentData().toInt()
+                                      : static_cast<int>(m_results.points.size()));
+    }
     const auto view = static_cast<SweepView>(m_tabs->currentIndex());
     m_chart = sweepChart(m_results, view);
     if (m_results.points.empty())
@@ -144,6 +170,7 @@ void SweepResultsView::draw() {
 }
 
 void SweepResultsView::pick(int series, int point) {
+    m_isPicked = true;
     const std::vector<std::size_t>& runs = m_chart.runs.at(series).at(point);
     auto next = std::ranges::upper_bound(runs, m_point->currentData().toUInt());
     if (next == runs.end() || !std::ranges::binary_search(runs, m_point->currentData().toUInt()))

@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QComboBox;
+class QLabel;
 class QPushButton;
 class QStackedWidget;
 class QTabBar;
@@ -15,6 +16,7 @@ class Job;
 class JobRunner;
 class PlotView;
 class RecordsView;
+class ScoreView;
 class SideBySide;
 
 /// A sweep's curves, the samples of the point that the user picks, and any two runs side by side.
@@ -42,10 +44,13 @@ private:
 
     SweepResults m_results;
     SweepChart m_chart;
+    bool m_isPicked = false; ///< Until the user picks a run, the suggested one is chosen.
     Job* m_sampling;
     QTabBar* m_tabs;
     QStackedWidget* m_stack;
     PlotView* m_plot;
+    ScoreView* m_table;
+    QLabel* m_suggestion;
     QComboBox* m_point;
     QPushButton* m_export;
     RecordsView* m_samples;

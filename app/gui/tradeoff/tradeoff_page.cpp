@@ -5,10 +5,13 @@
 #include "app/gui/tradeoff/sweep_results_view.h"
 #include "core/io/files.h"
 #include "core/privacy/accounting/interpretation.h"
+#include "core/workflow/experiments/kept_scores.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
 
 #include <QBoxLayout>
+#include <QComboBox>
+#include <QDateTime>
 #include <QPushButton>
 
 #include <algorithm>
@@ -22,6 +25,8 @@ TradeoffPage::TradeoffPage(Session& session)
            Needs::OneTable),
       m_planning(new Job(session.jobs(), JobRunner::Lane::Quick, this)),
       m_running(new Job(session.jobs(), JobRunner::Lane::Long, this)),
+      m_recalling(addJob(JobRunner::Lane::Quick)),
+      m_kept(new QComboBox),
       m_form(new SweepForm(session)),
       m_view(new SweepResultsView(session.jobs())),
       m_cost(new Notice),
@@ -30,7 +35,12 @@ TradeoffPage::TradeoffPage(Session& session)
       m_cancel(new QPushButton(tr("&Cancel"))),
       m_resume(new QPushButton(tr("Res&ume"))) {
     addToHeader(holderOnlyMark());
+    addToHeader(m_kept);
     addToHeader(m_save);
+    m_kept->setObjectName("keptSweeps");
+    m_kept->setAccessibleName(tr("Sweeps that were paid for"));
+    m_kept->setPlaceholderText(tr("Sweeps that were paid for"));
+    m_kept->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     QWidget* form = scrolling(m_form);
     form->setFixedWidth(22 * fontMetrics().height() * 3 / 4);
     auto* columns = new QHBoxLayout;
@@ -41,7 +51,12 @@ TradeoffPage::TradeoffPage(Session& session)
 
     refreshOn({&Session::sourceChanged, &Session::requestChanged, &Session::accountChanged,
                &Session::runsChanged});
-    connect(m_form, &SweepForm::edited, this, &TradeoffPage::plan);
+    connect(m_form, &SweepForm::edited, this, [this] {
+        m_isAsking = true;
+        plan();
+    });
+    connect(m_kept, &QComboBox::activated, this, &TradeoffPage::recall);
+    connect(&session, &Session::sourceChanged, this, &TradeoffPage::forgetOtherData);
     connect(m_view, &SweepResultsView::exportRequested, this, &TradeoffPage::exportRun);
     connect(m_planning, &Job::failed, m_cost, &Notice::setError);
     connect(m_running, &Job::runningChanged, this, &TradeoffPage::showState);
@@ -80,6 +95,57 @@ QLayout* TradeoffPage::makeFooter() {
 void TradeoffPage::refresh() {
     m_form->refresh();
     plan();
+    offerKept();
+    if (!m_sweep && !m_view->results().reference && !m_recalling->isRunning() && !m_charges.empty())
+        recall(0);
+}
+
+void TradeoffPage::offerKept() {
+    m_charges = keptSweeps(session().account(), Ledger());
+    m_kept->clear();
+    for (const LedgerEntry& charge : m_charges) {
+        const QDateTime time = QDateTime::fromString(charge.time, Qt::ISODate).toLocalTime();
+        m_kept->addItem(
+            tr("%1, %2").arg(charge.title, QLocale().toString(time, QLocale::ShortFormat)),
+            charge.runId);
+    }
+    const std::vector<SweepPoint>& points = m_view->results().points;
+    const auto paid =
+        std::ranges::find_if(points, [](const SweepPoint& point) { return point.run.has_value(); });
+    m_kept->setCurrentIndex(
+        paid == points.end() ? -1 : m_kept->findData(paid->run.value_or(Run()).statement.runId));
+    m_kept->setVisible(!m_charges.empty());
+}
+
+void TradeoffPage::recall(int index) {
+    m_recalling->start(
+        tr("Reading a kept sweep"),
+        [charge = m_charges.at(index)](const JobContext& job) {
+            return keptSweep(charge, Ledger(), job.progress);
+        },
+        [this, index](SweepResults results) {
+            for (SweepPoint& point : results.points) {
+                if (point.run)
+                    point.run->statement.dataName = session().source()->name;
+            }
+            m_location = session().source()->location;
+            m_isAsking = false;
+            m_view->clear();
+            m_view->setResults(results);
+            m_kept->setCurrentIndex(index);
+            showState();
+        });
+}
+
+void TradeoffPage::forgetOtherData() {
+    m_recalling->discard();
+    const bool isResumable = m_sweep && (m_running->isRunning() ||
+                                         (m_sweep->isPaid() && !m_sweep->results().isComplete()));
+    if (isResumable ||
+        (session().source() != nullptr && session().source()->location == m_location))
+        return;
+    m_sweep.reset();
+    m_view->clear();
 }
 
 void TradeoffPage::plan() {
@@ -104,6 +170,7 @@ void TradeoffPage::plan() {
 void TradeoffPage::showState() {
     const bool running = m_running->isRunning();
     m_form->setEnabled(!running);
+    m_kept->setEnabled(!running);
     m_cancel->setVisible(running);
     m_resume->setVisible(!running && m_sweep && !m_sweep->results().isComplete() &&
                          m_sweep->results().reference);
@@ -116,7 +183,13 @@ void TradeoffPage::showState() {
     const Quote quote = m_planned->quote(next.estimate ? Account() : session().account());
     const bool affordable = quote.fits;
     const QString cost = describeCost(next, quote);
-    if (!affordable) {
+    const SweepResults& shown = m_view->results();
+    if (!affordable && (running || (!m_isAsking && shown.reference && !shown.estimate))) {
+        // Nobody has asked for a second sweep, so its price is no problem yet.
+        m_cost->setMessage(Notice::Kind::Information,
+                           tr("This sweep is paid for, and exporting a run costs nothing more. The "
+                              "cap leaves too little for another like it."));
+    } else if (!affordable) {
         m_cost->setMessage(Notice::Kind::Problem, tr("%1 Choose fewer or smaller values "
                                                      "of ε, or rehearse for free.")
                                                       .arg(cost));
@@ -141,13 +214,19 @@ void TradeoffPage::start() {
     if (!m_planned)
         return;
     m_sweep = std::exchange(m_planned, nullptr);
-    m_location = m_plannedLocation;
-    m_view->clear();
+    m_sweepLocation = m_plannedLocation;
+    m_isAsking = false;
+    m_form->keepEpsilons();
     resume();
 }
 
 void TradeoffPage::resume() {
     notice()->clear();
+    m_recalling->discard();
+    // A kept sweep may be on show in place of this one.
+    m_location = m_sweepLocation;
+    m_view->clear();
+    m_view->setResults(m_sweep->results());
     m_running->start(
         tr("Running the sweep"),
         [this, sweep = m_sweep](const JobContext& job) {
@@ -180,6 +259,8 @@ void TradeoffPage::showEnd() {
                              tr("Stopped after %1 of %2 runs. Resuming costs nothing more.")
                                  .arg(results.points.size())
                                  .arg(results.planned));
+    } else if (!results.notKept.isEmpty()) {
+        notice()->setMessage(Notice::Kind::Warning, results.notKept);
     } else if (failed > 0) {
         const SweepPoint& first =
             *std::ranges::find(results.points, nullptr, &SweepPoint::evaluation);
@@ -194,8 +275,8 @@ void TradeoffPage::exportRun(const Run& run) {
     if (isTrained(run))
         return (new TrainDialog(session(), this))->showSaved(run);
     const std::vector<RunEntry>& runs = session().runs();
-    const auto known =
-        std::ranges::find(runs, run.model, [](const RunEntry& e) { return e.run.model; });
+    const auto known = std::ranges::find_if(
+        runs, [&](const RunEntry& entry) { return isSameRun(entry.run, run); });
     if (known == runs.end())
         session().addRun({run, m_location, tr("Part of a sweep")});
     else

@@ -50,8 +50,9 @@ private slots:
         qobject_cast<EvaluatePage*>(user.window.currentPage())->chooseSyntheticFile(file);
         user.click("evaluate");
         auto* tabs = user.find<QTabWidget>("results");
-        QCOMPARE(tabs->count(), 7);
-        VERIFY_CONTAINS(labelsOf(tabs->widget(0)), "Not known");
+        QCOMPARE(tabs->count(), 8);
+        VERIFY_CONTAINS(labelsOf(tabs->widget(0)), "Whether it leaks is not known");
+        VERIFY_CONTAINS(labelsOf(tabs->widget(1)), "Not known");
         VERIFY_CONTAINS(user.noticeText(), "control");
         QVERIFY(user.find("holderOnly")->isVisible());
         QVERIFY(user.session().account().holderLooked);
@@ -63,7 +64,7 @@ private slots:
         VERIFY_CONTAINS(user.find<QComboBox>("test")->currentText(), "20% that was set aside");
         user.click("evaluate");
         QCOMPARE(user.noticeText(), QString());
-        QVERIFY(!labelsOf(tabs->widget(0)).contains("Not known"));
+        QVERIFY(!labelsOf(tabs->widget(1)).contains("Not known"));
 
         user.open("practice:digits");
         user.go("evaluate");

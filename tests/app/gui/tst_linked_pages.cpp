@@ -29,6 +29,7 @@ void generatePractice(LinkedDriver& user) {
 
 QString exportAs(LinkedDriver& user, const QString& extension, int people) {
     user.go("export");
+    user.choose("kind", "files");
     user.type("file", user.scratch.path("made" + extension));
     user.choose("format", extension);
     user.find<QSpinBox>("rows")->setValue(people);
@@ -213,6 +214,9 @@ private slots:
         const auto errorIn = [&](int row, int column) {
             return cellOf(scores, row, column).section(' ', 0, 0).toDouble();
         };
+        QVERIFY(!user.find<Notice>("verdict")->text().startsWith("Do not release"));
+        QTabBar* tabs = user.find<QTabWidget>("linkedResults")->tabBar();
+        user.click(tabs, tabs->tabRect(1).center());
         QVERIFY(scores.isVisible());
         QVERIFY(Ledger().account(user.session().source()->identity).holderLooked);
         QCOMPARE(cellOf(scores, 1, 0), "visits");
@@ -238,6 +242,7 @@ private slots:
         user.click("evaluate");
         QVERIFY(errorIn(1, 1) > soundLinks + 0.3);
         QCOMPARE(cellOf(scores, 1, 4), verdictTitle(Attack::Verdict::Leak));
+        VERIFY_CONTAINS(user.find<Notice>("verdict")->text(), "Do not release");
 
         user.open("practice:clinic");
         user.go("evaluate");
@@ -260,6 +265,13 @@ private slots:
         QCOMPARE(user.noticeText(), QString());
         QCOMPARE(user.find<QComboBox>("table")->count(), 2);
         QVERIFY(cellOf(*user.find("linkScores"), 1, 4) != verdictTitle(Attack::Verdict::NotRun));
+
+        const QString verdict = user.find<Notice>("verdict")->text();
+        user.open("practice:clinic");
+        user.open(user.folder);
+        user.go("evaluate");
+        QVERIFY(user.find("verdict")->isVisible());
+        QCOMPARE(user.find<Notice>("verdict")->text(), verdict);
     }
 
     void pagesForOneTableSaySo() {

@@ -45,9 +45,9 @@ private slots:
         QTest::addColumn<QString>("file");
         QTest::addColumn<double>("records");
         QTest::newRow("table") << "clinic"
-                               << "clinic-visits-synthetic.csv" << 10000.0;
+                               << "clinic-visits-synthetic/data.csv" << 10000.0;
         QTest::newRow("images") << "digits"
-                                << "drawn-digits-synthetic.npz" << 20000.0;
+                                << "drawn-digits-synthetic/data.npz" << 20000.0;
     }
     void fiveClicksGiveAFile() {
         QFETCH(QString, set);
@@ -56,7 +56,8 @@ private slots:
         WindowDriver user;
         for (const QString& button : QStringList{"practice:" + set, "next", "run", "next", "write"})
             user.click(button);
-        VERIFY_CONTAINS(user.noticeText(), user.scratch.path(file));
+        VERIFY_CONTAINS(user.noticeText(),
+                        user.scratch.path(QString(file).replace('/', " holds ")));
         // The noise on the count has a standard deviation under 100.
         VERIFY_NEAR(readDataset(user.scratch.path(file)).size, records, 600);
         VERIFY_CONTAINS(user.noticeText(), ".html");
