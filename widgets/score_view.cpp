@@ -55,7 +55,10 @@ ScoreView::ScoreView(const QString& name, int barColumn)
     m_view->setEditTriggers(QTableView::NoEditTriggers);
     m_view->setSelectionMode(QTableView::SingleSelection);
     m_view->horizontalHeader()->setStretchLastSection(true);
-    m_view->horizontalHeader()->setMaximumSectionSize(280);
+    m_view->horizontalHeader()->setMaximumSectionSize(420);
+    // Long names tend to differ at their ends.
+    m_view->setTextElideMode(Qt::ElideMiddle);
+    m_view->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);
     m_view->horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
     m_view->setSortingEnabled(true);
     if (barColumn >= 0)

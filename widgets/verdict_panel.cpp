@@ -66,9 +66,7 @@ QWidget* verdictPanel(const std::vector<ScoredTable>& tables) {
     layout->addWidget(verdict);
     verdict->setObjectName("verdict");
     verdict->setMessage(noticeKindOf(fitness.grade), fitness.text);
-    QFont bold = verdict->font();
-    bold.setWeight(QFont::DemiBold);
-    verdict->findChild<QLabel*>()->setFont(bold);
+    verdict->setStyleSheet("QLabel { font-weight: bold; }");
 
     auto* side = new QVBoxLayout;
     side->addWidget(changesPart(fitness), 1);

@@ -112,6 +112,33 @@ std::optional<double> correlation(std::span<const double> x, std::span<const dou
     return std::clamp((n * sumXY - sumX * sumY) / std::sqrt(spread), -1.0, 1.0);
 }
 
+/// The two joint tables with only the rows and columns that are common in both, as shares again.
+std::array<MatrixD, 2> commonParts(std::array<MatrixD, 2> tables) {
+    constexpr double leastShare = 0.002;
+    const std::size_t rows = tables[0].rows();
+    const std::size_t cols = tables[0].cols();
+    std::vector<char> isRare(rows + cols);
+    for (const MatrixD& table : tables) {
+        std::vector<double> margins(rows + cols);
+        for (std::size_t cell = 0; cell < rows * cols; ++cell) {
+            margins[cell / cols] += table.values()[cell];
+            margins[rows + cell % cols] += table.values()[cell];
+        }
+        for (std::size_t k = 0; k < margins.size(); ++k)
+            isRare[k] = isRare[k] != 0 || margins[k] < leastShare ? 1 : 0;
+    }
+    for (MatrixD& table : tables) {
+        for (std::size_t cell = 0; cell < rows * cols; ++cell) {
+            if (isRare[cell / cols] != 0 || isRare[rows + cell % cols] != 0)
+                table.values()[cell] = 0;
+        }
+        const double kept = std::reduce(table.values().begin(), table.values().end());
+        for (double& share : table.values())
+            share = kept > 0 ? share / kept : 0;
+    }
+    return tables;
+}
+
 PairFidelity comparePair(const Binned& a, const Binned& b) {
     const auto real = MatrixD::adopt(jointShares({&a, &b}, 0), b.bins);
     const auto synthetic = MatrixD::adopt(jointShares({&a, &b}, 1), b.bins);
@@ -122,6 +149,9 @@ PairFidelity comparePair(const Binned& a, const Binned& b) {
                       .syntheticAssociation = cramersV(synthetic),
                       .chance =
                           variationByChance(real.values(), a.codes[0].size(), a.codes[1].size())};
+    const std::array<MatrixD, 2> common = commonParts({real, synthetic});
+    pair.realLink = cramersV(common[0]);
+    pair.syntheticLink = cramersV(common[1]);
     const auto inReal = correlation(a.positions[0], b.positions[0]);
     const auto inSynthetic = correlation(a.positions[1], b.positions[1]);
     if (inReal && inSynthetic)

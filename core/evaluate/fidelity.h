@@ -37,6 +37,10 @@ struct PairFidelity {
     double realAssociation = 0; ///< Cramér's V.
     double syntheticAssociation = 0;
     double chance = 0; ///< As for a column.
+    /// Cramér's V among the values that are common on both sides. Over all values, one stray
+    /// category changes its scale.
+    double realLink = 0;
+    double syntheticLink = 0;
 };
 
 /// How well columns and their combinations match. The classes of images count as one column.

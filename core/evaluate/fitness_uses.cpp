@@ -102,10 +102,10 @@ JudgedUse judgeCounts(const Evaluation& evaluation) {
 /// Whether the synthetic pair tells another story than the real one, beyond the errors of its two
 /// columns.
 bool isMisleading(const PairFidelity& pair, const std::map<QString, double>& columnErrors) {
-    const double weakening = pair.realAssociation - pair.syntheticAssociation;
+    const double weakening = pair.realLink - pair.syntheticLink;
     const double error =
         1 - pair.score - pair.chance - columnErrors.at(pair.first) - columnErrors.at(pair.second);
-    return weakening > std::max(0.1, pair.realAssociation / 2) || weakening < -0.2 ||
+    return weakening > std::max(0.1, pair.realLink / 2) || weakening < -0.2 ||
            error > damagingError || pair.correlationScore.value_or(1) < 0.75;
 }
 
@@ -116,7 +116,7 @@ JudgedUse judgeLinks(const Evaluation& evaluation) {
     for (const ColumnFidelity& column : evaluation.fidelity.columns)
         columnErrors[column.name] = 1 - column.score.value_or(1);
     std::vector<PairFidelity> pairs = evaluation.fidelity.pairs;
-    std::ranges::stable_sort(pairs, std::greater(), &PairFidelity::realAssociation);
+    std::ranges::stable_sort(pairs, std::greater(), &PairFidelity::realLink);
     QStringList misleading;
     double strength = 0;
     double spoilt = 0;
@@ -125,7 +125,7 @@ JudgedUse judgeLinks(const Evaluation& evaluation) {
         if (misleads)
             misleading << phrase("%1 × %2", pair.first, pair.second);
         // Squares are shares of variance, so that many faint links do not outweigh a strong one.
-        const double link = std::max(pair.realAssociation, pair.syntheticAssociation);
+        const double link = std::max(pair.realLink, pair.syntheticLink);
         strength += link >= weakestLink ? link * link : 0;
         spoilt += link >= weakestLink && misleads ? link * link : 0;
     }
@@ -248,8 +248,8 @@ JudgedUse judgeHistories(const Evaluation& evaluation, const Histories& historie
     if (use.status != Standing::Fit)
         use.change = evaluation.orphans
                          ? phrase("Name each table's order, drop columns, or raise ε.")
-                         : phrase("Generate with the recommended method, with the person and the "
-                                  "order of their rows named.");
+                         : phrase("Name the order of each person's rows, use the recommended "
+                                  "method, and drop columns or raise ε.");
     return use;
 }
 
@@ -283,7 +283,11 @@ JudgedUse judgeSharing(const Evaluation& evaluation) {
     JudgedUse use{"sharing", phrase("sharing")};
     const std::vector<Attack>& attacks = evaluation.risk.attacks;
     const auto first = [&](Attack::Verdict verdict) {
-        const auto found = std::ranges::find(attacks, verdict, &Attack::verdict);
+        const auto found = std::ranges::find_if(attacks, [&](const Attack& attack) {
+            // Where no synthetic row stands out, there is nobody to single out by it.
+            const bool isMoot = attack.name == "singling-out" && attack.trials.empty();
+            return attack.verdict() == verdict && !isMoot;
+        });
         return found == attacks.end() ? nullptr : &*found;
     };
     if (!evaluation.copiedColumns.isEmpty()) {
@@ -307,7 +311,7 @@ JudgedUse judgeSharing(const Evaluation& evaluation) {
         use.change =
             phrase("Set a test share aside in the next run, so that the attacks have a control.");
     } else if (const Attack* skipped = first(NotRun)) {
-        use.status = Standing::Unknown;
+        use.status = evaluation.risk.highest() ? Standing::Partly : Standing::Unknown;
         use.reason = phrase("%1 could not run. %2", skipped->title, skipped->reason);
     } else if (const Attack* unsure = first(Inconclusive)) {
         use.status = Standing::Partly;

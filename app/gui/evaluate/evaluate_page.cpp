@@ -170,7 +170,7 @@ QLayout* EvaluatePage::makeChoices() {
         layout->addWidget(box, stretch);
         layout->addSpacing(8);
     };
-    add(tr("&Synthetic"), "synthetic", m_synthetic, 3);
+    add(tr("&Synthetic"), "synthetic", m_synthetic, 5);
     add(tr("&Test records"), "test", m_test, 3);
     add(tr("&Predict"), "label", m_label, 2);
     m_evaluate->setObjectName("evaluate");
@@ -412,7 +412,7 @@ void EvaluatePage::showEvaluation(const QString& title, const SharedEvaluation& 
     add(utilityPanel(scores.utility), tr("Utility"));
     add(riskPanel(scores.risk), tr("Risk"));
     m_sideBySide->add(title, evaluation);
-    m_caption->setText(fontMetrics().elidedText(title, Qt::ElideMiddle, 320));
+    m_caption->setText(fontMetrics().elidedText(title, Qt::ElideMiddle, 440));
     m_tabs->setCurrentIndex(0);
     m_tabs->show();
 }

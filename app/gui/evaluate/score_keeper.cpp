@@ -69,7 +69,10 @@ void ScoreKeeper::recall() {
 }
 
 QString numberedTitle(int index, const Run& run) {
-    return ScoreKeeper::tr("Run %1: %2").arg(index + 1).arg(runTitle(run));
+    const QString& method = run.statement.request.method;
+    return ScoreKeeper::tr("Run %1: %2")
+        .arg(index + 1)
+        .arg(runTitle(run).replace(methodTitle(method), method));
 }
 
 } // namespace understudy

@@ -35,7 +35,7 @@ private:
     bool m_hasRecalled = false;
 };
 
-/// As Evaluate lists the run with this index.
+/// As Evaluate lists the run with this index. It has the method's short name, to fit the list.
 QString numberedTitle(int index, const Run& run);
 
 } // namespace understudy

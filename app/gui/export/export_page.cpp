@@ -323,8 +323,10 @@ void ExportPage::showFiles() {
     for (const QString& file : filesOf(request))
         names << QFileInfo(file).fileName();
     if (!request.releaseFolder.isEmpty())
-        names.prepend(tr("The folder %1").arg(QFileInfo(request.releaseFolder).fileName()));
-    m_files->setText(names.join(", "));
+        names.prepend(tr("the folder \"%1\"").arg(QFileInfo(request.releaseFolder).fileName()));
+    m_files->setText(names.isEmpty()
+                         ? QString()
+                         : tr("It writes %1.").arg(QLocale().createSeparatedList(names)));
     m_form->setRowVisible(m_report, !isRelease());
     m_view->preview(entry->run, request);
 }

@@ -81,6 +81,8 @@ void eachField(PairFidelity& x, const Visit& visit) {
     visit("correlation_score", x.correlationScore);
     visit("real_association", x.realAssociation);
     visit("synthetic_association", x.syntheticAssociation);
+    visit("real_link", x.realLink);
+    visit("synthetic_link", x.syntheticLink);
     visit("chance", x.chance);
 }
 

@@ -5,13 +5,14 @@
 namespace understudy {
 namespace {
 
+// QTextDocument passes over the body's logical margins, which would push its tables too far.
 const char* const pageStyle = R"(
-body { font-family: sans-serif; color: #1c2430; background: #ffffff; max-width: 52em; margin: 2em auto; padding: 0 1em; overflow-wrap: break-word; }
+body { font-family: sans-serif; color: #1c2430; background: #ffffff; max-width: 52em; margin-block: 2em; margin-inline: auto; padding-inline: 1em; overflow-wrap: break-word; }
 h1 { font-size: x-large; margin-bottom: 2px; }
 h2 { font-size: large; color: #0b5c94; margin-top: 18px; margin-bottom: 4px; }
 h3 { font-size: medium; margin-top: 12px; margin-bottom: 2px; }
 p { margin-top: 6px; margin-bottom: 6px; }
-table { border-collapse: collapse; }
+table { border-collapse: collapse; margin-top: 6px; }
 th, td { padding: 4px 8px; border-bottom: 1px solid #d3d9e0; vertical-align: top; }
 .long { overflow-wrap: anywhere; }
 .calm { background-color: #e8f1f8; padding: 12px; }

@@ -80,8 +80,8 @@ void addUses(HtmlPage& page, const Run& run) {
     if (run.model->domain().kind != DataKind::Table)
         uses << phrase("Training a first model, which you should then test on real records.");
     else if (wording.links)
-        uses << phrase(
-            "Counts, shares and histograms of single columns, within the margins below.");
+        uses << phrase("Counts, shares and histograms of single columns, within the margins below, "
+                       "and except for what was lost.");
     else
         uses << phrase("The broad shape of the columns and of their strongest links. This method "
                        "measures no link by itself, so none is promised.");

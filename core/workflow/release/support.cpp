@@ -100,7 +100,8 @@ QString describeSupport(const std::vector<SupportedLink>& links) {
                       "synthetic rows is no evidence about the real ones.");
     return phrase(
         "The run counted these columns together, with noise. An analysis has direct support where "
-        "its outcome and each predictor share a line. Any other link follows from these alone, so "
+        "its outcome and each predictor were counted together. Any other link follows from these "
+        "alone, so "
         "it may be too weak or absent: finding none is no evidence that there is none. A sharp "
         "link has noise within a tenth of its mean count, and a fair one within a half. Of a rough "
         "one, trust only the largest cells. Numbers are counted in ranges, so few cells mean a "
@@ -109,6 +110,18 @@ QString describeSupport(const std::vector<SupportedLink>& links) {
 
 std::vector<QStringList> supportTable(const std::vector<SupportedLink>& links) {
     const QStringList titles{phrase("Sharp"), phrase("Fair"), phrase("Rough")};
+    constexpr std::size_t mostLines = 40;
+    if (links.size() > mostLines) {
+        std::map<SupportedLink::Sharpness, QStringList> grades;
+        for (const SupportedLink& link : links)
+            grades[link.sharpness()]
+                << phrase("%1 (±\u00a0%2)", link.columns.join(" × "), roughCount(link.noise));
+        std::vector<QStringList> rows{
+            {phrase("Sharpness"), phrase("Columns, with the noise on each count")}};
+        for (const auto& [sharpness, some] : grades)
+            rows.push_back({enumName(titles, sharpness), some.join("; ")});
+        return rows;
+    }
     std::vector<QStringList> rows{{phrase("Columns"), phrase("Sharpness"), phrase("Cells"),
                                    phrase("Mean count"), phrase("Noise on each")}};
     for (const SupportedLink& link : links)

@@ -25,7 +25,7 @@ std::optional<std::vector<SupportedLink>> supportedLinks(const Model& model);
 
 /// How to read those links, in a paragraph.
 QString describeSupport(const std::vector<SupportedLink>& links);
-/// The first row holds the headings.
+/// The first row holds the headings. Many links get one row for each sharpness.
 std::vector<QStringList> supportTable(const std::vector<SupportedLink>& links);
 
 /// The noise on the counts of one table, or of a set of images, as standard deviations in records.

@@ -1,6 +1,7 @@
 // A hospital's analyst takes a file of visits to a release, by the window alone.
 
 #include "app/gui/evaluate/evaluate_page.h"
+#include "app/gui/shell/project_keeper.h"
 #include "app/gui/tradeoff/sweep_results_view.h"
 #include "core/io/read.h"
 #include "tests/app/gui/window_driver.h"
@@ -208,9 +209,10 @@ private slots:
             text += (cell % 50 == 0 ? "\nlevel" : ",level") +
                     QByteArray::number(random.below(cell % 50 < 40 ? 3 : 60));
         WindowDriver user;
-        openWithCap(user, text + '\n');
+        user.open(user.scratch.write("wide.csv", text + '\n'));
         Request request = user.session().request();
         request.method = "mst";
+        request.rowsAreUnit = true;
         user.session().setRequest(request);
         generateAndEvaluate(user, names.front());
         for (int tab = 0; tab < user.find<QTabWidget>("results")->count(); ++tab) {

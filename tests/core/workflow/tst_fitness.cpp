@@ -144,6 +144,20 @@ private slots:
         VERIFY_CONTAINS(useOf(partial, "counts").reason, "Absent: \"weight\"");
     }
 
+    void aStrayCategoryChangesNoLink() {
+        const auto table = [](const QString& first) {
+            return tableOfLines("ward,nights", 2000, [&](int row) {
+                return QString("%1,%2")
+                    .arg(row == 0      ? first
+                         : row % 6 < 3 ? "east"
+                                       : "west")
+                    .arg(row % 6);
+            });
+        };
+        const Fitness fitness = judgeFitness(scoresOf(table("attic"), table("east"), {}, {}));
+        QCOMPARE(useOf(fitness, "links").status, Status::Fit);
+    }
+
     void realNamesAreALeakThatNoAttackSees() {
         const auto table = [](int shift, const QString& domain) {
             return tableOfLines("email,age,ward", 600, [&](int row) {
