@@ -82,8 +82,8 @@ JudgedUse judgeCounts(const Evaluation& evaluation) {
     if (!off.isEmpty())
         sentences << phrase("Somewhat off, or with values lost or invented: %1.", someOf(off));
     if (use.status != Standing::Fit)
-        use.change = isTable ? phrase("Declare the values or bounds of %1, group rare values, or "
-                                      "drop what the recipient does not need.",
+        use.change = isTable ? phrase("Declare the values or bounds of %1, group rare values, drop "
+                                      "what the recipient does not need, or raise ε.",
                                       someOf(damaged.isEmpty() ? off : damaged))
                              : phrase("Declare the classes, join rare ones, or raise ε.");
     if (!evaluation.absentColumns.isEmpty()) {

@@ -90,6 +90,11 @@ ExportPage::ExportPage(Session& session)
     body()->addLayout(columns, 1);
     refreshOn({&Session::currentRunChanged});
     connect(m_writing, &Job::runningChanged, m_export, &QWidget::setDisabled);
+    // An evaluation may end while this page is on show.
+    connect(&session.jobs(), &JobRunner::activityChanged, this, [this](const QString& title) {
+        if (title.isEmpty())
+            invalidate();
+    });
     connect(&session, &Session::partiesChanged, this, &ExportPage::showFiles);
     connect(m_verdict, &VerdictNotice::evaluationRequested, this,
             [this] { emit pageRequested("evaluate"); });

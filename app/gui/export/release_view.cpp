@@ -35,6 +35,8 @@ QTextBrowser* ReleaseView::addPage(const char* name, const QString& title) {
     // The pages have their own colours, which are those of paper in either palette.
     browser->setStyleSheet("QTextBrowser { background: white; color: black; border: none; }");
     browser->document()->setDocumentMargin(14);
+    // A table's border reaches into that margin, which is no reason to scroll.
+    browser->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     addTab(browser, title);
     return browser;
 }

@@ -133,6 +133,11 @@ void TradeoffPage::recall(int index) {
             m_view->clear();
             m_view->setResults(results);
             m_kept->setCurrentIndex(index);
+            if (!results.isComplete())
+                notice()->setMessage(Notice::Kind::Information,
+                                     tr("This sweep was stopped after %1 of its %2 runs.")
+                                         .arg(results.points.size())
+                                         .arg(results.planned));
             showState();
         });
 }

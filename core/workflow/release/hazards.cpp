@@ -67,11 +67,13 @@ Hazard choicesHazard(const Statement& statement) {
     if (statement.holderLooked)
         sentences << phrase("The data holder compared results with the real records. Whatever they "
                             "chose by that lies outside the guarantee.");
-    sentences << provisoOf(statement);
+    if (!provisoOf(statement).isEmpty())
+        sentences << phrase("Some facts were copied from the real records, and the data holder "
+                            "stated that they are public.");
     if (statement.onceMarkedPractice)
         sentences << phrase(
             "The data was once marked as public, and what was made of it then is in no total.");
-    const QString answer = sentences.join(' ').simplified();
+    const QString answer = sentences.join(' ');
     return {"choices", phrase("Was anything taken from the records without noise?"),
             !answer.isEmpty()
                 ? answer

@@ -119,7 +119,8 @@ void addLosses(HtmlPage& page, const Run& run, const Handover& handover) {
                          "\"The columns\", and their fine detail is made up.");
     if (domain.kind == DataKind::Images)
         losses << phrase("Fine detail, and whatever only a few images show.");
-    if (std::ranges::any_of(countNoise(run),
+    if (statement.guarantee.unit.isPerson() &&
+        std::ranges::any_of(countNoise(run),
                             [](const CountNoise& table) { return table.rowsOfUnit > 1; }))
         losses << phrase("Part of the weight of people with very many rows, who counted for less.");
     losses << phrase("Whatever is true of only a few records. That is what protects them.");
@@ -154,6 +155,11 @@ void addAccuracy(HtmlPage& page, const Run& run) {
         tables.front().columns.empty()
             ? phrase("This method does not measure counts one by one. These margins are those of a "
                      "single count that got the whole budget, so expect wider ones.")
+        : std::ranges::max(tables, {}, &CountNoise::rowsOfUnit).rowsOfUnit > 1
+            ? phrase("These 95% margins cover the noise and the drawing of as many rows as the run "
+                     "counted. Where people have several rows, the model adds errors of its own, "
+                     "most of all in the column that orders them. So take the margins as the least "
+                     "to expect.")
             : phrase("Nineteen times in twenty, the count of a category or of a broad range lies "
                      "this close to the real one. The margins cover the noise and the drawing of "
                      "as many rows as the run counted. They do not cover a link that was not "

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace understudy {
 namespace {
@@ -22,22 +23,14 @@ QString roughCount(double count) {
     return readable(count < 10 ? std::round(10 * count) / 10 : std::round(count));
 }
 
-double medianNoise(std::vector<double> values) {
+double middleValue(std::vector<double> values) {
     std::ranges::sort(values);
     return values.at(values.size() / 2);
 }
 
-CountNoise noiseOfTable(const QString& name, const Model& model, int rowsOfUnit, Budget budget) {
-    CountNoise noise{name, model.domain().records, rowsOfUnit};
-    noise.typical = rowsOfUnit / gaussianMu(budget.epsilon(), budget.delta());
-    const std::optional<std::vector<MeasuredLink>> links = model.wording().links;
-    if (!links)
-        return noise;
-    std::vector<double> values;
-    for (const MeasuredLink& link : *links)
-        values.push_back(link.noise);
-    if (!values.empty())
-        noise.link = medianNoise(std::exchange(values, {}));
+/// A table's noisy histograms of single columns, each with its column's name.
+std::vector<std::pair<QString, Series>> histogramsOf(const Model& model) {
+    std::vector<std::pair<QString, Series>> histograms;
     for (const View& view : model.views()) {
         const auto* graph = std::get_if<LinkGraph>(&view);
         if (graph == nullptr)
@@ -45,19 +38,50 @@ CountNoise noiseOfTable(const QString& name, const Model& model, int rowsOfUnit,
         for (const Link& link : graph->links) {
             // In histories, a later reading of one column is of that and the row before.
             const Series& counts = link.detail.series.at(0);
-            if (link.nodes.size() != 1 || counts.y.empty() ||
-                (link.round > 0 && model.domain().hasHistories))
-                continue;
-            const double deviation = (counts.high.front() - counts.y.front()) / Coefficient::reach;
-            double& least = noise.columns.try_emplace(graph->nodes[link.nodes.front()], deviation)
-                                .first->second;
-            least = std::min(least, deviation);
+            if (link.nodes.size() == 1 && !counts.y.empty() &&
+                (link.round == 0 || !model.domain().hasHistories))
+                histograms.emplace_back(graph->nodes[link.nodes.front()], counts);
         }
+    }
+    return histograms;
+}
+
+/// The rows that one unit of a noisy count stands for. It is above 1 where people's rows were
+/// weighed down, so that the histograms add up to less than the number of records.
+double rowsForEachCount(const Model& model) {
+    constexpr double beyondNoise = 1.1;
+    std::vector<double> totals;
+    for (const auto& histogram : histogramsOf(model))
+        totals.push_back(std::reduce(histogram.second.y.begin(), histogram.second.y.end()));
+    const double total = totals.empty() ? 0 : middleValue(totals);
+    return total > 0 && model.domain().records > beyondNoise * total
+               ? model.domain().records / total
+               : 1;
+}
+
+CountNoise noiseOfTable(const QString& name, const Model& model, int limit, Budget budget) {
+    CountNoise noise{name, model.domain().records, limit};
+    noise.typical = limit / gaussianMu(budget.epsilon(), budget.delta());
+    const std::optional<std::vector<MeasuredLink>> links = model.wording().links;
+    if (!links)
+        return noise;
+    const double scale = rowsForEachCount(model);
+    noise.rowsOfUnit = static_cast<int>(std::ceil(limit * scale));
+    std::vector<double> values;
+    for (const MeasuredLink& link : *links)
+        values.push_back(scale * link.noise);
+    if (!values.empty())
+        noise.link = middleValue(std::exchange(values, {}));
+    for (const auto& [column, counts] : histogramsOf(model)) {
+        const double deviation =
+            scale * (counts.high.front() - counts.y.front()) / Coefficient::reach;
+        double& least = noise.columns.try_emplace(column, deviation).first->second;
+        least = std::min(least, deviation);
     }
     for (const auto& column : noise.columns)
         values.push_back(column.second);
     if (!values.empty())
-        noise.typical = medianNoise(values);
+        noise.typical = middleValue(values);
     return noise;
 }
 
@@ -78,18 +102,23 @@ std::optional<std::vector<SupportedLink>> supportedLinks(const Model& model) {
     const std::optional<std::vector<MeasuredLink>> measured = model.wording().links;
     if (!measured)
         return {};
-    // Linked tables list their links table by table, and each has its own number of rows.
-    std::vector<double> records;
+    std::vector<const Model*> tables{&model};
     if (const auto* linked = dynamic_cast<const LinkedModel*>(&model)) {
-        for (const LinkedModel::Table& table : linked->tables()) {
-            const auto own = table.model->wording().links;
-            records.insert(records.end(), own ? own->size() : 0, table.model->domain().records);
+        tables.clear();
+        for (const LinkedModel::Table& table : linked->tables())
+            tables.push_back(table.model.get());
+    }
+    // Linked tables list their links table by table, and each has its own number of rows.
+    std::vector<SupportedLink> links;
+    for (const Model* table : tables) {
+        const std::size_t count =
+            table->wording().links.value_or(std::vector<MeasuredLink>()).size();
+        const double scale = rowsForEachCount(*table);
+        for (const MeasuredLink& link : std::span(*measured).subspan(links.size(), count)) {
+            links.push_back({link, table->domain().records / std::max<std::size_t>(link.cells, 1)});
+            links.back().noise *= scale;
         }
     }
-    records.resize(measured->size(), model.domain().records);
-    std::vector<SupportedLink> links;
-    for (const MeasuredLink& link : *measured)
-        links.push_back({link, records[links.size()] / std::max<std::size_t>(link.cells, 1)});
     std::ranges::stable_sort(links, {}, relativeNoise);
     return links;
 }

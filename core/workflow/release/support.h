@@ -32,7 +32,7 @@ std::vector<QStringList> supportTable(const std::vector<SupportedLink>& links);
 struct CountNoise {
     QString table; ///< Empty unless tables are linked.
     double records = 0;
-    int rowsOfUnit = 1; ///< The most that one unit of privacy counted for.
+    int rowsOfUnit = 1; ///< About as many as one unit of privacy has, or counted for.
     /// On the count of one value or range, by column. Empty unless the method counts them.
     std::map<QString, double> columns;
     std::optional<double> link; ///< The median over the measured links.

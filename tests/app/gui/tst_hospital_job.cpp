@@ -65,7 +65,7 @@ void generateAndEvaluate(WindowDriver& user, const QString& label) {
     user.go("generate");
     user.type("epsilon", "2");
     if (user.session().request().testShare == 0)
-        user.click("testShare");
+        user.click(user.find("testShare"), {8, 8});
     user.answer(true, [&] { user.click("run"); });
     expect(user.session().runs().size() == 1, qPrintable("a run, and not: " + user.noticeText()));
     user.go("evaluate");
@@ -92,6 +92,11 @@ QString firstClipped(const QWidget& page) {
         if (area->isVisible() && area->horizontalScrollBar()->maximum() > 0)
             return "an area that scrolls sideways";
     }
+    for (const QTextBrowser* browser : page.findChildren<QTextBrowser*>()) {
+        if (browser->isVisible() &&
+            browser->horizontalScrollBar()->maximum() > browser->document()->documentMargin())
+            return "a preview that is wider than its frame";
+    }
     return {};
 }
 
@@ -109,6 +114,7 @@ private slots:
         const QString verdict = user.find<Notice>("verdict")->text();
         QVERIFY(user.find("verdict")->isVisible() && user.find("againstGuessing")->isVisible());
         VERIFY_CONTAINS(verdict, "This data is fit for");
+        VERIFY_CONTAINS(verdict, "No attack found a leak");
         VERIFY_CONTAINS(user.find<Notice>("use-prediction")->text(),
                         "Predicting \"readmitted\": fit");
         auto* page = static_cast<EvaluatePage*>(user.window.currentPage());

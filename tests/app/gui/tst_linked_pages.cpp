@@ -256,7 +256,7 @@ private slots:
         user.choose("tableRole", "out");
         user.confirmWithCap();
         user.go("generate");
-        user.click("testShare");
+        user.click(user.find("testShare"), {8, 8});
         user.generate();
         user.go("data");
         user.choose("tableRole", "under:visits");

@@ -249,6 +249,28 @@ private slots:
         QVERIFY2(promised < 6 * error, "the margins are so wide that they say nothing");
     }
 
+    void theNoiseOnWeighedPeopleIsStatedInRows() {
+        const auto table = [](int row) {
+            return QString("p%1,w%2,k%3").arg(row / 8).arg((row + row / 8) % 20).arg(row % 3);
+        };
+        int within = 0;
+        for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+            const Run run = practiceRun(
+                tableOfLines("patient,ward,kind", 40'000, table), {},
+                {.budget = Budget(1), .unit = Unit{"patient", Unit::openLimit}, .seed = seed});
+            const CountNoise noise = countNoise(run).at(0);
+            QVERIFY(noise.rowsOfUnit >= 7 && noise.rowsOfUnit <= 10);
+            const ExportedRows rows(run);
+            for (int ward = 0; ward < 20; ++ward) {
+                const double count = rows.share(QString("ward == \"w%1\"").arg(ward)) *
+                                     static_cast<double>(rows.data().size);
+                within +=
+                    std::abs(count - 2000) <= noise.margin(2000, noise.columns.at("ward")) ? 1 : 0;
+            }
+        }
+        QVERIFY2(within >= 54, qPrintable(QString::number(within)));
+    }
+
     void thePageTellsOfAChosenDrawAndOfLosses() {
         const Run run =
             practiceRun(cohort(2000), R"("columns": [{"name": "cost", "type": "drop"}])");
