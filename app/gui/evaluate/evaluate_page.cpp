@@ -171,7 +171,7 @@ QLayout* EvaluatePage::makeChoices() {
         layout->addSpacing(8);
     };
     add(tr("&Synthetic"), "synthetic", m_synthetic, 5);
-    add(tr("&Test records"), "test", m_test, 3);
+    add(tr("Test re&cords"), "test", m_test, 3);
     add(tr("&Predict"), "label", m_label, 2);
     m_evaluate->setObjectName("evaluate");
     layout->addWidget(m_evaluate);

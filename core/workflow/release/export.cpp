@@ -173,10 +173,11 @@ void writeLooseFiles(const Run& run, const ExportRequest& request,
     exported.files.removeAll({});
     if (!hasReport)
         return;
-    for (const QString& file : exported.files)
-        std::ranges::move(shortened(listFiles(file)), std::back_inserter(handover.files));
-    if (!handover.files.empty())
+    // A model that comes with data usually stays with the holder, and so does its name.
+    if (!exported.files.isEmpty()) {
+        handover.files = shortened(listFiles(exported.files.front()));
         writeFile(request.reportFile, reportBytes(run, request, handover));
+    }
     exported.files << request.reportFile;
 }
 

@@ -91,8 +91,7 @@ ReleasePreview previewRelease(Run run, const ExportRequest& request) {
                       .rows = request.rows.value_or(std::llround(domain.records)),
                       .where = request.where,
                       .balance = request.balance};
-    QStringList names{QFileInfo(request.dataFile).fileName(),
-                      QFileInfo(request.modelFile).fileName()};
+    QStringList names{QFileInfo(request.dataFile).fileName()};
     if (!request.releaseFolder.isEmpty())
         names = {releaseDataName(request, domain.kind, !run.statement.request.links.empty()),
                  recipientPageName, dictionaryName};

@@ -85,7 +85,7 @@ private slots:
         QCOMPARE(cli.run(synth + "--schema s.json --out o.csv").status, 0);
         const QByteArray report = cli.scratch.read("o.csv.privacy.html");
         QCOMPARE(report.count("The guarantee rests on"), 1);
-        QVERIFY(report.indexOf("The guarantee rests on") < report.indexOf("What is protected"));
+        QVERIFY(report.indexOf("The guarantee rests on") < report.indexOf("<h2"));
     }
 
     void aKillWhileWritingLeavesTheModelAndNoStaleFolder() {
