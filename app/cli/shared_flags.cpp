@@ -310,15 +310,15 @@ ExportRequest exportOf(const Arguments& arguments) {
     if (!isRelease && arguments.has("format"))
         throw badInput(phrase("--format is for --release."),
                        phrase("The extension of --out gives its format."));
-    ExportRequest request{.dataFile = arguments.text("out"),
-                          .modelFile = arguments.text("model"),
-                          .reportFile = arguments.text("report"),
-                          .rows = arguments.whole("rows", 1, 1'000'000'000),
-                          .where = arguments.texts("where"),
-                          .releaseFolder = arguments.text("release"),
-                          .parties =
-                              Parties{arguments.text("holder"), arguments.text("holder-type"),
-                                      arguments.text("recipient"), arguments.text("use")}};
+    ExportRequest request{
+        .dataFile = arguments.text("out"),
+        .modelFile = arguments.text("model"),
+        .reportFile = arguments.text("report"),
+        .rows = arguments.whole("rows", 1, 1'000'000'000),
+        .where = arguments.texts("where"),
+        .releaseFolder = arguments.text("release"),
+        .parties = ReleaseParties{arguments.text("holder"), arguments.text("holder-type"),
+                                  arguments.text("recipient"), arguments.text("use")}};
     if (arguments.has("format"))
         request.format =
             arguments.text("format") == "folder" ? QString() : arguments.text("format");

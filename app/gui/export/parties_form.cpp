@@ -52,7 +52,7 @@ PartiesForm::PartiesForm(Session& session)
 }
 
 void PartiesForm::showSession() {
-    const Parties& parties = m_session.state().parties;
+    const ReleaseParties& parties = m_session.state().parties;
     m_holder->setText(parties.holder);
     m_type->setCurrentIndex(std::max(0, m_type->findData(parties.holderType)));
     m_recipient->setText(parties.recipient);

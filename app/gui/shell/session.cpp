@@ -173,7 +173,7 @@ void Session::setRequest(Request request) {
     emit requestChanged();
 }
 
-void Session::setParties(const Parties& parties) {
+void Session::setParties(const ReleaseParties& parties) {
     if (std::exchange(m_state.parties, parties) != parties)
         emit partiesChanged();
 }

@@ -41,7 +41,7 @@ public:
     /// Other links may make other tables the private ones, and so change source() and account().
     void setRequest(Request request);
     /// Whom the report names; they are in state().
-    void setParties(const Parties& parties);
+    void setParties(const ReleaseParties& parties);
     /// Whom the request's ε is about. Links state that themselves.
     Unit unit() const;
     /// Those that a method's options may name: the data's, or those of all private linked tables.

@@ -28,7 +28,7 @@ struct ExportRequest {
     /// In place of `dataFile` and `reportFile`: a new folder for both; see release_folder.h.
     QString releaseFolder;
     std::optional<QString> format; ///< Of the data in that folder; one of dataFormats().
-    Parties parties;
+    ReleaseParties parties;
 };
 
 struct Exported {

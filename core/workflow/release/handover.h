@@ -11,13 +11,13 @@
 namespace understudy {
 
 /// As the holder filled them in. What is empty is left to be written by hand.
-struct Parties {
+struct ReleaseParties {
     QString holder;
     QString holderType; ///< One of holderTypes().
     QString recipient;
     QString use;
 
-    bool operator==(const Parties&) const = default;
+    bool operator==(const ReleaseParties&) const = default;
 };
 
 /// The kinds of organisation, as OpenDP's deployment registry spells them.
@@ -33,7 +33,7 @@ struct ListedFile {
 };
 
 struct Handover {
-    Parties parties;
+    ReleaseParties parties;
     std::vector<ListedFile> files;
     std::size_t rows = 0; ///< For linked tables, the people. 0 when no data is written.
     QStringList where;    ///< As in ExportRequest.

@@ -196,7 +196,7 @@ QJsonValue measuredLinksToJson(const Run& run) {
 }
 
 /// A record of OpenDP's deployment registry, whose schema allows no other fields.
-QJsonObject deployment(const Run& run, const Parties& parties) {
+QJsonObject deployment(const Run& run, const ReleaseParties& parties) {
     const Statement& statement = run.statement;
     const ModelWording wording = wordingOf(run);
     const Guarantee& cost = statement.guarantee;

@@ -26,7 +26,8 @@ QString describeAccount(const Statement& statement) {
     return sentences.join(' ');
 }
 
-void addSummary(HtmlPage& page, const QJsonObject& report, const Run& run, const Parties& parties) {
+void addSummary(HtmlPage& page, const QJsonObject& report, const Run& run,
+                const ReleaseParties& parties) {
     const Statement& statement = run.statement;
     page.banner(promiseOf(run), statement.practice ? HtmlPage::Tone::Alarm : HtmlPage::Tone::Calm);
     page.heading(phrase("Summary"));

@@ -27,7 +27,7 @@ struct Project {
     std::vector<RunEntry> runs; ///< Oldest first. They outlast the data set that they came from.
     int currentRun = -1;
     QString movedFrom; ///< Where the data lay before relocate(). It is not saved.
-    Parties parties;
+    ReleaseParties parties;
 };
 
 void saveProject(const Project& project, const QString& path);

@@ -148,7 +148,7 @@ private slots:
 
     void nothingPrivateGetsInAndUsersTextStaysText() {
         const Scratch scratch;
-        const Parties parties{"<script>St Mary", "Nonprofit", "Dr %1 & co", "<img src=x>"};
+        const ReleaseParties parties{"<script>St Mary", "Nonprofit", "Dr %1 & co", "<img src=x>"};
         exportRun(runWithCanaries(scratch),
                   {.releaseFolder = scratch.path("out"), .parties = parties});
         std::map<QString, QByteArray> files = filesIn(scratch.path("out"));
