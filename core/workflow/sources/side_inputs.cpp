@@ -8,6 +8,7 @@
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/ledger/sketch.h"
 #include "core/workflow/evaluation.h"
+#include "core/workflow/release/handover.h"
 #include "core/workflow/release/sampling.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/sources/people.h"
@@ -273,7 +274,7 @@ void noteExport(const QString& path) {
 }
 
 bool wasExported(const QString& path) {
-    return QFileInfo::exists(exportMark(path)) ||
+    return QFileInfo::exists(exportMark(path)) || liesInRelease(path) ||
            std::ranges::any_of(QStringList{"html", "json", "pdf"}, [&](const QString& format) {
                return QFileInfo::exists(path + ".privacy." + format);
            });
