@@ -264,6 +264,10 @@ void checkExport(const ExportRequest& request, DataKind kind, const Links& links
 }
 
 Exported exportRun(const Run& given, const ExportRequest& request, const Progress& progress) {
+    if (given.statement.request.estimatesOnly &&
+        (!request.dataFile.isEmpty() || !request.releaseFolder.isEmpty()))
+        throw badInput(phrase("This model holds the answers to a question, and no data."),
+                       phrase("Make synthetic data with a run of its own."));
     Run run = given;
     const Selection selection = parseSelection(run.model->domain(), request.where);
     const std::vector<Selection> selections =

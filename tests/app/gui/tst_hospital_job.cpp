@@ -64,7 +64,6 @@ void generateAndEvaluate(WindowDriver& user, const QString& label) {
     user.session().setRequest(request);
     user.go("generate");
     user.type("epsilon", "2");
-    if (user.session().request().testShare == 0)
     user.answer(true, [&] { user.click("run"); });
     expect(user.session().runs().size() == 1, qPrintable("a run, and not: " + user.noticeText()));
     user.go("evaluate");
