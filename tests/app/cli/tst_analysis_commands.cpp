@@ -36,7 +36,7 @@ private slots:
                     1e-3);
         QCOMPARE(cli.spent(), 2.0);
         VERIFY_CONTAINS(cli.scratch.read("answer.html"), "This set of estimates is differentially");
-        const QString kept = cli.run("ledger data.csv")["models"][0]["file"].toString();
+        const QString kept = cli.run("ledger data.csv")["models"][0].toString();
         VERIFY_CONTAINS(cli.run("sample " + kept + " --out rows.csv").messages, "and no data");
         QVERIFY(cli.files().filter(".csv").size() == 1);
     }
