@@ -5,6 +5,7 @@ project(Understudy VERSION 0.1.0 LANGUAGES C CXX
 option(UNDERSTUDY_WERROR "Treat compiler warnings as errors" OFF)
 option(UNDERSTUDY_UNITY "Compile the sources of each folder as one unit" ON)
 option(UNDERSTUDY_TESTS "Build the tests and benchmarks" ON)
+option(UNDERSTUDY_PYTHON "Also build the Python package, in build/python" OFF)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
@@ -12,6 +13,13 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(core)
 add_subdirectory(plugins)
+if(SKBUILD OR UNDERSTUDY_PYTHON)
+    add_subdirectory(app/python)
+endif()
+# pip builds the package alone, with no window.
+if(SKBUILD)
+    return()
+endif()
 add_subdirectory(widgets)
 add_subdirectory(app)
 include(cmake/Install.cmake)

@@ -1,7 +1,20 @@
 # The libraries of the engine and the window. A plugin finds its own.
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Sql Widgets PrintSupport Test)
-find_package(QCustomPlotQt6 REQUIRED)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Sql)
+if(SKBUILD OR UNDERSTUDY_PYTHON)
+    find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+    find_package(pybind11 REQUIRED CONFIG)
+endif()
+if(SKBUILD)
+    # pip has put pyarrow among the build's requirements.
+    execute_process(COMMAND ${Python_EXECUTABLE} -c
+        "import importlib.metadata as m; print(m.distribution('pyarrow').locate_file(''), end='')"
+        OUTPUT_VARIABLE arrow_folder COMMAND_ERROR_IS_FATAL ANY)
+    set(UNDERSTUDY_ARROW ${arrow_folder} CACHE PATH "" FORCE)
+else()
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Test)
+    find_package(QCustomPlotQt6 REQUIRED)
+endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(Boost 1.74 REQUIRED CONFIG)

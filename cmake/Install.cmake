@@ -11,7 +11,8 @@ install(TARGETS understudy_core EXPORT UnderstudyTargets LIBRARY DESTINATION lib
 file(GLOB waiting RELATIVE ${PROJECT_SOURCE_DIR} core/numeric/graphical/*.h)
 list(APPEND waiting
     core/base/packing.h core/base/parallel.h core/encoders/encoder.h
-    core/encoders/pretrained/model_host.h core/io/formats.h core/methods/continuation.h
+    core/encoders/pretrained/model_host.h core/io/formats.h core/io/typed/typed_format.h
+    core/methods/continuation.h
     core/methods/evolution/generator.h core/methods/federated.h core/numeric/linalg.h
     core/numeric/predictor.h core/numeric/row_map.h core/numeric/transport.h
     core/privacy/gradients/gradients.h core/workflow/evaluation.h core/workflow/sweep.h)
@@ -62,10 +63,11 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib
+    ${PROJECT_BINARY_DIR}/lib/understudy/arrow)
 # What is loaded at run time, and so escapes dpkg-shlibdeps.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libopenblas0-openmp, libqt6sql6-sqlite, qt6-qpa-plugins, fonts-dejavu-core")
+    "libopenblas0-openmp, libqt6sql6-sqlite, libqt6sql6-psql, libqt6sql6-odbc, qt6-qpa-plugins, fonts-dejavu-core")
 # Glyphs are drawn in these fonts, and encoders are fetched over TLS.
 file(STRINGS installer/packages.txt fonts REGEX "^fonts-")
 list(JOIN fonts ", " fonts)

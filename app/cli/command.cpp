@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 
 #include "app/cli/console.h"
+#include "core/io/places.h"
 
 #include <QCommandLineParser>
 
@@ -59,6 +60,7 @@ std::optional<qint64> Arguments::whole(const QString& flag, qint64 min, qint64 m
 
 Arguments Command::parse(const QStringList& words) const {
     const QString remedy = phrase("See: understudy-cli %1 --help", name);
+    std::ranges::for_each(words, refusePassword);
     const Flags known = allFlags(*this);
     QCommandLineParser parser;
     parser.setSingleDashWordOptionMode(QCommandLineParser::ParseAsLongOptions);

@@ -1,6 +1,7 @@
 #include "app/cli/drawing.h"
 
 #include "core/base/resources.h"
+#include "widgets/pdf.h"
 #include "widgets/plot_view.h"
 #include "widgets/theme.h"
 
@@ -37,6 +38,11 @@ void drawForHolder(const Chart& chart, const QString& path) {
     view.setHolderOnly(true);
     view.setChart(chart);
     view.save(path);
+}
+
+QByteArray drawPdf(const QString& html) {
+    prepareToDraw();
+    return htmlToPdf(html);
 }
 
 } // namespace understudy::cli

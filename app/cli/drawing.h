@@ -19,4 +19,7 @@ void prepareToDraw();
 /// Writes a .png or .pdf file that is marked as being for the data holder only.
 void drawForHolder(const Chart& chart, const QString& path);
 
+/// Lays out simple HTML on pages.
+QByteArray drawPdf(const QString& html);
+
 } // namespace understudy::cli

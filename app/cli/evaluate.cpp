@@ -6,6 +6,8 @@
 #include "app/cli/drawing.h"
 #include "app/cli/links.h"
 #include "app/cli/shared_flags.h"
+#include "core/io/databases/database.h"
+#include "core/io/table_sets.h"
 #include "core/workflow/evaluation.h"
 #include "core/workflow/experiments/evaluation_document.h"
 #include "core/workflow/experiments/evaluation_output.h"
@@ -14,7 +16,6 @@
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/prepare.h"
 #include "core/workflow/run/run_analyses.h"
-#include "widgets/pdf.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -44,10 +45,7 @@ Output withVerdict(Output output, const std::vector<ScoredTable>& tables,
     output.text = QStringList{holderOnlyWarning(), lines.join('\n'), output.text}.join("\n\n");
     if (const QString file = arguments.text("report"); !file.isEmpty()) {
         const QString subject = QFileInfo(QDir::cleanPath(arguments.operand(1))).fileName();
-        saveEvaluation(file, evaluationHtml(subject, tables), [](const QString& html) {
-            prepareToDraw();
-            return htmlToPdf(html);
-        });
+        saveEvaluation(file, evaluationHtml(subject, tables), drawPdf);
         output.json["files"] = QJsonArray{file};
         output.text += "\n\n" + phrase("Wrote %1.", file);
     }
@@ -162,10 +160,19 @@ Output evaluateFiles(const Arguments& arguments) {
     if (!request.links.empty())
         return evaluateTables(arguments, real, request, run, options);
     const Evaluator evaluator(real, request, testOf(arguments), progress.part(0, 0.05));
-    const auto synthetic =
-        run ? std::make_shared<const Dataset>(
-                  evaluator.sample(*run, options.seed, progress.part(0.05, 0.2)))
-            : openSource(location, {.imageShape = real.readOptions.imageShape}).data;
+    const QString syntheticTable =
+        arguments.has("synthetic-table") || !isDatabase(location) || !holdsSeveralTables(location)
+            ? arguments.text("synthetic-table")
+            : real.readOptions.sheet;
+    if (!run && location == arguments.operand(0) && isDatabase(location) &&
+        syntheticTable == real.readOptions.sheet)
+        throw badInput(phrase("REAL and SYNTHETIC are the same table."),
+                       phrase("Name the other with --synthetic-table."));
+    const auto synthetic = run ? std::make_shared<const Dataset>(
+                                     evaluator.sample(*run, options.seed, progress.part(0.05, 0.2)))
+                               : openSource(location, {.sheet = syntheticTable,
+                                                       .imageShape = real.readOptions.imageShape})
+                                     .data;
     const auto compared = evaluator.compareAnalyses(*synthetic, request.analyses, request.weight,
                                                     Ledger(), progress.part(0.2, 0.2));
     const auto scores = std::make_shared<const HolderOnly<Evaluation>>(
@@ -188,6 +195,7 @@ std::shared_ptr<const Dataset> testOf(const Arguments& arguments) {
     ReadOptions options = readOptionsOf(arguments);
     options.labelsFile.clear();
     options.sheet.clear();
+    options.query.clear();
     return arguments.has("test") ? openSource(arguments.text("test"), options).data : nullptr;
 }
 
@@ -195,6 +203,7 @@ Command evaluateCommand() {
     const Flags flags{
         testFlag(),
         linksFlag(),
+        {"synthetic-table", "NAME", phrase("The table, where SYNTHETIC is a database of several.")},
         {"test-share", "SHARE", phrase("The share of REAL that `synth --test-share` set aside.")},
         {"label", "COLUMN", phrase("The column for models to predict.")},
         {"subgroup", "COLUMN",

@@ -13,7 +13,7 @@
 namespace understudy::cli {
 
 bool namesSeveralTables(const Arguments& arguments) {
-    return !arguments.has("sheet") && !arguments.has("table") &&
+    return !arguments.has("sheet") && !arguments.has("table") && !arguments.has("query") &&
            (holdsSeveralTables(arguments.operand(0)) || arguments.has("people"));
 }
 

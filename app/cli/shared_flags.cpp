@@ -5,6 +5,7 @@
 #include "core/encoders/encoder.h"
 #include "core/federation/study.h"
 #include "core/io/files.h"
+#include "core/io/places.h"
 #include "core/io/schema_file.h"
 #include "core/methods/registry.h"
 #include "core/methods/train/train_method.h"
@@ -14,6 +15,7 @@
 #include "core/workflow/release/report.h"
 #include "core/workflow/run/run_json.h"
 
+#include <QFileInfo>
 #include <QJsonArray>
 
 #include <limits>
@@ -118,6 +120,10 @@ Flags readFlags() {
             {"header-line", "N", phrase("The line of the column names, or 0 if there is none.")},
             {"sheet", "NAME", phrase("The sheet of a workbook.")},
             {"table", "NAME", phrase("One table of a database.")},
+            {"query", "SQL", phrase("In place of --table: the SELECT that gives the rows.")},
+            {"public-labels",
+             {},
+             phrase("State that the file's value labels are a codebook, and so public.")},
             {"labels", "FILE", phrase("The labels of an image folder or an .npy file.")},
             {"image-size", "HxWxC", phrase("Bring all images to this size, such as 32x32x3.")}};
 }
@@ -129,7 +135,9 @@ ReadOptions readOptionsOf(const Arguments& arguments) {
                         .headerLine = arguments.whole("header-line", 0, largestInt),
                         .sheet = arguments.text(arguments.has("table") ? "table" : "sheet"),
                         .labelsFile = arguments.text("labels"),
-                        .imageShape = ImageShape::fromText(arguments.text("image-size"))};
+                        .imageShape = ImageShape::fromText(arguments.text("image-size")),
+                        .query = arguments.text("query"),
+                        .hasPublicLabels = arguments.has("public-labels")};
     if (arguments.has("image-size") && !options.imageShape)
         throw badInput(phrase("--image-size cannot be \"%1\".", arguments.text("image-size")),
                        phrase("Give height, width and 1 or 3 channels, such as 32x32x3."));
@@ -282,13 +290,16 @@ Source openData(const Arguments& arguments, Request& request) {
 Flags exportFlags() {
     return {
         {"out", "FILE",
-         phrase("The synthetic data: .csv, .tsv, .xlsx, .npz, or a folder for PNGs. For linked "
-                "tables a folder, .xlsx or .sqlite.")},
+         phrase("The synthetic data: a file such as .csv, .xlsx, .dta, .parquet or .npz, a "
+                "database, or a folder for PNGs or linked tables.")},
+        {"out-table", "NAME",
+         phrase("The new table in that database; * stands for the real table's name.")},
         {"release", "FOLDER",
          phrase("In place of --out: a new folder with the data, its dictionary, a page for the "
                 "recipient and the report.")},
         {"format", "NAME",
-         phrase("Of the data in that folder, such as csv, xlsx, npz, sqlite or folder.")},
+         phrase("Of the data in that folder or of linked tables, such as csv, dta, sqlite or "
+                "folder.")},
         {"holder", "NAME", phrase("Who releases the data, for the report.")},
         {"holder-type", "KIND",
          phrase("For the deployment registry: %1.", holderTypes().join(", "))},
@@ -299,16 +310,20 @@ Flags exportFlags() {
         {"report", "FILE", phrase("The privacy report, .html or .json; by default beside --out.")}};
 }
 
-ExportRequest exportOf(const Arguments& arguments) {
+ExportRequest exportOf(const Arguments& arguments, bool readsModel) {
     const bool isRelease = arguments.has("release");
-    if (!isRelease && !arguments.has("out"))
+    // A model that is kept can give its rows later, and one that is read can give its report alone.
+    const bool needsNoData = arguments.has(readsModel ? "report" : "model");
+    if (!isRelease && !arguments.has("out") && !needsNoData)
         throw badInput(phrase("--out FILE is missing."),
                        phrase("Name the file to write, or a folder with --release."));
     if (isRelease && (arguments.has("out") || arguments.has("report")))
         throw badInput(phrase("A release names its own data and report."),
                        phrase("Leave --out and --report out."));
-    if (!isRelease && arguments.has("format"))
-        throw badInput(phrase("--format is for --release."),
+    if (!isRelease && arguments.has("format") &&
+        (!isFileLocation(arguments.text("out")) ||
+         !QFileInfo(arguments.text("out")).suffix().isEmpty()))
+        throw badInput(phrase("--format is for --release, and for a folder of linked tables."),
                        phrase("The extension of --out gives its format."));
     ExportRequest request{
         .dataFile = arguments.text("out"),
@@ -318,17 +333,20 @@ ExportRequest exportOf(const Arguments& arguments) {
         .where = arguments.texts("where"),
         .releaseFolder = arguments.text("release"),
         .parties = ReleaseParties{arguments.text("holder"), arguments.text("holder-type"),
-                                  arguments.text("recipient"), arguments.text("use")}};
+                                  arguments.text("recipient"), arguments.text("use")},
+        .table = arguments.text("out-table")};
     if (arguments.has("format"))
         request.format =
             arguments.text("format") == "folder" ? QString() : arguments.text("format");
-    if (!isRelease && request.reportFile.isEmpty())
+    if (arguments.has("out") && request.reportFile.isEmpty())
         request.reportFile = defaultReportFile(request.dataFile);
     request.inputs << arguments.texts("schema") << arguments.texts("links");
     for (const QString& file : arguments.texts("site-file"))
         request.inputs << inputFiles(file, {});
     request.inputs << Ledger().file();
-    checkWritable(isRelease ? request.releaseFolder : request.dataFile, request.inputs);
+    if (const QString place = request.releaseFolder + request.dataFile;
+        !place.isEmpty() && isFileLocation(place))
+        checkWritable(place, request.inputs);
     return request;
 }
 
@@ -388,10 +406,14 @@ Output describeExport(const Exported& exported) {
     Output output = describeRun(exported);
     const Statement& statement = exported.statement;
     output.json["method"] = statement.request.method;
+    output.json["kind"] = statement.request.links.empty() ? kindName(exported.kind) : "tables";
     output.json["rows"] = static_cast<qint64>(exported.rows);
     QStringList lines{phrase("Wrote %1 synthetic records to %2 (%3, %4).", exported.rows,
                              exported.files.value(0), statement.request.method,
                              statement.guarantee.text())};
+    if (exported.rows == 0)
+        lines = {phrase("Wrote %1 (%2, %3).", exported.files.value(0), statement.request.method,
+                        statement.guarantee.text())};
     if (!exported.releaseFolder.isEmpty())
         output.json["release"] = exported.releaseFolder;
     QJsonArray tables;

@@ -35,7 +35,7 @@ Source openData(const Arguments& arguments, Request& request);
 /// --out or --release, and the flags that go with them.
 Flags exportFlags();
 /// Checks that the files can be written, before any data is read.
-ExportRequest exportOf(const Arguments& arguments);
+ExportRequest exportOf(const Arguments& arguments, bool readsModel = false);
 
 /// What `synth` and `ask` print under --dry-run.
 Output describeDryRun(const RunForecast& ahead);

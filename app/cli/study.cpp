@@ -166,7 +166,7 @@ Output coordinate(const Arguments& arguments) {
     const Keyring keyring = Keyring::open();
     ExportRequest output = exportOf(arguments);
     output.inputs << arguments.operand(0) << keyring.folder();
-    checkExport(output, invitation.study.outline.kind);
+    checkExport(output, invitation.study.outline.kind, {}, invitation.study.outline.dialect);
     HostOptions options{.link = {.listenOn = arguments.text("listen")},
                         .waitSeconds = arguments.whole("wait", 1, longestWait),
                         .logFolder = arguments.text("log")};

@@ -38,7 +38,8 @@ Output synth(const Arguments& arguments) {
     if (arguments.has("dry-run")) {
         const Source source = openData(arguments, request);
         if (arguments.has("out") || arguments.has("release"))
-            checkExport(exportOf(arguments), prepare(source, request).output, request.links);
+            checkExport(exportOf(arguments), prepare(source, request).output, request.links,
+                        source.data->dialect);
         Progress progress = consoleProgress();
         progress.onHolderNotes = {};
         return describeDryRun(dryRun(source, request, Ledger(), progress).showToHolder());
@@ -49,7 +50,7 @@ Output synth(const Arguments& arguments) {
     const QString checkpoint = arguments.text("checkpoint");
     if (!checkpoint.isEmpty())
         output.inputs << checkpoint;
-    checkExport(output, prepare(source, request).output, request.links);
+    checkExport(output, prepare(source, request).output, request.links, source.data->dialect);
     const Progress progress = consoleProgress();
     const Outcome outcome =
         synthesizeOrStop(source, request, Ledger(), checkpoint, progress.part(0, 0.8));
@@ -62,14 +63,14 @@ Output resume(const Arguments& arguments) {
     ExportRequest output = exportOf(arguments);
     const Source source = openData(arguments, request);
     output.inputs << source.files() << request.sites.files << checkpoint;
-    checkExport(output, source.data->kind);
+    checkExport(output, source.data->kind, {}, source.data->dialect);
     const Progress progress = consoleProgress();
     return exportOutcome(resumeRun(source, checkpoint, Ledger(), progress.part(0, 0.8)), output,
                          checkpoint, progress.part(0.8, 1));
 }
 
 Output sample(const Arguments& arguments) {
-    ExportRequest output = exportOf(arguments);
+    ExportRequest output = exportOf(arguments, true);
     output.inputs << arguments.operand(0);
 
     const Run run = loadRun(arguments.operand(0));

@@ -40,7 +40,7 @@ Output runTune(const Arguments& arguments) {
     for (const Prepared& candidate : plan.candidates)
         files.inputs << optionFiles(candidate.request.options);
     for (const Prepared& candidate : plan.candidates)
-        checkExport(files, candidate.output);
+        checkExport(files, candidate.output, {}, candidate.setting.outline.dialect);
     if (arguments.has("dry-run")) {
         QJsonObject json = spendingToJson(plan.guarantee());
         json["search"] = priceJson(plan);

@@ -1,8 +1,8 @@
 #include "core/base/plugins.h"
 
 #include "core/base/phrase.h"
+#include "core/base/resources.h"
 
-#include <QCoreApplication>
 #include <QDir>
 #include <QJsonArray>
 #include <QJsonObject>
@@ -18,7 +18,8 @@ namespace {
 QStringList supportedInterfaces() {
     return {"org.understudy.Method/1",      "org.understudy.Encoder/1",
             "org.understudy.TableFormat/1", "org.understudy.PictureFormat/1",
-            "org.understudy.Generator/1",   "org.understudy.ModelHost/1"};
+            "org.understudy.Generator/1",   "org.understudy.ModelHost/1",
+            "org.understudy.TypedFormat/1"};
 }
 
 PluginInfo describe(const QFileInfo& file, bool thirdParty) {
@@ -31,6 +32,7 @@ PluginInfo describe(const QFileInfo& file, bool thirdParty) {
                     .thirdParty = thirdParty};
     for (const QJsonValue extension : own["extensions"].toArray())
         info.extensions << extension.toString().toLower();
+    info.writes = own["writes"].toVariant().toStringList();
     if (metadata.isEmpty())
         info.problem = loader.errorString();
     else if (!supportedInterfaces().contains(info.interfaceId))
@@ -47,8 +49,7 @@ std::vector<PluginInfo> scan() {
                 found.push_back(describe(file, thirdParty));
         }
     };
-    if (QCoreApplication::instance() != nullptr)
-        search(QCoreApplication::applicationDirPath() + "/../lib/understudy", false);
+    search(pluginFolder(), false);
     const QString extra = qEnvironmentVariable("UNDERSTUDY_PLUGIN_PATH");
     for (const QString& folder : extra.split(QDir::listSeparator(), Qt::SkipEmptyParts))
         search(folder, true);

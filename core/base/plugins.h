@@ -15,7 +15,8 @@ struct PluginInfo {
     QStringList extensions;  ///< The file extensions it handles, in lower case without the dot.
     bool thirdParty = false; ///< Found on UNDERSTUDY_PLUGIN_PATH and not beside the program.
     bool loaded = false;
-    QString problem; ///< Why it cannot be used, if it cannot.
+    QString problem;    ///< Why it cannot be used, if it cannot.
+    QStringList writes; ///< Those of its extensions that a TypedFormat can also write.
 };
 
 /// Every plugin file beside the program and on UNDERSTUDY_PLUGIN_PATH. Thread-safe.

@@ -5,6 +5,8 @@
 #include <QLocale>
 #include <QTranslator>
 
+#include <dlfcn.h>
+
 namespace understudy {
 namespace {
 
@@ -19,10 +21,24 @@ public:
     }
 };
 
+/// That of this library, since the program may be another's, such as Python.
+QDir libraryFolder() {
+    static const QDir folder = [] {
+        Dl_info library{};
+        dladdr(reinterpret_cast<void*>(&libraryFolder), &library);
+        return QFileInfo(QFile::decodeName(library.dli_fname)).absoluteDir();
+    }();
+    return folder;
+}
+
 } // namespace
 
+QString pluginFolder() {
+    return QDir::cleanPath(libraryFolder().filePath("understudy"));
+}
+
 QString sharedFolder() {
-    return QDir::cleanPath(QCoreApplication::applicationDirPath() + "/../share/understudy");
+    return QDir::cleanPath(libraryFolder().filePath("../share/understudy"));
 }
 
 void installTranslation(const QString& folder) {

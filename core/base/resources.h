@@ -4,6 +4,9 @@
 
 namespace understudy {
 
+/// The folder of Understudy's own plugins, and of the libraries that only they need.
+QString pluginFolder();
+
 /// Where the manual and translations lie, found from the program's own place.
 QString sharedFolder();
 

@@ -17,6 +17,8 @@ namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
+constexpr std::uint64_t kindBits = 0xff;
+
 constexpr double largestFixed = 1e30;
 
 DurationPattern durationPatternOf(const Column& column) {
@@ -53,6 +55,7 @@ void appendFixed(double size, int decimals, double scale, char mark, std::string
 struct CellCodec::Details {
     ColumnType type = ColumnType::Category;
     std::vector<std::string> markers; ///< The first is exported.
+    std::vector<std::string> kinds;   ///< See Column::missingKinds.
     std::vector<std::string> values;
     std::unordered_map<std::string_view, double> indices; ///< Its keys lie in `values`.
     DatePattern dates;
@@ -138,6 +141,8 @@ CellCodec::CellCodec(const Column& column, const Dialect& dialect) {
     details->markers.push_back(column.missingMarker.toStdString());
     for (const QString& marker : column.otherMissing)
         details->markers.push_back(marker.toStdString());
+    for (const QString& kind : column.missingKinds)
+        details->kinds.push_back(kind.toStdString());
     for (const QString& value : column.values)
         details->values.push_back(value.toStdString());
     details->indices.reserve(details->values.size());
@@ -170,6 +175,8 @@ CellCodec::CellCodec(const Column& column, const Dialect& dialect) {
 double CellCodec::parse(std::string_view text) const {
     const Details& details = *m_details;
     text = trimmed(text);
+    if (const auto kind = std::ranges::find(details.kinds, text); kind != details.kinds.end())
+        return missingOfKind(kind - details.kinds.begin());
     if (text.empty() || std::ranges::find(details.markers, text) != details.markers.end())
         return missing;
     switch (details.type) {
@@ -209,6 +216,9 @@ void CellCodec::format(double cell, std::string& out, std::optional<int> offset)
                              out, offset.value_or(details.usualOffset));
     else if (cell >= 0 && cell < static_cast<double>(details.values.size()))
         out += details.values[static_cast<std::size_t>(cell)];
+    else if (const std::size_t kind = kindOfMissing(cell).value_or(SIZE_MAX);
+             kind < details.kinds.size())
+        out += details.kinds[kind];
     else
         out += details.markers.front();
 }
@@ -217,6 +227,15 @@ QString CellCodec::format(double cell, std::optional<int> offset) const {
     std::string text;
     format(cell, text, offset);
     return QString::fromStdString(text);
+}
+
+double missingOfKind(std::size_t kind) {
+    return std::bit_cast<double>(std::bit_cast<std::uint64_t>(missing) | ((kind + 1) & kindBits));
+}
+
+std::optional<std::size_t> kindOfMissing(double cell) {
+    const std::uint64_t payload = std::bit_cast<std::uint64_t>(cell) & kindBits;
+    return std::isnan(cell) && payload > 0 ? std::optional(payload - 1) : std::nullopt;
 }
 
 DatePattern datePatternOf(const Column& column) {

@@ -29,6 +29,11 @@ private:
     std::shared_ptr<const Details> m_details;
 };
 
+/// A missing cell that stands for one of Column::missingKinds. It is a NaN that carries the index.
+double missingOfKind(std::size_t kind);
+/// That index; empty for any other cell.
+std::optional<std::size_t> kindOfMissing(double cell);
+
 /// The smallest step between two values that a numeric column can export: its own step, or 1 for
 /// integers, dates and times with seconds, 0.01 for two decimals, 60 for times without seconds,
 /// 0.001 for those with milliseconds.

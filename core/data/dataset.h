@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/codes.h"
 #include "core/data/outline.h"
 #include "core/numeric/matrix.h"
 
@@ -12,11 +13,14 @@ namespace understudy {
 /// A column of text cells. Each distinct text is stored once, so it is also parsed once.
 struct TextColumn {
     QString name;
-    std::vector<std::uint32_t> codes; ///< For each record, the index of its text.
-    std::string pool;                 ///< The distinct texts in UTF-8, end to end.
-    std::vector<std::size_t> ends;    ///< Where each of them ends in `pool`.
+    Codes codes;                   ///< For each record, the index of its text.
+    std::string pool;              ///< The distinct texts in UTF-8, end to end.
+    std::vector<std::size_t> ends; ///< Where each of them ends in `pool`.
     /// The reader made it from the images' tags or paths. It is no part of a record's content.
     bool derived = false;
+
+    /// The name of the derived column that says which file each frame came from.
+    static constexpr auto fileOfFrame = "file";
 
     static TextColumn fromCells(QString name, const std::vector<std::string>& cells);
 
@@ -59,6 +63,8 @@ struct Dataset {
 
     /// How the file was read, and what was skipped. For the data holder only.
     QStringList notes;
+    /// By column, the file's value labels that are not stated to be public. For the holder only.
+    QMap<QString, ValueLabels> withheldLabels;
 
     /// For linked tables, all the private ones, each with a `personColumn` of the same ids.
     std::vector<std::shared_ptr<const Dataset>> linked;

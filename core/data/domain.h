@@ -53,6 +53,9 @@ struct Column {
     /// categories that need one of their own. Missing cells then need one too.
     std::optional<std::vector<double>> edges;
 
+    /// The file's codes for a missing cell, where several occur. See missingOfKind().
+    QStringList missingKinds;
+
     static constexpr auto usualOther = "(other)";
 
     bool isOther(double cell) const { return !other.isEmpty() && cell == values.size() - 1.0; }

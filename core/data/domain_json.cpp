@@ -77,6 +77,8 @@ QJsonObject storeColumn(const Column& column) {
     if (const std::optional<Gap>& gap = column.gap)
         json["gap"] = QJsonObject{
             {"since", gap->since}, {"min", gap->min}, {"max", gap->max}, {"in_days", gap->inDays}};
+    if (!column.missingKinds.isEmpty())
+        json["missing_kinds"] = QJsonArray::fromStringList(column.missingKinds);
     if (column.perPerson)
         json["per_person"] = true;
     if (column.inherited)
@@ -92,6 +94,7 @@ void readStoredLayout(const QJsonValue& json, Column& column) {
     column.formula = json["formula"].toString();
     column.lookedUpFrom = json["looked_up_from"].toString();
     column.perPerson = json["per_person"].toBool();
+    column.missingKinds = json["missing_kinds"].toVariant().toStringList();
     column.inherited = json["inherited"].toBool();
     column.splitsClock = json["splits_clock"].toBool();
     column.dayKinds = static_cast<unsigned>(json["day_kinds"].toInt());
@@ -143,11 +146,20 @@ Column storedColumn(const QJsonValue& json) {
 }
 
 QJsonObject storeDialect(const Dialect& dialect) {
-    return {{"separator", QString(QLatin1Char(dialect.separator))},
-            {"decimal_mark", QString(QLatin1Char(dialect.decimalMark))},
-            {"encoding", dialect.encoding},
-            {"byte_order_mark", dialect.byteOrderMark},
-            {"line_end", dialect.lineEnd}};
+    QJsonObject json{{"separator", QString(QLatin1Char(dialect.separator))},
+                     {"decimal_mark", QString(QLatin1Char(dialect.decimalMark))},
+                     {"encoding", dialect.encoding},
+                     {"byte_order_mark", dialect.byteOrderMark},
+                     {"line_end", dialect.lineEnd}};
+    if (dialect.forms.isEmpty())
+        return json;
+    QJsonObject forms;
+    for (const auto& [name, form] : dialect.forms.asKeyValueRange())
+        forms[name] = formToJson(form);
+    json["forms"] = forms;
+    json["extension"] = dialect.extension;
+    json["table"] = dialect.table;
+    return json;
 }
 
 Dialect storedDialect(const QJsonValue& json) {
@@ -158,8 +170,14 @@ Dialect storedDialect(const QJsonValue& json) {
                  !QString("\"\r\n").contains(separator) && (mark == "." || mark == ",") &&
                  (lineEnd == "\n" || lineEnd == "\r\n" || lineEnd == "\r") &&
                  json["byte_order_mark"].isBool());
-    return {separator[0].toLatin1(), mark[0].toLatin1(), storedText(json["encoding"]),
-            json["byte_order_mark"].toBool(), lineEnd};
+    Dialect dialect{separator[0].toLatin1(), mark[0].toLatin1(), storedText(json["encoding"]),
+                    json["byte_order_mark"].toBool(), lineEnd};
+    dialect.extension = json["extension"].toString();
+    dialect.table = json["table"].toString();
+    const QJsonObject forms = json["forms"].toObject();
+    for (const QString& name : forms.keys())
+        dialect.forms[name] = formFromJson(forms[name]);
+    return dialect;
 }
 
 void readStoredTable(const QJsonObject& json, Domain& domain) {

@@ -83,8 +83,10 @@ TextColumn personIds(const TextColumn& cells) {
 
 std::vector<std::size_t> countTexts(const TextColumn& text) {
     std::vector<std::size_t> counts(text.distinct());
-    for (const std::uint32_t code : text.codes)
-        ++counts[code];
+    text.codes.visit([&](auto codes) {
+        for (const auto code : codes)
+            ++counts[code];
+    });
     return counts;
 }
 

@@ -68,10 +68,14 @@ struct Tail {
 
 /// The cells whose bounds are sought.
 struct SearchedCells {
-    PerRecord<double> values;
-    /// Each record's missingCellOf(), if the cells were read from text. Only then can a number be a
-    /// code for no answer.
-    std::optional<PerRecord<std::int16_t>> markers;
+    struct Read {
+        double value = 0;
+        int marker = 0; ///< Its missingCellOf().
+    };
+
+    PerRecord<Read> cells;
+    /// They were read from text. Only then can a number be a code for no answer.
+    bool hasMarkers = false;
 };
 
 /// Points in time are searched in whole seconds at the finest.
@@ -144,24 +148,18 @@ private:
 
     /// Puts each record in the cell that `ballot` gives its value.
     template <class ValueBallot>
-    CellFunction byValue(const ValueBallot& ballot) const {
-        return [this, ballot](const Block& block, std::span<int> out) {
-            std::ranges::transform(block[m_cells.values].values(), out.begin(), ballot);
-        };
+    PerRecord<int> byValue(const ValueBallot& ballot) const {
+        return m_budget.curator().map<int>(
+            m_cells.cells, [&](const SearchedCells::Read& cell) { return ballot(cell.value); });
     }
 
     /// The same, but a record that abstains counts for its missing marker.
     template <class ValueBallot>
-    CellFunction byValueOrMarker(const ValueBallot& ballot) const {
-        return [this, first = byValue(ballot)](const Block& block, std::span<int> out) {
-            first(block, out);
-            const auto markers = m_cells.markers ? block[*m_cells.markers].values()
-                                                 : std::span<const std::int16_t>();
-            for (std::size_t i = 0; i < out.size(); ++i) {
-                if (out[i] < 0)
-                    out[i] = markers.empty() ? 0 : markers[i];
-            }
-        };
+    PerRecord<int> byValueOrMarker(const ValueBallot& ballot) const {
+        return m_budget.curator().map<int>(m_cells.cells, [&](const SearchedCells::Read& cell) {
+            const int chosen = ballot(cell.value);
+            return chosen < 0 ? cell.marker : chosen;
+        });
     }
 
     double count(Cells& cells, double share) {
@@ -177,15 +175,15 @@ private:
         if (isTemporal(m_column.type))
             return isDuration() ? durationCells(m_step) : calendarCells(stepsInDay());
         return magnitudeCells(std::min(largestNumber / m_step, mostSteps),
-                              m_column.type == ColumnType::Integer && m_cells.markers);
+                              m_column.type == ColumnType::Integer && m_cells.hasMarkers);
     }
 
     /// The same histogram counts the missing markers and the unreadable cells, at no extra cost.
     bool findMagnitudes() {
         Cells cells = firstCells();
         const int unreadable = unreadableCell();
-        const bool mayHoldCodes = m_cells.markers && isNumberType(m_column.type) && !m_spec.min &&
-                                  !m_spec.max && m_column.step == 0;
+        const bool mayHoldCodes = m_cells.hasMarkers && isNumberType(m_column.type) &&
+                                  !m_spec.min && !m_spec.max && m_column.step == 0;
         const auto codes = mayHoldCodes ? noAnswerCodes() : std::span<const double>();
         const int firstCell = unreadable + 1 + static_cast<int>(codes.size());
         const auto ballot = [&](double value) {
@@ -537,12 +535,10 @@ BoundsOutcome findBounds(const BoundsTask& task, ColumnBudget& budget, Column& c
     Curator& curator = budget.curator();
     const CellCodec codec(column, curator.outline().dialect);
     const std::vector<std::string> declared = declaredMarkers(task.question.spec);
-    const auto parse = [&](std::string_view text) { return codec.parse(text); };
-    const auto marker = [&](std::string_view text) {
-        return static_cast<std::int16_t>(missingCellOf(text, declared));
+    const auto read = [&](std::string_view text) {
+        return SearchedCells::Read{codec.parse(text), missingCellOf(text, declared)};
     };
-    SearchedCells cells{curator.deriveFromText<double>(task.index, parse),
-                        curator.deriveFromText<std::int16_t>(task.index, marker)};
+    SearchedCells cells{curator.deriveFromText<SearchedCells::Read>(task.index, read), true};
     return BoundsSearch(task, std::move(cells), budget, column).run();
 }
 
@@ -551,8 +547,10 @@ BoundsOutcome findBoundsOf(const PerRecord<double>& cells, double records, doubl
     // A declared type keeps the search from making a category or an identifier.
     const Question question{{.name = column.name, .type = column.type}};
     Column searched = column;
+    const SearchedCells read{budget.curator().map<SearchedCells::Read>(
+        cells, [](double cell) { return SearchedCells::Read{cell}; })};
     const BoundsOutcome outcome =
-        BoundsSearch({0, question, records, usual}, {cells, {}}, budget, searched).run();
+        BoundsSearch({0, question, records, usual}, read, budget, searched).run();
     column.min = searched.min;
     column.max = searched.max;
     return outcome;

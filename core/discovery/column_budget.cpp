@@ -39,22 +39,26 @@ Allowance ColumnBudget::draw(double share, double fraction) {
 
 NoisyCounts ColumnBudget::count(std::size_t column, std::size_t cells, const Ballot& ballot,
                                 double share, double fraction, const Settled& settled) {
-    const PerRecord<std::int16_t> votes = m_curator.deriveFromText<std::int16_t>(
-        column, [&](std::string_view text) { return static_cast<std::int16_t>(ballot(text)); });
-    const auto function = [&](const Block& block, std::span<int> out) {
-        std::ranges::copy(block[votes].values(), out.begin());
-    };
-    return count(cells, function, share, fraction, settled);
+    return count(cells, m_curator.deriveFromText<int>(column, ballot), share, fraction, settled);
 }
 
 NoisyCounts ColumnBudget::count(std::size_t cells, const CellFunction& function, double share,
                                 double fraction, const Settled& settled) {
+    const auto choose = [&](const Block& block, Rows<int> out) {
+        std::ranges::fill(out.values(), -1);
+        function(block, out.values());
+    };
+    return count(cells, m_curator.derive<int>(1, choose), share, fraction, settled);
+}
+
+NoisyCounts ColumnBudget::count(std::size_t cells, const PerRecord<int>& chosen, double share,
+                                double fraction, const Settled& settled) {
     const double most = fraction * left();
     double spent = std::min(share, most);
-    NoisyCounts counts = m_curator.counts(draw(spent), cells, function);
+    NoisyCounts counts = m_curator.counts(draw(spent), cells, chosen);
     while (settled && !settled(counts) && most - spent > spent / 2) {
         const double more = std::min(3 * spent, most - spent);
-        combine(counts, m_curator.counts(draw(more), cells, function));
+        combine(counts, m_curator.counts(draw(more), cells, chosen));
         spent += more;
     }
     return counts;

@@ -41,6 +41,8 @@ public:
     /// has spent, and weighs the answers together.
     NoisyCounts count(std::size_t column, std::size_t cells, const Ballot& ballot, double share,
                       double fraction, const Settled& settled = {});
+    NoisyCounts count(std::size_t cells, const PerRecord<int>& chosen, double share,
+                      double fraction, const Settled& settled = {});
     NoisyCounts count(std::size_t cells, const CellFunction& function, double share,
                       double fraction, const Settled& settled = {});
 

@@ -42,7 +42,8 @@ Shares tableShares(const std::vector<Question>& questions) {
     Shares open;
     for (const Question& question : questions) {
         const double either = question.mayNeedBounds() && question.mayNeedCategories() ? 0.5 : 1;
-        open.votes += question.needsVote() ? (question.spec.type ? 0.3 : 1) : 0;
+        const bool isTyped = question.spec.type || question.form.storage == Storage::Integer;
+        open.votes += question.needsVote() ? (isTyped ? 0.3 : 1) : 0;
         open.bounds += question.mayNeedBounds() ? either : 0;
         open.categories += question.mayNeedCategories() ? either : 0;
     }

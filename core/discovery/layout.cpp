@@ -7,6 +7,7 @@
 #include "core/data/rules/rules.h"
 #include "core/data/rules/schema_expressions.h"
 #include "core/discovery/day_kinds.h"
+#include "core/discovery/file_codes.h"
 #include "core/discovery/gaps.h"
 
 #include <algorithm>
@@ -111,6 +112,26 @@ QString addFormula(const ColumnSpec& spec, Domain& domain) {
     }
 }
 
+void findAllMissingKinds(Curator& curator, const std::vector<Question>& questions,
+                         Allowance& allowance, double fraction, Domain& domain) {
+    std::vector<std::size_t> coded;
+    for (std::size_t index = 0; index < questions.size(); ++index) {
+        const Column& column = domain.columns[index];
+        if (!questions[index].form.missingCodes.isEmpty() && column.isModelled() &&
+            column.nullable && !column.inherited && questions[index].spec.formula.isEmpty())
+            coded.push_back(index);
+    }
+    if (coded.empty())
+        return;
+    Allowance own = allowance.take(fraction);
+    for (std::size_t done = 0; done < coded.size(); ++done) {
+        ColumnBudget budget(curator, own, coded.size() - done);
+        findMissingKinds(coded[done], questions[coded[done]], domain.records, budget,
+                         domain.columns[coded[done]]);
+    }
+    allowance.merge(std::move(own));
+}
+
 } // namespace
 
 double layoutShare(const std::vector<Question>& questions) {
@@ -121,7 +142,8 @@ double layoutShare(const std::vector<Question>& questions) {
             continue;
         if (question.spec.formula.isEmpty() && mayHaveGap(questions, question))
             share += 0.02;
-        else if (question.spec.formula.isEmpty() && (!type || isTemporal(*type)))
+        else if (question.spec.formula.isEmpty() &&
+                 (!type || isTemporal(*type) || !question.form.missingCodes.isEmpty()))
             share += 0.015;
     }
     return std::min(share, 0.06);
@@ -147,6 +169,7 @@ void discoverLayout(Curator& curator, const std::vector<Question>& questions, Al
         if (column.type == ColumnType::Date || column.splitsClock)
             dated.push_back(index);
     }
+    findAllMissingKinds(curator, questions, allowance, cells.empty() ? 1 : 0.4, domain);
     Allowance forDays = allowance.take(cells.size() > 1 ? 0.25 : 1);
     for (std::size_t done = 0; done < dated.size(); ++done) {
         ColumnBudget budget(curator, forDays, dated.size() - done);

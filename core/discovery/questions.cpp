@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/data/cells.h"
+#include "core/data/dates.h"
 #include "core/data/expression/analysis.h"
 #include "core/data/rules/schema_expressions.h"
 #include "core/data/schema_json.h"
@@ -137,6 +138,33 @@ void applyOrder(Question& question) {
     question.ordered = question.ordered || (!spec.type && !namedLikeIdentifier(spec.name));
 }
 
+/// The type that a file declares counts where the holder has declared no other. That of a number
+/// does not settle whether it is a quantity, a code or an id.
+void applyForm(ColumnForm form, Question& question) {
+    ColumnSpec& spec = question.spec;
+    if (spec.missing || spec.values)
+        form.missingCodes.clear();
+    if (!form.missingCodes.isEmpty() && form.missingCodes != taggedMissingCodes())
+        spec.missing = QStringList{QString()} + form.missingCodes;
+    if (!form.isEnforced)
+        form.storage = Storage::Unknown;
+    const auto declare = [&](ColumnType type) {
+        if (!spec.type && !spec.min && !spec.max && !spec.decimals && !spec.step && !spec.other)
+            spec.type = type;
+        return spec.type == type;
+    };
+    if (form.storage == Storage::Date && declare(ColumnType::Date) && !spec.pattern) {
+        spec.pattern = DatePattern::iso(false).toText();
+    } else if (form.storage == Storage::Time || form.storage == Storage::Duration) {
+        declare(form.storage == Storage::Time ? ColumnType::Time : ColumnType::Duration);
+    } else if (form.storage == Storage::Boolean && declare(ColumnType::Category) && !spec.values) {
+        spec.values = QStringList{"false", "true"};
+    } else if (form.factorBits > 0 && !spec.type && !spec.pattern && !question.ordered) {
+        question.typedByUse = declare(ColumnType::Category);
+    }
+    question.form = std::move(form);
+}
+
 void applyLabel(DataKind kind, Question& question) {
     question.label = true;
     if (!question.spec.formula.isEmpty())
@@ -154,10 +182,14 @@ void applyLabel(DataKind kind, Question& question) {
 
 } // namespace
 
+bool Question::hasCodebook() const {
+    return form.valueLabels.size() > 1 && mayNeedCategories() && !spec.isList;
+}
+
 bool Question::needsVote() const {
     if (!spec.formula.isEmpty() || inherited)
         return false;
-    if (!spec.type || spec.isList)
+    if (!spec.type || spec.isList || hasCodebook())
         return true;
     // Open categories show their missing cells as they are found.
     if (spec.type == ColumnType::Category)
@@ -220,6 +252,11 @@ std::vector<Question> questionsOf(const Outline& outline, const Declarations& de
         applyPerson(declarations.schema, questions[outline.column(declarations.person)].spec);
     if (!declarations.order.isEmpty())
         applyOrder(questions[outline.column(declarations.order)]);
+    for (Question& question : questions) {
+        const QString& name = question.spec.name;
+        if (outline.dialect.forms.contains(name) && declarations.schema.specOf(name).groups.empty())
+            applyForm(outline.dialect.forms[name], question);
+    }
     if (classes)
         applyLabel(outline.kind, questions[*classes]);
     else if (!declarations.label.isEmpty())

@@ -21,6 +21,10 @@ struct Question {
     std::optional<Column> inherited; ///< The parent table has settled it, so nothing is asked.
     QStringList atLeast;             ///< The columns that a rule keeps it from lying below.
 
+    ColumnForm form; ///< What the file declares, as far as the schema has left it in force.
+
+    /// Whether its public value labels may list its categories.
+    bool hasCodebook() const;
     bool hasStatedType() const { return spec.type && !typedByName && !typedByUse; }
     /// Whether its type, pattern, decimals or missing cells need a vote.
     bool needsVote() const;

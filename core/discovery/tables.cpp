@@ -331,6 +331,9 @@ private:
                 m_result.warnings << phrase("The label \"%1\" has no values, so the run went on "
                                             "without a label.",
                                             column.name);
+            // Those of a column of ids or free text are likely to be its cells.
+            if (!column.isModelled() && domain.dialect.forms.contains(column.name))
+                domain.dialect.forms[column.name].valueLabels.clear();
             domain.columns.push_back(column);
         }
     }

@@ -5,6 +5,7 @@
 #include "core/data/durations.h"
 #include "core/data/personal_details.h"
 #include "core/data/spelling.h"
+#include "core/discovery/file_codes.h"
 #include "core/discovery/time_votes.h"
 
 #include <algorithm>
@@ -227,7 +228,7 @@ ColumnType typeByKinds(const Kinds& kinds, const Question& question, const Poll&
         return ColumnType::Category;
     if (spec.min || spec.max || spec.decimals || spec.step)
         return ColumnType::Real;
-    if (holdsDates(kinds, spec.name, poll))
+    if (question.form.storage == Storage::DateTime || holdsDates(kinds, spec.name, poll))
         return ColumnType::Date;
     if (kinds.clocks() > majority * filled && !question.label)
         return clockTypeByKinds(kinds);
@@ -241,7 +242,7 @@ ColumnType typeByKinds(const Kinds& kinds, const Question& question, const Poll&
         return ColumnType::Category;
     const bool numbers =
         filled > 0 && (!mostlyWhole || kinds.numbers() + codes >= majority * filled);
-    return numbers ? ColumnType::Real : ColumnType::Category;
+    return numbers || question.form.holdsNumbers() ? ColumnType::Real : ColumnType::Category;
 }
 
 TextShape shapeByKinds(const Kinds& kinds) {
@@ -298,8 +299,10 @@ int decimalsOfRange(const Column& column) {
 }
 
 /// Returns false for numbers with different units, which cannot be compared.
-bool settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const Poll& poll,
+bool settleNumber(Kinds kinds, const Question& question, char decimalMark, const Poll& poll,
                   Verdict& verdict) {
+    const ColumnSpec& spec = question.spec;
+    const bool isStoredWhole = question.form.storage == Storage::Integer;
     Column& column = verdict.column;
     if (kinds.of(Signed) > kinds.numbers() / 2) {
         const auto pattern = [&](std::string_view text) {
@@ -330,10 +333,11 @@ bool settleNumber(Kinds kinds, const ColumnSpec& spec, char decimalMark, const P
         kinds = Kinds(poll(KindCount, kind, hasWinner));
     }
     const double numbers = kinds.numbers();
-    const bool fractions = kinds.fractions() > trace * numbers;
+    const bool fractions = !isStoredWhole && kinds.fractions() > trace * numbers;
     if (!spec.type) {
         const bool wholeBounds = std::ceil(column.min) <= std::floor(column.max);
-        const bool whole = numbers > 0 && !fractions && spec.decimals.value_or(0) == 0 &&
+        const bool whole = (numbers > 0 || isStoredWhole) && !fractions &&
+                           spec.decimals.value_or(0) == 0 &&
                            std::fmod(spec.step.value_or(1), 1) == 0 && wholeBounds;
         ColumnSpec typed = spec;
         typed.type = whole ? ColumnType::Integer : ColumnType::Real;
@@ -397,6 +401,9 @@ int markerIndex(std::string_view text, const std::vector<std::string>& declared)
         return 0;
     if (!text.empty() && isDigit(text.front()))
         return -1;
+    // The tagged missing values of Stata and SAS.
+    if (text.size() == 2 && text[0] == '.' && (isLetter(text[1]) || text[1] == '_'))
+        return 0;
     const auto markers = usualMissingMarkers();
     const auto found = std::ranges::find(markers, text);
     return found == markers.end() ? -1 : static_cast<int>(found - markers.begin());
@@ -434,8 +441,11 @@ void settleMissing(const NoisyCounts& counts, const ColumnSpec& spec, Column& co
 
 Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& poll) {
     ColumnSpec spec = question.spec;
+    if (auto listed = question.hasCodebook() ? voteOnCodebook(question, poll) : std::nullopt)
+        return {std::move(*listed)};
     if (spec.type == ColumnType::Category && !spec.isList)
-        return voteOnMissingCategory(spec, dialect, poll);
+        return spec.values ? voteOnMissingCategory(spec, dialect, poll)
+                           : Verdict{declaredColumn(spec)};
     const std::vector<std::string> declared = declaredMarkers(spec);
     const auto ballot = [&](std::string_view text) {
         text = trimmed(text);
@@ -462,7 +472,7 @@ Verdict holdVotes(const Question& question, const Dialect& dialect, const Poll& 
         settleTime(question.spec, {sixDigitPattern(kinds), kinds.of(OtherLanguage) > 0}, poll,
                    verdict);
     else
-        areCodes = !settleNumber(kinds, question.spec, dialect.decimalMark, poll, verdict);
+        areCodes = !settleNumber(kinds, question, dialect.decimalMark, poll, verdict);
     // A declared pattern may read cells that the vote took for text, and so may that of a duration,
     // such as "45m".
     if (!spec.pattern && column.type != ColumnType::Duration)

@@ -194,11 +194,7 @@ std::uint16_t Bins::binOf(double cell) const {
 }
 
 Attribute Bins::encode(Curator& curator, const PerRecord<double>& cells) const {
-    const auto toBins = [&](const Block& block, Rows<std::uint16_t> bins) {
-        std::ranges::transform(block[cells].values(), bins.data(),
-                               [&](double cell) { return binOf(cell); });
-    };
-    return {curator.derive<std::uint16_t>(1, toBins), size()};
+    return {curator.map<std::uint16_t>(cells, [&](double cell) { return binOf(cell); }), size()};
 }
 
 void Bins::drawWithin(std::size_t piece, std::size_t count, std::vector<double>& cells,

@@ -268,11 +268,9 @@ std::vector<double> findSpikes(Curator& curator, Allowance& allowance, const Val
         return {};
     const NoisyCounts counts = curator.counts(
         allowance.take(share), static_cast<std::size_t>(grid.size()),
-        [&](const Block& block, std::span<int> out) {
-            std::ranges::transform(block[cells].values(), out.begin(), [&](double cell) {
-                return std::isnan(cell) ? -1 : static_cast<int>(grid.point(cell) - grid.first());
-            });
-        });
+        curator.map<int>(cells, [&](double cell) {
+            return std::isnan(cell) ? -1 : static_cast<int>(grid.point(cell) - grid.first());
+        }));
     std::vector<std::pair<double, double>> found;
     for (std::size_t point = 0; point < counts.values.size(); ++point) {
         if (counts.values[point] > deviations * counts.noise)
@@ -321,23 +319,18 @@ std::size_t HistogramQuery::cells(const ValueGrid& grid) const {
 NoisyCounts HistogramQuery::answer(Curator& curator, Allowance& allowance, const ValueGrid& grid,
                                    const PerRecord<double>& cells) const {
     const Histogram layout{.starts = starts};
-    const auto byPiece = [&](const Block& block, std::span<int> pieces) {
-        const std::span<const double> values = block[cells].values();
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            pieces[i] = static_cast<int>(
-                std::isnan(values[i]) ? starts.size() : layout.pieceOf(grid.point(values[i])));
-        }
+    const auto byPiece = [&](double cell) {
+        return static_cast<int>(std::isnan(cell) ? starts.size()
+                                                 : layout.pieceOf(grid.point(cell)));
     };
-    const auto byRoundness = [&](const Block& block, std::span<int> found) {
-        const std::span<const double> values = block[cells].values();
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            const double point = std::isnan(values[i]) ? 0 : grid.point(values[i]);
-            if (point != 0 && point != grid.first() && point != grid.last())
-                found[i] = static_cast<int>(grid.roundness(point));
-        }
+    const auto byRoundness = [&](double cell) {
+        const double point = std::isnan(cell) ? 0 : grid.point(cell);
+        const bool isInside = point != 0 && point != grid.first() && point != grid.last();
+        return isInside ? static_cast<int>(grid.roundness(point)) : -1;
     };
     return curator.counts(allowance.take(fraction), this->cells(grid),
-                          starts.empty() ? CellFunction(byRoundness) : byPiece);
+                          starts.empty() ? curator.map<int>(cells, byRoundness)
+                                         : curator.map<int>(cells, byPiece));
 }
 
 struct HistogramSurvey::State {

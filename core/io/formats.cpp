@@ -14,11 +14,13 @@ QString ownPicturePlugin(const QString& extension) {
     return pictures.contains(extension) ? "pictures" : "";
 }
 
-template <class Format>
-const Format& load(const QString& extension, const QString& ownPlugin) {
-    const std::vector<Format*> formats = loadPlugins<Format>(extension);
+} // namespace
+
+void* loadFormatPlugin(const char* interfaceId, const QString& extension,
+                       const QString& ownPlugin) {
+    const std::vector<void*> formats = loadPluginInterfaces(interfaceId, extension);
     if (!formats.empty())
-        return *formats.front();
+        return formats.front();
     for (const PluginInfo& plugin : knownPlugins()) {
         if (plugin.extensions.contains(extension))
             throw badInput(phrase("The plugin \"%1\" for .%2 files cannot be loaded: %3",
@@ -29,8 +31,6 @@ const Format& load(const QString& extension, const QString& ownPlugin) {
                           extension, ownPlugin),
                    phrase("Install Understudy with its plugins, or use another format."));
 }
-
-} // namespace
 
 QStringList pluginExtensions(const char* interfaceId) {
     QStringList extensions;
@@ -51,11 +51,11 @@ bool isPictureExtension(const QString& extension) {
 }
 
 const TableFormat& tableFormat(const QString& extension) {
-    return load<TableFormat>(extension, "excel");
+    return loadFormat<TableFormat>(extension, "excel");
 }
 
 const PictureFormat& pictureFormat(const QString& extension) {
-    return load<PictureFormat>(extension, ownPicturePlugin(extension));
+    return loadFormat<PictureFormat>(extension, ownPicturePlugin(extension));
 }
 
 void checkPictureSize(std::uint64_t height, std::uint64_t width) {

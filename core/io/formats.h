@@ -84,6 +84,14 @@ QStringList pluginExtensions(const char* interfaceId);
 bool isTableExtension(const QString& extension);
 bool isPictureExtension(const QString& extension);
 
+/// Loads the plugin of this interface for the extension. Throws BadInput when there is none, and
+/// names `ownPlugin` as the one that is missing.
+void* loadFormatPlugin(const char* interfaceId, const QString& extension, const QString& ownPlugin);
+template <class Format>
+const Format& loadFormat(const QString& extension, const QString& ownPlugin) {
+    return *static_cast<Format*>(loadFormatPlugin(Format::id, extension, ownPlugin));
+}
+
 /// Each loads the plugin for the extension. Throws BadInput, naming the plugin, when there is none.
 const TableFormat& tableFormat(const QString& extension);
 const PictureFormat& pictureFormat(const QString& extension);

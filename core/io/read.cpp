@@ -1,32 +1,38 @@
 #include "core/io/read.h"
 
 #include "core/io/arrays/array_files.h"
+#include "core/io/databases/database.h"
 #include "core/io/formats.h"
 #include "core/io/images/picture_folder.h"
+#include "core/io/places.h"
 #include "core/io/tables/csv.h"
-#include "core/io/tables/database.h"
 #include "core/io/tables/sheets.h"
 #include "core/io/text.h"
 #include "core/io/text_file.h"
+#include "core/io/typed/typed_files.h"
 
 #include <QFileInfo>
 
 namespace understudy {
 namespace {
 
-enum class InputFormat { Folder, Npz, Array, Sheet, Picture, Text };
+enum class InputFormat { Folder, Npz, Array, Sheet, Typed, Database, Picture, Text };
 
 InputFormat inputFormatOf(const QString& path) {
     const QString extension = formatExtension(path);
     if (QFileInfo(path).isDir())
-        return InputFormat::Folder;
+        return parquetParts(path).isEmpty() ? InputFormat::Folder : InputFormat::Typed;
+    if (isDatabase(path))
+        return InputFormat::Database;
+    if (isTypedExtension(extension))
+        return InputFormat::Typed;
     if (extension == "csv" || extension == "tsv")
         return InputFormat::Text;
     if (extension == "npz")
         return InputFormat::Npz;
     if (extension == "npy" || hasIdxName(path))
         return InputFormat::Array;
-    if (isTableExtension(extension) || hasDatabaseName(path))
+    if (isTableExtension(extension))
         return InputFormat::Sheet;
     return isPictureExtension(extension) && QFileInfo::exists(path) ? InputFormat::Picture
                                                                     : InputFormat::Text;
@@ -42,8 +48,12 @@ void checkOptions(const ReadOptions& options, InputFormat format, const QString&
     if (options.headerLine.value_or(0) < 0)
         throw badInput(phrase("The header's line is negative."),
                        phrase("Give --header-line a number from 1, or 0 for no header."));
-    if ((format == InputFormat::Text || format == InputFormat::Sheet) &&
-        !options.labelsFile.isEmpty())
+    if (!options.query.isEmpty() && (format != InputFormat::Database || !options.sheet.isEmpty()))
+        throw badInput(phrase("--query is for a database, in place of --table."),
+                       phrase("Leave one of them out."));
+    const bool isTable = format == InputFormat::Text || format == InputFormat::Sheet ||
+                         format == InputFormat::Typed || format == InputFormat::Database;
+    if (isTable && !options.labelsFile.isEmpty())
         throw badInput(phrase("%1 is a table, and --labels is for images and vectors.", path),
                        phrase("Name its label column with --label."));
 }
@@ -51,6 +61,7 @@ void checkOptions(const ReadOptions& options, InputFormat format, const QString&
 } // namespace
 
 Dataset readDataset(const QString& path, const ReadOptions& options, const Progress& progress) {
+    refusePassword(path);
     const InputFormat format = inputFormatOf(path);
     checkOptions(options, format, path);
     switch (format) {
@@ -62,6 +73,10 @@ Dataset readDataset(const QString& path, const ReadOptions& options, const Progr
         return readArrayFile(path, options, progress);
     case InputFormat::Sheet:
         return readSheet(path, options, progress);
+    case InputFormat::Typed:
+        return readTyped(path, options, progress);
+    case InputFormat::Database:
+        return readDatabase(path, options, progress);
     case InputFormat::Picture:
         throw badInput(phrase("%1 is a single image.", path),
                        phrase("Open the folder that holds all the images."));
@@ -79,14 +94,17 @@ QStringList inputFiles(const QString& path, const ReadOptions& options) {
 }
 
 QStringList readableExtensions() {
-    return textExtensions() + pluginExtensions(TableFormat::id) + databaseExtensions() +
-           QStringList{"npz", "npy"};
+    return textExtensions() + pluginExtensions(TableFormat::id) +
+           pluginExtensions(TypedFormat::id) + databaseExtensions() + QStringList{"npz", "npy"};
 }
 
 QStringList sheetNames(const QString& path) {
-    if (inputFormatOf(path) != InputFormat::Sheet)
+    const InputFormat format = inputFormatOf(path);
+    if (format != InputFormat::Sheet && format != InputFormat::Database)
         return {};
     try {
+        if (format == InputFormat::Database)
+            return databaseTables(path, true);
         QStringList names;
         for (const Workbook::Sheet& sheet : openWorkbook(path)->sheets())
             names << sheet.name;

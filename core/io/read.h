@@ -18,11 +18,15 @@ struct ReadOptions {
     /// The size and colours that every image is brought to. Stating it makes it public.
     std::optional<ImageShape> imageShape;
 
+    QString query; ///< Gives the rows of a database, in place of a table.
+    /// The holder states that the file's value labels are a codebook, and so public.
+    bool hasPublicLabels = false;
+
     bool operator==(const ReadOptions&) const = default;
 };
 
-/// Reads a table, an image folder, an IDX, .npz or .npy file. Throws BadInput when it is missing,
-/// empty, cut off, ambiguous or too large.
+/// Reads a table from a file or a database, an image folder, an IDX, .npz or .npy file. Throws
+/// BadInput when it is missing, empty, cut off, ambiguous or too large.
 Dataset readDataset(const QString& path, const ReadOptions& options = {},
                     const Progress& progress = {});
 
@@ -33,7 +37,8 @@ QStringList inputFiles(const QString& path, const ReadOptions& options = {});
 /// have none: their names end in "-ubyte" or "-ubyte.gz".
 QStringList readableExtensions();
 
-/// The sheets of a workbook, in order. Empty for other kinds of file, and for a damaged one.
+/// The sheets of a workbook or the tables of a database, in order. Empty for other kinds of file,
+/// and for a damaged one.
 QStringList sheetNames(const QString& path);
 
 /// Up to `count` lines from the start of a text table, decoded but not parsed, for the holder's

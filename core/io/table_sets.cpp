@@ -1,12 +1,14 @@
 #include "core/io/table_sets.h"
 
+#include "core/io/databases/database.h"
 #include "core/io/export_folder.h"
 #include "core/io/files.h"
+#include "core/io/places.h"
 #include "core/io/staging_folder.h"
 #include "core/io/streams.h"
 #include "core/io/tables/csv.h"
-#include "core/io/tables/database.h"
 #include "core/io/tables/sheets.h"
+#include "core/io/typed/typed_files.h"
 
 #include <QDir>
 #include <QRegularExpression>
@@ -18,7 +20,8 @@ namespace {
 
 /// Without its extension; empty unless that is one of a table.
 QString tableStem(const QString& file) {
-    for (const QString& extension : textExtensions() + pluginExtensions(TableFormat::id)) {
+    for (const QString& extension :
+         textExtensions() + pluginExtensions(TableFormat::id) + pluginExtensions(TypedFormat::id)) {
         if (file.endsWith('.' + extension, Qt::CaseInsensitive))
             return file.chopped(extension.size() + 1);
     }
@@ -26,20 +29,26 @@ QString tableStem(const QString& file) {
 }
 
 QStringList tableFilesIn(const QString& folder) {
-    QStringList files = QDir(folder).entryList(QDir::Files, QDir::Name);
+    QStringList files = QDir(folder).entryList(QDir::Files, QDir::Name) +
+                        QDir(folder).entryList({"*.parquet"}, QDir::Dirs, QDir::Name);
     // Excel leaves a lock file beside a workbook that is open.
     files.removeIf(
         [](const QString& file) { return tableStem(file).isEmpty() || file.startsWith("~$"); });
     return files;
 }
 
-QString outputFileOf(const QString& name, char separator) {
+QString outputFileOf(const QString& name, const Dialect& dialect, QString extension) {
     const QString stem = tableStem(name);
-    return (stem.isEmpty() ? name : stem) + (separator == '\t' ? ".tsv" : ".csv");
+    if (extension.isEmpty())
+        extension = writableTypedExtensions().contains(dialect.extension) ? dialect.extension
+                    : dialect.separator == '\t'                           ? "tsv"
+                                                                          : "csv";
+    return (stem.isEmpty() ? name : stem) + '.' + extension;
 }
 
 bool isFolderOutput(const QString& path) {
-    return QFileInfo(path).isDir() || QFileInfo(QDir::cleanPath(path)).suffix().isEmpty();
+    return isFileLocation(path) &&
+           (QFileInfo(path).isDir() || QFileInfo(QDir::cleanPath(path)).suffix().isEmpty());
 }
 
 const WorkbookWriter& workbookWriter(const QString& path) {
@@ -49,7 +58,7 @@ const WorkbookWriter& workbookWriter(const QString& path) {
                              : nullptr;
     if (writer == nullptr)
         throw badInput(phrase("%1 cannot hold several tables.", path),
-                       phrase("Leave out the extension for a folder of CSV files, or end the name "
+                       phrase("Leave out the extension for a folder of files, or end the name "
                               "in .xlsx or .sqlite."));
     return *writer;
 }
@@ -57,8 +66,10 @@ const WorkbookWriter& workbookWriter(const QString& path) {
 } // namespace
 
 QStringList tableNames(const QString& path) {
+    if (isMemoryLocation(path))
+        return MemoryPlace::namesAt(path);
     if (!QFileInfo(path).isDir())
-        return sheetNames(path);
+        return isDatabase(path) ? databaseTables(path) : sheetNames(path);
     const QStringList files = tableFilesIn(path);
     QStringList names;
     std::ranges::transform(files, std::back_inserter(names), tableStem);
@@ -70,23 +81,23 @@ QStringList tableNames(const QString& path) {
 
 bool holdsSeveralTables(const QString& path) {
     if (!QFileInfo(path).isDir())
-        return hasDatabaseName(path) && sheetNames(path).size() > 1;
+        return (isDatabase(path) || isMemoryLocation(path)) && tableNames(path).size() > 1;
     const auto holdsImages = [](const QFileInfo& entry) {
         const QStringList files = entry.isDir() ? QDir(entry.filePath()).entryList(QDir::Files)
                                                 : QStringList(entry.fileName());
         return std::ranges::any_of(
             files, [](const QString& file) { return isPictureExtension(formatExtension(file)); });
     };
-    return tableFilesIn(path).size() > 1 &&
+    return tableFilesIn(path).size() > 1 && parquetParts(path).isEmpty() &&
            std::ranges::none_of(QDir(path).entryInfoList(QDir::AllEntries | QDir::NoDotAndDotDot),
                                 holdsImages);
 }
 
 TablePlace findTable(const QString& path, const QString& name, ReadOptions options) {
-    if (!QFileInfo::exists(path))
+    if (isFileLocation(path) && !QFileInfo::exists(path))
         throw badInput(phrase("%1 does not exist.", path), phrase("Check its name."));
     if (!QFileInfo(path).isDir()) {
-        if (!hasDatabaseName(path) && !isTableExtension(formatExtension(path)))
+        if (isFileLocation(path) && !isDatabase(path) && !isTableExtension(formatExtension(path)))
             throw badInput(phrase("%1 holds one table, and links need several.", path),
                            phrase("Give a folder of tables, a workbook or a database."));
         options.sheet = name;
@@ -108,10 +119,11 @@ TablePlace findTable(const QString& path, const QString& name, ReadOptions optio
 }
 
 void checkTablesOutput(const QString& path, const QStringList& names, const QStringList& inputs) {
-    checkWritable(path, inputs);
+    if (isFileLocation(path))
+        checkWritable(path, inputs);
     const bool isFolder = isFolderOutput(path);
-    if (!isFolder && hasDatabaseName(path))
-        return checkDatabaseReplaceable(path);
+    if (!isFolder && isDatabase(path))
+        return checkNewTables(path, names);
     if (isFolder)
         checkReplaceable(path);
     else
@@ -120,7 +132,7 @@ void checkTablesOutput(const QString& path, const QStringList& names, const QStr
     static const QRegularExpression sheetName(R"(^(?!')[^][:*?/\\]{1,31}(?<!')$)");
     QStringList files;
     for (const QString& name : names) {
-        files << outputFileOf(name, ',').toCaseFolded();
+        files << outputFileOf(name, {}, {}).toCaseFolded();
         if (!name.contains(isFolder ? fileName : sheetName) ||
             (isFolder && files.count(files.last()) > 1))
             throw badInput(phrase("The table \"%1\" cannot keep its name in %2.", name, path),
@@ -129,25 +141,24 @@ void checkTablesOutput(const QString& path, const QStringList& names, const QStr
 }
 
 QStringList writeTables(const QString& path, const std::vector<NamedStream>& tables,
-                        const Progress& progress) {
+                        const Progress& progress, const QString& extension) {
     QStringList warnings;
+    if (!isFolderOutput(path) && isDatabase(path))
+        return writeDatabase(path, tables, progress);
     if (!isFolderOutput(path)) {
         writeStaged(path, [&](const QString& temporary) {
-            if (hasDatabaseName(path))
-                writeDatabase(temporary, tables, progress);
-            else
-                warnings = workbookWriter(path).writeAll(temporary, tables, progress);
+            warnings = workbookWriter(path).writeAll(temporary, tables, progress);
         });
         return warnings;
     }
     QStringList files;
     for (const NamedStream& table : tables)
-        files << outputFileOf(table.name, table.stream.domain.dialect.separator);
+        files << outputFileOf(table.name, table.stream.domain.dialect, extension);
     writeExportFolder(path, files, [&](const QString& staging) {
         const auto count = static_cast<double>(files.size());
         for (qsizetype i = 0; i < files.size(); ++i)
-            warnings << writeCsv(staging + '/' + files[i], tables[i].stream,
-                                 progress.part(i / count, (i + 1) / count))
+            warnings << writeSynthetic(staging + '/' + files[i], tables[i].stream,
+                                       progress.part(i / count, (i + 1) / count))
                             .replaceInStrings(staging, path);
     });
     return warnings;

@@ -25,8 +25,9 @@ TablePlace findTable(const QString& path, const QString& name, ReadOptions optio
 /// which tables of these names can be written.
 void checkTablesOutput(const QString& path, const QStringList& names, const QStringList& inputs);
 
-/// Writes all of them, or nothing. Returns warnings.
+/// Writes all of them, or nothing. The files of a folder get `extension`, or else each table's own
+/// format. Returns warnings.
 QStringList writeTables(const QString& path, const std::vector<NamedStream>& tables,
-                        const Progress& progress = {});
+                        const Progress& progress = {}, const QString& extension = {});
 
 } // namespace understudy

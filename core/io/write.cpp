@@ -2,13 +2,16 @@
 
 #include "core/data/id_pattern.h"
 #include "core/io/arrays/array_files.h"
+#include "core/io/databases/database.h"
 #include "core/io/export_folder.h"
 #include "core/io/files.h"
 #include "core/io/formats.h"
 #include "core/io/images/picture_folder.h"
+#include "core/io/places.h"
 #include "core/io/streams.h"
 #include "core/io/tables/csv.h"
 #include "core/io/tables/sheets.h"
+#include "core/io/typed/typed_files.h"
 
 #include <QFileInfo>
 
@@ -17,19 +20,28 @@
 namespace understudy {
 namespace {
 
-enum class Format { Text, Sheet, Npz, Folder };
+enum class Format { Text, Sheet, Typed, Database, Npz, Folder };
 
 Format formatOf(const QString& path, DataKind kind) {
     const QString extension = formatExtension(path);
     const bool isPlain = !hasGzipName(path);
     if (kind == DataKind::Table) {
+        if (isDatabase(path))
+            return Format::Database;
         if (textExtensions().contains(extension))
             return Format::Text;
         if (isPlain && isTableExtension(extension))
             return Format::Sheet;
+        if (isPlain && isTypedExtension(extension))
+            (void)typedFormat(extension);
+        if (isPlain && writableTypedExtensions().contains(extension))
+            return Format::Typed;
         throw badInput(phrase("The name %1 gives no format for a table.", path),
                        phrase("End it in one of: .%1.", writableExtensions(kind).join(", .")));
     }
+    if (isServerLocation(path))
+        throw badInput(phrase("Only tables can be written to a database."),
+                       phrase("Give a file whose name ends in .npz."));
     if (isPlain && extension == "npz")
         return Format::Npz;
     if (kind == DataKind::Vectors)
@@ -41,6 +53,8 @@ Format formatOf(const QString& path, DataKind kind) {
                    phrase("End it in .npz, or leave out the extension for a folder of PNG files."));
 }
 
+} // namespace
+
 void requireEnoughIds(const SyntheticStream& stream) {
     for (const Column& column : stream.domain.columns) {
         if (const FreshIds ids(column); !column.perPerson && !ids.suffice(stream.size))
@@ -51,7 +65,9 @@ void requireEnoughIds(const SyntheticStream& stream) {
     }
 }
 
-} // namespace
+QString usualTableName(const Dialect& dialect) {
+    return dialect.table.isEmpty() ? "synthetic" : dialect.table;
+}
 
 std::size_t SyntheticStream::batchSize() const {
     constexpr std::size_t batchBytes = std::size_t{16} << 20;
@@ -82,7 +98,8 @@ std::string freshId(const Column& column, std::size_t record) {
 
 QStringList writableExtensions(DataKind kind) {
     if (kind == DataKind::Table)
-        return textExtensions() + pluginExtensions(TableFormat::id);
+        return textExtensions() + pluginExtensions(TableFormat::id) + writableTypedExtensions() +
+               databaseExtensions().first(1);
     if (kind == DataKind::Images && pluginExtensions(PictureFormat::id).contains("png"))
         return {"npz", ""};
     return {"npz"};
@@ -90,6 +107,8 @@ QStringList writableExtensions(DataKind kind) {
 
 void checkOutput(const QString& path, DataKind kind, const QStringList& inputs) {
     const Format format = formatOf(path, kind);
+    if (isServerLocation(path))
+        return;
     checkWritable(path, inputs);
     if (format != Format::Folder && (QFileInfo(path).isDir() || path.endsWith('/')))
         throw badInput(phrase("%1 is a folder.", path), phrase("Give a file name."));
@@ -109,6 +128,10 @@ QStringList writeSynthetic(const QString& path, const SyntheticStream& stream,
         return writeCsv(path, stream, progress);
     if (format == Format::Sheet)
         return writeSheet(path, stream, progress);
+    if (format == Format::Typed)
+        return writeTyped(path, stream, progress);
+    if (format == Format::Database)
+        return writeDatabase(path, {{usualTableName(stream.domain.dialect), stream}}, progress);
     if (format == Format::Npz)
         writeNpz(path, stream, progress);
     else

@@ -45,6 +45,12 @@ std::string freshId(std::size_t record);
 /// The same in an identifier column, whose pattern it follows. FreshIds is quicker for many.
 std::string freshId(const Column& column, std::size_t record);
 
+/// Throws BadInput when a pattern gives too few ids for the stream's rows.
+void requireEnoughIds(const SyntheticStream& stream);
+
+/// What a table is called in a database unless the user names it: as the real one was.
+QString usualTableName(const Dialect& dialect);
+
 /// Throws BadInput unless the extension of `path` names a format for this kind of data (none, for a
 /// folder of PNGs), and checkWritable() accepts it.
 void checkOutput(const QString& path, DataKind kind, const QStringList& inputs);

@@ -20,6 +20,23 @@ std::shared_ptr<std::byte> zeroedBytes(std::size_t size) {
     return {new std::byte[size + 1](), std::default_delete<std::byte[]>()};
 }
 
+/// The usual sizes get loops of their own, in which a row is copied by one instruction.
+template <class Indices>
+void gatherRows(const std::byte* rows, std::size_t rowBytes, Indices indices, std::byte* out) {
+    const auto copy = [=](auto bytes) {
+        for (std::size_t i = 0; i < indices.size(); ++i)
+            std::memcpy(out + i * bytes, rows + std::size_t{indices[i]} * bytes, bytes);
+    };
+    if (rowBytes == 2)
+        copy(std::integral_constant<std::size_t, 2>());
+    else if (rowBytes == 4)
+        copy(std::integral_constant<std::size_t, 4>());
+    else if (rowBytes == 8)
+        copy(std::integral_constant<std::size_t, 8>());
+    else
+        copy(rowBytes);
+}
+
 } // namespace
 
 NoiseGrid NoiseGrid::choose(double multiplier, int bits, int power) {
@@ -121,13 +138,28 @@ double Allowance::countNoise() const {
 const void* Block::rowsOf(const detail::RecordStore& store) const {
     expect(store.owner == m_curator, "private values from this run");
     const auto* rows = static_cast<const std::byte*>(store.bytes.get());
-    if (m_chosen == nullptr)
+    if (m_chosen == nullptr && !store.codes)
         return rows + m_first * store.rowBytes;
-    std::byte* gathered = m_gathered.emplace_back(m_size * store.rowBytes).data();
-    for (std::size_t i = 0; i < m_size; ++i)
-        std::copy_n(rows + m_chosen[i] * store.rowBytes, store.rowBytes,
-                    gathered + i * store.rowBytes);
-    return gathered;
+    for (const auto& [source, copy] : m_gathered) {
+        if (source == rows)
+            return copy.get();
+    }
+    std::byte* out =
+        m_gathered
+            .emplace_back(rows,
+                          std::make_unique_for_overwrite<std::byte[]>(m_size * store.rowBytes))
+            .second.get();
+    if (m_chosen == nullptr) {
+        store.codes->visit([&](auto codes) {
+            gatherRows(rows, store.rowBytes, codes.subspan(m_first, m_size), out);
+        });
+        return out;
+    }
+    for (std::size_t i = 0; i < m_size; ++i) {
+        const std::size_t row = store.codes ? (*store.codes)[m_chosen[i]] : m_chosen[i];
+        std::copy_n(rows + row * store.rowBytes, store.rowBytes, out + i * store.rowBytes);
+    }
+    return out;
 }
 
 Curator::State::State(const Curator* curator, std::shared_ptr<const Dataset> records,
@@ -342,11 +374,13 @@ void Curator::renew(Clearance clearance) {
 }
 
 void Curator::restrictTo(const PerRecord<int>& parts, int part) {
-    const Rows<const int> values = Block(this, 0, m_state->data->size)[parts];
+    const Block all(this, 0, m_state->data->size);
+    const Rows<const int> values = all[parts];
     m_state->included.resize(values.rows());
     for (std::size_t record = 0; record < values.rows(); ++record)
         m_state->included[record] = values(record) == part ? 1 : 0;
     m_state->marginals.clear();
+    m_state->textWeights.clear();
 }
 
 detail::RecordStore Curator::deriveBytes(std::size_t rowBytes,
@@ -384,6 +418,7 @@ detail::RecordStore
 Curator::deriveBytesFromText(std::size_t column, std::size_t rowBytes,
                              const std::function<void(std::string_view, void*)>& f) {
     expect(column < m_state->data->columns.size(), "a column of the data");
+    m_state->requireRowLimit();
     const TextColumn& text = m_state->data->columns[column];
     const auto byText = zeroedBytes(text.distinct() * rowBytes);
     parallelRuns(text.distinct(), blockRecords, [&](std::size_t begin, std::size_t end, int) {
@@ -391,11 +426,21 @@ Curator::deriveBytesFromText(std::size_t column, std::size_t rowBytes,
         for (std::size_t code = begin; code < end; ++code)
             f(text.text(code), byText.get() + code * rowBytes);
     });
-    return deriveBytes(rowBytes, [&](const Block& block, void* out) {
-        for (std::size_t i = 0; i < block.size(); ++i)
-            std::memcpy(static_cast<std::byte*>(out) + i * rowBytes,
-                        byText.get() + text.codes[block.m_first + i] * rowBytes, rowBytes);
+    return {this, byText, rowBytes, {m_state->data, &text.codes}, text.distinct()};
+}
+
+detail::RecordStore
+Curator::mapBytes(const detail::RecordStore& from, std::size_t rowBytes,
+                  const std::function<void(const void*, void*, std::size_t)>& f) {
+    expect(from.owner == this, "private values from this run");
+    const std::size_t rows = from.codes ? from.texts : m_state->data->size;
+    const auto bytes = zeroedBytes(rows * rowBytes);
+    parallelRuns(rows, 8 * blockRecords, [&](std::size_t begin, std::size_t end, int) {
+        m_state->progress.checkpoint();
+        f(static_cast<const std::byte*>(from.bytes.get()) + begin * from.rowBytes,
+          bytes.get() + begin * rowBytes, end - begin);
     });
+    return {this, bytes, rowBytes, from.codes, from.texts};
 }
 
 PerRecord<std::uint8_t> Curator::pixels(ImageShape shape) {

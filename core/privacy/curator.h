@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/base/progress.h"
 #include "core/data/outline.h"
 #include "core/numeric/random.h"
@@ -7,6 +8,7 @@
 #include "core/privacy/clearance.h"
 #include "core/privacy/per_record.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string_view>
 
@@ -160,6 +162,17 @@ public:
                 *static_cast<T*>(out) = f(text);
             }));
     }
+    /// Computes one value for each record from its one of `values`, under Block's rules. Where
+    /// those came from a text, `f` runs once for each distinct one, and little memory is needed.
+    template <class T, class From, class Function>
+    PerRecord<T> map(const PerRecord<From>& values, const Function& f) {
+        expect(values.width() == 1, "one value for each record");
+        return handle<T>(
+            mapBytes(values.m_store, sizeof(T), [&](const void* in, void* out, std::size_t count) {
+                std::transform(static_cast<const From*>(in), static_cast<const From*>(in) + count,
+                               static_cast<T*>(out), f);
+            }));
+    }
     /// Computes a row of `width` values for each record from all of its unit's records, which `f`
     /// gets as one Block, in order. Every answer bounds a unit as a whole, so it stays as private.
     /// In a table that hangs from another, `f` gets the records of each parent apart.
@@ -188,6 +201,9 @@ public:
 
     /// Counts the records in each of `cells` cells.
     NoisyCounts counts(Allowance allowance, std::size_t cells, const CellFunction& function);
+
+    /// The same for cells that are worked out already. It is quick for those that came from a text.
+    NoisyCounts counts(Allowance allowance, std::size_t cells, const PerRecord<int>& chosen);
 
     /// Counts the different texts of a column. One record adds at most one.
     NoisyCounts countDistinct(Allowance allowance, std::size_t column);
@@ -262,6 +278,8 @@ private:
                                     const std::function<void(const Block&, void*)>& f);
     detail::RecordStore deriveBytesByPerson(std::size_t rowBytes,
                                             const std::function<void(const Block&, void*)>& f);
+    detail::RecordStore mapBytes(const detail::RecordStore& from, std::size_t rowBytes,
+                                 const std::function<void(const void*, void*, std::size_t)>& f);
     detail::RecordStore deriveBytesFromText(std::size_t column, std::size_t rowBytes,
                                             const std::function<void(std::string_view, void*)>& f);
 

@@ -1,6 +1,7 @@
 // The curator's selection of keys.
 
 #include "core/base/error.h"
+#include "core/data/person_ids.h"
 #include "core/numeric/scalar.h"
 #include "core/privacy/curator_state.h"
 
@@ -38,6 +39,14 @@ std::vector<std::int64_t> Curator::State::countKeys(const TextColumn& text,
                                                     std::size_t keys, std::size_t mostKeys,
                                                     bool raisesWeights) const {
     std::vector<std::int64_t> totals(keys);
+    if (!plan.unit().isPerson() && included.empty()) {
+        const std::vector<std::size_t> records = countTexts(text);
+        for (std::size_t code = 0; code < records.size(); ++code) {
+            if (keyOfText[code] >= 0)
+                totals[keyOfText[code]] += static_cast<std::int64_t>(records[code]);
+        }
+        return totals;
+    }
     PersonCounts own;
     for (std::size_t unit = 0; unit < unitCount(); ++unit) {
         const std::size_t first = unitStart(unit);

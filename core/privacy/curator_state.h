@@ -37,6 +37,8 @@ std::vector<T> addUp(std::vector<std::vector<T>>& byThread, std::size_t size) {
     return totals;
 }
 
+constexpr std::size_t mostCountedCells = std::size_t{1} << 28;
+
 struct Curator::State {
     struct SampledStage {
         double rate = 0;
@@ -105,6 +107,16 @@ struct Curator::State {
 
     /// In parts().
     std::vector<std::uint32_t> tally(std::size_t cells, const CellFunction& function) const;
+    /// The weight of the records with each of a column's texts, in parts().
+    const std::vector<std::uint32_t>& weightsOfTexts(const detail::RecordStore& store);
+    /// The exact counts of marginals, in parts(). They are kept for later calls.
+    std::vector<const std::vector<std::uint32_t>*>
+    exactMarginals(const std::vector<Attribute>& attributes,
+                   const std::vector<std::vector<int>>& wanted);
+    /// Counts several marginals in one pass over the records.
+    std::vector<std::vector<std::uint32_t>>
+    tallyMarginals(const std::vector<Attribute>& attributes,
+                   const std::vector<std::vector<int>>& wanted) const;
     /// Calls `visit` with each person's cells and counts in them, in parts(), on this thread.
     using PersonCounts = std::vector<std::pair<int, std::int64_t>>;
     void forEachPerson(std::size_t cells, const CellFunction& function,
@@ -163,6 +175,7 @@ struct Curator::State {
     std::vector<std::uint8_t> weights; ///< Then each record's, in parts().
     std::vector<char> included;        ///< Empty when every record counts.
     std::map<MarginalKey, std::vector<std::uint32_t>> marginals;
+    std::map<std::shared_ptr<const Codes>, std::vector<std::uint32_t>> textWeights;
 };
 
 } // namespace understudy

@@ -105,7 +105,8 @@ PerRecord<int> Curator::rowsOfUnit() {
 
 void Curator::orderRows(const PerRecord<double>& keys) {
     State& state = *m_state;
-    const Rows<const double> values = Block(this, 0, state.data->size)[keys];
+    const Block all(this, 0, state.data->size);
+    const Rows<const double> values = all[keys];
     const auto keyOf = [&](std::size_t record) {
         return std::isnan(values(record)) ? HUGE_VAL : values(record);
     };

@@ -7,6 +7,7 @@
 
 namespace understudy {
 
+class Codes;
 class Curator;
 
 namespace detail {
@@ -15,6 +16,9 @@ struct RecordStore {
     const Curator* owner = nullptr;
     std::shared_ptr<const void> bytes;
     std::size_t rowBytes = 0;
+    /// If set, `bytes` has a row for each of a column's `texts`, and these say which is a record's.
+    std::shared_ptr<const Codes> codes;
+    std::size_t texts = 0;
 };
 } // namespace detail
 
@@ -65,7 +69,8 @@ private:
     std::size_t m_first;
     std::size_t m_size;
     const std::size_t* m_chosen; ///< The records' indices, when they are not consecutive.
-    mutable std::vector<std::vector<std::byte>> m_gathered;
+    /// The rows that had to be copied together, by the storage that they came from.
+    mutable std::vector<std::pair<const void*, std::unique_ptr<std::byte[]>>> m_gathered;
 };
 
 } // namespace understudy

@@ -168,7 +168,7 @@ void Sweep::runPoints(const Ledger& ledger, const Progress& progress,
 void Sweep::keep(const Ledger& ledger) {
     try {
         if (isPaid())
-            keepSweep(m_results, ledger);
+            keepSweep(m_results, m_application.source.identity, ledger);
     } catch (const Error& error) {
         // The runs that are left are paid for, so a full disk must not end them.
         m_results.notKept =

@@ -1,8 +1,8 @@
 #include "plugins/onnx/runtime.h"
 
 #include "core/base/error.h"
+#include "core/base/resources.h"
 
-#include <QCoreApplication>
 #include <QLibrary>
 #include <QRegularExpression>
 
@@ -59,8 +59,7 @@ const ApiBase& findLibrary() {
     // act.
     qputenv("ORT_DISABLE_TELEMETRY", "1");
     const QString stated = qEnvironmentVariable("UNDERSTUDY_ONNXRUNTIME");
-    const QString beside =
-        QCoreApplication::applicationDirPath() + "/../lib/understudy/onnxruntime/onnxruntime";
+    const QString beside = pluginFolder() + "/onnxruntime/onnxruntime";
     for (const QString& name :
          stated.isEmpty() ? QStringList{beside, "onnxruntime"} : QStringList{stated}) {
         if (const Function entry = QLibrary::resolve(name, "OrtGetApiBase"))

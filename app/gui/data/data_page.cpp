@@ -6,6 +6,7 @@
 #include "app/gui/data/links_panel.h"
 #include "app/gui/data/preview_panel.h"
 #include "app/gui/data/rules_panel.h"
+#include "app/gui/data/value_labels.h"
 #include "app/gui/data/values_panel.h"
 #include "app/gui/shell/cap_dialog.h"
 #include "app/gui/shell/person_question.h"
@@ -46,6 +47,7 @@ DataPage::DataPage(Session& session)
       m_history(new DeclarationHistory(*m_table, this)),
       m_inspecting(addJob(JobRunner::Lane::Quick)),
       m_standing(new Notice),
+      m_labels(new Notice),
       m_worst(new Notice),
       m_tabs(new QTabWidget),
       m_tableRow(new QWidget),
@@ -71,6 +73,8 @@ DataPage::DataPage(Session& session)
     m_links->hide();
     m_tabs->setCornerWidget(makeCorner());
     body()->addWidget(m_standing);
+    m_labels->setObjectName("valueLabels");
+    body()->addWidget(m_labels);
     body()->addWidget(m_tabs, 1);
     body()->addWidget(m_worst);
     m_markPractice->setObjectName("markPractice");
@@ -195,6 +199,8 @@ void DataPage::showSource() {
     m_rules->showColumns();
     m_formulas->showColumns();
     showTables();
+    offerLabels();
+
     const bool hasColumns = m_table->isDeclarable() && !source->data->columns.empty();
     const bool isTable = m_table->isDeclarable() && source->data->kind == DataKind::Table;
     showTab(m_columns, hasColumns);
@@ -206,6 +212,19 @@ void DataPage::showSource() {
     m_markPrivate->setVisible(session().account().practice);
     m_next->setEnabled(source != nullptr);
     showStanding({});
+}
+
+void DataPage::offerLabels() {
+    const int columns = columnsWithWithheldLabels(session());
+    if (columns == 0)
+        return m_labels->clear();
+    m_labels->setMessage(Notice::Kind::Information,
+                         tr("Columns with value labels: %1. They stay out of the export unless you "
+                            "say that they are a public codebook.")
+                             .arg(columns));
+    m_labels->addButton(tr("Review them…"), [this] { askToPublishLabels(session(), this); })
+        ->setObjectName("reviewLabels");
+    m_labels->addButton(tr("Leave them out"), [this] { m_labels->clear(); });
 }
 
 void DataPage::showTab(QWidget* panel, bool isVisible) {

@@ -39,6 +39,7 @@ private:
     void askForCap();
     void showSource();
     void showTables();
+    void offerLabels();
     void inspectData();
     void showStanding(const std::optional<RepeatedPeople>& repeated);
     void askWhoThePersonIs();
@@ -51,6 +52,7 @@ private:
     DeclarationHistory* m_history;
     Job* m_inspecting;
     Notice* m_standing;
+    Notice* m_labels;
     Notice* m_worst;
     QTabWidget* m_tabs;
     QWidget* m_tableRow;

@@ -1,6 +1,9 @@
 #include "app/gui/data/preview_panel.h"
 
+#include "app/gui/data/value_labels.h"
+#include "core/io/databases/database.h"
 #include "core/io/table_sets.h"
+#include "core/io/typed/typed_files.h"
 #include "widgets/parts.h"
 #include "widgets/records_view.h"
 
@@ -72,7 +75,9 @@ PreviewPanel::PreviewPanel(ShownTable& table)
       m_encoding(new QComboBox),
       m_headerLine(new QSpinBox),
       m_sheet(new QComboBox),
-      m_linkSheets(namedButton(tr("&Link all its sheets"), "linkSheets")),
+      m_query(new QLineEdit),
+      m_linkSheets(namedButton({}, "linkSheets")),
+      m_publicLabels(new QCheckBox(tr("are a public codebook"))),
       m_labelsFile(new QLineEdit),
       m_width(new QSpinBox),
       m_height(new QSpinBox),
@@ -121,6 +126,17 @@ QWidget* PreviewPanel::makeOptions() {
     connect(m_linkSheets, &QPushButton::clicked, this, [this] {
         m_sheet->setCurrentIndex(m_sheet->count() - 1);
         readAgain();
+    });
+    m_query->setObjectName("query");
+    m_query->setPlaceholderText(tr("in place of a table"));
+    m_form->addRow(tr("Query"), m_query);
+    m_publicLabels->setObjectName("publicLabels");
+    m_form->addRow(tr("Value labels"), m_publicLabels);
+    connect(m_publicLabels, &QCheckBox::clicked, this, [this](bool arePublic) {
+        if (!arePublic)
+            readAgain();
+        else if (!askToPublishLabels(m_session, this))
+            m_publicLabels->setChecked(false);
     });
     m_form->addRow(tr("Separator"), m_separator);
     m_form->addRow(tr("Decimal mark"), m_decimalMark);
@@ -183,8 +199,8 @@ QWidget* PreviewPanel::makeShapeRow() {
 
 void PreviewPanel::readAgain() {
     // Of the entries without a sheet's name, only the last stands for all of them.
-    const bool wantsAll =
-        m_sheet->currentIndex() > 0 && m_sheet->currentData().toString().isEmpty();
+    const bool wantsAll = m_query->text().trimmed().isEmpty() && m_sheet->currentIndex() > 0 &&
+                          m_sheet->currentData().toString().isEmpty();
     m_session.open(m_session.state().location, chosenOptions(),
                    wantsAll ? Session::Tables::Linked : Session::Tables::One);
 }
@@ -213,7 +229,8 @@ void PreviewPanel::refresh() {
         [path, file = source ? source->location : path,
          options = m_session.state().readOptions](const JobContext&) {
             return Peek{firstLines(file, options, previewLines), sheetNames(path),
-                        QFileInfo(path).isDir() && holdsSeveralTables(path)};
+                        QFileInfo(path).isDir() &&
+                            (holdsSeveralTables(path) || !parquetParts(path).isEmpty())};
         },
         [this](const Peek& peek) { showOptions(peek); });
 }
@@ -268,12 +285,22 @@ void PreviewPanel::showOptions(const Peek& peek) {
     const bool isWorkbook = !peek.sheets.isEmpty();
     const bool isImageFolder = file.isDir() && !peek.holdsTables && !isLinked;
     const bool isImages = isImageFolder || (source && source->data->kind == DataKind::Images);
+    const bool isInDatabase = isDatabase(file.filePath());
+    const bool isTyped = isInDatabase || (source && !source->data->dialect.forms.isEmpty());
     const bool isText =
-        !isWorkbook && !isImages && (!source || source->data->kind == DataKind::Table);
+        !isWorkbook && !isImages && !isTyped && (!source || source->data->kind == DataKind::Table);
+    static_cast<QLabel*>(m_form->labelForField(m_sheet))
+        ->setText(isInDatabase ? tr("Table") : tr("Sheet"));
+    m_linkSheets->setText(isInDatabase ? tr("&Link all its tables") : tr("&Link all its sheets"));
+    m_query->setText(options.query);
+    m_form->setRowVisible(m_query, isInDatabase);
+    m_publicLabels->setChecked(options.hasPublicLabels);
+    m_form->setRowVisible(m_publicLabels,
+                          options.hasPublicLabels || columnsWithWithheldLabels(m_session) > 0);
     m_form->setRowVisible(m_sheet, isWorkbook);
     for (QWidget* field : {m_separator, m_decimalMark, m_encoding})
         m_form->setRowVisible(field, isText);
-    m_form->setRowVisible(m_headerLine, isText || isWorkbook);
+    m_form->setRowVisible(m_headerLine, isText || (isWorkbook && !isInDatabase));
     m_form->setRowVisible(m_labelsFile->parentWidget(), isImageFolder || file.suffix() == "npy");
     m_form->setRowVisible(m_width->parentWidget(), isImages || options.imageShape);
     m_form->setRowVisible(m_colours, isImages || options.imageShape);
@@ -288,7 +315,9 @@ ReadOptions PreviewPanel::chosenOptions() const {
     options.separator = markIn(m_separator);
     options.decimalMark = markIn(m_decimalMark);
     options.encoding = m_encoding->currentData().toString();
-    options.sheet = m_sheet->currentData().toString();
+    options.query = m_query->text().trimmed();
+    options.sheet = options.query.isEmpty() ? m_sheet->currentData().toString() : QString();
+    options.hasPublicLabels = m_publicLabels->isChecked();
     options.labelsFile = m_labelsFile->text().trimmed();
     options.headerLine.reset();
     if (m_headerLine->value() >= 0)
@@ -304,13 +333,17 @@ ReadOptions PreviewPanel::chosenOptions() const {
 }
 
 QString withFieldNames(QString message) {
-    for (const auto& [flag, field] : {std::pair("--separator", PreviewPanel::tr("Separator")),
-                                      std::pair("--decimal-mark", PreviewPanel::tr("Decimal mark")),
-                                      std::pair("--encoding", PreviewPanel::tr("Encoding")),
-                                      std::pair("--header-line", PreviewPanel::tr("Names on line")),
-                                      std::pair("--sheet", PreviewPanel::tr("Sheet")),
-                                      std::pair("--labels", PreviewPanel::tr("Labels file")),
-                                      std::pair("--image-size", PreviewPanel::tr("Image size"))})
+    for (const auto& [flag, field] :
+         {std::pair("--separator", PreviewPanel::tr("Separator")),
+          std::pair("--decimal-mark", PreviewPanel::tr("Decimal mark")),
+          std::pair("--encoding", PreviewPanel::tr("Encoding")),
+          std::pair("--header-line", PreviewPanel::tr("Names on line")),
+          std::pair("--sheet", PreviewPanel::tr("Sheet")),
+          std::pair("--table", PreviewPanel::tr("Table")),
+          std::pair("--query", PreviewPanel::tr("Query")),
+          std::pair("--public-labels", PreviewPanel::tr("Value labels")),
+          std::pair("--labels", PreviewPanel::tr("Labels file")),
+          std::pair("--image-size", PreviewPanel::tr("Image size"))})
         message.replace(flag, '"' + field + '"');
     return message;
 }

@@ -35,7 +35,7 @@ private:
     struct Peek {
         QStringList lines;
         QStringList sheets;
-        bool holdsTables = false; ///< It is a folder of tables.
+        bool holdsTables = false; ///< It is a folder of tables, or of the parts of one.
     };
 
     QWidget* makeOptions();
@@ -59,7 +59,9 @@ private:
     QComboBox* m_encoding;
     QSpinBox* m_headerLine;
     QComboBox* m_sheet;
+    QLineEdit* m_query;
     QPushButton* m_linkSheets;
+    QCheckBox* m_publicLabels;
     QLineEdit* m_labelsFile;
     QSpinBox* m_width;
     QSpinBox* m_height;

@@ -30,7 +30,8 @@ ExplorePage::ExplorePage(Session& session)
       m_optionSlider(new QSlider(Qt::Horizontal)),
       m_optionValue(new QLabel),
       m_keep(new QPushButton(tr("&Keep this run"))),
-      m_copy(new QPushButton(tr("&Copy as command line"))) {
+      m_copy(new QPushButton(tr("&Copy as command line"))),
+      m_copyPython(namedButton(tr("Copy as P&ython"), "copyPython")) {
     m_heading->setObjectName("heading");
     m_heading->setWordWrap(true);
     m_liveRow = makeLiveRow();
@@ -47,13 +48,16 @@ ExplorePage::ExplorePage(Session& session)
     columns->addLayout(right, 1);
     body()->addLayout(columns);
     addToHeader(m_copy);
+    addToHeader(m_copyPython);
     addNextButton(tr("&Export…"), "export");
 
     refreshOn({&Session::currentRunChanged, &Session::sourceChanged});
     connect(m_scene, &SceneView::failed, notice(), &Notice::setError);
     connect(m_scene, &SceneView::holderLooked, this,
             [this] { attempt([this] { this->session().noteHolderLooked(); }); });
-    connect(m_copy, &QPushButton::clicked, this, &ExplorePage::copyRunCommand);
+    connect(m_copy, &QPushButton::clicked, this, [this] { copyRunCommand(Language::Shell); });
+    connect(m_copyPython, &QPushButton::clicked, this,
+            [this] { copyRunCommand(Language::Python); });
     for (const auto change : {&Session::currentRunChanged, &Session::sourceChanged}) {
         connect(&session, change, this, [this] {
             m_drawing->discard();
@@ -94,6 +98,7 @@ void ExplorePage::refresh() {
     const RunEntry* entry = session().currentRun();
     const bool ofOpenData = entry && session().isOfOpenData(*entry);
     m_copy->setVisible(ofOpenData);
+    m_copyPython->setVisible(ofOpenData);
     m_liveRow->setVisible(ofOpenData && !session().isPrivate());
     m_scene->setVisible(entry != nullptr);
     m_keep->setEnabled(false);
@@ -202,11 +207,11 @@ void ExplorePage::keepTrial() {
         session().addRun({std::move(*trial), session().state().location});
 }
 
-void ExplorePage::copyRunCommand() {
-    attempt([this] {
+void ExplorePage::copyRunCommand(Language language) {
+    attempt([&] {
         const Run& run = m_trial ? *m_trial : session().currentRun()->run;
         notice()->setMessage(Notice::Kind::Success,
-                             copyCommand(*session().source(), run.statement.request));
+                             copyCommand(*session().source(), run.statement.request, language));
     });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/page.h"
+#include "app/gui/shell/run_command.h"
 
 class QSlider;
 
@@ -26,7 +27,7 @@ private:
     void offerOption(const Request& request);
     void trySliders();
     void keepTrial();
-    void copyRunCommand();
+    void copyRunCommand(Language language);
 
     Job* m_drawing;
     QLabel* m_heading;
@@ -43,6 +44,7 @@ private:
     std::optional<QString> m_triedValue;
     QPushButton* m_keep;
     QPushButton* m_copy;
+    QPushButton* m_copyPython;
     /// The run at the sliders' values, which is on show but not in the session's list.
     std::optional<Run> m_trial;
     std::shared_ptr<const Model> m_shown;

@@ -1,6 +1,7 @@
 #include "app/gui/export/export_names.h"
 
 #include "app/gui/export/export_page.h"
+#include "core/workflow/release/release_folder.h"
 #include "core/workflow/sources/side_inputs.h"
 
 #include <QComboBox>
@@ -10,16 +11,26 @@
 
 namespace understudy {
 
-QString formatName(const QString& extension, DataKind kind) {
+QString formatName(const QString& extension, DataKind kind, bool isLinked) {
     if (extension.isEmpty())
-        return kind == DataKind::Table ? ExportPage::tr("A folder of CSV files")
+        return kind == DataKind::Table ? ExportPage::tr("A folder of files like the real ones")
                                        : ExportPage::tr("A folder of PNG images");
-    const QString name = extension == "xlsx"         ? ExportPage::tr("Excel workbook")
-                         : extension == "sqlite"     ? ExportPage::tr("SQLite database")
-                         : extension == "npz"        ? ExportPage::tr("NumPy arrays")
-                         : extension.endsWith(".gz") ? ExportPage::tr("Compressed text")
-                                                     : extension.toUpper();
-    return QStringLiteral("%1 (.%2)").arg(name, extension);
+    const QHash<QString, QString> names{{"xlsx", ExportPage::tr("Excel workbook")},
+                                        {"sqlite", ExportPage::tr("SQLite database")},
+                                        {"npz", ExportPage::tr("NumPy arrays")},
+                                        {"dta", "Stata"},
+                                        {"sav", "SPSS"},
+                                        {"zsav", ExportPage::tr("SPSS, compressed")},
+                                        {"xpt", ExportPage::tr("SAS transport")},
+                                        {"parquet", "Parquet"},
+                                        {"arrow", "Arrow"},
+                                        {"feather", "Feather"}};
+    const QString name =
+        names.value(extension, extension.endsWith(".gz") ? ExportPage::tr("Compressed text")
+                                                         : extension.toUpper());
+    return (isFolderOfTables(extension, isLinked) ? ExportPage::tr("A folder: %1 (.%2)")
+                                                  : "%1 (.%2)")
+        .arg(name, extension);
 }
 
 QString withExtension(const QString& stem, const QString& extension) {

@@ -9,7 +9,7 @@ class QDir;
 
 namespace understudy {
 
-QString formatName(const QString& extension, DataKind kind);
+QString formatName(const QString& extension, DataKind kind, bool isLinked);
 
 QString withExtension(const QString& stem, const QString& extension);
 /// The longest of the list's extensions that `path` has; empty if none.

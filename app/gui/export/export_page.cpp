@@ -4,7 +4,10 @@
 #include "app/gui/export/parties_form.h"
 #include "app/gui/export/release_view.h"
 #include "app/gui/export/verdict_notice.h"
+#include "app/gui/shell/database_dialog.h"
 #include "core/data/expression/bound_expression.h"
+#include "core/io/databases/database.h"
+#include "core/io/places.h"
 #include "core/workflow/release/release_folder.h"
 #include "core/workflow/release/report.h"
 #include "core/workflow/release/sampling.h"
@@ -57,6 +60,8 @@ ExportPage::ExportPage(Session& session)
       m_kind(new QComboBox),
       m_format(new QComboBox),
       m_file(new QLineEdit),
+      m_toServer(namedButton(tr("Ser&ver…"), "toServer")),
+      m_table(new QLineEdit),
       m_rows(new QSpinBox),
       m_column(new QComboBox),
       m_value(new QComboBox),
@@ -128,6 +133,10 @@ QWidget* ExportPage::makeForm() {
     m_form->addRow(tr("&Write"), m_kind);
     m_form->addRow(tr("F&ormat"), m_format);
     m_form->addRow(tr("Save as"), makeFileRow());
+    m_table->setObjectName("outTable");
+    m_table->setPlaceholderText(tr("as the real one; synthetic_* adds a prefix"));
+    connect(m_table, &QLineEdit::textChanged, this, &ExportPage::showFiles);
+    m_form->addRow(tr("New &table"), m_table);
     m_form->addRow(tr("&Records"), m_rows);
     m_form->addRow(tr("Which"), makeConditionRow());
     m_form->addRow(tr("O&nly where"), m_where);
@@ -141,7 +150,10 @@ QWidget* ExportPage::makeForm() {
 
     for (QComboBox* box : {m_kind, m_format}) {
         connect(box, &QComboBox::activated, this, [this] {
-            m_file->setText(nameFor(stemOf(m_file->text(), m_format)));
+            m_file->setText(nameFor(
+                isServerLocation(m_file->text())
+                    ? freshStem(QDir(documentsFolder()), session().currentRun()->run.statement)
+                    : stemOf(m_file->text(), m_format)));
             showFiles();
         });
     }
@@ -163,6 +175,13 @@ QLayout* ExportPage::makeFileRow() {
     auto* row = new QHBoxLayout;
     row->addWidget(m_file, 1);
     row->addWidget(choose);
+    row->addWidget(m_toServer);
+    m_toServer->setToolTip(tr("Write new tables on a PostgreSQL or ODBC server."));
+    connect(m_toServer, &QPushButton::clicked, this, [this] {
+        auto* dialog = new DatabaseDialog(session(), DatabaseDialog::Purpose::Write, this);
+        connect(dialog, &DatabaseDialog::connected, m_file, &QLineEdit::setText);
+        dialog->open();
+    });
     return row;
 }
 
@@ -204,12 +223,13 @@ void ExportPage::refresh() {
     const Statement& statement = run.statement;
     const Domain& domain = m_model->domain();
     notice()->clear();
-    offerFormats(domain.kind, !statement.request.links.empty());
+    offerFormats(domain, !statement.request.links.empty());
     showLinks(statement.request.links);
     offerConditions(domain);
     offerSelections(domain);
-    const QDir folder =
-        m_file->text().isEmpty() ? QDir(documentsFolder()) : QFileInfo(m_file->text()).dir();
+    const QDir folder = m_file->text().isEmpty() || isServerLocation(m_file->text())
+                            ? QDir(documentsFolder())
+                            : QFileInfo(m_file->text()).dir();
     m_file->setText(QDir::toNativeSeparators(nameFor(freshStem(folder, statement))));
     m_rows->setValue(
         static_cast<int>(std::min<double>(std::round(domain.records), m_rows->maximum())));
@@ -224,14 +244,23 @@ bool ExportPage::isRelease() const {
     return m_kind->currentData() == "release";
 }
 
-QString ExportPage::nameFor(const QString& stem) const {
-    return isRelease() ? stem : withExtension(stem, m_format->currentData().toString());
+bool ExportPage::isFolderOfFiles() const {
+    return isFolderOfTables(m_format->currentData().toString(),
+                            !session().currentRun()->run.statement.request.links.empty());
 }
 
-void ExportPage::offerFormats(DataKind kind, bool isLinked) {
+QString ExportPage::nameFor(const QString& stem) const {
+    return isRelease() || isFolderOfFiles()
+               ? stem
+               : withExtension(stem, m_format->currentData().toString());
+}
+
+void ExportPage::offerFormats(const Domain& domain, bool isLinked) {
     m_format->clear();
-    for (const QString& extension : dataFormats(kind, isLinked))
-        m_format->addItem(formatName(extension, kind), extension);
+    for (const QString& extension : dataFormats(domain.kind, isLinked))
+        m_format->addItem(formatName(extension, domain.kind, isLinked), extension);
+    m_format->setCurrentIndex(m_format->findData(usualFormat(domain, isLinked)));
+    m_toServer->setVisible(domain.kind == DataKind::Table);
 }
 
 void ExportPage::showLinks(const Links& links) {
@@ -312,9 +341,10 @@ void ExportPage::browse() {
 void ExportPage::followFileName() {
     const QString extension = extensionIn(m_file->text().trimmed(), m_format);
     // A name with a format's extension is that of a file.
-    if (!extension.isEmpty())
+    if (!extension.isEmpty() || isServerLocation(m_file->text().trimmed()))
         m_kind->setCurrentIndex(m_kind->findData("files"));
-    if (const int format = m_format->findData(extension); format >= 0 && !isRelease())
+    if (const int format = m_format->findData(extension);
+        format >= 0 && !isRelease() && !(extension.isEmpty() && isFolderOfFiles()))
         m_format->setCurrentIndex(format);
     showFiles();
 }
@@ -333,6 +363,8 @@ void ExportPage::showFiles() {
                          ? QString()
                          : tr("It writes %1.").arg(QLocale().createSeparatedList(names)));
     m_form->setRowVisible(m_report, !isRelease());
+    m_form->setRowVisible(m_format, !isServerLocation(request.dataFile));
+    m_form->setRowVisible(m_table, isDatabase(request.dataFile));
     m_view->preview(entry->run, request);
 }
 
@@ -344,13 +376,20 @@ ExportRequest ExportPage::chosen() const {
     const QString path = QDir::cleanPath(
         QDir(documentsFolder())
             .absoluteFilePath(typed.startsWith("~/") ? QDir::homePath() + typed.mid(1) : typed));
-    const QString stem = stemOf(path, m_format);
-    if (isRelease()) {
+    const bool isServer = isServerLocation(typed);
+    const QString stem =
+        isServer ? freshStem(QDir(documentsFolder()), session().currentRun()->run.statement)
+                 : stemOf(path, m_format);
+    if (isRelease() && !isServer) {
         request.releaseFolder = path;
         request.format = m_format->currentData().toString();
     } else {
-        request.dataFile = nameFor(stem);
-        const QString report = defaultReportFile(request.dataFile);
+        request.dataFile = isServer ? typed : nameFor(stem);
+        if (isDatabase(request.dataFile))
+            request.table = m_table->text().trimmed();
+        else if (isFolderOfFiles())
+            request.format = m_format->currentData().toString();
+        const QString report = defaultReportFile(isServer ? stem : request.dataFile);
         request.reportFile =
             report.left(report.lastIndexOf('.') + 1) + m_report->currentData().toString();
     }
@@ -385,13 +424,15 @@ void ExportPage::write() {
          entry.run.statement.request.sites.files + session().request().sites.files)
         request.inputs << inputFiles(file);
     request.inputs << optionFiles(entry.run.statement.request.options);
-    checkExport(request, entry.run.model->domain().kind, entry.run.statement.request.links);
+    checkExport(request, entry.run.model->domain().kind, entry.run.statement.request.links,
+                entry.run.model->domain().dialect);
     if (const QString objection = m_verdict->objection();
         !objection.isEmpty() && !entry.run.statement.practice &&
         !confirm(this, tr("Export data that was found unfit?"), objection, tr("Export it anyway")))
         return;
     QStringList existing = filesOf(request);
-    existing.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
+    existing.removeIf(
+        [](const QString& file) { return !QFileInfo::exists(file) || isDatabase(file); });
     if (!existing.isEmpty() &&
         !confirm(this, tr("Replace these files?"), existing.join('\n'), tr("Replace")))
         return;
@@ -431,9 +472,11 @@ void ExportPage::showExported(const Exported& exported) {
     notice()->setMessage(exported.warnings.isEmpty() ? Notice::Kind::Success
                                                      : Notice::Kind::Warning,
                          (lines + exported.warnings).join('\n'));
-    notice()->addButton(tr("Open the folder"), [file = exported.files.value(0)] {
-        QDesktopServices::openUrl(QUrl::fromLocalFile(QFileInfo(file).absolutePath()));
-    });
+    notice()->addButton(
+        tr("Open the folder"),
+        [file = exported.files.value(isFileLocation(exported.files.value(0)) ? 0 : 1)] {
+            QDesktopServices::openUrl(QUrl::fromLocalFile(QFileInfo(file).absolutePath()));
+        });
 }
 
 } // namespace understudy

@@ -33,8 +33,9 @@ private:
     QLayout* makeSummary();
 
     bool isRelease() const;
+    bool isFolderOfFiles() const;
     QString nameFor(const QString& stem) const;
-    void offerFormats(DataKind kind, bool isLinked);
+    void offerFormats(const Domain& domain, bool isLinked);
     void offerConditions(const Domain& domain);
     void offerSelections(const Domain& domain);
     void offerValues();
@@ -51,6 +52,8 @@ private:
     QComboBox* m_kind;
     QComboBox* m_format;
     QLineEdit* m_file;
+    QPushButton* m_toServer;
+    QLineEdit* m_table;
     QSpinBox* m_rows;
     QComboBox* m_column;
     QComboBox* m_value;

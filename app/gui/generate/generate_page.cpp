@@ -246,8 +246,6 @@ QLayout* GeneratePage::makeFooter() {
     m_generate->setObjectName("run");
     m_cancel->setObjectName("cancel");
     m_cancel->hide();
-    auto* copy = new QPushButton(tr("Copy as co&mmand line"));
-    copy->setObjectName("copyCommand");
     m_search = new QPushButton(tr("Sea&rch the options…"));
     m_search->setObjectName("searchOptions");
     m_search->setToolTip(tr("Try several settings within this ε, and keep the best."));
@@ -259,13 +257,18 @@ QLayout* GeneratePage::makeFooter() {
         dialog->open();
     });
     addToHeader(m_search);
-    addToHeader(copy);
-    connect(copy, &QPushButton::clicked, this, [this] {
-        attempt([this] {
-            notice()->setMessage(Notice::Kind::Success,
-                                 copyCommand(*session().source(), session().request()));
+    for (const auto& [button, language] :
+         {std::pair(namedButton(tr("Copy as co&mmand line"), "copyCommand"), Language::Shell),
+          std::pair(namedButton(tr("Copy as P&ython"), "copyPython"), Language::Python)}) {
+        addToHeader(button);
+        connect(button, &QPushButton::clicked, this, [this, language = language] {
+            attempt([&] {
+                notice()->setMessage(
+                    Notice::Kind::Success,
+                    copyCommand(*session().source(), session().request(), language));
+            });
         });
-    });
+    }
     connect(m_generate, &QPushButton::clicked, this, &GeneratePage::generate);
     connect(m_cancel, &QPushButton::clicked, m_running, &Job::cancel);
     // Far from where "Continue" was, so that a double click there cannot spend. Cancel is beside

@@ -3,6 +3,7 @@
 #include "app/gui/generate/encoder_dialog.h"
 #include "app/gui/generate/train_dialog.h"
 #include "app/gui/learn/learn_page.h"
+#include "app/gui/shell/database_dialog.h"
 #include "app/gui/shell/help.h"
 #include "app/gui/shell/presentation.h"
 #include "app/gui/shell/project_keeper.h"
@@ -12,9 +13,10 @@
 #include "core/base/plugins.h"
 #include "core/base/version.h"
 #include "core/federation/invitation.h"
+#include "core/io/databases/database.h"
 #include "core/io/files.h"
+#include "core/io/places.h"
 #include "core/io/read.h"
-#include "core/io/tables/database.h"
 #include "core/workflow/run/model_file.h"
 #include "widgets/notice.h"
 #include "widgets/parts.h"
@@ -97,6 +99,7 @@ MainWindow::MainWindow()
     connect(start, &StartPage::fileWanted, this, &MainWindow::askForFile);
     connect(start, &StartPage::folderWanted, this, &MainWindow::askForFolder);
     connect(start, &StartPage::tablesWanted, this, &MainWindow::askForTables);
+    connect(start, &StartPage::databaseWanted, this, &MainWindow::askForDatabase);
     connect(start, &StartPage::modelWanted, this, &MainWindow::askForModel);
     addFileMenu();
     addViewMenu();
@@ -147,6 +150,7 @@ void MainWindow::addFileMenu() {
     menu->addAction(tr("Open a &folder of tables or images…"), QKeySequence(tr("Ctrl+Shift+O")),
                     this, &MainWindow::askForFolder);
     menu->addAction(tr("&Link a workbook's sheets…"), this, &MainWindow::askForTables);
+    menu->addAction(tr("Connect to a &database…"), this, &MainWindow::askForDatabase);
     menu->addAction(tr("Open a saved &model…"), this, &MainWindow::askForModel);
     menu->addSeparator();
     m_projects->addActions(menu);
@@ -236,6 +240,11 @@ void MainWindow::showPlugins() {
 void MainWindow::openPath(const QString& path) {
     if (path.isEmpty())
         return;
+    try {
+        refusePassword(path);
+    } catch (const Error& error) {
+        return currentPage()->notice()->setError(error);
+    }
     const QFileInfo file(path);
     if (file.exists())
         settings().setValue("folder", file.absolutePath());
@@ -289,6 +298,10 @@ void MainWindow::askForTables() {
         return;
     settings().setValue("folder", QFileInfo(path).absolutePath());
     m_session.open(path, {}, Session::Tables::Linked);
+}
+
+void MainWindow::askForDatabase() {
+    (new DatabaseDialog(m_session, DatabaseDialog::Purpose::Read, centralWidget()))->open();
 }
 
 void MainWindow::askForModel() {

@@ -32,6 +32,7 @@ public:
     void askForFolder();
     /// For a workbook or a database, all of whose tables are to be linked.
     void askForTables();
+    void askForDatabase();
     void askForModel();
 
 protected:

@@ -21,9 +21,9 @@ namespace {
 bool holdsPrivateWork(const Session& session) {
     const bool isPublic =
         session.state().location.isEmpty() || (session.source() != nullptr && !session.isPrivate());
-    return !isPublic || std::ranges::any_of(session.runs(), [](const RunEntry& entry) {
-        return !entry.run.statement.practice;
-    });
+    return !isPublic || session.holdsPrivateSweep() ||
+           std::ranges::any_of(session.runs(),
+                               [](const RunEntry& entry) { return !entry.run.statement.practice; });
 }
 
 } // namespace

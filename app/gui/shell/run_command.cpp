@@ -23,34 +23,30 @@ QString fileForContent(const QByteArray& content) {
     return folder.filePath(hash.toHex().left(12) + ".json");
 }
 
-QString commandForTable(const Source& source, const Request& request) {
+/// Empty when the request declares nothing.
+QString saveDeclarations(const Request& request) {
     QString file;
-    if (request.schema != Schema()) {
+    if (!request.links.empty()) {
+        file = fileForContent(QJsonDocument(linksToJson(request.links)).toJson());
+        saveLinks(request.links, file);
+    } else if (request.schema != Schema()) {
         file = fileForContent(schemaText(request.schema));
         saveSchema(request.schema, file);
     }
-    const ExportRequest output{.dataFile =
-                                   "synthetic." + writableExtensions(source.data->kind).value(0)};
-    return synthCommand(source, request, output, file);
-}
-
-QString commandForLinks(const Source& source, Request request) {
-    const Links links = std::exchange(request.links, {});
-    const QString file = fileForContent(QJsonDocument(linksToJson(links)).toJson());
-    saveLinks(links, file);
-    // A finished run's request has the unit that its links state.
-    request.unit = {};
-    return synthCommand(source, request, {.dataFile = "synthetic"}, {}) + " --links " +
-           shellQuoted(file);
+    return file;
 }
 
 } // namespace
 
-QString copyCommand(const Source& source, const Request& request) {
-    const QString command =
-        request.links.empty() ? commandForTable(source, request) : commandForLinks(source, request);
-    QGuiApplication::clipboard()->setText(command);
-    return QGuiApplication::translate("understudy", "Copied: %1").arg(command);
+QString copyCommand(const Source& source, const Request& request, Language language) {
+    const QString file = saveDeclarations(request);
+    const QString text = language == Language::Python ? synthPython(source, request, file)
+                                                      : synthCommand(source, request, {}, file);
+    QGuiApplication::clipboard()->setText(text);
+    return language == Language::Python
+               ? QGuiApplication::translate("understudy",
+                                            "Copied a Python program that repeats this run.")
+               : QGuiApplication::translate("understudy", "Copied: %1").arg(text);
 }
 
 } // namespace understudy

@@ -1,5 +1,6 @@
 #include "app/gui/shell/session.h"
 
+#include "core/io/places.h"
 #include "core/io/table_sets.h"
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/interpretation.h"
@@ -56,7 +57,8 @@ bool readsLinked(const QString& location, const ReadOptions& options, Session::T
         return true;
     if (tables == Session::Tables::One && !QFileInfo(location).isDir())
         return false;
-    return options.sheet.isEmpty() && (!known.empty() || holdsSeveralTables(location));
+    return options.sheet.isEmpty() && options.query.isEmpty() &&
+           (!known.empty() || holdsSeveralTables(location));
 }
 
 } // namespace
@@ -95,7 +97,7 @@ void Session::open(const QString& location, const ReadOptions& options, Tables t
         if (error.kind() != Error::Kind::Cancelled)
             adopt(location, options, std::nullopt, error);
     });
-    const bool isAgain = QFileInfo(location).absoluteFilePath() == m_state.location;
+    const bool isAgain = settledLocation(location) == m_state.location;
     m_opening->start(
         tr("Reading the data"),
         [=, known = isAgain ? request().links : Links()](const JobContext& job) {
@@ -109,7 +111,7 @@ void Session::open(const QString& location, const ReadOptions& options, Tables t
 
 void Session::adopt(const QString& location, const ReadOptions& options,
                     std::optional<OpenedData> data, std::optional<Error> error) {
-    const QString settled = data ? data->source.location : QFileInfo(location).absoluteFilePath();
+    const QString settled = data ? data->source.location : settledLocation(location);
     m_source = data ? std::optional(std::move(data->source)) : std::nullopt;
     m_proposal = data ? data->proposal : HolderOnly<LinkProposal>();
     m_unread = data ? data->unread : QStringList();

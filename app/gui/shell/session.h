@@ -72,6 +72,11 @@ public:
     bool asksBeforeLooking() const { return m_asksBeforeLooking; }
     void setAsksBeforeLooking(bool asks) { m_asksBeforeLooking = asks; }
 
+    /// Whether a page holds a sweep of private data, which may outlast that data while it can
+    /// resume.
+    bool holdsPrivateSweep() const { return m_holdsPrivateSweep; }
+    void setHoldsPrivateSweep(bool holds) { m_holdsPrivateSweep = holds; }
+
     const std::vector<RunEntry>& runs() const { return m_state.runs; }
     /// Null when no run is selected.
     const RunEntry* currentRun() const;
@@ -113,6 +118,7 @@ private:
     Account m_account;
     QString m_ledgerProblem;
     bool m_asksBeforeLooking = false;
+    bool m_holdsPrivateSweep = false;
     HolderOnly<LinkProposal> m_proposal;
     QStringList m_unread;
     QStringList m_confirmedPerson; ///< The location, the people's table and its key.

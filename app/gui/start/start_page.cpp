@@ -173,10 +173,9 @@ StartPage::StartPage(Session& session)
 
 QWidget* StartPage::makeOpenCard() {
     auto* card = new Card(tr("Open your data"));
-    card->body()->addWidget(
-        hintLabel(tr("A table (CSV or Excel), linked tables in a folder, a workbook or a database, "
-                     "a folder of images, or a NumPy or IDX file. You can "
-                     "also drop it anywhere on this window.")));
+    card->body()->addWidget(hintLabel(
+        tr("A table (CSV, Excel, Stata, SPSS, SAS, Parquet or SQLite), linked tables, a folder of "
+           "images, or a NumPy or IDX file. You can also drop it anywhere on this window.")));
     QPushButton* file = primaryButton(tr("&Open a file…"));
     auto* folder = new QPushButton(tr("Open a fol&der…"));
     folder->setToolTip(tr("Of linked tables, or of images."));
@@ -188,6 +187,10 @@ QWidget* StartPage::makeOpenCard() {
     buttons->addWidget(file);
     buttons->addWidget(folder);
     buttons->addWidget(sheets);
+    QPushButton* server = namedButton(tr("Data&base…"), "database");
+    server->setToolTip(tr("Connect to a PostgreSQL or ODBC server."));
+    connect(server, &QPushButton::clicked, this, &StartPage::databaseWanted);
+    buttons->addWidget(server);
     buttons->addStretch();
     card->body()->addSpacing(12);
     card->body()->addStretch();

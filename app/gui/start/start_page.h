@@ -18,6 +18,7 @@ signals:
     void fileWanted();
     void folderWanted();
     void tablesWanted();
+    void databaseWanted();
     void modelWanted();
 
 private:

@@ -101,7 +101,7 @@ void TradeoffPage::refresh() {
 }
 
 void TradeoffPage::offerKept() {
-    m_charges = keptSweeps(session().account(), Ledger());
+    m_charges = keptSweeps(session().account(), session().source()->identity, Ledger());
     m_kept->clear();
     for (const LedgerEntry& charge : m_charges) {
         const QDateTime time = QDateTime::fromString(charge.time, Qt::ISODate).toLocalTime();
@@ -120,8 +120,8 @@ void TradeoffPage::offerKept() {
 void TradeoffPage::recall(int index) {
     m_recalling->start(
         tr("Reading a kept sweep"),
-        [charge = m_charges.at(index)](const JobContext& job) {
-            return keptSweep(charge, Ledger(), job.progress);
+        [charge = m_charges.at(index), data = session().source()->identity](const JobContext& job) {
+            return keptSweep(charge, data, Ledger(), job.progress);
         },
         [this, index](SweepResults results) {
             for (SweepPoint& point : results.points) {
@@ -151,6 +151,7 @@ void TradeoffPage::forgetOtherData() {
         return;
     m_sweep.reset();
     m_view->clear();
+    session().setHoldsPrivateSweep(false);
 }
 
 void TradeoffPage::plan() {
@@ -220,6 +221,7 @@ void TradeoffPage::start() {
         return;
     m_sweep = std::exchange(m_planned, nullptr);
     m_sweepLocation = m_plannedLocation;
+    session().setHoldsPrivateSweep(session().isPrivate());
     m_isAsking = false;
     m_form->keepEpsilons();
     resume();

@@ -134,9 +134,27 @@ private:
     double m_borrowed = 0;
 };
 
+// Where the model drew a missing cell and no reason, it takes the reason of another record.
+void TableLayout::joinMissingKinds(std::size_t part, Records& records, Random& random) const {
+    const std::vector<double>& reasons = records.columns[part];
+    std::vector<double> given;
+    std::ranges::copy_if(reasons, std::back_inserter(given), [](double cell) { return cell > 0; });
+    std::vector<double>& cells = records.columns[m_parts[part].column];
+    for (std::size_t row = 0; row < cells.size() && !given.empty(); ++row) {
+        if (!std::isnan(cells[row]))
+            continue;
+        const double reason = reasons[row] > 0 ? reasons[row] : given[random.below(given.size())];
+        cells[row] = missingOfKind(static_cast<std::size_t>(reason) - 1);
+    }
+}
+
 Records TableLayout::join(Records records, Random& random) const {
     for (const std::size_t index : m_order)
         Joiner(*this, index, records, random).run();
+    for (std::size_t part = 0; part < m_parts.size(); ++part) {
+        if (m_parts[part].role == Part::Role::MissingKind)
+            joinMissingKinds(part, records, random);
+    }
     records.columns.resize(m_written->columns.size());
     if (m_written->order && std::ranges::count(m_order, *m_written->order) > 0 &&
         !records.people.empty())

@@ -123,6 +123,14 @@ void TableLayout::addParts(std::size_t index) {
     m_modelled.columns[index].perPerson = column.perPerson;
     m_modelled.columns[index].dayKinds = 0;
     m_modelled.columns[index].offsets.clear();
+    m_modelled.columns[index].missingKinds.clear();
+    if (!column.missingKinds.isEmpty() && !column.inherited) {
+        Column reasons{.name = phrase("%1 (why missing)", column.name), .nullable = false};
+        reasons.values << phrase("(present)");
+        for (const QString& kind : column.missingKinds)
+            reasons.values << (kind.isEmpty() ? phrase("(no reason)") : kind);
+        addPart(index, Role::MissingKind, reasons);
+    }
     // The parts of a missing cell count for nothing, so they are never missing themselves.
     if (!column.gap && std::popcount(column.dayKinds) > 1 && days > fewestDaysForKinds) {
         Column kinds{.name = phrase("%1 (kind of day)", column.name), .nullable = false};
@@ -185,6 +193,8 @@ double TableLayout::cellOf(std::size_t part, double cell, double start,
                            std::optional<int> offset) const {
     const Column& column = m_written->columns[m_parts[part].column];
     const Column& modelled = m_modelled.columns[part];
+    if (m_parts[part].role == Role::MissingKind)
+        return std::isnan(cell) ? 1.0 + static_cast<double>(kindOfMissing(cell).value_or(0)) : 0;
     if (std::isnan(cell))
         return cell;
     const double within = column.isNumeric() ? std::clamp(cell, column.min, column.max) : cell;

@@ -2,7 +2,8 @@
 
 // A table is modelled in other columns than it is written in. A date-time becomes a day, a kind of
 // day, a time of day and an offset; a column that follows another becomes the gap between them; and
-// a column that others decide is left out. Methods see only the modelled columns.
+// a column that others decide is left out. The reason for a missing cell is a column of its own.
+// Methods see only the modelled columns.
 
 #include "core/data/layout/calendar.h"
 #include "core/data/records.h"
@@ -25,7 +26,7 @@ class TableLayout {
 public:
     /// One of the modelled columns.
     struct Part {
-        enum class Role { Whole, Derived, Day, Gap, DayKind, Clock, Offset };
+        enum class Role { Whole, Derived, Day, Gap, DayKind, Clock, Offset, MissingKind };
 
         std::size_t column = 0; ///< The written one that it is of.
         Role role = Role::Whole;
@@ -52,6 +53,7 @@ private:
     void addPart(std::size_t column, Part::Role role, Column modelled);
     void addParts(std::size_t index);
     void addRules();
+    void joinMissingKinds(std::size_t part, Records& records, Random& random) const;
     void addToOrder(std::size_t index, std::size_t depth);
 
     std::shared_ptr<const Domain> m_written;

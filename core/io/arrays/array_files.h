@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/arrays/array.h"
 #include "core/io/read.h"
 #include "core/io/write.h"
 
@@ -25,5 +26,8 @@ QString arrayLabelsFile(const QString& path, const ReadOptions& options);
 
 void writeNpz(const QString& path, const SyntheticStream& stream, const Progress& progress,
               bool holderOnly = false);
+
+/// Images or vectors that a calling program holds, with a label for each if there are any.
+Dataset datasetOfArrays(Array records, const Array* labels, const ReadOptions& options);
 
 } // namespace understudy

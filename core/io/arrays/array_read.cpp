@@ -288,6 +288,14 @@ Dataset readArrayFile(const QString& path, const ReadOptions& options, const Pro
     return data;
 }
 
+Dataset datasetOfArrays(Array records, const Array* labels, const ReadOptions& options) {
+    const QString name = phrase("the array");
+    Dataset data = recordsOf(std::move(records), {}, name, options, {});
+    if (labels != nullptr)
+        attachLabels(data, *labels, {}, name);
+    return data;
+}
+
 Dataset readNpzFile(const QString& path, const ReadOptions& options, const Progress& progress) {
     NpzFile file(path);
     const QString labelKey = file.find(labelKeys());

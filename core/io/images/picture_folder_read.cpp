@@ -278,8 +278,6 @@ std::vector<Picture> decodeFile(const QString& path, Entry& entry) {
         frames.push_back(entry.format->decode(content));
     entry.person = entry.format->personOf(content);
     entry.frames = frames.size();
-    if (entry.frames > 1 && personKey(entry.person.toStdString()).empty())
-        entry.person = entry.name;
     return frames;
 }
 
@@ -409,6 +407,11 @@ Dataset readPictureFolder(const QString& path, const ReadOptions& options,
     }
     if (const QString tag = "PatientID"; addPeople(data, tag, entries, &Entry::person))
         data.personColumn = tag;
+    // Frames are of one person, but nothing says that the next file is of another.
+    if (std::ranges::any_of(entries, [](const Entry& entry) {
+            return entry.frames > 1 && personKey(entry.person.toStdString()).empty();
+        }))
+        addPeople(data, TextColumn::fileOfFrame, entries, &Entry::name);
     addPeople(data, "subject", entries,
               [&](const Entry& entry) { return subjectOf(entry.name, foldersAreClasses); });
     for (const Entry& entry : entries) {

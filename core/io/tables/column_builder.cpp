@@ -171,15 +171,18 @@ std::uint32_t ColumnBuilder::codeOfUnclean(std::string_view raw) {
     return known != absent ? known : store(text, key);
 }
 
+std::uint32_t ColumnBuilder::codeOf(std::string_view raw) {
+    return codeOf(raw, keyOf(raw));
+}
+
 void ColumnBuilder::add(std::string_view raw) {
-    m_column.codes.push_back(codeOf(raw, keyOf(raw)));
+    m_column.codes.push_back(codeOf(raw));
 }
 
 void ColumnBuilder::add(const RowBlock& block, std::span<const RowBlock::Row> rows,
                         std::size_t field) {
     const char* end = block.text.data() + block.text.size();
-    m_column.codes.resize(m_column.codes.size() + rows.size());
-    std::uint32_t* code = m_column.codes.data() + m_column.codes.size() - rows.size();
+    std::array<std::uint32_t, run> codes{};
     std::array<std::string_view, run> cells;
     std::array<std::uint64_t, run> keys{};
     for (std::size_t first = 0; first < rows.size(); first += run) {
@@ -190,13 +193,14 @@ void ColumnBuilder::add(const RowBlock& block, std::span<const RowBlock::Row> ro
             prefetch(&m_buckets[home(hashOf(keys[index]))]);
         }
         for (std::size_t index = 0; index < count; ++index)
-            *code++ = codeOf(cells[index], keys[index]);
+            codes[index] = codeOf(cells[index], keys[index]);
+        m_column.codes.append({codes.data(), count});
     }
 }
 
 void ColumnBuilder::reserve(std::size_t records) {
     const std::size_t seen = m_column.codes.size();
-    reserveToFill(m_column.codes, records);
+    m_column.codes.reserve(records);
     if (seen == 0 || 2 * m_column.distinct() < seen)
         return;
     // Most texts are new. The cap limits the waste when they start to repeat after all.

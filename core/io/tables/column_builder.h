@@ -14,6 +14,8 @@ public:
     explicit ColumnBuilder(QString name);
 
     void add(std::string_view raw);
+    /// The code of a cell's text, which some record must then be given.
+    std::uint32_t codeOf(std::string_view raw);
     /// Adds one field of each of these rows, several times faster than one by one.
     void add(const RowBlock& block, std::span<const RowBlock::Row> rows, std::size_t field);
 
@@ -21,6 +23,7 @@ public:
     void reserve(std::size_t records);
 
     TextColumn& column() { return m_column; }
+    const TextColumn& column() const { return m_column; }
     /// How many cells were neither ASCII nor UTF-8.
     std::size_t foreignCells() const { return m_foreignCells; }
 

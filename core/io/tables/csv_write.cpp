@@ -39,12 +39,17 @@ public:
                 std::string& out) const {
         if (m_column->type == ColumnType::Identifier) {
             appendMadeUp(m_ids(records, row, first), out);
-        } else if (!m_column->isModelled() || std::isnan(records.columns[m_index][row])) {
+        } else if (!m_column->isModelled()) {
             out += m_missing;
+        } else if (const double cell = records.columns[m_index][row]; std::isnan(cell)) {
+            if (m_column->missingKinds.isEmpty())
+                out += m_missing;
+            else
+                appendCsvCell(m_codec.format(cell).toStdString(), m_separator, out);
         } else if (m_column->type == ColumnType::Category) {
-            out += m_categories.at(static_cast<std::size_t>(records.columns[m_index][row]));
+            out += m_categories.at(static_cast<std::size_t>(cell));
         } else {
-            appendNumber(records.columns[m_index][row], records.offsetOf(m_index, row), out);
+            appendNumber(cell, records.offsetOf(m_index, row), out);
         }
     }
 

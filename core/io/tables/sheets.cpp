@@ -4,7 +4,6 @@
 #include "core/io/limits.h"
 #include "core/io/staging_folder.h"
 #include "core/io/streams.h"
-#include "core/io/tables/database.h"
 #include "core/io/tables/row_kinds.h"
 #include "core/io/tables/table_builder.h"
 #include "core/io/text.h"
@@ -90,10 +89,7 @@ std::size_t statedSheet(const std::vector<Workbook::Sheet>& sheets, const QStrin
         return sheet.name.trimmed().compare(name.trimmed(), Qt::CaseInsensitive) == 0;
     });
     if (found == sheets.end())
-        throw hasDatabaseName(path)
-            ? badInput(phrase("%1 has no table \"%2\".", path, name),
-                       phrase("Give --table one of: %1.", quotedNames(sheets)))
-            : badInput(phrase("%1 has no sheet \"%2\".", path, name),
+        throw badInput(phrase("%1 has no sheet \"%2\".", path, name),
                        phrase("Give --sheet one of: %1.", quotedNames(sheets)));
     return found - sheets.begin();
 }
@@ -101,10 +97,6 @@ std::size_t statedSheet(const std::vector<Workbook::Sheet>& sheets, const QStrin
 /// Passes over sheets that are hidden or empty, and notes or covers beside a real table.
 std::size_t obviousSheet(Workbook& book, const QString& path) {
     const std::vector<Workbook::Sheet> sheets = book.sheets();
-    if (hasDatabaseName(path) && sheets.size() > 1)
-        throw badInput(
-            phrase("%1 has several tables.", path),
-            phrase("Give --links, or choose one with --table: %1.", quotedNames(sheets)));
     std::vector<int> ranks(sheets.size());
     for (std::size_t index = 0; index < sheets.size(); ++index) {
         if (sheets[index].hidden)
@@ -132,14 +124,11 @@ std::size_t obviousSheet(Workbook& book, const QString& path) {
 } // namespace
 
 std::unique_ptr<Workbook> openWorkbook(const QString& path) {
-    return hasDatabaseName(path) ? openDatabase(path)
-                                 : tableFormat(formatExtension(path)).open(path);
+    return tableFormat(formatExtension(path)).open(path);
 }
 
-Dataset readSheet(const QString& path, ReadOptions options, const Progress& progress) {
+Dataset readSheet(const QString& path, const ReadOptions& options, const Progress& progress) {
     const std::unique_ptr<Workbook> book = openWorkbook(path);
-    if (hasDatabaseName(path))
-        options.headerLine = 1;
     const std::vector<Workbook::Sheet> sheets = book->sheets();
     const std::size_t sheet = options.sheet.isEmpty() ? obviousSheet(*book, path)
                                                       : statedSheet(sheets, options.sheet, path);
@@ -163,7 +152,7 @@ Dataset readSheet(const QString& path, ReadOptions options, const Progress& prog
     builder.add(block);
 
     Dataset table = builder.finish();
-    if (sheets.size() > 1 && !hasDatabaseName(path))
+    if (sheets.size() > 1)
         table.notes.prepend(phrase("The sheet \"%1\" was read.", sheets[sheet].name));
     table.notes << notes;
     return table;

@@ -152,11 +152,9 @@ int Survey::addGroups(int variable, const std::vector<std::uint16_t>& groups) {
     if (const auto same = std::ranges::find_if(m_levels, isSame); same != m_levels.end())
         return static_cast<int>(same - m_levels.begin());
     const std::size_t size = std::ranges::max(groups) + 1;
-    const auto regroup = [&](const Block& block, Rows<std::uint16_t> out) {
-        std::ranges::transform(block[m_attributes[variable].values].values(), out.data(),
-                               [&](std::uint16_t bin) { return groups[bin]; });
-    };
-    addLevel(variable, groups, {m_fitting.curator.derive<std::uint16_t>(1, regroup), size});
+    const auto regroup = [&](std::uint16_t bin) { return groups[bin]; };
+    addLevel(variable, groups,
+             {m_fitting.curator.map<std::uint16_t>(m_attributes[variable].values, regroup), size});
     return static_cast<int>(m_levels.size()) - 1;
 }
 

@@ -95,7 +95,7 @@ RecordHashes::RecordHashes(std::shared_ptr<const Dataset> data) : m_data(std::mo
     parallelFor(m_columns.size(), [&](std::size_t j, int) {
         const TextColumn& text = m_data->columns[j];
         m_columns[j] = {text.name.toCaseFolded(), std::vector<std::uint64_t>(text.distinct()),
-                        text.codes, holdsFractions(text, mark), isScattered(text)};
+                        &text.codes, holdsFractions(text, mark), isScattered(text)};
         for (std::size_t code = 0; code < text.distinct(); ++code)
             m_columns[j].ofCode[code] = cellHash(text.text(code), mark);
     });
@@ -105,11 +105,19 @@ QByteArray RecordHashes::fingerprint() const {
     // Sums of hashes do not depend on order.
     std::vector<std::uint64_t> sums(threadCount());
     parallelRuns(size(), 4096, [&](std::size_t begin, std::size_t end, int thread) {
+        std::vector<std::uint64_t> ofRecord(end - begin);
+        for (const Column& column : m_columns) {
+            if (column.codes == nullptr) {
+                std::copy_n(&column.ofCode[begin], ofRecord.size(), ofRecord.begin());
+                continue;
+            }
+            column.codes->visit([&](auto codes) {
+                for (std::size_t i = 0; i < ofRecord.size(); ++i)
+                    ofRecord[i] += column.ofCode[codes[begin + i]];
+            });
+        }
         std::uint64_t sum = 0;
-        for (std::size_t record = begin; record < end; ++record) {
-            std::uint64_t cells = 0;
-            for (const Column& column : m_columns)
-                cells += column.ofCode[column.codes.empty() ? record : column.codes[record]];
+        for (const std::uint64_t cells : ofRecord) {
             const quint64 bytes = qToLittleEndian<quint64>(cells);
             sum += hashOf(std::span(&bytes, 1));
         }

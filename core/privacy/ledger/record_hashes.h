@@ -23,13 +23,13 @@ public:
     struct Column {
         QString name; ///< In lower case.
         std::vector<std::uint64_t> ofCode;
-        std::span<const std::uint32_t> codes; ///< Empty when each record has its own hash.
+        const Codes* codes = nullptr; ///< Null when each record has its own hash.
         bool measured = false; ///< Images, vectors or fractions, which nobody numbers records with.
         bool scattered = false; ///< Whole numbers too far apart to be serial ones.
 
         /// The 32 bits that sketches keep.
         std::uint32_t at(std::size_t record) const {
-            return static_cast<std::uint32_t>(ofCode[codes.empty() ? record : codes[record]]);
+            return static_cast<std::uint32_t>(ofCode[codes == nullptr ? record : (*codes)[record]]);
         }
     };
 

@@ -27,13 +27,17 @@ QString nameOfRun(const Run& run) {
     return "run-" + QCryptographicHash::hash(state, QCryptographicHash::Sha256).toHex().left(32);
 }
 
-QString nameOfSweep(const QString& runId) {
-    return "sweep-" + runId;
+/// Other data may share the account, and must not take the sweep for its own.
+QString nameOfSweep(const QString& runId, const DataIdentity& data) {
+    return "sweep-" + runId + '-' +
+           QCryptographicHash::hash(runId.toLatin1() + data.fingerprint, QCryptographicHash::Sha256)
+               .toHex()
+               .left(12);
 }
 
 /// Points count from 1, as their kept models do.
 QString nameOfPoint(const QString& runId, std::size_t number) {
-    return nameOfSweep(runId) + '-' + QString::number(number);
+    return "sweep-" + runId + '-' + QString::number(number);
 }
 
 void writeScores(const QString& file, const QCborMap& content) {
@@ -93,7 +97,7 @@ std::vector<ScoredTable> keptEvaluation(const Run& run, const Ledger& ledger) {
     return tables;
 }
 
-void keepSweep(const SweepResults& results, const Ledger& ledger) {
+void keepSweep(const SweepResults& results, const DataIdentity& data, const Ledger& ledger) {
     QString runId;
     for (const SweepPoint& point : results.points) {
         if (const std::optional<Run>& run = point.run ? point.run : point.trained)
@@ -104,21 +108,24 @@ void keepSweep(const SweepResults& results, const Ledger& ledger) {
     if (const SharedEvaluation& last = results.points.back().evaluation)
         writeScores(scoresFile(ledger, nameOfPoint(runId, results.points.size())),
                     {{"scores", storedEvaluation(*last)}});
-    writeScores(scoresFile(ledger, nameOfSweep(runId)), storedSweep(results));
+    writeScores(scoresFile(ledger, nameOfSweep(runId, data)), storedSweep(results));
 }
 
-std::vector<LedgerEntry> keptSweeps(const Account& account, const Ledger& ledger) {
+std::vector<LedgerEntry> keptSweeps(const Account& account, const DataIdentity& data,
+                                    const Ledger& ledger) {
     std::vector<LedgerEntry> charges;
     std::copy_if(account.entries.rbegin(), account.entries.rend(), std::back_inserter(charges),
                  [&](const LedgerEntry& entry) {
                      return !entry.runId.isEmpty() &&
-                            QFileInfo::exists(scoresFile(ledger, nameOfSweep(entry.runId)));
+                            QFileInfo::exists(scoresFile(ledger, nameOfSweep(entry.runId, data)));
                  });
     return charges;
 }
 
-SweepResults keptSweep(const LedgerEntry& charge, const Ledger& ledger, const Progress& progress) {
-    SweepResults results = restoredSweep(readScores(scoresFile(ledger, nameOfSweep(charge.runId))));
+SweepResults keptSweep(const LedgerEntry& charge, const DataIdentity& data, const Ledger& ledger,
+                       const Progress& progress) {
+    SweepResults results =
+        restoredSweep(readScores(scoresFile(ledger, nameOfSweep(charge.runId, data))));
     for (std::size_t index = 0; index < results.points.size(); ++index) {
         progress.checkpoint();
         try {

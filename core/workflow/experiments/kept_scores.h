@@ -14,11 +14,12 @@ void keepEvaluation(const Run& run, const std::vector<ScoredTable>& tables, cons
 std::vector<ScoredTable> keptEvaluation(const Run& run, const Ledger& ledger);
 
 /// Keeps a paid sweep as far as it has come. Call it after each point.
-void keepSweep(const SweepResults& results, const Ledger& ledger);
-/// The account's charges whose sweeps are kept, the latest first.
-std::vector<LedgerEntry> keptSweeps(const Account& account, const Ledger& ledger);
+void keepSweep(const SweepResults& results, const DataIdentity& data, const Ledger& ledger);
+/// The account's charges whose sweeps of these very records are kept, the latest first.
+std::vector<LedgerEntry> keptSweeps(const Account& account, const DataIdentity& data,
+                                    const Ledger& ledger);
 /// A point whose model or scores are gone says so in its problem.
-SweepResults keptSweep(const LedgerEntry& charge, const Ledger& ledger,
+SweepResults keptSweep(const LedgerEntry& charge, const DataIdentity& data, const Ledger& ledger,
                        const Progress& progress = {});
 
 /// Whether two runs are one, although either may have been saved and read again.

@@ -38,6 +38,7 @@ Column asInherited(const Domain& parent, const QString& parentName, const QStrin
     if (column.offsets.size() > 1)
         column.offsets.erase(column.offsets.begin() + 1, column.offsets.end());
     column.lookedUpFrom.clear();
+    column.missingKinds.clear();
     column.gap.reset();
     column.splitsClock = false;
     column.dayKinds = 0;

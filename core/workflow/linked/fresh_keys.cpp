@@ -75,14 +75,18 @@ private:
                        "few for %4 rows.",
                        column.pattern, name, ids.size(), drawn.records.size),
                 phrase("Draw fewer people."));
-        // Each key has ids of its own, so that a join on the wrong column finds nothing.
+        // Each key of text has ids of its own, so that a join on the wrong column finds nothing.
         const QString prefix = column.perPerson || !column.pattern.isEmpty()
                                    ? QString()
                                    : QString("SYN%1-").arg(++m_keys);
+        const bool isNumbered =
+            column.pattern.isEmpty() && drawn.domain.dialect.forms.value(name).holdsNumbers();
         column = {.name = name};
         for (std::size_t row = 0; row < drawn.records.size; ++row) {
             const QString id = QString::fromStdString(ids(row));
-            column.values << (prefix.isEmpty() ? id : prefix + id.mid(3));
+            column.values << (isNumbered         ? QString::number(row + 1)
+                              : prefix.isEmpty() ? id
+                                                 : prefix + id.mid(3));
         }
         drawn.records.columns[index].resize(drawn.records.size);
         std::iota(drawn.records.columns[index].begin(), drawn.records.columns[index].end(), 0);

@@ -2,7 +2,7 @@
 
 #include "core/data/column_names.h"
 #include "core/data/person_ids.h"
-#include "core/io/tables/database.h"
+#include "core/io/databases/database.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -134,9 +134,8 @@ bool isNamedAfterPeople(const QString& table) {
 void findKeys(const Source& source, LinkProposal& proposal) {
     std::map<QString, std::vector<NamedStream::ForeignKey>> declared;
     for (const Source& table : source.tables) {
-        const NamedStream stated = hasDatabaseName(source.location)
-                                       ? declaredKeys(source.location, table.name)
-                                       : NamedStream();
+        const NamedStream stated =
+            isDatabase(source.location) ? declaredKeys(source.location, table.name) : NamedStream();
         declared[table.name] = stated.foreignKeys;
         if (const QString key = stated.key.isEmpty() ? likelyKey(table) : stated.key;
             !key.isEmpty())

@@ -1,6 +1,7 @@
 #include "core/workflow/linked/linked_source.h"
 
 #include "core/base/error.h"
+#include "core/io/places.h"
 #include "core/io/table_sets.h"
 
 #include <QFileInfo>
@@ -54,9 +55,8 @@ Source openTablesOf(const QString& location, const Links& links, const ReadOptio
     if (wanted.isEmpty())
         throw badInput(phrase("%1 holds no tables to link.", location),
                        phrase("Give a folder of tables, a workbook or a database."));
-    const QFileInfo file(location);
-    Source source{.name = QFileInfo(file.canonicalFilePath()).fileName(),
-                  .location = file.absoluteFilePath(),
+    Source source{.name = nameOfLocation(location),
+                  .location = settledLocation(location),
                   .readOptions = options};
     const auto count = static_cast<double>(wanted.size());
     for (qsizetype i = 0; i < wanted.size(); ++i) {

@@ -14,7 +14,7 @@ namespace {
 
 QString noteOnColumn(const Column& column, const Domain& domain) {
     if (column.type == ColumnType::Identifier)
-        return phrase("Made-up ids, which match no real ones.");
+        return phrase("Made-up ids, which have nothing to do with the real ones.");
     if (!column.isModelled())
         return phrase("Always empty.");
     QStringList sentences;
@@ -30,6 +30,8 @@ QString noteOnColumn(const Column& column, const Domain& domain) {
 QString originOf(const Column& column, const ColumnSpec& spec) {
     if (!column.isModelled() || !column.formula.isEmpty())
         return {};
+    if (spec.takenFromData)
+        return phrase("copied from the real records");
     if (spec.values || !spec.groups.empty() || (spec.min && spec.max))
         return phrase("declared");
     return spec.min || spec.max ? phrase("partly declared") : phrase("found with noise");
@@ -51,6 +53,10 @@ std::vector<DictionaryEntry> entriesOfTable(const Domain& written, const Domain&
                               .pattern = column.pattern,
                               .origin = originOf(noted, schema.specOf(column.name)),
                               .note = noteOnColumn(noted, model)};
+        const ColumnForm form = written.dialect.forms.value(column.name);
+        entry.label = form.label;
+        for (const auto& [value, label] : form.valueLabels)
+            entry.valueLabels << value + " = " + label;
         if (column.isNumeric() && noted.formula.isEmpty()) {
             const CellCodec codec(column, written.dialect);
             entry.least = codec.format(column.min);
@@ -135,10 +141,10 @@ QString describeRange(const DictionaryEntry& entry) {
     constexpr qsizetype mostListed = 8;
     if (!entry.least.isEmpty())
         return phrase("%1 to %2", entry.least, entry.most);
-    const QString listed = entry.values.mid(0, mostListed).join(", ");
-    return entry.values.size() > mostListed
-               ? phrase("%1 and %2 more", listed, entry.values.size() - mostListed)
-               : listed;
+    const QStringList& values = entry.valueLabels.isEmpty() ? entry.values : entry.valueLabels;
+    const QString listed = values.mid(0, mostListed).join(", ");
+    return values.size() > mostListed ? phrase("%1 and %2 more", listed, values.size() - mostListed)
+                                      : listed;
 }
 
 } // namespace
@@ -156,13 +162,14 @@ QByteArray dictionaryCsv(const std::vector<DictionaryEntry>& entries) {
     // Without the byte order mark, a spreadsheet guesses another encoding.
     std::string text = "\xEF\xBB\xBF"
                        "table,column,type,values,minimum,maximum,pattern,can_be_missing,missing_as,"
-                       "origin,count_noise,note\n";
+                       "origin,count_noise,note,label,value_labels\n";
     for (const DictionaryEntry& entry : entries) {
-        for (const QString& cell : QStringList{
-                 entry.table, entry.column, entry.type, entry.values.join(" | "), entry.least,
-                 entry.most, entry.pattern, entry.missing ? "yes" : "no",
-                 entry.missing.value_or(QString()), entry.origin,
-                 entry.noise ? QString::number(*entry.noise, 'f', 1) : QString(), entry.note}) {
+        for (const QString& cell :
+             QStringList{entry.table, entry.column, entry.type, entry.values.join(" | "),
+                         entry.least, entry.most, entry.pattern, entry.missing ? "yes" : "no",
+                         entry.missing.value_or(QString()), entry.origin,
+                         entry.noise ? QString::number(*entry.noise, 'f', 1) : QString(),
+                         entry.note, entry.label, entry.valueLabels.join(" | ")}) {
             appendCsvCell(cell.toStdString(), ',', text);
             text += ',';
         }
@@ -178,6 +185,7 @@ std::vector<QStringList> dictionaryTable(const std::vector<DictionaryEntry>& ent
         if (entry.missing)
             parts.front() +=
                 parts.front().isEmpty() ? phrase("Can be missing") : phrase(", or missing");
+        parts.prepend(entry.label);
         parts.removeAll(QString());
         rows.push_back({entry.table.isEmpty() ? entry.column : entry.table + '.' + entry.column,
                         entry.type, parts.join('\n')});

@@ -18,6 +18,8 @@ struct DictionaryEntry {
     QString origin;                 ///< Of the values or bounds.
     std::optional<double> noise;    ///< The standard deviation on a count of one of its values.
     QString note;
+    QString label;           ///< What the real file says that it holds.
+    QStringList valueLabels; ///< Each as "1 = Male".
 };
 
 /// In the order of the data's columns. Images and vectors have their array and their class.

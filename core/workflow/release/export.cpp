@@ -3,7 +3,9 @@
 #include "core/base/error.h"
 #include "core/data/id_pattern.h"
 #include "core/data/rules/derived_columns.h"
+#include "core/io/databases/database.h"
 #include "core/io/files.h"
+#include "core/io/places.h"
 #include "core/io/staging_folder.h"
 #include "core/io/table_sets.h"
 #include "core/workflow/linked/linked_model.h"
@@ -16,6 +18,7 @@
 
 #include <QDir>
 #include <QJsonDocument>
+#include <QRegularExpression>
 
 #include <algorithm>
 #include <cmath>
@@ -109,6 +112,24 @@ bool splitsHistories(const Domain& domain, const std::vector<Selection>& selecti
                                [&](std::size_t index) { return !domain.columns[index].perPerson; });
 }
 
+QString newTableName(const ExportRequest& request, const QString& own) {
+    return request.table.isEmpty() ? own : QString(request.table).replace('*', own);
+}
+
+std::vector<NamedStream> renamed(std::vector<NamedStream> tables, const ExportRequest& request) {
+    for (NamedStream& table : tables) {
+        table.name = newTableName(request, table.name);
+        for (NamedStream::ForeignKey& key : table.foreignKeys)
+            key.table = newTableName(request, key.table);
+    }
+    return tables;
+}
+
+/// Whether the data goes where other data stays, so that no checksum is of the export alone.
+bool addsToDatabase(const QString& location) {
+    return isServerLocation(location) || (isDatabase(location) && QFileInfo::exists(location));
+}
+
 void writeData(const Run& run, const ExportRequest& request, std::vector<Selection> selections,
                PendingReport& report, const Progress& progress, Exported& exported) {
     const Domain& domain = run.model->domain();
@@ -135,8 +156,9 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
         for (const DrawnTable& table : tables)
             exported.tables.emplace_back(table.name, table.records.size);
         report.write();
-        exported.warnings << writeTables(request.dataFile, streamsOf(tables, linked->links()),
-                                         progress.part(0.6, 1));
+        exported.warnings << writeTables(request.dataFile,
+                                         renamed(streamsOf(tables, linked->links()), request),
+                                         progress.part(0.6, 1), request.format.value_or(QString()));
         for (const LinkedTable* table : linked->links().privateTables())
             noteExport(findTable(request.dataFile, table->name, {}).file);
         return noteExport(request.dataFile);
@@ -153,7 +175,9 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
     // Earlier data keeps its own report until the last records are drawn.
     if (!QFileInfo::exists(request.dataFile))
         report.write();
-    exported.warnings << writeSynthetic(request.dataFile, {domain, exported.rows, draw}, progress);
+    SyntheticStream stream{domain, exported.rows, draw};
+    stream.domain.dialect.table = newTableName(request, usualTableName(domain.dialect));
+    exported.warnings << writeSynthetic(request.dataFile, stream, progress);
     noteExport(request.dataFile);
     if (distinct && exported.rows > *distinct)
         exported.warnings << phrase("The model holds %1 records, so the other rows repeat them. "
@@ -166,6 +190,7 @@ void writeLooseFiles(const Run& run, const ExportRequest& request,
                      Exported& exported) {
     Handover handover{request.parties};
     const bool hasReport = !request.reportFile.isEmpty();
+    const bool hasChecksum = !addsToDatabase(request.dataFile);
     PendingReport report(request.reportFile,
                          hasReport ? reportBytes(run, request, handover) : QByteArray());
     if (!request.dataFile.isEmpty())
@@ -176,7 +201,7 @@ void writeLooseFiles(const Run& run, const ExportRequest& request,
     if (!hasReport)
         return;
     // A model that comes with data usually stays with the holder, and so does its name.
-    if (!exported.files.isEmpty()) {
+    if (!exported.files.isEmpty() && hasChecksum) {
         handover.files = shortened(listFiles(exported.files.front()));
         writeFile(request.reportFile, reportBytes(run, request, handover));
     }
@@ -186,13 +211,15 @@ void writeLooseFiles(const Run& run, const ExportRequest& request,
 void writeRelease(const Run& run, ExportRequest request, const std::vector<Selection>& selections,
                   const Progress& progress, Exported& exported) {
     exported.releaseFolder = QDir::cleanPath(request.releaseFolder);
-    QStringList names{
-        releaseDataName(request, run.model->domain().kind, !run.statement.request.links.empty())};
+    const bool isLinked = !run.statement.request.links.empty();
+    request.format = request.format.value_or(usualFormat(run.model->domain(), isLinked));
+    QStringList names{releaseDataName(request, run.model->domain().kind, isLinked)};
     writeStaged(exported.releaseFolder, [&](const QString& folder) {
         QDir().mkpath(folder);
         request.dataFile = QDir(folder).filePath(names.front());
         PendingReport none({}, {});
         writeData(run, request, selections, none, progress.part(0, 0.9), exported);
+        exported.warnings.replaceInStrings(folder + '/', QString());
         const Handover handover{request.parties,  {}, exported.rows, request.where, request.balance,
                                 exported.warnings};
         names << writeReleaseDocuments(folder, names.front(), run, handover, request.renderPdf,
@@ -204,12 +231,26 @@ void writeRelease(const Run& run, ExportRequest request, const std::vector<Selec
         exported.files << request.modelFile;
 }
 
-void checkDataFile(const QString& file, DataKind kind, const Links& links,
-                   const QStringList& inputs) {
-    if (links.empty())
-        checkOutput(file, kind, inputs);
-    else
-        checkTablesOutput(file, links.names(), inputs);
+void checkDataFile(const QString& file, const ExportRequest& request, DataKind kind,
+                   const Links& links, const Dialect& dialect) {
+    refusePassword(file);
+    if (!request.table.isEmpty() && !isDatabase(file))
+        throw badInput(phrase("--out-table names a table of a database, and %1 is none.",
+                              QFileInfo(file).fileName()),
+                       phrase("Leave it out, or end the name in .sqlite."));
+    QStringList names = links.empty() ? QStringList{usualTableName(dialect)} : links.names();
+    for (QString& name : names)
+        name = newTableName(request, name);
+    if (!links.empty()) {
+        if (names.size() > 1 && names[0] == names[1])
+            throw badInput(phrase("--out-table gives all the tables one name."),
+                           phrase("Put * in it for each table's own, as in synthetic_*."));
+        (void)releaseDataName(request, kind, true);
+        return checkTablesOutput(file, names, request.inputs);
+    }
+    checkOutput(file, kind, request.inputs);
+    if (isDatabase(file) && kind == DataKind::Table)
+        checkNewTables(file, names);
 }
 
 } // namespace
@@ -223,10 +264,17 @@ QString describeKeptModel(const Run& run) {
 }
 
 QString defaultReportFile(const QString& dataFile) {
-    return QDir::cleanPath(dataFile) + ".privacy.html";
+    static const QRegularExpression odd(R"([^\w.-]+)");
+    const QString stem = isServerLocation(dataFile) ? nameOfLocation(dataFile).replace(odd, "-")
+                                                    : QDir::cleanPath(dataFile);
+    QString file = stem + ".privacy.html";
+    for (int number = 2; addsToDatabase(dataFile) && QFileInfo::exists(file); ++number)
+        file = QStringLiteral("%1-%2.privacy.html").arg(stem, QString::number(number));
+    return file;
 }
 
-void checkExport(const ExportRequest& request, DataKind kind, const Links& links) {
+void checkExport(const ExportRequest& request, DataKind kind, const Links& links,
+                 const Dialect& dialect) {
     if (request.rows && (*request.rows < 1 || *request.rows > mostRows))
         throw badInput(phrase("The number of rows cannot be %1.", *request.rows),
                        phrase("Give a whole number from 1 to %1.", mostRows));
@@ -244,15 +292,15 @@ void checkExport(const ExportRequest& request, DataKind kind, const Links& links
         expect(request.dataFile.isEmpty() && report.isEmpty(), "a release to name its own files");
         checkReleaseFolder(request.releaseFolder, request.inputs);
         const StagingFolder trial(request.releaseFolder);
-        checkDataFile(trial.filePath(releaseDataName(request, kind, !links.empty())), kind, links,
-                      {});
+        checkDataFile(trial.filePath(releaseDataName(request, kind, !links.empty())), request, kind,
+                      links, dialect);
     } else if (!request.dataFile.isEmpty()) {
-        checkDataFile(request.dataFile, kind, links, request.inputs);
+        checkDataFile(request.dataFile, request, kind, links, dialect);
     }
 
     QStringList taken = request.inputs;
     taken << request.dataFile << request.releaseFolder;
-    taken.removeAll({});
+    taken.removeIf([](const QString& file) { return file.isEmpty() || !isFileLocation(file); });
     for (const QString& file : {request.modelFile, report}) {
         if (file.isEmpty())
             continue;
@@ -276,9 +324,10 @@ Exported exportRun(const Run& given, const ExportRequest& request, const Progres
             : selectionsByValue(run.model->domain(), selection, request.balance);
     if (!run.statement.practice)
         restateTotal(run.statement, Ledger());
-    Exported exported{.statement = run.statement};
+    Exported exported{.statement = run.statement, .kind = run.model->domain().kind};
     try {
-        checkExport(request, run.model->domain().kind, run.statement.request.links);
+        checkExport(request, run.model->domain().kind, run.statement.request.links,
+                    run.model->domain().dialect);
         if (!request.modelFile.isEmpty()) {
             saveRun(run, request.modelFile);
             run.keptFile = request.modelFile;

@@ -27,8 +27,12 @@ struct ExportRequest {
 
     /// In place of `dataFile` and `reportFile`: a new folder for both; see release_folder.h.
     QString releaseFolder;
-    std::optional<QString> format; ///< Of the data in that folder; one of dataFormats().
+    /// Of the data in that folder, or in a folder of linked tables; one of dataFormats().
+    std::optional<QString> format;
     ReleaseParties parties;
+    /// The name of the new table in a database, in which "*" stands for the real table's name.
+    /// Empty for that name itself.
+    QString table;
 };
 
 struct Exported {
@@ -39,16 +43,20 @@ struct Exported {
     std::vector<std::pair<QString, std::size_t>> tables;
     Statement statement; ///< The run's, with the total that its report gives.
     QString releaseFolder;
+    DataKind kind = DataKind::Table;
 };
 
 /// A sentence on where a private run's model is kept; empty for a practice run.
 QString describeKeptModel(const Run& run);
 
-/// Where the report of a data file goes unless the user names another place.
+/// Where the report of a data file goes unless the user names another place. That of a
+/// database, which keeps its earlier tables, replaces no other report.
 QString defaultReportFile(const QString& dataFile);
 
-/// Throws BadInput when a file cannot be written. Call it before anything is spent.
-void checkExport(const ExportRequest& request, DataKind kind, const Links& links = {});
+/// Throws BadInput when a file cannot be written. Call it before anything is spent. `dialect` is
+/// the real table's.
+void checkExport(const ExportRequest& request, DataKind kind, const Links& links = {},
+                 const Dialect& dialect = {});
 
 /// Writes each file whole or not at all: the model, the report and then the data, so that no data
 /// is ever there without its report, which then gains the checksums. A release folder appears

@@ -58,6 +58,24 @@ QStringList describeColumns(const Schema& schema) {
     return facts;
 }
 
+QStringList describeForms(const Dialect& dialect) {
+    if (dialect.forms.isEmpty())
+        return {};
+    QStringList facts{phrase("The types, display formats, descriptions and codes for missing "
+                             "values that the file or database declares for its columns.")};
+    if (!dialect.table.isEmpty())
+        facts << phrase("The table's name, \"%1\".", dialect.table);
+    QStringList labelled;
+    for (const auto& [name, form] : dialect.forms.asKeyValueRange()) {
+        if (!form.valueLabels.empty())
+            labelled << '"' + name + '"';
+    }
+    if (!labelled.isEmpty())
+        facts << phrase("The value labels of %1, which the data holder stated to be a codebook.",
+                        labelled.join(", "));
+    return facts;
+}
+
 QStringList describeLinks(const LinkedModel& model) {
     const Links& links = model.links();
     QStringList facts{phrase("The names of the tables, and their keys.")};
@@ -66,8 +84,9 @@ QStringList describeLinks(const LinkedModel& model) {
         if (!table.parent.isEmpty())
             facts << phrase("The table \"%1\" hangs from \"%2\" by \"%3\".", table.name,
                             table.parent, table.foreignKey);
-        for (const QString& fact :
-             describeColumns(table.schema) + describeExpressions(table.schema, one.model->domain()))
+        for (const QString& fact : describeForms(one.model->domain().dialect) +
+                                       describeColumns(table.schema) +
+                                       describeExpressions(table.schema, one.model->domain()))
             facts << phrase("Table \"%1\": %2", table.name, fact);
     }
     for (const LinkedTable& table : links.tables) {
@@ -98,6 +117,8 @@ QStringList publicFacts(const Run& run) {
         facts << phrase("The image encoder %1. If it was trained on any of these people's images, "
                         "the guarantee does not cover what it learned of them.",
                         encoder->second);
+    if (statement.request.links.empty())
+        facts << describeForms(domain.dialect);
     facts << describeColumns(statement.request.schema);
     if (const auto* linked = dynamic_cast<const LinkedModel*>(run.model.get()))
         facts << describeLinks(*linked);

@@ -48,7 +48,11 @@ void addRecords(HtmlPage& page, const Run& run, const Handover& handover) {
     page.heading(phrase("What the records are"));
     page.paragraph(describeRecords(run, handover.rows) + ' ' +
                    phrase("They were drawn from a model that saw the real records only through "
-                          "noise. Any likeness to a real one is chance."));
+                          "noise. Any likeness to a protected one is chance."));
+    if (std::ranges::any_of(run.statement.sideInputs,
+                            [](const SideInput& input) { return !input.earlier; }))
+        page.paragraph(phrase("The run also used records that the data holder declared public. "
+                              "Those are not protected, and some may appear here unchanged."));
     QStringList facts{phrase("The run counted about %1 real records, with noise.",
                              groupedCount(run.model->domain().records))};
     if (!request.schema.keep.isEmpty())

@@ -1,9 +1,9 @@
 #include "core/workflow/release/release_folder.h"
 
 #include "core/base/error.h"
+#include "core/io/databases/database.h"
 #include "core/io/export_folder.h"
 #include "core/io/files.h"
-#include "core/io/tables/database.h"
 #include "core/io/write.h"
 #include "core/workflow/release/dictionary.h"
 #include "core/workflow/release/recipient_page.h"
@@ -25,18 +25,24 @@ const QString dictionaryName = QStringLiteral("dictionary.csv");
 
 QStringList dataFormats(DataKind kind, bool isLinked) {
     QStringList extensions = writableExtensions(kind);
-    if (!isLinked)
-        return extensions;
-    // The workbook needs its plugin.
-    extensions.removeIf([](const QString& extension) { return extension != "xlsx"; });
-    return QStringList{QString()} + extensions + databaseExtensions().mid(0, 1);
+    return isLinked ? QStringList{QString()} + extensions : extensions;
+}
+
+bool isFolderOfTables(const QString& format, bool isLinked) {
+    return isLinked && format != "xlsx" && !databaseExtensions().contains(format);
+}
+
+QString usualFormat(const Domain& domain, bool isLinked) {
+    const QStringList formats = dataFormats(domain.kind, isLinked);
+    const QString& own = domain.dialect.extension;
+    return !own.isEmpty() && !isLinked && formats.contains(own) ? own : formats.front();
 }
 
 QString releaseDataName(const ExportRequest& request, DataKind kind, bool isLinked) {
     QStringList formats = dataFormats(kind, isLinked);
     const QString format = request.format.value_or(formats.front());
     if (formats.contains(format))
-        return format.isEmpty() ? "data" : "data." + format;
+        return format.isEmpty() || isFolderOfTables(format, isLinked) ? "data" : "data." + format;
     std::ranges::replace(formats, QString(), QStringLiteral("folder"));
     throw badInput(
         phrase("This data cannot be written as \"%1\".", format.isEmpty() ? "folder" : format),

@@ -10,6 +10,12 @@ namespace understudy {
 /// folder.
 QStringList dataFormats(DataKind kind, bool isLinked);
 
+/// Whether linked tables in this format are a folder with a file for each.
+bool isFolderOfTables(const QString& format, bool isLinked);
+
+/// That of the real data, if it can be written.
+QString usualFormat(const Domain& domain, bool isLinked);
+
 /// The name of the data in the request's release. Throws BadInput for a format that does not fit.
 QString releaseDataName(const ExportRequest& request, DataKind kind, bool isLinked);
 

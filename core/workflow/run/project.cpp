@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/io/envelope.h"
 #include "core/io/files.h"
+#include "core/io/places.h"
 #include "core/workflow/run/model_file.h"
 #include "core/workflow/run/run_json.h"
 
@@ -19,6 +20,10 @@ constexpr Envelope projectEnvelope{"understudy-project", 1};
 QJsonObject readOptionsToJson(const ReadOptions& options) {
     QJsonObject json{
         {"encoding", options.encoding}, {"sheet", options.sheet}, {"labels", options.labelsFile}};
+    if (!options.query.isEmpty())
+        json["query"] = options.query;
+    if (options.hasPublicLabels)
+        json["public_labels"] = true;
     if (options.separator)
         json["separator"] = QString(QChar(*options.separator));
     if (options.decimalMark)
@@ -42,7 +47,9 @@ ReadOptions readOptionsFromJson(const QJsonObject& json) {
                                                        : std::nullopt,
             .sheet = json["sheet"].toString(),
             .labelsFile = json["labels"].toString(),
-            .imageShape = ImageShape::fromText(json["image_size"].toString())};
+            .imageShape = ImageShape::fromText(json["image_size"].toString()),
+            .query = json["query"].toString(),
+            .hasPublicLabels = json["public_labels"].toBool()};
 }
 
 bool isLost(const QString& location) {
@@ -92,7 +99,7 @@ QSettings recentList() {
 
 void saveProject(const Project& project, const QString& path) {
     QStringList inputs{project.location, project.readOptions.labelsFile};
-    inputs.removeAll({});
+    inputs.removeIf([](const QString& input) { return input.isEmpty() || !isFileLocation(input); });
     checkWritable(path, inputs);
     QCborArray runs;
     for (const RunEntry& entry : project.runs)

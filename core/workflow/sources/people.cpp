@@ -164,6 +164,8 @@ ColumnSign examine(const Dataset& data, const TextColumn& cells) {
     if (namedLikePersonId(name))
         return found(Sign::PersonId, phrase("it is named like a person's id"));
     constexpr std::size_t fewestSubfolders = 8;
+    if (cells.derived && name == TextColumn::fileOfFrame)
+        return found(Sign::FolderName, phrase("some files hold several frames"));
     if (cells.derived)
         return arePeoplesFolders(values) || seen.distinct >= fewestSubfolders
                    ? found(Sign::FolderName,

@@ -1,6 +1,7 @@
 #include "core/workflow/sources/source.h"
 
 #include "core/base/error.h"
+#include "core/io/places.h"
 #include "core/io/table_sets.h"
 #include "core/workflow/sources/practice_linked.h"
 
@@ -15,7 +16,7 @@ const QString practicePrefix = "practice:";
 
 QStringList Source::files() const {
     const bool isFile = !(tables.empty() ? identity : tables.front().identity).path.isEmpty();
-    return isFile ? inputFiles(location, readOptions) : QStringList();
+    return isFile && isFileLocation(location) ? inputFiles(location, readOptions) : QStringList();
 }
 
 QString practiceLocation(const QString& name) {
@@ -42,14 +43,20 @@ Source openSource(const QString& location, const ReadOptions& options, const Pro
             phrase("%1 is a folder of tables.", location),
             phrase("Give --links a file that says how they are linked; `understudy-cli "
                    "schema FOLDER --out links.json` proposes one. Or name one table's file."));
-    auto data = std::make_shared<const Dataset>(readDataset(location, options, progress));
-    const QFileInfo file(location);
-    const QString path = file.canonicalFilePath();
-    return {.data = data,
-            .name = QFileInfo(file.isDir() ? path : location).fileName(),
-            .location = file.absoluteFilePath(),
-            .readOptions = options,
-            .identity = identityOf(data, location)};
+    const std::shared_ptr<const Dataset> data =
+        isMemoryLocation(location)
+            ? MemoryPlace::tableAt(location, options.sheet)
+            : std::make_shared<const Dataset>(readDataset(location, options, progress));
+    Source source{.data = data,
+                  .name = nameOfLocation(location),
+                  .location = settledLocation(location),
+                  .readOptions = options,
+                  .identity = identityOf(data, isFileLocation(location) ? location : QString())};
+    if (isServerLocation(location)) {
+        source.identity.path = location;
+        source.name = data->dialect.table.isEmpty() ? source.name : data->dialect.table;
+    }
+    return source;
 }
 
 Source practiceSource(Dataset data, const QString& name) {

@@ -12,7 +12,8 @@ namespace understudy {
 struct Source {
     std::shared_ptr<const Dataset> data;
     QString name; ///< For people: the file's name, or a practice set's title.
-    /// What openSource() takes to open it again: a path, or "practice:" and a practice set's name.
+    /// What openSource() takes to open it again: a path, a location of places.h, or "practice:" and
+    /// a practice set's name.
     QString location;
     ReadOptions readOptions;
     DataIdentity identity;

@@ -18,7 +18,7 @@ Supporters::Supporters(const Dataset& data, const Request& request)
     std::iota(m_unitOf.begin(), m_unitOf.end(), 0);
     if (person.isEmpty())
         return;
-    m_unitOf = personIds(data.columns[data.outline().column(person)]).codes;
+    m_unitOf = personIds(data.columns[data.outline().column(person)]).codes.toVector();
     std::ranges::stable_sort(m_records, {}, [&](std::size_t record) { return m_unitOf[record]; });
 }
 

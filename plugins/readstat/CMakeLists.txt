@@ -1,0 +1,8 @@
+find_library(READSTAT_LIBRARY readstat)
+find_path(READSTAT_INCLUDE_DIR readstat.h)
+if(NOT READSTAT_LIBRARY OR NOT READSTAT_INCLUDE_DIR)
+    message(STATUS "ReadStat was not found, so the readstat plugin is left out")
+    return()
+endif()
+understudy_plugin(readstat ${READSTAT_LIBRARY})
+target_include_directories(plugin_readstat SYSTEM PRIVATE ${READSTAT_INCLUDE_DIR})
