@@ -46,17 +46,26 @@ Output account(const Arguments& arguments) {
                    spentText(renyi))};
 }
 
+std::optional<CapRule> capRuleOf(const Arguments& arguments) {
+    const QString name = arguments.text("cap-rule");
+    if (!name.isEmpty() && !capRuleNames().contains(name))
+        throw badInput(phrase("--cap-rule cannot be \"%1\".", name), phrase("Give sum or renyi."));
+    return name.isEmpty() ? std::nullopt
+                          : std::optional(enumFromName<CapRule>(capRuleNames(), name));
+}
+
 void changeCap(const Arguments& arguments, const Ledger& ledger, const DataIdentity& data) {
     const auto epsilon = arguments.number("set-cap");
     const auto delta = arguments.number("set-cap-delta");
-    if (!epsilon && !delta)
+    if (!epsilon && !delta && !arguments.has("cap-rule"))
         return;
     const Account account = ledger.account(data);
     if (!epsilon && !account.cap)
-        throw badInput(phrase("The data has no cap whose δ could be changed."),
+        throw badInput(phrase("The data has no cap whose δ or rule could be changed."),
                        phrase("Give --set-cap too."));
     const Budget usual = account.capFor(epsilon ? *epsilon : account.cap->epsilon());
-    ledger.setCap(data, Budget(usual.epsilon(), delta.value_or(usual.delta())));
+    ledger.setCap(data, Budget(usual.epsilon(), delta.value_or(usual.delta())),
+                  capRuleOf(arguments));
 }
 
 Output describe(const Account& account, const Ledger& ledger) {
@@ -98,6 +107,11 @@ Output describe(const Account& account, const Ledger& ledger) {
                         account.cap->delta(), leftText(left->epsilon), leftText(left->delta));
     else
         lines << phrase("There is no cap. Set one with --set-cap.");
+    if (account.filter)
+        lines << phrase("A Rényi filter keeps all runs together within the cap. Their ε sum to %1.",
+                        spentText(account.summed.epsilon));
+    lines << account.describeRoom();
+    lines.removeAll(QString());
     if (account.paths.size() > 1)
         lines << phrase("These files share the budget: %1", account.paths.join(", "));
 
@@ -110,6 +124,8 @@ Output describe(const Account& account, const Ledger& ledger) {
     json["models"] = QJsonArray::fromStringList(models);
     json["unit"] = QJsonObject{{"kind", perPerson ? "person" : "record"}};
     json["cap"] = capToJson(account.cap);
+    json["cap_rule"] = account.filter ? "renyi" : "sum";
+    json["sum"] = spendingToJson(account.summed);
     json["left"] = left ? QJsonValue(spendingToJson(*left)) : QJsonValue();
     json["practice"] = account.practice;
     json["files"] = QJsonArray::fromStringList(account.paths);
@@ -135,7 +151,7 @@ void addSummary(Output& output, const BudgetSummary& summary, bool planned) {
     QStringList lines{output.text};
     if (planned)
         lines << phrase("With the planned runs: ε = %1 and δ = %2.",
-                        spentText(summary.plain.epsilon), spentText(summary.plain.delta)) +
+                        spentText(summary.guarantee.epsilon), spentText(summary.guarantee.delta)) +
                      (summary.withinCap ? QString() : ' ' + phrase("The cap would refuse that."));
     if (totals.basic > 0)
         lines << summary.sentence
@@ -154,8 +170,8 @@ DataIdentity accountHolder(const Arguments& arguments) {
         return openLinked(location, loadLinks(arguments.text("links")), options, consoleProgress())
             .identity;
     // Without links, a new entry would bring public tables into the account too.
-    const bool onlyReads =
-        !arguments.has("join") && !arguments.has("set-cap") && !arguments.has("set-cap-delta");
+    const bool onlyReads = !arguments.has("join") && !arguments.has("set-cap") &&
+                           !arguments.has("set-cap-delta") && !arguments.has("cap-rule");
     return (onlyReads && namesSeveralTables(arguments)
                 ? openTables(location, {}, options, consoleProgress())
                 : openSource(location, options, consoleProgress()))
@@ -167,6 +183,7 @@ Output showLedger(const Arguments& arguments) {
     Budget(arguments.number("set-cap").value_or(1),
            arguments.number("set-cap-delta").value_or(Account::defaultCapDelta))
         .requireFitForPrivateData();
+    (void)capRuleOf(arguments);
     const std::vector<PlannedRuns> planned = plannedRuns(arguments);
     const Ledger ledger;
     const DataIdentity data = accountHolder(arguments);
@@ -181,8 +198,11 @@ Output showLedger(const Arguments& arguments) {
 
 Output runAudit(const Arguments& arguments) {
     const Request run = requestOf(arguments);
-    AuditRequest request{
-        .method = run.method, .budget = run.budget, .options = run.options, .seed = run.seed};
+    AuditRequest request{.method = run.method,
+                         .budget = run.budget,
+                         .options = run.options,
+                         .seed = run.seed,
+                         .sites = run.sites.count};
     request.games = arguments.whole("games", AuditRequest::fewestGames, AuditRequest::mostGames)
                         .value_or(request.games);
     if (arguments.has("fault"))
@@ -216,17 +236,19 @@ Command accountCommand() {
 }
 
 Command auditCommand() {
-    return {"audit",
-            phrase("Attack a method on small tables of its own making, for a lower bound on ε."),
-            {},
-            {{"method", "M", phrase("The method to test."), Flag::Use::Required},
-             {"epsilon", "E", phrase("The ε that it claims."), Flag::Use::Required},
-             {"delta", "D", phrase("δ; by default 1e-6.")},
-             {"set", "OPTION=VALUE", phrase("An option of the method."), Flag::Use::Repeatable},
-             {"games", "N", phrase("How often to play; by default %1.", AuditRequest().games)},
-             {"fault", "NAME", phrase("Plant a fault: quarter-noise or bounds-from-data.")},
-             {"seed", "N", phrase("Repeat an audit exactly.")}},
-            runAudit};
+    return {
+        "audit",
+        phrase("Attack a method on small tables of its own making, for a lower bound on ε."),
+        {},
+        {{"method", "M", phrase("The method to test."), Flag::Use::Required},
+         {"epsilon", "E", phrase("The ε that it claims."), Flag::Use::Required},
+         {"delta", "D", phrase("δ; by default 1e-6.")},
+         {"set", "OPTION=VALUE", phrase("An option of the method."), Flag::Use::Repeatable},
+         {"sites", "S", phrase("Attack as the aggregator of this many sites, with its colluders.")},
+         {"games", "N", phrase("How often to play; by default %1.", AuditRequest().games)},
+         {"fault", "NAME", phrase("Plant a fault: quarter-noise or bounds-from-data.")},
+         {"seed", "N", phrase("Repeat an audit exactly.")}},
+        runAudit};
 }
 
 Command ledgerCommand() {
@@ -234,6 +256,9 @@ Command ledgerCommand() {
         linksFlag(),
         {"set-cap", "E", phrase("Refuse runs that would take the total ε past this.")},
         {"set-cap-delta", "D", phrase("The cap's δ; at first 1e-5.")},
+        {"cap-rule", "sum|renyi",
+         phrase("How runs add up against a new cap; renyi admits more, but is fixed by the first "
+                "run.")},
         {"what-if", "E1,E2", phrase("Also show the totals if runs of these ε followed."),
          Flag::Use::Repeatable},
         {"join", "DATA", phrase("Share the budget, for good, with data about the same people."),

@@ -149,13 +149,16 @@ Output join(const Arguments& arguments) {
     QJsonObject json{{"epsilon", given.charged.epsilon},
                      {"delta", given.charged.delta},
                      {"messages", static_cast<qint64>(given.answers)},
+                     {"resumed", given.resumed},
                      {"bytes", static_cast<qint64>(given.bytes)}};
     QString cost = phrase("This is practice data, so nothing was charged.");
     if (!source.practice) {
         const Account account = Ledger().account(source.identity);
         json["total"] = spendingToJson(account.spent);
-        cost = phrase("It spent %1, and the data has now spent %2 in all.", given.charged.text(),
-                      Guarantee{account.spent, account.unit()}.shortText());
+        cost = given.resumed ? phrase("It went on under its earlier charge, and spent no more.")
+                             : phrase("It spent %1, and the data has now spent %2 in all.",
+                                      given.charged.text(),
+                                      Guarantee{account.spent, account.unit()}.shortText());
     }
     return {json, phrase("The run is over. This site sent %1 messages, of %2 bytes together. %3",
                          given.answers, given.bytes, cost)};
@@ -169,7 +172,10 @@ Output coordinate(const Arguments& arguments) {
     checkExport(output, invitation.study.outline.kind, {}, invitation.study.outline.dialect);
     HostOptions options{.link = {.listenOn = arguments.text("listen")},
                         .waitSeconds = arguments.whole("wait", 1, longestWait),
-                        .logFolder = arguments.text("log")};
+                        .logFolder = arguments.text("log"),
+                        .startsAfresh = arguments.has("afresh")};
+    if (!options.startsAfresh && isUnfinished(invitation))
+        tell(phrase("Resuming the unfinished run of this study."));
     if (const auto seconds = arguments.whole("patience", 1, longestWait))
         options.link.patienceSeconds = static_cast<double>(*seconds);
     options.link.onNews = [gone = QStringList()](const std::vector<SiteNews>& sites) mutable {
@@ -193,7 +199,8 @@ Flags studyFlags() {
     std::erase_if(shared, [&](const Flag& flag) { return !wanted.contains(flag.name); });
     return Flags{
                {"epsilon", "E", phrase("The privacy budget ε of the result."), Use::Required},
-               {"method", "M", phrase("A method that works across sites."), Use::Required},
+               {"method", "M",
+                phrase("A method that works across sites; for a table, by default aim.")},
                {"address", "HOST:PORT", phrase("Where sites reach this machine."), Use::Required},
                {"out", "FILE", phrase("The study file, such as stays.usstudy."), Use::Required},
                {"card", "FILE", phrase("A site's card; give one for each."), Use::Repeatable},
@@ -247,6 +254,10 @@ std::vector<Command> studyCommands() {
                    {"wait", "SECONDS", phrase("Give up unless all sites have joined by then.")},
                    {"patience", "SECONDS",
                     phrase("How long a site may take over one message; by default 1800.")},
+                   {"afresh",
+                    {},
+                    phrase("Give up an unfinished run, in place of resuming it. Every site pays "
+                           "again.")},
                    logFlag()},
          coordinate}};
 }

@@ -1,6 +1,7 @@
 #include "core/discovery/bounds.h"
 
 #include "core/data/cells.h"
+#include "core/data/column_names.h"
 #include "core/data/dates.h"
 #include "core/data/spelling.h"
 #include "core/discovery/histogram.h"
@@ -505,6 +506,10 @@ private:
         if (m_spec.type || !m_task.question.mayNeedCategories() || m_task.question.label ||
             m_column.type != ColumnType::Integer || m_task.records < fewestRecords ||
             m_column.nullable || ratio < 0.9 || ratio > 1.5)
+            return false;
+        // Each site counts its own different values, and in a small part even amounts seldom
+        // repeat.
+        if (m_budget.curator().seat() != nullptr && !namedLikeIdentifier(m_column.name))
             return false;
         const NoisyCounts distinct = m_budget.curator().countDistinct(
             m_budget.draw(NoiseTarget{m_task.usual, m_task.records / 50}.share(plan()), 0.5),

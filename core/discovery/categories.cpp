@@ -4,6 +4,7 @@
 #include "core/data/spelling.h"
 #include "core/discovery/candidates.h"
 #include "core/numeric/scalar.h"
+#include "core/privacy/sites/key_search.h"
 
 #include <algorithm>
 #include <cmath>
@@ -104,15 +105,21 @@ void CategorySearch::look(double share) {
 void CategorySearch::search(const NoiseTarget& target, bool persist) {
     // What is left for the candidates, whose counts need less than half of a key's threshold.
     constexpr double forKeys = 0.85;
-    const double first =
-        std::min(target.share(m_budget.curator().plan()), forKeys * m_budget.left());
+    const bool isJoint = m_budget.curator().seat() != nullptr;
+    // Across sites, a first look that suits common values leaves more for the columns with rare
+    // ones.
+    const double first = std::min(target.share(m_budget.curator().plan()) * (isJoint ? 0.5 : 1),
+                                  forKeys * m_budget.left());
     look(first);
-    const bool lostMany = persist && m_found.lost > m_records / 10;
+    const bool lostMany = persist && m_found.lost > m_records / (isJoint ? 60 : 10);
     // Many values that pass promise many more just below the threshold.
-    const bool hasLongTail = lostMany && m_found.values.size() >= 8;
+    const bool hasLongTail =
+        lostMany && m_found.lost > m_records / 10 && m_found.values.size() >= 8;
     m_budget.borrow(hasLongTail ? 3 : 0);
-    const double second = std::min(std::max((hasLongTail ? 12 : 4) * first, 2 * target.usual),
-                                   forKeys * m_budget.left());
+    const double second =
+        std::min(std::max((hasLongTail ? 12 : 4) * first * (isJoint ? jointKeyCost / 2 : 1),
+                          2 * target.usual),
+                 forKeys * m_budget.left());
     if (lostMany && second > 1.5 * first)
         look(second);
     // The rest is known only roughly, as a difference. A flag's other value may hide in it.

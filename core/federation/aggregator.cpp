@@ -23,7 +23,8 @@ QString droppedOut(const SiteStatus& site) {
 } // namespace
 
 Aggregator::Aggregator(Study study, const Identity& identity, Transport& transport,
-                       Progress progress, const std::optional<Plan>& plan)
+                       Progress progress, const std::optional<Plan>& plan, Meeting meeting,
+                       bool resumes)
     : m_study(std::move(study)),
       m_digest(digestOf(m_study.toBytes())),
       m_transport(transport),
@@ -36,7 +37,7 @@ Aggregator::Aggregator(Study study, const Identity& identity, Transport& transpo
         m_sites.push_back({member.name});
     }
     try {
-        meet();
+        meet(meeting, resumes);
     } catch (...) {
         finish();
         throw;
@@ -66,11 +67,12 @@ void Aggregator::settleRowLimit(const QByteArray& nonce) {
     m_plan = m_plan->withRowLimit(chooseRowLimit(people, *m_plan, m_study.outline));
 }
 
-void Aggregator::meet() {
+void Aggregator::meet(Meeting meeting, bool resumes) {
     // The nonce keeps replies from an earlier run of the same study from passing.
     const QByteArray nonce = Identity::generate().publicKey();
-    QCborMap request{{"nonce", nonce}};
-    if (m_study.unit.hasOpenLimit()) {
+    QCborMap request{{"nonce", nonce}, {"resumes", resumes}};
+    const bool findsDomain = meeting == Meeting::DomainAndKeys;
+    if (findsDomain && m_study.unit.hasOpenLimit()) {
         settleRowLimit(nonce);
         request.insert(QStringLiteral("max_rows"), m_plan->unit().maxRows);
     }
@@ -90,7 +92,8 @@ void Aggregator::meet() {
                 if (m_plan)
                     own.requireNoiseOf(*m_plan, m_sites[site].name);
                 domains.push_back(
-                    agreeOnDomain(m_study.outline, m_study.declarations, {own.domain}));
+                    findsDomain ? agreeOnDomain(m_study.outline, m_study.declarations, {own.domain})
+                                : Domain());
                 m_sites[site].plan = own.plan;
                 m_sites[site].domain = own.domain;
                 m_sites[site].records = own.domain.records;
@@ -112,7 +115,11 @@ void Aggregator::meet() {
     if (domains.empty())
         throw failure(phrase("No site took part. %1", droppedOut(m_sites.front())),
                       phrase("Check the sites, and start a new run."));
-    m_domain = agreeOnDomain(m_study.outline, m_study.declarations, domains);
+    if (findsDomain)
+        m_domain = agreeOnDomain(m_study.outline, m_study.declarations, domains);
+    else if (domains.size() < m_sites.size())
+        throw failure(warnings().join(' '),
+                      phrase("This method needs every site. Run the study again."));
 
     exchange(Stage::Agree, {{"introductions", introductions}}, present());
 }

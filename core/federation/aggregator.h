@@ -30,9 +30,11 @@ public:
     /// Meets the sites, and lets them agree on a domain and on their pairwise keys. Throws when no
     /// site answers, or when none can find the bounds of a filled column. Given the
     /// coordinator's `plan`, it drops each site that plans other noise. A study that leaves
-    /// the limit on each person's rows open needs that plan.
+    /// the limit on each person's rows open needs that plan. `resumes` tells the sites that they
+    /// have paid for this run already.
     Aggregator(Study study, const Identity& identity, Transport& transport, Progress progress = {},
-               const std::optional<Plan>& plan = {});
+               const std::optional<Plan>& plan = {}, Meeting meeting = Meeting::DomainAndKeys,
+               bool resumes = false);
     Aggregator(const Aggregator&) = delete;
     Aggregator& operator=(const Aggregator&) = delete;
     ~Aggregator();
@@ -63,7 +65,7 @@ private:
                                                   const std::vector<std::size_t>& sites);
     void drop(std::size_t site, const QString& trouble);
     void settleRowLimit(const QByteArray& nonce);
-    void meet();
+    void meet(Meeting meeting, bool resumes);
 
     Study m_study;
     QByteArray m_digest;

@@ -63,8 +63,9 @@ void FlowerLink::noteOnline(const QList<QVariant>& sites) {
     for (std::size_t site = 0; site < m_sites.size(); ++site) {
         SiteNews& news = m_sites[site];
         if (news.state == State::Absent || news.state == State::Connected)
-            news.state =
-                sites.contains(static_cast<qint64>(site)) ? State::Connected : State::Absent;
+            news.state = sites.contains(static_cast<qint64>(site)) ? State::Connected
+                         : news.answers > 0                        ? State::Left
+                                                                   : State::Absent;
     }
     tellNews();
 }

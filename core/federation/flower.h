@@ -31,7 +31,7 @@ void demonstrateFlower(const QString& folder, const std::function<void(const QSt
 
 /// What the coordinator knows of a site's connection.
 struct SiteNews {
-    enum class State { Absent, Connected, Working, DroppedOut };
+    enum class State { Absent, Connected, Working, DroppedOut, Left };
 
     QString name;
     State state = State::Absent;

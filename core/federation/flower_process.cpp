@@ -91,10 +91,17 @@ Error troubleOf(const QJsonObject& fields, const QString& log) {
                               "certificate, or that has expired: %1",
                               detail),
                        phrase("Ask the coordinator whether they are running this very study."));
+    if (kind == "clock")
+        return failure(
+            detail.toInt() > 0
+                ? phrase("This machine's clock is %1 seconds ahead of the coordinator's.", detail)
+                : phrase("This machine's clock is %1 seconds behind the coordinator's.",
+                         -detail.toInt()),
+            phrase("They must agree to within five minutes. Set whichever is wrong."));
     if (kind == "refused")
         return failure(phrase("The coordinator refused this node."),
-                       phrase("Check that the study lists your card, that this machine's clock is "
-                              "right, and that this site is not connected already. After a crash, "
+                       phrase("Check that the study lists your card, and that this site is not "
+                              "connected already. After a crash, "
                               "wait a minute."));
     return failure(phrase("The connection to the coordinator was lost."),
                    phrase("Flower's log is %1.", log));

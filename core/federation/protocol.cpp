@@ -99,6 +99,7 @@ Introduction Introduction::verify(const QCborValue& stored, const Study& study,
 void Introduction::requireNoiseOf(const Plan& own, const QString& name) const {
     // The last bits of a share may differ between processors.
     if (plan.budget() != own.budget() || plan.unit() != own.unit() ||
+        plan.accounting() != own.accounting() || plan.isOpaque() != own.isOpaque() ||
         std::abs(plan.sampledShare() - own.sampledShare()) > 1e-12)
         throw badInput(phrase("The site \"%1\" plans other noise than is expected here.", name),
                        phrase("Use one version of Understudy at every site."));

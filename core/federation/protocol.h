@@ -6,6 +6,7 @@
 //               noisy histogram of its people by their rows, and is told the limit with the next.
 //   introduce   The site discovers its own domain with full local noise, and returns an
 //               Introduction that it has signed.
+//               For a joint run it discovers nothing, and no rows were counted.
 //   agree       The aggregator passes on all introductions. Each site checks the signatures, and
 //               works out the common domain and its pairwise keys for itself.
 //   work        A request of the method, and the site's answer. Any number of these.

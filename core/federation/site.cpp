@@ -38,7 +38,9 @@ struct Site::State {
     }
 
     QCborMap introduce(const QCborValue& maxRows) {
-        if (study.unit.hasOpenLimit()) {
+        if (meeting == Meeting::Keys) {
+            found = Discovered{{.kind = DataKind::Vectors, .dimension = 1}};
+        } else if (study.unit.hasOpenLimit()) {
             // The noise grows with the limit, so the aggregator's choice needs no trust.
             requireSound(maxRows.toInteger() >= 1 && maxRows.toInteger() <= Unit::mostRows);
             curator->limitRows(static_cast<int>(maxRows.toInteger()));
@@ -69,10 +71,12 @@ struct Site::State {
             domains.push_back(std::move(other.domain));
         }
         keys.agree(pairKeys, index, digest + digestOf(introductions.toCborValue().toCbor()));
-        domain = agreeOnDomain(study.outline, study.declarations, domains);
-        if (domains.size() > 1)
-            found->records = recordsIn(*curator, study.declarations, domain, found->domain);
-        domain = modelledDomain(domain);
+        if (meeting == Meeting::DomainAndKeys) {
+            domain = agreeOnDomain(study.outline, study.declarations, domains);
+            if (domains.size() > 1)
+                found->records = recordsIn(*curator, study.declarations, domain, found->domain);
+            domain = modelledDomain(domain);
+        }
         role = makeRole({*curator, domain, found->records, index, sizes, keys});
     }
 
@@ -83,6 +87,7 @@ struct Site::State {
     protocol::Channel channel;
     std::shared_ptr<Curator> curator;
     RoleMaker makeRole;
+    Meeting meeting = Meeting::DomainAndKeys;
     PairKeys keys;
 
     Stage next = study.unit.hasOpenLimit() ? Stage::CountRows : Stage::Introduce;
@@ -95,7 +100,7 @@ struct Site::State {
 };
 
 Site::Site(Study study, const Identity& identity, std::shared_ptr<Curator> curator,
-           RoleMaker makeRole, std::optional<Discovered> found)
+           RoleMaker makeRole, std::optional<Discovered> found, Meeting meeting)
     : m_state(std::make_unique<State>(std::move(study), identity)) {
     m_state->study.check();
     expect(curator->plan().budget() == m_state->study.budget &&
@@ -104,6 +109,9 @@ Site::Site(Study study, const Identity& identity, std::shared_ptr<Curator> curat
     m_state->curator = std::move(curator);
     m_state->makeRole = std::move(makeRole);
     m_state->found = std::move(found);
+    m_state->meeting = meeting;
+    if (meeting == Meeting::Keys)
+        m_state->next = Stage::Introduce;
 }
 
 Site::~Site() = default;

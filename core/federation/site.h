@@ -8,6 +8,12 @@ namespace understudy {
 
 class PairKeys;
 
+/// What sites settle when they meet.
+enum class Meeting {
+    DomainAndKeys, ///< Each discovers a domain by itself, and they agree on one.
+    Keys,          ///< For a joint run, which discovers by masked sums. Its Seat has no domain.
+};
+
 /// What a method has at a site, once the sites agree on a domain. It outlives the role.
 struct Seat {
     Curator& curator;
@@ -42,7 +48,8 @@ public:
     /// The curator must be cleared for the study's budget and unit. `found` is for one that has run
     /// discovery already. Throws BadInput unless the identity is in the roster.
     Site(Study study, const Identity& identity, std::shared_ptr<Curator> curator,
-         RoleMaker makeRole, std::optional<Discovered> found = {});
+         RoleMaker makeRole, std::optional<Discovered> found = {},
+         Meeting meeting = Meeting::DomainAndKeys);
     Site(const Site&) = delete;
     Site& operator=(const Site&) = delete;
     ~Site();

@@ -19,6 +19,9 @@ struct MethodInfo {
     std::vector<OptionSpec> options;
     bool resumable = false; ///< It works in rounds, and heeds Fitting::continuation.
     std::vector<Preset> presets;
+    /// Across sites, fit() runs at each of them and at the coordinator; see privacy/sites/joint.h.
+    /// It needs the option "colluders".
+    bool runsJointly = false;
 };
 
 /// The public values that a method plans from.
@@ -30,7 +33,7 @@ struct Setting {
     /// What the options in MethodPlan::sideOptions name, by option; one that is left empty has no
     /// entry. plan() is first called without these, and once more with them before the charge.
     std::map<QString, SideData> side;
-    std::size_t sites = 1; ///< More only for a FederatedMethod.
+    std::size_t sites = 1; ///< More only for a FederatedMethod, or one that runs jointly.
 };
 
 struct MethodPlan {

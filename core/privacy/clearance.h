@@ -38,6 +38,9 @@ using Tap = std::function<void(Release&)>;
 /// `rounds` at this rate. It throws to refuse. The parts of one clearance share it.
 using Meter = std::function<void(double rate, std::size_t rounds, std::size_t next)>;
 
+/// Told before a site releases this share of its pool in a joint run. It throws to refuse.
+using PoolMeter = std::function<void(double share)>;
+
 /// The right to run one plan once. For private data only the ledger grants it, after the charge.
 class Clearance {
 public:
@@ -66,6 +69,7 @@ private:
     std::optional<std::uint64_t> m_seed;
     Tap m_tap;
     Meter m_meter;
+    PoolMeter m_poolMeter;
     bool m_resumed = false; ///< An earlier segment had the pool.
 };
 

@@ -77,6 +77,7 @@ Clearance::Clearance(Clearance&& other) noexcept
       m_seed(other.m_seed),
       m_tap(std::move(other.m_tap)),
       m_meter(std::move(other.m_meter)),
+      m_poolMeter(std::move(other.m_poolMeter)),
       m_resumed(other.m_resumed) {}
 
 Allowance::Allowance(Allowance&& other) noexcept {
@@ -189,7 +190,11 @@ void Curator::State::adopt(Clearance& clearance) {
         choseRowLimit ? clearance.plan().withRowLimit(plan.unit().maxRows) : clearance.plan();
     expect(clearance.m_practice == practice && next.unit() == plan.unit(),
            "a clearance of the same kind");
+    expect(!joint, "one plan for all sites");
+    if (countsAside)
+        turnToOthers();
     plan = next;
+    poolMeter = clearance.m_poolMeter;
     tap = clearance.m_tap;
     meter = clearance.m_meter;
     ++clearances;
@@ -197,7 +202,8 @@ void Curator::State::adopt(Clearance& clearance) {
     const auto thresholds = std::count_if(plan.steps().begin(), plan.steps().end(), isThreshold);
     steps.clear();
     for (const PlanStep& step : plan.steps()) {
-        const bool open = step.kind != PlanStep::Kind::Sampled && !clearance.m_resumed;
+        const bool open = step.kind != PlanStep::Kind::Sampled &&
+                          step.kind != PlanStep::Kind::Aside && !clearance.m_resumed;
         steps.push_back({.unclaimed = open ? step.share : 0,
                          .delta = isThreshold(step) ? plan.thresholdDelta() / thresholds : 0});
     }
@@ -213,9 +219,12 @@ Curator::State::Payment Curator::State::pay(Allowance allowance) {
     check(allowance);
     steps[allowance.m_step].spent += allowance.m_share;
     double pooled = 0;
-    for (const StepState& step : steps)
-        pooled += step.stage ? 0 : step.spent;
-    expect(pooled <= 1 + 1e-9, "a step within the plan");
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        const bool isAside = plan.steps()[index].kind == PlanStep::Kind::Aside;
+        pooled += steps[index].stage || isAside != countsAside ? 0 : steps[index].spent;
+    }
+    expect(pooled <= 1 + 1e-9 && (joint || !poolMeter), "a step within the plan");
+    unreleasedShare += allowance.m_share;
     return {plan.steps()[allowance.m_step].name, allowance.m_share, allowance.countNoise()};
 }
 
@@ -284,29 +293,56 @@ void Curator::State::forEachBlock(
     });
 }
 
+std::vector<double> Curator::State::Exact::inRealUnits() const {
+    std::vector<double> reals;
+    reals.reserve(totals.size());
+    for (const Segment& segment : segments) {
+        for (const std::int64_t total : std::span(totals).subspan(reals.size(), segment.size))
+            reals.push_back(static_cast<double>(total) / segment.unit);
+    }
+    return reals;
+}
+
+std::vector<double> Curator::State::addNoise(Exact& answer, double scale) {
+    const auto sigmaOf = [&](const Segment& segment) {
+        return scale == 1 ? segment.sigma
+                          : NoiseGrid::discrete(scale * static_cast<double>(segment.sigma));
+    };
+    const int sensitivity =
+        answer.kind == Release::Kind::SampledSum ? 1 : std::max(1, plan.unit().maxRows);
+    const Segment& front = answer.segments.front();
+    Release seen{answer.kind, answer.step, sensitivity * answer.share,
+                 static_cast<double>(sigmaOf(front)) / front.unit};
+    if (tap)
+        seen.exact = answer.inRealUnits();
+    std::span<std::int64_t> rest = answer.totals;
+    for (const Segment& segment : answer.segments) {
+        noise.addGaussian(rest.first(segment.size), sigmaOf(segment));
+        rest = rest.subspan(segment.size);
+    }
+    seen.noisy = answer.inRealUnits();
+    if (tap)
+        tap(seen);
+    expect(seen.noisy.size() == answer.totals.size(), "a tap that keeps the answer's size");
+    return std::move(seen.noisy);
+}
+
+std::vector<std::vector<double>> Curator::State::releaseAll(std::vector<Exact> answers) {
+    if (joint)
+        sumOverSites(answers);
+    std::vector<std::vector<double>> noisy;
+    noisy.reserve(answers.size());
+    for (Exact& answer : answers)
+        noisy.push_back(joint ? answer.inRealUnits() : addNoise(answer, 1));
+    return noisy;
+}
+
 std::vector<double> Curator::State::release(Release::Kind kind, const QString& step,
                                             std::vector<std::int64_t> totals,
                                             const std::vector<Segment>& segments, double share) {
-    const int sensitivity =
-        kind == Release::Kind::SampledSum ? 1 : std::max(1, plan.unit().maxRows);
-    Release answer{kind, step, sensitivity * share,
-                   static_cast<double>(segments.front().sigma) / segments.front().unit};
-    answer.noisy.reserve(totals.size());
-    for (const Segment& segment : segments) {
-        const auto values = std::span(totals).subspan(answer.noisy.size(), segment.size);
-        const auto appendTo = [&](std::vector<double>& reals) {
-            for (const std::int64_t value : values)
-                reals.push_back(static_cast<double>(value) / segment.unit);
-        };
-        if (tap)
-            appendTo(answer.exact);
-        noise.addGaussian(values, segment.sigma);
-        appendTo(answer.noisy);
-    }
-    if (tap)
-        tap(answer);
-    expect(answer.noisy.size() == totals.size(), "a tap that keeps the answer's size");
-    return std::move(answer.noisy);
+    std::vector<Exact> one;
+    one.push_back({kind, step, std::move(totals), segments, share});
+    return std::move(releaseAll(std::move(one)).front());
 }
 
 std::vector<double> Curator::State::release(Release::Kind kind, const QString& step,
@@ -373,14 +409,43 @@ void Curator::renew(Clearance clearance) {
     m_state->adopt(clearance);
 }
 
-void Curator::restrictTo(const PerRecord<int>& parts, int part) {
+void Curator::setAside(int oneIn) {
+    expect(m_state->included.empty(), "one draw of the units that are set aside");
+    const PerRecord<int> parts = drawParts(oneIn);
     const Block all(this, 0, m_state->data->size);
-    const Rows<const int> values = all[parts];
-    m_state->included.resize(values.rows());
-    for (std::size_t record = 0; record < values.rows(); ++record)
-        m_state->included[record] = values(record) == part ? 1 : 0;
-    m_state->marginals.clear();
-    m_state->textWeights.clear();
+    std::ranges::transform(all[parts].values(), std::back_inserter(m_state->included),
+                           [](int part) { return part != 0 ? 1 : 0; });
+    m_state->hasAside = true;
+    m_state->forgetCounts();
+}
+
+Allowance Curator::claimAside(const QString& step) {
+    const std::size_t index = m_state->stepIndex(step);
+    expect(m_state->hasAside && !m_state->countsAside && index < plan().steps().size() &&
+               plan().steps()[index].kind == PlanStep::Kind::Aside,
+           "a step for the units that were set aside");
+    m_state->turnToOthers();
+    m_state->steps[index].unclaimed = 1;
+    return claim(step);
+}
+
+void Curator::State::turnToOthers() {
+    countsAside = !countsAside;
+    for (char& counts : included)
+        counts = counts != 0 ? 0 : 1;
+    // Earlier allowances, and sampled steps that have begun, become void.
+    ++clearances;
+    for (StepState& step : steps) {
+        step.unclaimed = 0;
+        if (step.stage)
+            step.stage->roundsLeft = 0;
+    }
+    forgetCounts();
+}
+
+void Curator::State::forgetCounts() {
+    marginals.clear();
+    textWeights.clear();
 }
 
 detail::RecordStore Curator::deriveBytes(std::size_t rowBytes,

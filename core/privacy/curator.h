@@ -16,6 +16,7 @@ namespace understudy {
 
 struct Dataset;
 class GradientStream;
+struct JointSeat;
 struct GradientSchedule;
 
 struct NoisyCounts {
@@ -122,14 +123,33 @@ public:
     /// Goes on under another clearance for the same unit, such as a search's next trial. Private
     /// values stay usable, and earlier allowances become void.
     void renew(Clearance clearance);
-    /// From now on, only the records whose value in `parts` is `part` count in any answer.
-    void restrictTo(const PerRecord<int>& parts, int part);
+    /// Sets each unit aside, by a secret draw of its own, with a chance of one in `oneIn`. From now
+    /// on those count in the answers of an Aside step, and the others in those of all other steps.
+    void setAside(int oneIn);
+
+    /// Ends the other steps, and returns the allowance of that one. renew() turns back.
+    Allowance claimAside(const QString& step);
 
     /// A curator for one of Dataset::linked, which shares out the allowance among `steps` and can
     /// spend nothing else. Its unit is the same person, who counts for at most `maxRows` of that
     /// table's rows. So the answers of all tables compose as those about one table do.
     std::unique_ptr<Curator> openTable(std::size_t table, Allowance allowance, int maxRows,
                                        std::vector<PlanStep> steps);
+
+    // Joint runs; see sites/joint.h
+
+    /// From now on, every answer is the sum over all sites, to which this one adds its share of the
+    /// noise under masks. Only counts, marginals, keys and plain sums can be asked. `dialect` is
+    /// the study's. Throws BadInput if a site's keys are missing. The seat's parts must outlive
+    /// this.
+    void joinSites(const JointSeat& seat, const Dialect& dialect);
+
+    /// Null unless that was called.
+    const JointSeat* seat() const;
+
+    /// What `decide` returns at the coordinator, for choices that are slow or inexact. A site must
+    /// check it as it would any message.
+    QByteArray order(const std::function<QByteArray()>& decide);
 
     // An open limit on each person's rows, which must be settled before anything below is asked
 
@@ -225,11 +245,14 @@ public:
     ///
     /// With `raisesWeights`, people whose rows are weighed give their whole weight to the rows that
     /// have a key, clipped in L2 (Gopi et al., arXiv 2002.09745). That finds more keys, whose
-    /// counts are then too large by a common factor.
+    /// counts are then too large by a common factor. Across sites, see sites/key_search.h.
     NoisyKeys selectKeys(Allowance allowance, std::size_t column, const KeyFunction& key,
                          bool raisesWeights = false);
-    /// The noisy count that a key must reach in selectKeys() with this allowance.
-    double keyThreshold(const Allowance& allowance) const;
+    /// Counts the bytes of keys at each position. `place` gives a text's key, and the first of as
+    /// many rows of 256 cells as that has bytes. A record adds 1/√length to one cell in each.
+    using KeyPlace = std::pair<std::string, std::size_t>;
+    NoisyCounts spellings(Allowance allowance, std::size_t column, std::size_t rows,
+                          const std::function<std::optional<KeyPlace>(std::string_view)>& place);
 
     /// Counts people by the length in L2 of their counts of an attribute: in the first cell whose
     /// entry of `ends`, which rise, is at least that length, or else in the last.
@@ -240,6 +263,11 @@ public:
     /// Attribute::radius.
     NoisyCounts marginal(Allowance allowance, const std::vector<Attribute>& attributes,
                          const std::vector<int>& which);
+
+    /// Several of those, each with its own allowance. Across sites they take one round.
+    std::vector<NoisyCounts> marginals(std::vector<Allowance> allowances,
+                                       const std::vector<Attribute>& attributes,
+                                       const std::vector<std::vector<int>>& wanted);
 
     /// The exponential mechanism. A candidate's score is weight · (‖counts − estimate‖₁ − penalty),
     /// and its chance is proportional to exp(ε · score / 2Δ), where ε²/8 is the allowance's ρ and Δ

@@ -29,14 +29,22 @@ std::vector<std::uint32_t> Curator::State::tally(std::size_t cells,
     return addUp(byThread, cells);
 }
 
-NoisyCounts Curator::State::releaseCounts(const Payment& payment, std::vector<std::int64_t> totals,
-                                          std::int64_t parts, double share) {
+Curator::State::Exact Curator::State::exactCounts(const Payment& payment,
+                                                  std::vector<std::int64_t> totals,
+                                                  std::int64_t parts, double share) {
     const NoiseGrid grid = NoiseGrid::forCounts(payment.countNoise * share, parts);
     for (std::int64_t& total : totals)
         total *= grid.unit / parts;
-    const std::vector<Segment> all{{totals.size(), static_cast<double>(grid.unit), grid.sigma}};
-    return {release(Release::Kind::Counts, payment.step, std::move(totals), all, share),
-            grid.noise()};
+    const Segment all{totals.size(), static_cast<double>(grid.unit), grid.sigma};
+    return {Release::Kind::Counts, payment.step, std::move(totals), {all}, share};
+}
+
+NoisyCounts Curator::State::releaseCounts(const Payment& payment, std::vector<std::int64_t> totals,
+                                          std::int64_t parts, double share) {
+    Exact exact = exactCounts(payment, std::move(totals), parts, share);
+    const Segment all = exact.segments.front();
+    return {release(exact.kind, exact.step, std::move(exact.totals), exact.segments, share),
+            static_cast<double>(all.sigma) / all.unit};
 }
 
 NoisyCounts Curator::counts(Allowance allowance, std::size_t cells, const CellFunction& function) {

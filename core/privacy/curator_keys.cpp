@@ -4,6 +4,7 @@
 #include "core/data/person_ids.h"
 #include "core/numeric/scalar.h"
 #include "core/privacy/curator_state.h"
+#include "core/privacy/sites/key_search.h"
 
 #include <algorithm>
 #include <numeric>
@@ -27,10 +28,6 @@ double Curator::State::threshold(const Allowance& allowance, int mostKeys) const
     const NoiseGrid grid = NoiseGrid::forCounts(allowance.countNoise(), parts());
     return plan.unit().maxRows + grid.noise() * normalTailInverse(allowance.m_delta / mostKeys) +
            2.0 / static_cast<double>(grid.unit);
-}
-
-double Curator::keyThreshold(const Allowance& allowance) const {
-    return m_state->threshold(allowance, plan().unit().maxRows);
 }
 
 // A person's records lie in random order, so the first few are a fair sample of them.
@@ -71,6 +68,10 @@ NoisyKeys Curator::selectKeys(Allowance allowance, std::size_t column, const Key
                               bool raisesWeights) {
     State& state = *m_state;
     expect(column < state.data->columns.size(), "a column of the data");
+    if (state.joint) {
+        const double delta = allowance.m_delta;
+        return searchKeysJointly(*this, std::move(allowance), delta, column, key);
+    }
     raisesWeights = raisesWeights && state.weighsRows;
     const int mostKeys = plan().unit().maxRows * (raisesWeights ? raisedRows : 1);
     Allowance forMass = allowance.take(raisesWeights ? massShare : 0);
@@ -129,6 +130,37 @@ NoisyKeys Curator::selectKeys(Allowance allowance, std::size_t column, const Key
                                          raisedRows)
                           .values.front();
     return result;
+}
+
+NoisyCounts
+Curator::spellings(Allowance allowance, std::size_t column, std::size_t rows,
+                   const std::function<std::optional<KeyPlace>(std::string_view)>& place) {
+    constexpr std::size_t bytes = 256;
+    State& state = *m_state;
+    expect(column < state.data->columns.size() && rows <= mostCountedCells / bytes,
+           "spellings that fit in memory");
+    state.requireRowLimit();
+    const State::Payment payment = state.pay(std::move(allowance));
+    const TextColumn& text = state.data->columns[column];
+    const std::vector<std::uint32_t>& weights =
+        state.weightsOfTexts({this, {}, 0, {state.data, &text.codes}, text.distinct()});
+    const NoiseGrid grid = NoiseGrid::forCounts(payment.countNoise, state.parts());
+    std::vector<std::int64_t> totals(rows * bytes);
+    for (std::size_t code = 0; code < text.distinct(); ++code) {
+        const std::optional<KeyPlace> found = place(text.text(code));
+        if (!found || found->second > rows || found->first.size() > rows - found->second)
+            continue;
+        const auto& [key, first] = *found;
+        // Rounding down keeps a record within its weight in L2.
+        const auto each =
+            static_cast<std::int64_t>(static_cast<double>(grid.unit) / state.parts() /
+                                      std::sqrt(std::max(1.0, 1.0 * key.size())) * (1 - 1e-12));
+        for (std::size_t position = 0; position < key.size(); ++position)
+            totals[(first + position) * bytes + static_cast<unsigned char>(key[position])] +=
+                each * weights[code];
+    }
+    return {state.release(Release::Kind::Counts, payment.step, std::move(totals), grid),
+            grid.noise()};
 }
 
 } // namespace understudy

@@ -71,20 +71,43 @@ double radiusShare(const std::vector<Attribute>& attributes, const std::vector<i
 
 NoisyCounts Curator::marginal(Allowance allowance, const std::vector<Attribute>& attributes,
                               const std::vector<int>& which) {
-    const std::size_t cells = cellsOf(attributes, which);
-    const double share = radiusShare(attributes, which, plan().unit());
-    const State::Payment payment = m_state->pay(std::move(allowance));
-    if (share == 1) {
-        const std::vector<std::uint32_t>& exact = *m_state->exactMarginals(attributes, {which})[0];
-        return m_state->releaseCounts(payment, {exact.begin(), exact.end()}, m_state->parts());
+    std::vector<Allowance> one;
+    one.push_back(std::move(allowance));
+    return std::move(marginals(std::move(one), attributes, {which}).front());
+}
+
+std::vector<NoisyCounts> Curator::marginals(std::vector<Allowance> allowances,
+                                            const std::vector<Attribute>& attributes,
+                                            const std::vector<std::vector<int>>& wanted) {
+    expect(allowances.size() == wanted.size(), "an allowance for each marginal");
+    State& state = *m_state;
+    std::vector<State::Exact> answers;
+    std::vector<NoisyCounts> counts;
+    for (const std::vector<int>& which : wanted) {
+        const std::size_t cells = cellsOf(attributes, which);
+        const double share = radiusShare(attributes, which, plan().unit());
+        const State::Payment payment = state.pay(std::move(allowances[answers.size()]));
+        std::vector<std::int64_t> totals(cells);
+        if (share == 1) {
+            std::ranges::copy(*state.exactMarginals(attributes, {which})[0], totals.begin());
+        } else {
+            state.forEachPerson(
+                cells, marginalCells(attributes, which), [&](State::PersonCounts& own) {
+                    State::clipLength(own, share * plan().unit().maxRows * state.parts());
+                    for (const auto& [cell, count] : own)
+                        totals[cell] += count;
+                });
+        }
+        const State::Segment all =
+            answers
+                .emplace_back(State::exactCounts(payment, std::move(totals), state.parts(), share))
+                .segments.front();
+        counts.push_back({{}, static_cast<double>(all.sigma) / all.unit});
     }
-    std::vector<std::int64_t> totals(cells);
-    m_state->forEachPerson(cells, marginalCells(attributes, which), [&](State::PersonCounts& own) {
-        State::clipLength(own, share * plan().unit().maxRows * m_state->parts());
-        for (const auto& [cell, count] : own)
-            totals[cell] += count;
-    });
-    return m_state->releaseCounts(payment, std::move(totals), m_state->parts(), share);
+    std::vector<std::vector<double>> noisy = state.releaseAll(std::move(answers));
+    for (std::size_t index = 0; index < counts.size(); ++index)
+        counts[index].values = std::move(noisy[index]);
+    return counts;
 }
 
 std::vector<std::vector<std::uint32_t>>
@@ -179,7 +202,8 @@ double Curator::marginalError(Allowance allowance, const std::vector<Attribute>&
 
 std::size_t Curator::chooseMarginal(Allowance allowance, const std::vector<Attribute>& attributes,
                                     const std::vector<MarginalCandidate>& candidates) {
-    expect(plan().accounting() == Accounting::Concentrated, "zCDP for an exponential mechanism");
+    expect(plan().accounting() == Accounting::Concentrated && !m_state->joint,
+           "zCDP for an exponential mechanism");
     const State::Payment payment = m_state->pay(std::move(allowance));
     double largestWeight = 0;
     for (const MarginalCandidate& candidate : candidates) {

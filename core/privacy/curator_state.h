@@ -5,6 +5,7 @@
 #include "core/data/dataset.h"
 #include "core/privacy/curator.h"
 #include "core/privacy/noise.h"
+#include "core/privacy/sites/joint.h"
 
 #include <map>
 
@@ -65,6 +66,17 @@ struct Curator::State {
         double unit = 1;
         std::int64_t sigma = 1;
     };
+    /// Exact totals that await their noise. One unit moves them by `share` of its rows.
+    struct Exact {
+        Release::Kind kind = Release::Kind::Counts;
+        QString step;
+        std::vector<std::int64_t> totals;
+        std::vector<Segment> segments;
+        double share = 1;
+
+        std::vector<double> inRealUnits() const;
+    };
+
     /// A block's clipped vectors on the grid. The group of a record that abstains is -1.
     struct Clipped {
         std::vector<int> groups;
@@ -80,6 +92,10 @@ struct Curator::State {
     /// Leaves out each person's records beyond `mostRows`, and those without an id.
     void boundPeople(std::size_t mostRows);
     void requireRowLimit() const;
+    /// Swaps the units that count with those that do not.
+    void turnToOthers();
+    void forgetCounts();
+
     void check(const Allowance& allowance) const;
     Payment pay(Allowance allowance);
     std::size_t stepIndex(const QString& name) const;
@@ -138,6 +154,20 @@ struct Curator::State {
     Clipped clip(const Block& block, std::size_t first, const VectorQuery& query,
                  double unit) const;
 
+    /// Adds noise of `scale` times each σ, and shows the release to the tap, which may change it.
+    std::vector<double> addNoise(Exact& answer, double scale);
+    /// Each answer's noisy values in real units, summed over the sites in a joint run.
+    std::vector<std::vector<double>> releaseAll(std::vector<Exact> answers);
+    /// Puts the noisy sums over all sites in place of the totals.
+    void sumOverSites(std::vector<Exact>& answers);
+    void addMasks(std::span<std::uint64_t> message) const;
+    /// Notes an entry of a joint run's transcript.
+    void remember(const QByteArray& entry);
+
+    /// Counts in `parts` of a record, on the grid that their noise needs.
+    static Exact exactCounts(const Payment& payment, std::vector<std::int64_t> totals,
+                             std::int64_t parts, double share);
+
     /// Adds noise to `totals`, shows the release to the tap, and returns it in real units.
     std::vector<double> release(Release::Kind kind, const QString& step,
                                 std::vector<std::int64_t> totals,
@@ -160,6 +190,12 @@ struct Curator::State {
     Plan plan;
     Tap tap;
     Meter meter;
+    PoolMeter poolMeter;
+    std::optional<JointSeat> joint;
+    QByteArray history;         ///< A digest of a joint run's transcript so far.
+    double unreleasedShare = 0; ///< Paid since the last masked sum.
+    bool hasAside = false;
+    bool countsAside = false; ///< The units that were set aside count, and no others.
     std::size_t clearances = 0;
     std::vector<StepState> steps;
 

@@ -118,8 +118,8 @@ void Curator::orderRows(const PerRecord<double>& keys) {
 std::unique_ptr<Curator> Curator::openTable(std::size_t table, Allowance allowance, int maxRows,
                                             std::vector<PlanStep> steps) {
     State& state = *m_state;
-    expect(plan().unit().isPerson() && table < state.tables.size() &&
-               !state.tables[table]->personColumn.isEmpty(),
+    expect(!state.joint && !state.hasAside && plan().unit().isPerson() &&
+               table < state.tables.size() && !state.tables[table]->personColumn.isEmpty(),
            "a linked table of people");
     const double delta = allowance.m_delta;
     const State::Payment payment = state.pay(std::move(allowance));

@@ -82,8 +82,10 @@ RunningTotal RunningTotal::of(const std::vector<Account>& accounts, const QStrin
     RunningTotal total{.spent = {{}, accounts.at(0).unit()}};
     Spending besides;
     for (const Account& account : accounts) {
-        if (account.spent.epsilon >= total.spent.epsilon)
+        if (account.spent.epsilon >= total.spent.epsilon) {
             total.cap = account.cap;
+            total.isCapOfFilter = account.spent != account.summed && !acrossSites;
+        }
         total.spent.epsilon = std::max(total.spent.epsilon, account.spent.epsilon);
         total.spent.delta = std::max(total.spent.delta, account.spent.delta);
         if (account.unit() != total.spent.unit)

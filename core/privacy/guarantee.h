@@ -39,6 +39,7 @@ struct Guarantee : Spending {
 struct RunningTotal {
     Guarantee spent;
     std::optional<Budget> cap;
+    bool isCapOfFilter = false; ///< `spent` is that cap, and not a sum.
     bool holderLooked = false;
     bool onceMarkedPractice = false; ///< What was made of the data then is not in the total.
 

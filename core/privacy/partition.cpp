@@ -66,6 +66,7 @@ std::vector<Partition::Part> Partition::divide(const Dataset& data, Clearance cl
         Clearance own(clearance.plan());
         own.m_practice = clearance.m_practice;
         own.m_meter = clearance.m_meter;
+        own.m_poolMeter = clearance.m_poolMeter;
         own.m_resumed = clearance.m_resumed;
         if (clearance.m_seed)
             own.m_seed = noise.stream().word();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/privacy/accounting/accountant.h"
 #include "core/privacy/budget.h"
 
 #include <QString>
@@ -41,7 +42,11 @@ struct PlanStep {
     enum class Kind {
         Pooled,    ///< Takes `share` of the pool, relative to the other pooled steps.
         Threshold, ///< The same, and an equal part of the δ that is set aside for finding keys.
-        Sampled,   ///< Takes the fraction `share` of ε and of δ, summed plainly with the rest.
+        /// Leaves the pool what the fraction 1 − `share` of ε and δ allows, and takes all the rest.
+        Sampled,
+        /// Takes the whole pool once more, for the units that the other steps never count. See
+        /// Curator::setAside().
+        Aside,
     };
 
     QString name; ///< See stepKey(); unique in its plan.
@@ -52,9 +57,16 @@ struct PlanStep {
 /// What a run will spend, fixed from public values before any record is touched.
 class Plan {
 public:
+    /// How sampled steps add to the pool.
+    enum class Stages {
+        OneFilter, ///< As Gaussian mechanisms that dominate them; see dominatingMu().
+        Summed,    ///< Their ε and δ add plainly. A ledger of version 1 holds such charges.
+    };
+
     /// Calibrates the pool to the budget. The shares of pooled steps are scaled to sum to 1, and
     /// steps without a share are left out.
-    Plan(Budget budget, Unit unit, Accounting accounting, std::vector<PlanStep> steps);
+    Plan(Budget budget, Unit unit, Accounting accounting, std::vector<PlanStep> steps,
+         Stages stages = Stages::OneFilter);
 
     const Budget& budget() const { return m_budget; }
     const Unit& unit() const { return m_unit; }
@@ -65,6 +77,9 @@ public:
     /// the cost as it is.
     Plan withRowLimit(int maxRows) const;
 
+    /// The same plan with this many times the noise on every answer, as sites add together.
+    Plan withNoiseFactor(double factor) const;
+
     /// A plan of its own for `share` of the pool and this much of the thresholds' δ. Its unit must
     /// be the same people, and its steps must all be pooled.
     Plan part(double share, double thresholdDelta, Unit unit, std::vector<PlanStep> steps) const;
@@ -73,8 +88,17 @@ public:
     double pool() const { return m_pool; }
     /// The zCDP that the pool satisfies. A Gaussian pool also meets the stronger bound of its μ.
     double rho() const;
-    /// The fraction of ε and δ that the sampled steps take.
+    /// The sum of the sampled steps' shares.
     double sampledShare() const { return m_sampledShare; }
+    /// What sampled steps with this much of that sum may spend; by default, all of them.
+    SampledBudget sampledBudget(double part = 1) const;
+    /// Whether it has sampled steps of which only ε and δ are known, so that the next two fail.
+    bool isOpaque() const { return m_sampledShare > 0 && m_sampledMu == 0; }
+    /// The whole run is zCDP with this ρ, but for an event of probability setAsideDelta().
+    double wholeRho() const { return rho() + m_sampledMu * m_sampledMu / 2; }
+    double setAsideDelta() const;
+    /// The run's ε if its sampled steps take only this μ.
+    double epsilonWithSampled(double mu) const;
     /// The δ of all Threshold steps together.
     double thresholdDelta() const { return m_thresholdDelta; }
     /// The δ at which the pool is converted to ε.
@@ -93,7 +117,9 @@ private:
     std::vector<PlanStep> m_steps;
     double m_pool = 0;
     double m_sampledShare = 0;
+    double m_sampledMu = 0;
     double m_thresholdDelta = 0;
+    double m_noiseFactor = 1;
 };
 
 } // namespace understudy

@@ -15,12 +15,12 @@ double expectedBatch(const RunSize& size, std::size_t bands) {
     return samplingRate(size, bands) * size.units / static_cast<double>(bands);
 }
 
-std::size_t chooseBands(const RunSize& size, double epsilon, double delta, std::size_t most) {
+std::size_t chooseBands(const RunSize& size, const SampledBudget& budget, std::size_t most) {
     std::size_t best = 1;
     double least = std::numeric_limits<double>::infinity();
     for (std::size_t bands = 1; bands <= std::min(most, size.steps); bands *= 2) {
-        const double multiplier = calibrateNoise(samplingRate(size, bands),
-                                                 (size.steps + bands - 1) / bands, epsilon, delta);
+        const double multiplier =
+            calibrateNoise(samplingRate(size, bands), (size.steps + bands - 1) / bands, budget);
         // A long run's error is estimated from its start, which keeps the choice quick.
         const MixingProblem problem{
             .steps = std::min(size.steps, std::max(bands, MixingProblem::mostGeneralSteps)),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/privacy/accounting/accountant.h"
 #include "core/privacy/gradients/gradients.h"
 #include "core/training/mixing_matrix.h"
 
@@ -19,7 +20,7 @@ double expectedBatch(const RunSize& size, std::size_t bands);
 
 /// The power of two, up to `most`, whose prefix sums have the least error at (ε, δ). More bands
 /// cancel more noise, and gain less from sampling.
-std::size_t chooseBands(const RunSize& size, double epsilon, double delta, std::size_t most = 32);
+std::size_t chooseBands(const RunSize& size, const SampledBudget& budget, std::size_t most = 32);
 
 /// The schedule for `problem`'s bands, with its matrix solved or read from the cache.
 GradientSchedule makeSchedule(const RunSize& size, const MixingProblem& problem,

@@ -254,8 +254,9 @@ std::vector<double> usualEpsilons(const Account& account) {
     const std::vector<std::vector<double>> ladders{
         {0.1, 0.3, 1, 3}, {0.1, 0.3, 1}, {0.03, 0.1, 0.3}, {0.01, 0.03, 0.1}};
     // Runs that are planned together cost no more than their sum.
+    const std::optional<Spending> left = account.left();
     const auto fitting = std::ranges::find_if(ladders, [&](const std::vector<double>& ladder) {
-        return account.affords({std::reduce(ladder.begin(), ladder.end()), 0});
+        return !left || std::reduce(ladder.begin(), ladder.end()) <= left->epsilon + 1e-9;
     });
     return fitting == ladders.end() ? ladders.back() : *fitting;
 }

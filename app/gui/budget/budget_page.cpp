@@ -195,6 +195,8 @@ void BudgetPage::showStanding() {
                                                 .arg(readable(account.cap->epsilon()),
                                                      leftText(left->epsilon), leftText(left->delta))
                                           : tr("It has no cap."));
+        if (account.cap)
+            sentences << account.describeRoom();
     }
     if (account.paths.size() > 1) {
         QStringList names;
@@ -301,17 +303,21 @@ void BudgetPage::showSummary(const BudgetSummary& summary) {
             plot->clear(tr("Nothing is spent or planned yet."));
     }
     m_leftOut->setText(
-        (tr("The cap is checked on the plain sum, which holds even when each run is chosen after "
-            "seeing the last. Dashed curves hold only for runs that were all planned in advance.") +
-         ' ' + (anything ? summary.leftOut : QString()))
+        ((session().account().filter ? tr("A Rényi filter enforces the cap, which is the guarantee "
+                                          "even when each run is chosen after seeing the last.")
+                                     : tr("The cap is checked on the plain sum, which holds even "
+                                          "when each run is chosen after seeing the last.")) +
+         ' ' + tr("Dashed curves hold only for runs that were all planned in advance.") + ' ' +
+         (anything ? summary.leftOut : QString()))
             .trimmed());
     const QString lead =
         m_planned.empty() ? QString() : tr("This includes the planned runs.") + ' ';
     m_sentence->setText(anything ? lead + summary.sentence : QString());
     if (m_planned.empty())
         return m_whatIf->clear();
-    QString text = tr("With the planned runs, the total would be ε = %1 and δ = %2.")
-                       .arg(spentText(summary.plain.epsilon), spentText(summary.plain.delta));
+    QString text =
+        tr("With the planned runs, the total would be ε = %1 and δ = %2.")
+            .arg(spentText(summary.guarantee.epsilon), spentText(summary.guarantee.delta));
     if (session().account().cap)
         text +=
             ' ' + (summary.withinCap ? tr("That fits the cap.") : tr("The cap would refuse that."));

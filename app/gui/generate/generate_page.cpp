@@ -170,7 +170,7 @@ QWidget* GeneratePage::makeMethodCard() {
         const QString chosen = m_method->currentData().toString();
         if (std::exchange(request.method, chosen) != chosen)
             request.options.clear();
-        if (!SitesPanel::appliesTo(request))
+        if (session().source() && !SitesPanel::appliesTo(request, session().source()->data->kind))
             request.sites = {};
         session().setRequest(request);
     });

@@ -3,6 +3,7 @@
 #include "app/gui/shell/session.h"
 #include "core/methods/federated.h"
 #include "core/methods/registry.h"
+#include "core/workflow/sites/site_split.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -87,16 +88,17 @@ SitesPanel::SitesPanel(Session& session)
     showRequest();
 }
 
-bool SitesPanel::appliesTo(const Request& request) {
-    return std::ranges::any_of(allMethods(), [&](const Method* method) {
-        return dynamic_cast<const FederatedMethod*>(method) != nullptr &&
-               method->info().name == request.method;
-    });
+bool SitesPanel::appliesTo(const Request& request, DataKind kind) {
+    return request.links.empty() &&
+           worksAcrossSites(request.method.isEmpty() ? recommendedMethod(kind)
+                                                     : findMethod(request.method));
 }
 
 void SitesPanel::showRequest() {
     const Sites& sites = m_session.request().sites;
-    const bool wanted = m_session.source() && (sites != Sites() || appliesTo(m_session.request()));
+    const bool wanted =
+        m_session.source() &&
+        (sites != Sites() || appliesTo(m_session.request(), m_session.source()->data->kind));
     setHidden(!wanted);
     if (!wanted)
         return;

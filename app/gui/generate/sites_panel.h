@@ -19,7 +19,7 @@ public:
     explicit SitesPanel(Session& session);
 
     /// Whether the request names a method that works across sites.
-    static bool appliesTo(const Request& request);
+    static bool appliesTo(const Request& request, DataKind kind);
 
 private:
     void showRequest();

@@ -27,6 +27,7 @@ CapDialog::CapDialog(Session& session, QWidget* parent)
       m_unit(new UnitBox),
       m_sign(new Notice),
       m_cap(new BudgetEditor),
+      m_rule(new QComboBox),
       m_notice(new Notice) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("Whom to protect, and how much"));
@@ -63,10 +64,20 @@ CapDialog::CapDialog(Session& session, QWidget* parent)
     layout->addWidget(headingLabel(tr("How much may this data spend in all?"), 1.3));
     layout->addWidget(plainLabel(
         tr("Every run on \"%1\" spends some privacy, and the amounts add up. Understudy remembers "
-           "them, and refuses a run that would pass the cap. You can change the cap later, and "
-           "each change is recorded.")
+           "them, and refuses a run that would pass the cap. Each change of the cap is recorded.")
             .arg(fontMetrics().elidedText(session.source()->name, Qt::ElideMiddle, 400))));
     layout->addWidget(m_cap);
+    m_rule->setObjectName("capRule");
+    m_rule->setAccessibleName(tr("How runs add up"));
+    m_rule->addItem(tr("Add up each run's ε. I can change the cap later."));
+    // A filter cannot begin after a run.
+    if (session.account().summed.epsilon == 0 || session.account().filter)
+        m_rule->addItem(tr("Fit in more small runs (Rényi). The first run fixes the cap."));
+    m_rule->setCurrentIndex(session.account().filter ? 1 : 0);
+    m_rule->setToolTip(tr("Under a cap of 3, the first allows three runs at ε = 1, and the second "
+                          "eight. Both promise the same."));
+    layout->addWidget(m_rule);
+    m_rule->setVisible(m_rule->count() > 1);
     layout->addWidget(m_notice);
     layout->addStretch();
     layout->addWidget(buttons);
@@ -130,7 +141,8 @@ void CapDialog::setCap() {
         return;
     try {
         storeUnit();
-        Ledger().setCap(m_session.source()->identity, *cap);
+        Ledger().setCap(m_session.source()->identity, *cap,
+                        static_cast<CapRule>(m_rule->currentIndex()));
         m_session.refreshAccount();
         accept();
     } catch (...) {

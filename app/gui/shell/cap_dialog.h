@@ -2,6 +2,8 @@
 
 #include <QDialog>
 
+class QComboBox;
+
 namespace understudy {
 
 class BudgetEditor;
@@ -28,6 +30,7 @@ private:
     UnitBox* m_unit;
     Notice* m_sign;
     BudgetEditor* m_cap;
+    QComboBox* m_rule;
     Notice* m_notice;
 };
 

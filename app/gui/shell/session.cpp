@@ -319,8 +319,10 @@ QString runTitle(const Run& run) {
 
 QString observersText(const Statement& statement) {
     QStringList parts;
-    for (const Observer& observer : statement.sites.observers)
-        parts << QStringLiteral("%1: %2").arg(observer.name, spentText(observer.epsilon));
+    for (const Observer& observer : statement.sites.observers) {
+        if (observer.holds)
+            parts << QStringLiteral("%1: %2").arg(observer.name, spentText(observer.epsilon));
+    }
     if (parts.isEmpty())
         return {};
     return Session::tr("ε by observer, with %1 sites and the trust model %2.  %3")

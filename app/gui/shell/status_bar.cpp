@@ -81,6 +81,9 @@ QString StatusBar::budgetText() const {
     const QString amount = spentText(account.spent.epsilon);
     const QString spent =
         account.spent.epsilon > 0 ? tr("%1 per %2").arg(amount, account.unit().noun()) : amount;
+    if (account.filter && account.cap && account.summed.epsilon > 0)
+        return tr("Runs stay within ε = %1 per %2. %3")
+            .arg(readable(account.cap->epsilon()), account.unit().noun(), account.describeRoom());
     const auto left = account.left();
     if (!left || !account.cap)
         return tr("Private  ·  ε spent %1  ·  no cap").arg(spent);

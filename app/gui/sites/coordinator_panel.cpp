@@ -4,6 +4,7 @@
 #include "core/io/files.h"
 #include "core/methods/registry.h"
 #include "core/privacy/accounting/interpretation.h"
+#include "core/workflow/sites/site_split.h"
 #include "widgets/budget_editor.h"
 #include "widgets/notice.h"
 #include "widgets/option_form.h"
@@ -173,8 +174,7 @@ void CoordinatorPanel::refresh() {
         (!before || before->kind != m_outline->kind || before->columns != m_outline->columns)) {
         m_method->clear();
         for (const Method* method : allMethods()) {
-            if (dynamic_cast<const FederatedMethod*>(method) != nullptr &&
-                supports(*method, m_outline->kind))
+            if (worksAcrossSites(*method) && supports(*method, m_outline->kind))
                 m_method->addItem(method->info().title, method->info().name);
         }
         showOptions();
@@ -183,6 +183,9 @@ void CoordinatorPanel::refresh() {
     m_form->setEnabled(!isBusy());
     m_publish->setEnabled(ready && source != nullptr && !m_publishing->isRunning());
     m_host->setEnabled(ready && m_invitation && !isBusy());
+    m_host->setText(m_invitation && !isBusy() && isUnfinished(*m_invitation)
+                        ? tr("&Resume the study")
+                        : tr("&Run the study"));
     m_everyInterface->setEnabled(m_host->isEnabled());
     m_stop->setVisible(isBusy());
     m_progress->setVisible(isBusy());
@@ -264,7 +267,8 @@ void CoordinatorPanel::setStudy(const Invitation& invitation, const QString& pat
                           "is\n%5")
                            .arg(invitation.title, methodTitle(study.method),
                                 spentText(study.budget.epsilon()), QFileInfo(path).fileName(),
-                                invitation.fingerprint));
+                                invitation.fingerprint) +
+                       "\n\n" + forecastOf(invitation));
     std::vector<SiteNews> sites;
     sites.reserve(invitation.sites.size());
     for (const IdentityCard& card : invitation.sites)
@@ -275,7 +279,8 @@ void CoordinatorPanel::setStudy(const Invitation& invitation, const QString& pat
 }
 
 void CoordinatorPanel::showNews(const std::vector<SiteNews>& sites) {
-    const QStringList states{tr("Not joined"), tr("Joined"), tr("Working"), tr("Dropped out")};
+    const QStringList states{tr("Not joined"), tr("Joined"), tr("Working"), tr("Dropped out"),
+                             tr("Left")};
     m_news->setRowCount(static_cast<int>(sites.size()));
     for (int row = 0; row < m_news->rowCount(); ++row) {
         const SiteNews& site = sites[row];

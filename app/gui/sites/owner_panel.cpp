@@ -217,6 +217,12 @@ void OwnerPanel::refresh() {
             : tr("&Join"));
 }
 
+bool OwnerPanel::hasBegun() const {
+    return m_invitation && m_session.ledgerProblem().isEmpty() &&
+           Ledger().hasBegun(m_session.source()->identity,
+                             digestOf(m_invitation->study.toBytes()).toHex());
+}
+
 bool OwnerPanel::showCost(bool hasStrangers) {
     if (!m_plan)
         return false;
@@ -239,6 +245,12 @@ bool OwnerPanel::showCost(bool hasStrangers) {
         say(Notice::Kind::Warning, tr("Set up Flower first."));
     } else if (!m_session.isPrivate()) {
         say(Notice::Kind::Information, tr("This is practice data, so nothing is charged."));
+        return true;
+    } else if (hasBegun()) {
+        say(Notice::Kind::Information,
+            tr("You have paid for this study. If its coordinator resumes it, joining costs nothing "
+               "more. If they start afresh, it costs ε = %1 again.")
+                .arg(spentText(m_plan->budget().epsilon())));
         return true;
     } else {
         return stateCost(*m_cost, m_session, *m_plan);

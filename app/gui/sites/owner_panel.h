@@ -36,6 +36,8 @@ private:
     QWidget* makePeopleCard();
     void confirmTyped();
     void checkData();
+    /// Whether the open data has a charge for a joint run of this study.
+    bool hasBegun() const;
     /// Says what stands in the way of joining, or else what it costs. Returns whether nothing does.
     bool showCost(bool hasStrangers);
     void join();

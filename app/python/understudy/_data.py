@@ -102,6 +102,8 @@ def read_table(file: Path, library: str) -> Any:
 def read_arrays(file: Path) -> Arrays:
     with np.load(file) as arrays:
         labels = arrays.get("labels")
-        if labels is not None and "class_names" in arrays:
-            labels = arrays["class_names"][labels]
+        if labels is not None and "class_names" in arrays and "class_values" not in arrays:
+            names = arrays["class_names"][labels]
+            if not np.array_equal(names, labels.astype(str)):
+                labels = names
         return Arrays(arrays["images" if "images" in arrays else "features"], labels)

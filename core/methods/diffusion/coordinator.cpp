@@ -233,10 +233,8 @@ private:
         ask(request, usableSites(), [](std::size_t, const QCborMap&) {});
         requireSites();
         // As each site's curator does it, so that the figures rest on no site's word.
-        const Budget& budget = m_run.plan.budget();
-        const double share = m_run.plan.sampledShare();
-        m_history.multiplier = calibrateNoise(m_recipe.paidRate(), m_recipe.paidRounds(),
-                                              share * budget.epsilon(), share * budget.delta());
+        m_history.multiplier =
+            calibrateNoise(m_recipe.paidRate(), m_recipe.paidRounds(), m_run.plan.sampledBudget());
         m_history.singleRound = epsilonAfter(roundsOf(m_recipe.localSteps));
     }
 
@@ -322,15 +320,16 @@ private:
 
     /// What a site has spent after this many of its paid rounds.
     double epsilonAfter(std::size_t rounds) {
-        const Budget& budget = m_run.plan.budget();
-        const double share = m_run.plan.sampledShare();
+        const Plan& plan = m_run.plan;
         if (rounds == m_recipe.paidRounds())
-            return budget.epsilon();
-        const auto [known, isNew] = m_epsilons.try_emplace(rounds, (1 - share) * budget.epsilon());
-        if (isNew && rounds > 0)
-            known->second +=
-                accountEpsilon({Event::gaussian(m_history.multiplier, m_recipe.paidRate(), rounds)},
-                               share * budget.delta());
+            return plan.budget().epsilon();
+        const auto [known, isNew] = m_epsilons.try_emplace(rounds);
+        if (isNew)
+            known->second = plan.epsilonWithSampled(
+                rounds == 0 ? 0
+                            : dominatingMu(Event::gaussian(m_history.multiplier,
+                                                           m_recipe.paidRate(), rounds),
+                                           plan.sampledBudget().delta));
         return known->second;
     }
 

@@ -17,8 +17,8 @@ public:
     MethodInfo info() const override {
         return {.name = "diffusion",
                 .title = phrase("Diffusion"),
-                .summary = phrase("For tables at sites that cannot pool their records; it trains a "
-                                  "small network."),
+                .summary = phrase(
+                    "For tables at sites that trust no other site; it trains a small network."),
                 .kinds = {DataKind::Table},
                 .options = optionSpecs(),
                 .resumable = true};

@@ -110,8 +110,7 @@ Recipe::Recipe(const Setting& setting, const Plan& plan, double noisyRecords, st
     : records(std::max(1.0, noisyRecords)), sites(setting.sites) {
     const Options& options = setting.options;
     const auto siteCount = static_cast<double>(sites);
-    const double share = plan.sampledShare();
-    const double mu = gaussianMu(share * plan.budget().epsilon(), share * plan.budget().delta());
+    const double mu = plan.sampledBudget().strength();
     // A person's rows point in different directions, so their sum grows about like the root.
     const double perUnit = std::sqrt(plan.unit().maxRows);
     clarity = records * mu / (perUnit * std::sqrt(siteCount));

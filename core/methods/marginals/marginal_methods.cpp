@@ -4,6 +4,7 @@
 #include "core/methods/marginals/history_fit.h"
 #include "core/methods/marginals/history_model.h"
 #include "core/methods/marginals/refine.h"
+#include "core/privacy/sites/joint.h"
 
 #include <algorithm>
 #include <cmath>
@@ -86,11 +87,16 @@ public:
         options.push_back(option::flag("histories", phrase("Keep histories"), true,
                                        phrase("With a person column, each synthetic person gets "
                                               "several rows that belong together.")));
-        return {"aim",
-                phrase("Adaptive marginals (AIM)"),
-                phrase("The best for most tables; it measures the links that matter most."),
-                {DataKind::Table},
-                options};
+        options.push_back(option::number(
+            "colluders", phrase("Colluding sites"), OptionSpec::Type::Integer, "1", 0, 99,
+            phrase("Across sites: ε holds if up to this many tell the aggregator all they know.")));
+        return {.name = "aim",
+                .title = phrase("Adaptive marginals (AIM)"),
+                .summary = phrase("The best for most tables, also at several sites; it measures "
+                                  "the links that matter most."),
+                .kinds = {DataKind::Table},
+                .options = options,
+                .runsJointly = true};
     }
 
     MethodPlan plan(const Setting& setting) const override {
@@ -99,16 +105,22 @@ public:
                            phrase("Choose another method, such as mixture."));
         for (const QString& name : setting.options.columns("important"))
             setting.outline.column(name);
-        const bool keepsHistories = m_adaptive && setting.options.flag("histories");
+        const bool keepsHistories =
+            m_adaptive && setting.options.flag("histories") && setting.sites == 1;
+        if (setting.sites > 1 && !setting.options.path("public").isEmpty())
+            throw badInput(phrase("A run across sites cannot start from a public table."),
+                           phrase("Leave out the option public."));
         if (keepsHistories && !setting.declarations.person.isEmpty() &&
             !setting.options.path("public").isEmpty())
             throw badInput(phrase("A run that keeps histories cannot start from a public table."),
                            phrase("Leave out the option public, or set histories=false."));
-        return {.accounting = Accounting::Concentrated,
+        // Across sites there is no exponential mechanism, and keys cost more.
+        return {.accounting = setting.sites > 1 ? Accounting::Gaussian : Accounting::Concentrated,
                 .steps = {{histogramStep, histogramShare()},
                           {choiceStep, choiceShare()},
                           {measureStep, 1 - histogramShare() - choiceShare()}},
                 .sideOptions = m_adaptive ? QStringList{"public"} : QStringList(),
+                .discoveryGain = setting.sites > 1 ? 1.5 : 1,
                 .weighsRows = true,
                 .keepsHistories = keepsHistories};
     }
@@ -118,7 +130,8 @@ public:
         const auto step = std::ranges::find(plan.steps(), measureStep, &PlanStep::name);
         const double share = step == plan.steps().end() ? 1 : step->share;
         const double clarity = std::max(1.0, records) / plan.countNoise(share);
-        const double first = 1 - secondShare(setting.options, columns, clarity);
+        const double first =
+            setting.sites > 1 ? 1 : 1 - secondShare(setting.options, columns, clarity);
         const double noise = plan.countNoise(
             share * first / rounds(setting.options, columns, clarity * std::sqrt(first)));
         // The total variation that this noise puts on a marginal of five values by five.
@@ -152,11 +165,12 @@ public:
         Allowance choosing = fitting.curator.claim(choiceStep);
         Allowance measuring = fitting.curator.claim(measureStep);
         const Options& options = fitting.setting.options;
+        const JointSeat* seat = fitting.curator.seat();
         const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
         const double mostCells = options.real("max-size").value_or(1) * cellsPerMegabyte;
         // Weighed rows get their share back in the tree, where tilts cannot follow.
         const double second =
-            given.records.rowsPerWeight.empty()
+            given.records.rowsPerWeight.empty() && seat == nullptr
                 ? secondShare(options, columns, domain.records / measuring.countNoise())
                 : 0;
         Allowance choosingLater = choosing.take(second);
@@ -185,7 +199,10 @@ public:
             startFromPublic(survey, given, side->second, mostCells / 2,
                             fitting.progress.part(0.1, 0.1));
         const Progress linking = fitting.progress.part(0.1, 0.8 * end);
-        if (survey.variables().size() >= 2 && m_adaptive)
+        if (survey.variables().size() >= 2 && seat != nullptr)
+            runJointAim(survey, fitting, std::move(choosing), std::move(measuring), roundCount,
+                        mostCells, linking);
+        else if (survey.variables().size() >= 2 && m_adaptive)
             runAim(survey, std::move(choosing), std::move(measuring), roundCount, mostCells,
                    linking);
         else if (survey.variables().size() >= 2)

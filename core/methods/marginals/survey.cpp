@@ -247,6 +247,12 @@ NoisyCounts Survey::count(Allowance allowance, const Query& query, double mass) 
     NoisyCounts noisy =
         m_fitting.curator.marginal(std::move(allowance), m_attributes, query.attributes);
     ++m_round;
+    undoClipping(query, mass, noisy);
+    addReading(query, noisy.values, std::vector(query.cells, noisy.noise));
+    return noisy;
+}
+
+void Survey::undoClipping(const Query& query, double mass, NoisyCounts& noisy) const {
     if (noiseShare(query) < 1) {
         // Clipping takes a few per cent of the mass, which the sum of the counts shows.
         const NoisyValue sum{std::accumulate(noisy.values.begin(), noisy.values.end(), 0.0),
@@ -257,8 +263,27 @@ NoisyCounts Survey::count(Allowance allowance, const Query& query, double mass) 
             count *= scale;
         noisy.noise *= scale;
     }
-    addReading(query, noisy.values, std::vector(query.cells, noisy.noise));
-    return noisy;
+}
+
+std::vector<NoisyCounts> Survey::countTogether(Allowance allowance,
+                                               const std::vector<std::vector<int>>& attributes,
+                                               const std::vector<double>& weights) {
+    std::vector<Allowance> each;
+    double rest = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (const double weight : weights) {
+        each.push_back(allowance.take(std::min(1.0, weight / rest)));
+        rest -= weight;
+    }
+    return m_fitting.curator.marginals(std::move(each), m_attributes, attributes);
+}
+
+void Survey::observe(const Query& query, NoisyCounts noisy) {
+    undoClipping(query, m_estimator.total(), noisy);
+    const std::vector<double> noise(query.cells, noisy.noise);
+    ++m_round;
+    addReading(query, noisy.values, noise);
+    m_measurements.push_back({query.attributes, noisy.values, noise});
+    m_estimator.observe({query.scope, query.pooling, noisy.values, noise});
 }
 
 const Measurement& Survey::record(Allowance allowance, const Query& query) {

@@ -96,6 +96,14 @@ public:
     const Measurement& record(Allowance allowance, const Query& query);
     /// The same, and gives it to the estimator, which is not refitted yet.
     void measure(Allowance allowance, const Query& query);
+    /// Counts several queries in one round, each with the weight's part of `allowance`. A site
+    /// takes their attributes from the coordinator, and needs no more than this.
+    std::vector<NoisyCounts> countTogether(Allowance allowance,
+                                           const std::vector<std::vector<int>>& attributes,
+                                           const std::vector<double>& weights);
+    /// Gives such counts to the estimator, which is not refitted yet.
+    void observe(const Query& query, NoisyCounts noisy);
+
     void show() const;
     /// Fits the model again. An `effort` below 1 stops sooner, which will do between rounds.
     void refit(double effort, const Progress& progress);
@@ -111,6 +119,8 @@ private:
     /// Gives weighed rows their full share of the field, and returns how many there are for each
     /// unit of weight.
     double undoWeights(graphical::Field& field) const;
+    /// Scales counts that were clipped for each person back to about `mass` records.
+    void undoClipping(const Query& query, double mass, NoisyCounts& noisy) const;
     void addReading(const Query& query, const std::vector<double>& counts,
                     const std::vector<double>& noise);
 
@@ -131,6 +141,12 @@ private:
 /// `rounds` sets the first rounds' cost, and the model's cliques stay within `mostCells`.
 void runAim(Survey& survey, Allowance choosing, Allowance measuring, double rounds,
             double mostCells, const Progress& progress);
+
+/// AIM across sites, where no party has the exact counts that the exponential mechanism needs. It
+/// takes a noisy look at many coarse pairs, and chooses from that. If a site drops out, it warns
+/// and keeps the rounds so far.
+void runJointAim(Survey& survey, const Fitting& fitting, Allowance choosing, Allowance measuring,
+                 double rounds, double mostCells, const Progress& progress);
 
 /// Starts the survey's model from the links of public records, in at most `mostCells`. They cost
 /// nothing, and AIM then measures where the private records differ (Fuentes et al., arXiv

@@ -62,9 +62,7 @@ public:
         const double width = likelyWidth(setting.outline, choices);
         const double size = records / likelyClasses(setting.outline, setting.declarations);
         const double order = usualOrder(choices, plan, size);
-        const double share = mixesShare(plan);
-        const double mu =
-            gaussianMu(share * plan.budget().epsilon(), share * plan.budget().delta());
+        const double mu = plan.sampledBudget().strength();
         const double excess = std::sqrt(trust.againstSum(0) / trust.againstAll());
         const double mixes = choices.mixes ? *choices.mixes : records;
         const double streams = trust.trust == Trust::Independent ? sites : sites * sites;

@@ -268,13 +268,12 @@ std::vector<Matrix> collectMixes(const Coordinating& run, const MixDesign& desig
 void stateObservers(const Coordinating& run, const TrustModel& trust, const MixNoise& noise) {
     // What came before the mixes had full local noise, and counts in full for everyone.
     const double whole = run.plan.budget().epsilon();
-    const double before = (1 - mixesShare(run.plan)) * whole;
     const auto state = [&](const QString& name, const QString& sees, double variance) {
         run.progress.checkpoint();
         run.observe({name, sees,
                      variance <= trust.againstAll()
                          ? whole
-                         : std::min(whole, before + noise.epsilon(variance))});
+                         : run.plan.epsilonWithSampled(noise.mu(variance))});
     };
     state(phrase("The public"), phrase("the released records"), trust.againstSum(0));
     state(phrase("One site"), phrase("those, and its own noise"), trust.againstSum(1));
@@ -286,7 +285,8 @@ void stateObservers(const Coordinating& run, const TrustModel& trust, const MixN
               trust.againstMessages(trust.colluders));
     const double published = trust.trust == Trust::Independent ? 1 : trust.againstSum(0);
     run.observe({phrase("What the paper would claim"),
-                 phrase("no guarantee: the mixes alone, at a pooled sampling rate"),
+                 phrase("no guarantee: the CAPE paper counts the mixes alone, and takes the "
+                        "sampling rate of all sites together for each one's"),
                  noise.epsilon(published, 1 / static_cast<double>(trust.sites)), false});
 }
 
@@ -313,9 +313,7 @@ std::unique_ptr<Model> coordinateMixing(const Coordinating& run) {
     run.show(sizesChart(story, classes));
 
     run.progress.report(phrase("Setting the noise"), 0.15);
-    const double share = mixesShare(run.plan);
-    const MixNoise noise(design.mix, share * run.plan.budget().epsilon(),
-                         share * run.plan.budget().delta());
+    const MixNoise noise(design.mix, run.plan.sampledBudget());
     run.sites.askEveryone({{"do", "begin"},
                            {"sizes", pack<double>(survey.sizes.values())},
                            {"centres", pack<double>(frame.centres.values())},

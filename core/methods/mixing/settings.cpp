@@ -106,12 +106,6 @@ std::vector<PlanStep> planSteps(const Setting& setting) {
             {mixesStep, 1 - std::clamp(before, 0.05 + 0.3 * open, 0.6), PlanStep::Kind::Sampled}};
 }
 
-double mixesShare(const Plan& plan) {
-    const auto step = std::ranges::find(plan.steps(), mixesStep, &PlanStep::name);
-    expect(step != plan.steps().end(), "a step for the mixes");
-    return step->share;
-}
-
 std::size_t codeWidth(const MixingOptions& choices, ImageShape shape) {
     if (choices.dimension)
         return *choices.dimension;
@@ -131,8 +125,7 @@ double usualOrder(const MixingOptions& choices, const Plan& plan, double classSi
     // The signal in a mix grows against its noise until l is near μ√n, and then shrinks again.
     // Beyond 16 it costs time and gains little, unless the trust model adds noise to make up for.
     const double most = 16 * choices.trust.againstSum(0) / choices.trust.againstAll();
-    const double share = mixesShare(plan);
-    const double mu = gaussianMu(share * plan.budget().epsilon(), share * plan.budget().delta());
+    const double mu = plan.sampledBudget().strength();
     const double sites = choices.orderAtEachSite ? static_cast<double>(choices.trust.sites) : 1;
     return std::max(
         1.0, std::round(std::min({0.3 * mu * std::sqrt(classSize), classSize / 8, most}) / sites));

@@ -31,8 +31,6 @@ constexpr auto meansStep = stepKey("Class means");
 constexpr auto variancesStep = stepKey("Variances");
 constexpr auto mixesStep = stepKey("Mixes");
 std::vector<PlanStep> planSteps(const Setting& setting);
-/// The fraction of ε and δ that the mixes get.
-double mixesShare(const Plan& plan);
 
 RecordSpace openSpace(const Domain& domain, const MixingOptions& choices);
 

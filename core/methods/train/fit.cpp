@@ -137,11 +137,9 @@ void descend(GradientStream& stream, const GradientQuery& query, double averagin
 
 Descent settleDescent(const TrainingOptions& choices, const Outline& outline, const Plan& plan,
                       double records) {
-    const double epsilon = plan.sampledShare() * plan.budget().epsilon();
-    const double delta = plan.sampledShare() * plan.budget().delta();
     const double rows = std::sqrt(plan.unit().maxRows);
     // Over a whole run, the noise on the mean gradient is about the radius over this.
-    const double signal = records * gaussianMu(epsilon, delta) / rows;
+    const double signal = records * plan.sampledBudget().strength() / rows;
 
     // The weights can travel in proportion to the signal before the noise that they gather does
     // harm. The steps cover that distance at a pace that stays stable.
@@ -164,10 +162,11 @@ Descent settleDescent(const TrainingOptions& choices, const Outline& outline, co
     const RunSize size{records, choices.batch ? *choices.batch : batch, descent.steps};
     // Noise that was asked to be correlated has two bands even where one would be a little better.
     if (choices.noise != NoiseKind::Independent)
-        descent.bands = std::min(
-            descent.steps, choices.bands ? *choices.bands
-                                         : std::max<std::size_t>(chooseBands(size, epsilon, delta),
-                                                                 choices.noise ? 2 : 1));
+        descent.bands =
+            std::min(descent.steps,
+                     choices.bands ? *choices.bands
+                                   : std::max<std::size_t>(chooseBands(size, plan.sampledBudget()),
+                                                           choices.noise ? 2 : 1));
     descent.noise =
         choices.noise.value_or(descent.bands > 1 ? NoiseKind::Banded : NoiseKind::Independent);
     descent.rate = samplingRate(size, descent.bands);

@@ -129,8 +129,7 @@ public:
                 : outline.kind == DataKind::Vectors && outline.dimension == 0)
             throw badInput(phrase("There is nothing to predict the label from."),
                            phrase("Give data with more columns."));
-        // The sampled step's ε adds plainly to the pool's, so the pool gets what it needs and no
-        // more: a little for the scaling, and the rest for whatever the schema leaves open.
+        // The pool gets a little for the scaling, and the rest for whatever the schema leaves open.
         double pooled = 0.04;
         Declarations declarations = setting.declarations;
         declarations.keepsColumnsWhole = true;
@@ -155,10 +154,7 @@ public:
                                 : choices.design.kind == NetworkKind::Mlp
                                     ? width * static_cast<double>(choices.design.hidden + 16)
                                     : width * 24;
-        const double share = plan.sampledShare();
-        const double signal =
-            records * gaussianMu(share * plan.budget().epsilon(), share * plan.budget().delta()) /
-            plan.unit().maxRows;
+        const double signal = records * plan.sampledBudget().strength() / plan.unit().maxRows;
         Forecast forecast{.noise = 1 / (1 + signal / (2 * std::sqrt(width))),
                           .seconds =
                               0.5 + (images ? 3e-5 : 2e-6) * records +
@@ -168,9 +164,8 @@ public:
             forecast.noise >= Forecast::mostlyNoise
                 ? phrase("There are too few records for this ε, so the model will be little better "
                          "than guessing.")
-                : phrase(
-                      "Expect about %1 steps of %2 records each, with %3% of ε for the gradients.",
-                      descent.steps, std::round(descent.batch), std::round(100 * share));
+                : phrase("Expect about %1 steps of %2 records each.", descent.steps,
+                         std::round(descent.batch));
         return forecast;
     }
 

@@ -1,6 +1,7 @@
 #include "core/privacy/accounting/accountant.h"
 
 #include "core/base/error.h"
+#include "core/numeric/scalar.h"
 #include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/loss_distribution.h"
 #include "core/privacy/accounting/renyi.h"
@@ -82,9 +83,53 @@ double renyiEpsilon(const std::vector<Event>& events, double delta) {
     return delta > 0 ? total.epsilon(delta) : std::numeric_limits<double>::infinity();
 }
 
+double dominatingMu(const Event& event, double slack) {
+    const double unsampled = std::sqrt(static_cast<double>(event.count)) / event.noise;
+    if (event.rate == 1)
+        return unsampled;
+    constexpr int points = 96;
+    const LossDistribution losses({&event, 1}, slack);
+    // From here on the slack alone covers it.
+    const double last = losses.epsilon(slack);
+    if (!std::isfinite(last))
+        return unsampled;
+    const double step = last / points;
+    std::vector<double> excess;
+    for (int i = 0; i <= points; ++i)
+        excess.push_back((losses.delta(i * step) - slack) / (1 - slack));
+    // Both curves fall, and are convex in e^ε. So between two points, the event's lies below its
+    // value at the first and below its chord, and the Gaussian's above any of its tangents.
+    const auto dominates = [&](double mu) {
+        for (int i = 0; i < points; ++i) {
+            const double middle = (i + 0.5) * step;
+            const auto tangentAt = [&](int point) {
+                return normalTail(middle / mu - mu / 2) -
+                       std::exp(point * step + logNormalTail(middle / mu + mu / 2));
+            };
+            if ((excess[i] > tangentAt(i) || excess[i + 1] > tangentAt(i + 1)) &&
+                excess[i] > gaussianDelta(mu, (i + 1) * step) * (1 - 1e-9))
+                return false;
+        }
+        return true;
+    };
+    return dominates(unsampled) ? lastPassing(unsampled, unsampled * 1e-9, dominates) : unsampled;
+}
+
+double SampledBudget::strength() const {
+    return mu > 0 ? mu : gaussianMu(epsilon, delta);
+}
+
 double calibrateNoise(double rate, std::size_t steps, double epsilon, double delta) {
+    return calibrateNoise(rate, steps, {epsilon, delta});
+}
+
+double calibrateNoise(double rate, std::size_t steps, const SampledBudget& budget) {
     (void)Event::gaussian(1, rate, steps);
-    const double mu = gaussianMu(epsilon, delta);
+    const double mu = budget.strength();
+    const auto shareSpent = [&](const Event& event) {
+        return budget.mu > 0 ? dominatingMu(event, budget.delta) / budget.mu
+                             : accountEpsilon({event}, budget.delta) / budget.epsilon;
+    };
     const double root = std::sqrt(static_cast<double>(steps));
     // Sampling can only help, so the unsampled noise is always enough.
     double enough = root / mu;
@@ -92,15 +137,15 @@ double calibrateNoise(double rate, std::size_t steps, double epsilon, double del
         return enough;
     double tooLittle = smallestNoise;
 
-    // Secant steps on log ε against log noise, from the central limit's estimate, inside a bracket.
+    // Secant steps on log cost against log noise, from the central limit's estimate, inside a
+    // bracket.
     double noise = 1 / std::sqrt(std::log1p(std::pow(mu / (rate * root), 2)));
     double lastNoise = 0;
     double lastExcess = 0;
     for (int i = 0; i < 60 && enough > tooLittle * 1.001; ++i) {
         if (!(noise > tooLittle && noise < enough))
             noise = std::sqrt(tooLittle * enough);
-        const double excess =
-            std::log(accountEpsilon({Event::gaussian(noise, rate, steps)}, delta) / epsilon);
+        const double excess = std::log(shareSpent(Event::gaussian(noise, rate, steps)));
         (excess <= 0 ? enough : tooLittle) = noise;
         if (excess <= 0 && excess > -5e-4)
             break;

@@ -50,9 +50,11 @@ Spending composedCost(const std::vector<Plan>& plans, double delta) {
     double rho = 0;
     bool allGaussian = true;
     for (const Plan& plan : plans) {
-        plain.epsilon += plan.sampledShare() * plan.budget().epsilon();
-        plain.delta += plan.sampledShare() * plan.budget().delta() + plan.thresholdDelta();
-        rho += plan.rho();
+        const SampledBudget opaque = plan.isOpaque() ? plan.sampledBudget() : SampledBudget();
+        plain.epsilon += opaque.epsilon;
+        plain.delta +=
+            plan.isOpaque() ? opaque.delta + plan.thresholdDelta() : plan.setAsideDelta();
+        rho += plan.wholeRho();
         allGaussian = allGaussian && plan.accounting() == Accounting::Gaussian;
     }
     const double left = deltaLeft(delta, plain.delta);

@@ -126,6 +126,11 @@ RenyiCurve RenyiCurve::bestOf(TrialLaw law, double mean) const {
     return best;
 }
 
+double RenyiCurve::at(double order) const {
+    const auto next = std::ranges::lower_bound(orders(), order);
+    return next == orders().end() ? HUGE_VAL : m_divergences[next - orders().begin()];
+}
+
 double RenyiCurve::epsilon(double delta) const {
     double best = HUGE_VAL;
     for (std::size_t i = 0; i < orders().size(); ++i)

@@ -31,6 +31,9 @@ public:
     /// only the best result (Papernot and Steinke, arXiv 2110.03620).
     RenyiCurve bestOf(TrialLaw law, double mean) const;
 
+    /// A bound on the divergence of any order above 1.
+    double at(double order) const;
+
     double epsilon(double delta) const;
     double delta(double epsilon) const;
 

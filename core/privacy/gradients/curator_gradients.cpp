@@ -307,11 +307,11 @@ std::unique_ptr<GradientStream> Curator::beginGradients(const QString& step,
 double Curator::beginSampling(const QString& step, double rate, std::size_t rounds) {
     const std::size_t index = m_state->stepIndex(step);
     expect(index < m_state->steps.size() && plan().steps()[index].kind == PlanStep::Kind::Sampled &&
-               !m_state->steps[index].stage,
+               !m_state->steps[index].stage && !m_state->joint && !m_state->countsAside,
            "a sampled step that has not begun");
     const double share = plan().steps()[index].share;
-    const double multiplier = calibrateNoise(rate, rounds, share * plan().budget().epsilon(),
-                                             share * plan().budget().delta());
+    const double multiplier =
+        calibrateNoise(rate, rounds, plan().sampledBudget(share / plan().sampledShare()));
     m_state->steps[index].stage = {rate, multiplier, rounds, rounds};
     m_state->steps[index].spent = share;
     return multiplier;

@@ -1,12 +1,14 @@
 #include "core/privacy/ledger/account.h"
 
 #include "core/base/phrase.h"
+#include "core/privacy/accounting/closed_form.h"
 #include "core/privacy/accounting/interpretation.h"
 #include "core/privacy/guarantee.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace understudy {
@@ -24,7 +26,31 @@ Spending raisedToRecord(Spending amount) {
     return {2 * amount.epsilon, std::min(1.0, (1 + std::exp(amount.epsilon)) * amount.delta)};
 }
 
+bool isCharge(const LedgerEntry& entry) {
+    return entry.kind == LedgerEntry::Kind::Charge;
+}
+
+/// Three runs at 0.1 must fit a cap of 0.3, although their sum in binary is above it.
+constexpr double sumRounding = 1 + 1e-12;
+
+/// Whether the latest cap is that of the account, and stood with its filter before any charge.
+bool isFilteredFromStart(const Account& account) {
+    bool stands = false;
+    bool wasCharged = false;
+    for (const LedgerEntry& entry : account.entries) {
+        wasCharged = wasCharged || isCharge(entry);
+        if (entry.kind == LedgerEntry::Kind::Cap)
+            stands = (stands || !wasCharged) && entry.rule == CapRule::Renyi && account.cap &&
+                     entry.recorded == Spending{account.cap->epsilon(), account.cap->delta()};
+    }
+    return stands;
+}
+
 } // namespace
+
+QStringList capRuleNames() {
+    return {"sum", "renyi"};
+}
 
 QStringList entryKindNames() {
     return {"charge", "cap", "practice", "private", "join", "looked"};
@@ -37,7 +63,7 @@ void Account::addUp() {
             units.insert(plan.unit().personColumn);
     }
     personColumn = units.size() == 1 ? *units.begin() : QString();
-    spent = {};
+    summed = {};
     std::map<QString, std::set<int>> sitesOf;
     for (LedgerEntry& entry : entries) {
         entry.raised = units.size() > 1 && !std::ranges::all_of(entry.plans, coversOneRecord);
@@ -50,30 +76,82 @@ void Account::addUp() {
             entry.amount.delta =
                 std::min(1.0, entry.amount.delta * std::exp(others * entry.amount.epsilon));
         }
-        if (entry.kind == LedgerEntry::Kind::Charge)
-            spent = spent + entry.amount;
+        if (isCharge(entry))
+            summed = summed + entry.amount;
+        else if (entry.kind == LedgerEntry::Kind::Cap)
+            rule = entry.rule;
     }
+    spent = summed;
+    filter.reset();
+    if (!isFilteredFromStart(*this))
+        return;
+    filter.emplace(*cap);
+    for (const LedgerEntry& entry : entries | std::views::filter(isCharge))
+        filter->add(filter->costOf(entry, sitesOf[entry.shared.study].size() > 1));
+    if (!filter->holds())
+        filter.reset();
+    else if (summed.epsilon > cap->epsilon() || summed.delta > cap->delta())
+        spent = {cap->epsilon(), cap->delta()};
 }
 
 std::optional<Spending> Account::left() const {
     if (!cap)
         return std::nullopt;
+    if (filter && summed.epsilon > 0)
+        return Spending{
+            concentratedEpsilon(filter->left().divergence / filter->order(), Budget::defaultDelta),
+            filter->left().delta};
     return Spending{std::max(0.0, cap->epsilon() - spent.epsilon),
                     std::max(0.0, cap->delta() - spent.delta)};
 }
 
-bool Account::affords(Spending cost) const {
-    // Three runs at 0.1 must fit a cap of 0.3, although their sum in binary is above it.
-    constexpr double rounding = 1 + 1e-12;
-    return !cap || (spent.epsilon + cost.epsilon <= cap->epsilon() * rounding &&
-                    spent.delta + cost.delta <= cap->delta() * rounding);
+bool Account::affords(const std::vector<LedgerEntry>& charges) const {
+    Account after = *this;
+    after.entries.insert(after.entries.end(), charges.begin(), charges.end());
+    after.addUp();
+    if (!cap || after.filter)
+        return true;
+    // Which rule holds must not depend on any result, so only the first charge may leave the
+    // filter.
+    Account first = *this;
+    first.entries.insert(first.entries.end(), charges.begin(),
+                         charges.begin() + (charges.empty() ? 0 : 1));
+    first.addUp();
+    if (filter && (summed.epsilon > 0 || first.filter))
+        return false;
+    return after.summed.epsilon <= cap->epsilon() * sumRounding &&
+           after.summed.delta <= cap->delta() * sumRounding;
+}
+
+std::optional<std::size_t> Account::roomFor(LedgerEntry charge) const {
+    if (!cap)
+        return std::nullopt;
+    charge.amount = charge.raised ? charge.amount : charge.recorded;
+    const double runs =
+        filter ? filter->left().divergence / filter->costOf(charge).divergence
+               : (cap->epsilon() * sumRounding - summed.epsilon) / charge.amount.epsilon;
+    return static_cast<std::size_t>(std::clamp(runs, 0.0, 1e9));
+}
+
+QString Account::describeRoom() const {
+    const auto latest = std::find_if(entries.rbegin(), entries.rend(), isCharge);
+    if (!cap || latest == entries.rend())
+        return {};
+    const std::size_t runs = roomFor(*latest).value_or(0);
+    const QString epsilon = spentText(latest->recorded.epsilon);
+    return runs == 0
+               ? phrase("The cap has no room for another run like the last, at ε = %1.", epsilon)
+           : runs == 1
+               ? phrase("The cap has room for 1 more run like the last, at ε = %1.", epsilon)
+               : phrase("The cap has room for %1 more runs like the last, at ε = %2.", runs,
+                        epsilon);
 }
 
 Quote Account::quote(const LedgerEntry& charge) const {
     Account after = *this;
     after.entries.push_back(charge);
     after.addUp();
-    Quote quote{.added = after.entries.back().amount, .fits = after.affords({})};
+    Quote quote{.added = after.entries.back().amount, .fits = affords({charge})};
     for (std::size_t i = 0; i < entries.size(); ++i)
         quote.added = quote.added + (after.entries[i].amount - entries[i].amount);
     quote.raised = quote.added.epsilon > charge.recorded.epsilon;
@@ -82,6 +160,10 @@ Quote Account::quote(const LedgerEntry& charge) const {
     if (!before)
         quote.summary = phrase("This spends %1. The data has no cap, and its total becomes ε = %2.",
                                cost, spentText(after.spent.epsilon));
+    else if (quote.fits && after.filter)
+        quote.summary =
+            phrase("This spends %1, for good. More runs like it that the cap then allows: %2.",
+                   cost, after.roomFor(after.entries.back()).value_or(0));
     else if (quote.fits)
         quote.summary = phrase("This spends %1, for good, and leaves ε = %2 under the cap.", cost,
                                leftText(after.left()->epsilon));
@@ -97,7 +179,12 @@ Quote Account::quote(const LedgerEntry& charge) const {
 
 double Account::deltaFor(double epsilon) const {
     const std::optional<Spending> room = left();
-    const double share = room && room->epsilon > 0 ? room->delta * epsilon / room->epsilon : 1;
+    double share = room && room->epsilon > 0 ? room->delta * epsilon / room->epsilon : 1;
+    // Under a filter, a run sets aside at most half of its δ.
+    if (filter && filter->left().divergence > 0)
+        share = 2 * filter->left().delta *
+                std::min(0.5, filter->order() * concentratedRho(epsilon, Budget::defaultDelta) /
+                                  filter->left().divergence);
     if (share >= Budget::defaultDelta || share < Budget::smallestDelta)
         return Budget::defaultDelta;
     const double digit = std::pow(10, std::floor(std::log10(share)) - 1);

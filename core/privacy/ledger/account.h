@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/privacy/accounting/composition.h"
+#include "core/privacy/ledger/cap_filter.h"
 
 #include <QStringList>
 
@@ -12,6 +13,15 @@ struct SharedNoise {
     QString study; ///< Empty for any other charge.
     int site = 0;
 };
+
+/// How charges add up against a cap.
+enum class CapRule {
+    Sum,   ///< Their ε and δ add.
+    Renyi, ///< See CapFilter.
+};
+
+/// "sum" and "renyi".
+QStringList capRuleNames();
 
 /// A line of a data set's history.
 struct LedgerEntry {
@@ -39,6 +49,7 @@ struct LedgerEntry {
     SharedNoise shared;
     /// The random name by which a charge's models find it again; empty in a ledger of version 1.
     QString runId;
+    CapRule rule = CapRule::Sum; ///< Of a cap.
 };
 
 /// "charge", "cap" and so on, as the ledger and JSON output spell them.
@@ -62,6 +73,8 @@ struct Account {
     std::vector<LedgerEntry> entries; ///< Oldest first.
     QStringList paths;                ///< The files that share this budget.
     std::optional<Budget> cap;
+    /// What holds for all charges together: the sum of their ε and δ, or else the cap that a filter
+    /// has kept them within.
     Spending spent;
     bool practice = false; ///< These very records are marked as public, and were not charged since.
     bool everPractice = false;
@@ -70,13 +83,26 @@ struct Account {
     /// another column, since `spent` then holds for one record only.
     QString personColumn;
 
+    Spending summed;             ///< The plain sum, also under a filter.
+    CapRule rule = CapRule::Sum; ///< As the cap was set.
+    /// With the charges so far. Empty unless it was fixed before the first, and has admitted them
+    /// all.
+    std::optional<CapFilter> filter;
+
     /// Works out each entry's `amount`, the unit and the total from what was recorded.
     void addUp();
 
     Unit unit() const { return {personColumn}; }
-    /// What the cap leaves; empty without a cap.
+    /// What the cap leaves; empty without a cap. Under a filter, it is the ε of the largest run
+    /// that would fit, and the δ that runs may still set aside.
     std::optional<Spending> left() const;
-    bool affords(Spending cost) const;
+    /// Whether these charges would fit, one after another.
+    bool affords(const std::vector<LedgerEntry>& charges) const;
+
+    /// How many more charges like this one the cap's ε has room for; empty without a cap.
+    std::optional<std::size_t> roomFor(LedgerEntry charge) const;
+    /// That for the latest charge, in a sentence; empty without a cap or a charge.
+    QString describeRoom() const;
     Quote quote(const LedgerEntry& charge) const;
 
     /// The δ of a run of this ε whose holder has not chosen one. It is the usual δ, or as large a

@@ -40,6 +40,8 @@ LedgerEntry entryOf(const QJsonObject& line, std::size_t number) {
                       .runId = line["run_id"].toString()};
     for (const QJsonValue plan : line["plans"].toArray())
         entry.plans.push_back(planFromJson(plan.toObject()));
+    if (line.contains("rule"))
+        entry.rule = enumFromName<CapRule>(capRuleNames(), line["rule"].toString());
     if (line.contains("trials"))
         entry.law = trialLawFromName(line["trials"].toString());
     return entry;
@@ -51,6 +53,8 @@ QJsonObject fieldsOf(const LedgerEntry& entry) {
         line["epsilon"] = entry.recorded.epsilon;
         line["delta"] = entry.recorded.delta;
     }
+    if (entry.kind == Kind::Cap)
+        line["rule"] = enumName(capRuleNames(), entry.rule);
     if (entry.kind == Kind::Charge) {
         QJsonArray plans;
         for (const Plan& plan : entry.plans)

@@ -51,6 +51,20 @@ void enter(Book& book, const std::vector<Bill>& bills, const QString& runId) {
     }
 }
 
+void drawOnPool(const QString& file, const DataIdentity& data, const QByteArray& run,
+                double share) {
+    Book book(file, Access::Append);
+    QJsonObject state = book.roundsOf(data, run);
+    const double released = state["released"].toDouble() + share;
+    if (state.isEmpty() || !(released <= 1 + 1e-9))
+        throw Error(Error::Kind::OverBudget,
+                    phrase("The study asks for more than its charge has left."),
+                    phrase("Ask the coordinator to start it afresh, which is a new charge."));
+    state["released"] = released;
+    book.addRounds(data, state);
+    book.commit();
+}
+
 } // namespace
 
 Bill Bill::forRun(DataIdentity data, QString title, const Plan& plan) {
@@ -140,7 +154,8 @@ Receipt Ledger::resume(const DataIdentity& data, const QByteArray& run, const Pl
             // A sampled step clips each person's total, so it costs the same under any limit on
             // rows.
             const Plan& paid = entry.plans[0];
-            return paid.budget() == plan.budget() && paid.sampledShare() == plan.sampledShare() &&
+            return paid.budget() == plan.budget() && paid.accounting() == plan.accounting() &&
+                   paid.sampledShare() == plan.sampledShare() &&
                    paid.unit().personColumn == plan.unit().personColumn &&
                    (paid.unit().hasOpenLimit() || paid.unit() == plan.unit());
         });
@@ -156,6 +171,13 @@ Receipt Ledger::resume(const DataIdentity& data, const QByteArray& run, const Pl
 Clearance Ledger::metered(const DataIdentity& data, const QByteArray& run, const Plan& plan,
                           bool resumed) const {
     const auto isSampled = [](const PlanStep& s) { return s.kind == PlanStep::Kind::Sampled; };
+    if (plan.sampledShare() == 0) {
+        Clearance clearance(plan);
+        clearance.m_poolMeter = [file = m_file, data, run](double share) {
+            drawOnPool(file, data, run, share);
+        };
+        return clearance;
+    }
     expect(std::count_if(plan.steps().begin(), plan.steps().end(), isSampled) == 1,
            "one sampled step in a resumable plan");
     struct Held {
@@ -198,18 +220,33 @@ Clearance Ledger::metered(const DataIdentity& data, const QByteArray& run, const
     return clearance;
 }
 
-void Ledger::setCap(const DataIdentity& data, Budget cap) const {
+bool Ledger::hasBegun(const DataIdentity& data, const QByteArray& run) const {
+    return !Book(m_file, Access::Read).roundsOf(data, run).isEmpty();
+}
+
+void Ledger::setCap(const DataIdentity& data, Budget cap, std::optional<CapRule> rule) const {
     cap.requireFitForPrivateData();
     amend(m_file, data, [&](const Account& account) -> std::optional<LedgerEntry> {
-        if (account.cap == cap)
+        const CapRule chosen = rule.value_or(account.rule);
+        if (account.cap == cap && chosen == account.rule)
             return std::nullopt;
+        if (chosen == CapRule::Renyi && account.summed.epsilon > 0)
+            throw badInput(
+                phrase(
+                    "A Rényi cap must be fixed before the first run, and this data has had one."),
+                phrase(
+                    "Keep the cap, or give --cap-rule sum, under which its runs count as ε = %1.",
+                    spentText(account.summed.epsilon)));
         const QString title =
-            !account.cap ? phrase("Cap set")
+            chosen == CapRule::Renyi                 ? phrase("Cap set, with a Rényi filter")
+            : !account.cap || chosen != account.rule ? phrase("Cap set")
             : cap.epsilon() <= account.cap->epsilon() && cap.delta() <= account.cap->delta()
                 ? phrase("Cap lowered")
                 : phrase("Cap raised");
-        return LedgerEntry{
-            .kind = Kind::Cap, .title = title, .recorded = {cap.epsilon(), cap.delta()}};
+        return LedgerEntry{.kind = Kind::Cap,
+                           .title = title,
+                           .recorded = {cap.epsilon(), cap.delta()},
+                           .rule = chosen};
     });
 }
 

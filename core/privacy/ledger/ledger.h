@@ -17,7 +17,8 @@ struct Bill {
     Budget total{1};
     SharedNoise shared;
     /// Names a run of one plan with one sampled step that may be interrupted. The ledger then
-    /// records that step's rounds, a few at a time and before the curator takes them.
+    /// records that step's rounds, a few at a time and before the curator takes them. For a plan of
+    /// pooled steps at a site, it records the share of the pool that is released.
     QByteArray resumable;
 
     static Bill forRun(DataIdentity data, QString title, const Plan& plan);
@@ -70,7 +71,12 @@ public:
     /// charged for that run and plan.
     Receipt resume(const DataIdentity& data, const QByteArray& run, const Plan& plan) const;
 
-    void setCap(const DataIdentity& data, Budget cap) const;
+    /// Whether a resumable run of pooled steps has begun on these very records.
+    bool hasBegun(const DataIdentity& data, const QByteArray& run) const;
+
+    /// Without a `rule`, the cap keeps the one that it has. Throws BadInput for a new filter after
+    /// a charge.
+    void setCap(const DataIdentity& data, Budget cap, std::optional<CapRule> rule = {}) const;
     /// Records that the data is public. It erases nothing.
     void markPractice(const DataIdentity& data) const;
     /// Takes that back, so that runs are charged again.

@@ -10,7 +10,7 @@ namespace {
 
 const QStringList accountings{"gaussian", "zcdp"};
 const QStringList laws{"all", "logarithmic", "poisson"};
-const QStringList stepKinds{"pooled", "threshold", "sampled"};
+const QStringList stepKinds{"pooled", "threshold", "sampled", "aside"};
 
 } // namespace
 
@@ -48,11 +48,9 @@ QJsonObject planToJson(const Plan& plan) {
     for (const PlanStep& step : plan.steps())
         steps << QJsonObject{
             {"name", step.name}, {"share", step.share}, {"kind", enumName(stepKinds, step.kind)}};
-    return {{"epsilon", plan.budget().epsilon()},
-            {"delta", plan.budget().delta()},
-            {"unit", unitToJson(plan.unit())},
-            {"accounting", accountingName(plan.accounting())},
-            {"steps", steps}};
+    return {{"epsilon", plan.budget().epsilon()}, {"delta", plan.budget().delta()},
+            {"unit", unitToJson(plan.unit())},    {"accounting", accountingName(plan.accounting())},
+            {"one_filter", !plan.isOpaque()},     {"steps", steps}};
 }
 
 Plan planFromJson(const QJsonObject& json) {
@@ -62,7 +60,8 @@ Plan planFromJson(const QJsonObject& json) {
                          enumFromName<PlanStep::Kind>(stepKinds, step["kind"].toString())});
     return {Budget(json["epsilon"].toDouble(), json["delta"].toDouble()),
             unitFromJson(json["unit"].toObject()),
-            accountingFromName(json["accounting"].toString()), std::move(steps)};
+            accountingFromName(json["accounting"].toString()), std::move(steps),
+            json["one_filter"].toBool() ? Plan::Stages::OneFilter : Plan::Stages::Summed};
 }
 
 } // namespace understudy

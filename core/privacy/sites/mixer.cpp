@@ -28,20 +28,21 @@ constexpr double leastDraws = 0.01;
 constexpr std::size_t runValues = 8192;
 
 /// Sites in one process all ask the same.
-double rememberedMultiplier(double rate, std::size_t mixes, double epsilon, double delta) {
+double rememberedMultiplier(double rate, std::size_t mixes, const SampledBudget& budget) {
+    constexpr std::size_t mostRemembered = 10'000;
     static std::mutex mutex;
-    static std::map<std::tuple<double, std::size_t, double, double>, double> known;
-    const std::tuple question{rate, mixes, epsilon, delta};
+    static std::map<std::tuple<double, std::size_t, SampledBudget>, double> known;
+    const std::tuple key(rate, mixes, budget);
     {
         const std::scoped_lock lock(mutex);
-        if (const auto found = known.find(question); found != known.end())
+        if (const auto found = known.find(key); found != known.end())
             return found->second;
     }
-    const double multiplier = calibrateNoise(rate, mixes, epsilon, delta);
+    const double multiplier = calibrateNoise(rate, mixes, budget);
     const std::scoped_lock lock(mutex);
-    if (known.size() > 100'000)
+    if (known.size() >= mostRemembered)
         known.clear();
-    return known[question] = multiplier;
+    return known[key] = multiplier;
 }
 
 /// The nearest integer, modulo 2³². Wrapping, unlike clamping, commutes with other sites' noise.
@@ -83,10 +84,10 @@ UNDERSTUDY_VECTORISED void addMask(std::span<const std::uint32_t> mask, bool sub
 
 } // namespace
 
-MixNoise::MixNoise(const MixDesign& design, double epsilon, double delta)
+MixNoise::MixNoise(const MixDesign& design, const SampledBudget& budget)
     : m_own(design.mixes.size(), leastNoise),
       m_strongest(design.trust.againstAll()),
-      m_delta(delta) {
+      m_delta(budget.delta) {
     const std::size_t groups = design.mixes.size();
     const std::span<const double> rates = design.rates.values();
     const std::span<const double> weights = design.weights.values();
@@ -122,7 +123,7 @@ MixNoise::MixNoise(const MixDesign& design, double epsilon, double delta)
     }
     parallelFor(m_bands.size(), [&](std::size_t index, int) {
         Band& band = m_bands[index];
-        band.multiplier = rememberedMultiplier(band.rate, band.most, epsilon, delta);
+        band.multiplier = rememberedMultiplier(band.rate, band.most, budget);
     });
     for (const std::size_t cell : order)
         m_own[cell % groups] =
@@ -131,15 +132,24 @@ MixNoise::MixNoise(const MixDesign& design, double epsilon, double delta)
 }
 
 double MixNoise::epsilon(double variance, double rateFactor) const {
-    std::vector<double> epsilons(m_bands.size() + 1);
+    return worst(variance, rateFactor,
+                 [&](const Event& mixes) { return accountEpsilon({mixes}, m_delta); });
+}
+
+double MixNoise::mu(double variance) const {
+    return worst(variance, 1, [&](const Event& mixes) { return dominatingMu(mixes, m_delta); });
+}
+
+double MixNoise::worst(double variance, double rateFactor,
+                       const std::function<double(const Event&)>& cost) const {
+    std::vector<double> costs(m_bands.size() + 1);
     parallelFor(m_bands.size(), [&](std::size_t index, int) {
         const Band& band = m_bands[index];
         const double multiplier = band.multiplier * std::sqrt(variance / m_strongest);
-        epsilons[index] = accountEpsilon({Event::gaussian(std::clamp(multiplier, 1e-3, 1e12),
-                                                          band.rate * rateFactor, band.most)},
-                                         m_delta);
+        costs[index] = cost(
+            Event::gaussian(std::clamp(multiplier, 1e-3, 1e12), band.rate * rateFactor, band.most));
     });
-    return std::ranges::max(epsilons);
+    return std::ranges::max(costs);
 }
 
 Mixer::Mixer(Curator& curator, const PerRecord<int>& groups, std::size_t groupCount)
@@ -184,7 +194,7 @@ void Mixer::begin(const QString& step, const MixDesign& design, std::size_t plac
     const std::size_t index = state.stepIndex(step);
     expect(index < state.steps.size() &&
                state.plan.steps()[index].kind == PlanStep::Kind::Sampled &&
-               !state.steps[index].stage && m_keys == nullptr,
+               !state.steps[index].stage && m_keys == nullptr && !state.joint && !state.countsAside,
            "a sampled step that has not begun");
     expect(design.mixes.size() == m_members.size() && place < design.trust.sites,
            "a design for these groups");
@@ -193,8 +203,7 @@ void Mixer::begin(const QString& step, const MixDesign& design, std::size_t plac
         throw badInput(phrase("A site is missing, so its share of the noise would be too."),
                        phrase("Start a new run with every site."));
     const double share = state.plan.steps()[index].share;
-    const MixNoise noise(design, share * state.plan.budget().epsilon(),
-                         share * state.plan.budget().delta());
+    const MixNoise noise(design, state.plan.sampledBudget(share / state.plan.sampledShare()));
     // No rounds are left to the curator's own sampled sums.
     state.steps[index].stage = Curator::State::SampledStage();
     state.steps[index].spent = share;

@@ -15,11 +15,11 @@ struct MixDesign {
     MatrixD weights;                ///< By site and group.
 };
 
-/// The noise that keeps a design within (ε, δ) against every observer of its trust model. A unit
+/// The noise that keeps a design within a budget against every observer of its trust model. A unit
 /// lies in one group at one site, so the bound is that of one group's mixes.
 class MixNoise {
 public:
-    MixNoise(const MixDesign& design, double epsilon, double delta);
+    MixNoise(const MixDesign& design, const SampledBudget& budget);
 
     /// The standard deviation of the noise that each site adds of its own to a mix of this group.
     double own(std::size_t group) const { return m_own[group]; }
@@ -27,6 +27,9 @@ public:
     /// The ε against an observer who faces `variance` times that noise (see TrustModel), had the
     /// rates been `rateFactor` times what they are.
     double epsilon(double variance, double rateFactor = 1) const;
+
+    /// The same as a dominatingMu().
+    double mu(double variance) const;
 
 private:
     /// Sites and groups so alike that the worst of each value stands for all. Calibrating takes
@@ -37,6 +40,10 @@ private:
         std::size_t most = 0;
         double multiplier = 0;
     };
+
+    /// The largest cost of any band's mixes.
+    double worst(double variance, double rateFactor,
+                 const std::function<double(const Event&)>& cost) const;
 
     std::vector<Band> m_bands;
     std::vector<double> m_own;

@@ -5,6 +5,7 @@
 #include <sodium.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace understudy {
 namespace {
@@ -39,6 +40,10 @@ double TrustModel::againstMessages(std::size_t known) const {
 
 double TrustModel::againstAll() const {
     return std::min(againstMessages(colluders), againstSum(1));
+}
+
+double TrustModel::noiseFactor() const {
+    return std::sqrt(againstSum(0) / againstAll());
 }
 
 PairKeys::PairKeys() : m_public(crypto_scalarmult_BYTES, 0) {

@@ -37,6 +37,10 @@ struct TrustModel {
     /// its own noise and sees the sum.
     double againstAll() const;
 
+    /// The noise in a sum over the sites, as a multiple of what one holder of all the data would
+    /// add.
+    double noiseFactor() const;
+
     bool operator==(const TrustModel&) const = default;
 };
 
@@ -62,6 +66,7 @@ public:
     bool complete() const { return m_complete; }
 
 private:
+    friend class Curator;
     friend class Mixer;
 
     /// A key that `other` derives too, if it gives the same `purpose`.

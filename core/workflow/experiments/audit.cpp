@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/numeric/scalar.h"
 #include "core/workflow/experiments/replay.h"
+#include "core/workflow/sites/site_split.h"
 #include "core/workflow/sources/inspect.h"
 
 #include <algorithm>
@@ -42,7 +43,10 @@ World makeWorld(const AuditRequest& audit, bool withTarget) {
         practiceSource({.size = x.size(),
                         .columns = {TextColumn::fromCells("x", x), TextColumn::fromCells("y", y)}},
                        phrase("Audit"));
-    Request request{.budget = audit.budget, .method = audit.method, .options = audit.options};
+    Request request{.budget = audit.budget,
+                    .method = audit.method,
+                    .options = audit.options,
+                    .sites = {.count = audit.sites}};
     for (const char* name : {"x", "y"})
         request.schema.columns.push_back({.name = name,
                                           .type = ColumnType::Integer,
@@ -68,6 +72,33 @@ void quarterTheNoise(Release& release) {
         release.noisy[i] = release.exact[i] + (release.noisy[i] - release.exact[i]) / 4;
 }
 
+/// What the aggregator learns of a joint run in two worlds: each answer summed over the sites, less
+/// its colluders. Those are the last sites that do not hold the target.
+void keepHonestSums(const TrustModel& trust, std::vector<Release>& seen,
+                    std::vector<Release>& other) {
+    std::size_t holder = 0;
+    for (std::size_t i = 0; i < seen.size(); ++i)
+        holder = seen[i].exact != other[i].exact ? seen[i].site : holder;
+    const auto honest = static_cast<std::size_t>(trust.againstAll());
+    for (std::vector<Release>* releases : {&seen, &other}) {
+        std::vector<Release> sums;
+        std::vector<std::size_t> answered(trust.sites);
+        for (const Release& own : *releases) {
+            if (own.site != holder && own.site + (own.site < holder ? 1 : 0) >= honest)
+                continue;
+            if (const std::size_t number = answered[own.site]++; number == sums.size()) {
+                sums.push_back(own);
+            } else {
+                Release& sum = sums[number];
+                std::ranges::transform(sum.exact, own.exact, sum.exact.begin(), std::plus());
+                std::ranges::transform(sum.noisy, own.noisy, sum.noisy.begin(), std::plus());
+                sum.noise = std::hypot(sum.noise, own.noise);
+            }
+        }
+        *releases = std::move(sums);
+    }
+}
+
 /// The attacker knows both tables, so it can work out the exact answers that each would have given
 /// along the run that it saw. For the real table those are the run's own.
 Game play(const World& without, const World& with, Fault fault, Random random) {
@@ -75,14 +106,16 @@ Game play(const World& without, const World& with, Fault fault, Random random) {
     const World& real = present ? with : without;
     const World& other = present ? without : with;
     const std::uint64_t seed = random.next();
-    const Transcript seen = recordRun(real.source, real.prepared, seed,
-                                      fault == Fault::QuarterNoise ? quarterTheNoise : Tap());
+    Transcript seen = recordRun(real.source, real.prepared, seed,
+                                fault == Fault::QuarterNoise ? quarterTheNoise : Tap());
     if (!seen.run)
         throw failure(phrase("The method failed on the audit's table: %1", seen.error), {});
-    const Transcript replayed = replayRun(other.source, other.prepared, seed, seen);
+    Transcript replayed = replayRun(other.source, other.prepared, seed, seen);
     double forReal = certain;
     if (divergence(seen, replayed).isEmpty()) {
         forReal = 0;
+        if (const Prepared& run = real.prepared; run.isJoint())
+            keepHonestSums(trustOf(*run.method, run.setting), seen.releases, replayed.releases);
         for (std::size_t i = 0; i < seen.releases.size(); ++i)
             forReal += logLikelihoodRatio(seen.releases[i], replayed.releases[i]);
     }
@@ -206,11 +239,12 @@ Audit audit(const AuditRequest& request, const Progress& progress) {
         });
     }
     Audit result = judge(games, request.budget);
-    if (const double sampled = with.prepared.plan.sampledShare(); sampled > 0)
+    if (const Plan& plan = with.prepared.plan; plan.sampledShare() > 0)
         result.verdict +=
             ' ' + phrase("This attacker does not use the noise of sampled steps, which "
-                         "take %1% of ε.",
-                         std::round(100 * sampled));
+                         "take %1% of the budget.",
+                         std::round(100 * (plan.isOpaque() ? plan.sampledShare()
+                                                           : 1 - plan.rho() / plan.wholeRho())));
     return result;
 }
 

@@ -19,6 +19,8 @@ struct AuditRequest {
     std::size_t games = 12000;
     Fault fault = Fault::None;
     std::optional<std::uint64_t> seed;
+    /// With several, the attacker is the aggregator, and knows the noise of its colluders.
+    std::size_t sites = 1;
 
     static constexpr std::size_t fewestGames = 200;
     static constexpr std::size_t mostGames = 10'000'000;

@@ -15,16 +15,6 @@ namespace understudy {
 namespace {
 
 constexpr int foldCount = 10;
-constexpr int fitting = 0;
-constexpr int scoring = 1;
-
-PerRecord<int> drawRoles(Curator& curator) {
-    const PerRecord<int> folds = curator.drawParts(foldCount);
-    return curator.derive<int>(1, [&](const Block& block, Rows<int> roles) {
-        for (std::size_t i = 0; i < block.size(); ++i)
-            roles(i) = block[folds](i) == 0 ? scoring : fitting;
-    });
-}
 
 QString originOf(const TunePlan& plan) {
     const QString how =
@@ -33,7 +23,7 @@ QString originOf(const TunePlan& plan) {
             : phrase("A secret, random number of trials ran, and only the best was released.");
     return phrase(
         "The options were chosen among %1 settings by a paid search, scored with noise on a "
-        "tenth of the data that was set aside. %2 The stated ε covers the whole search; the "
+        "tenth of the data that no trial saw. %2 The stated ε covers the whole search; the "
         "steps shown are its preparation and the winning trial, which had ε = %3.",
         plan.settings.size(), how, spentText(plan.trialEpsilon));
 }
@@ -42,7 +32,9 @@ QString originOf(const TunePlan& plan) {
 std::vector<StepCost> joinCosts(const std::vector<StepCost>& preparation,
                                 const std::vector<StepCost>& trial, const SearchPlan& search) {
     std::vector<StepCost> steps = preparation;
-    steps.insert(steps.end(), trial.begin(), trial.end());
+    // The score is of other people, and adds nothing.
+    std::ranges::copy_if(trial, std::back_inserter(steps),
+                         [](const StepCost& step) { return step.name != TunePlan::scoreStep; });
     double total = 0;
     for (std::size_t i = 0; i < steps.size(); ++i) {
         steps[i].share *=
@@ -68,7 +60,7 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
     const Discovered whole =
         discover(curator, plan.candidates.front().setting.declarations, silent);
     const std::vector<StepCost> preparation = stepCosts(curator);
-    const PerRecord<int> roles = drawRoles(curator);
+    curator.setAside(foldCount);
     const double setAside = whole.domain.records / foldCount;
     Discovered rest = whole;
     rest.domain.records = std::max(1.0, whole.domain.records - setAside);
@@ -82,13 +74,11 @@ Tuned runSearch(const Source& source, const TunePlan& plan, Receipt& receipt,
                             static_cast<double>(trial) / trials);
         const std::size_t candidate = receipt.candidates[trial];
         curator.renew(std::move(receipt.clearances[trial + 1]));
-        Allowance forScore = curator.claim(TunePlan::scoreStep);
         try {
-            curator.restrictTo(roles, fitting);
             Run run = fitDiscovered(source, plan.candidates[candidate], curator, rest, silent);
-            curator.restrictTo(roles, scoring);
-            const double score = scoreTrial(*run.model, curator, std::move(forScore), whole.records,
-                                            setAside, silent);
+            const double score =
+                scoreTrial(*run.model, curator, curator.claimAside(TunePlan::scoreStep),
+                           whole.records, setAside, silent);
             const TrialResult result{plan.settings[candidate], std::clamp(score, 0.0, 1.0)};
             if (open)
                 tuned.trials.push_back(result);

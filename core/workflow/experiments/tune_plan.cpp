@@ -12,8 +12,6 @@ namespace understudy {
 namespace {
 
 constexpr std::size_t mostCandidates = 400;
-/// Of each trial's pool. It puts the score's noise near the sampling error of the people set aside.
-constexpr double scoreShare = 0.08;
 
 std::vector<OptionValues> expand(const TuneRequest& request) {
     std::vector<OptionValues> settings{{}};
@@ -47,13 +45,15 @@ public:
           m_preparation(preparationFor(candidates.front())) {
         for (const Prepared& candidate : candidates) {
             MethodPlan plan = candidate.method->plan(candidate.setting);
-            double pooled = 0;
-            for (const PlanStep& step : plan.steps) {
-                pooled += step.kind == PlanStep::Kind::Sampled ? 0 : step.share;
+            for (const PlanStep& step : plan.steps)
                 m_allPooled = m_allPooled && step.kind == PlanStep::Kind::Pooled;
-            }
-            plan.steps.push_back(
-                {TunePlan::scoreStep, pooled > 0 ? pooled * scoreShare / (1 - scoreShare) : 1});
+            // A plan of sampled steps alone has no pool that the score could use again.
+            const bool hasPool = std::ranges::any_of(plan.steps, [](const PlanStep& step) {
+                return step.kind != PlanStep::Kind::Sampled && step.share > 0;
+            });
+            if (!hasPool)
+                plan.steps.push_back({stepKey("Unused"), 1});
+            plan.steps.push_back({TunePlan::scoreStep, 1, PlanStep::Kind::Aside});
             m_trials.push_back(std::move(plan));
         }
     }

@@ -311,6 +311,11 @@ QString describeTotal(const Statement& statement) {
         return {};
     if (ledgersAreAtSites(statement))
         return phrase("Each site has charged its own ledger.");
+    if (statement.totalIsCurrent && statement.totalIsCap)
+        return phrase(
+            "The guarantee of all runs on this data together is its cap, %1, which a Rényi filter "
+            "enforces. The sum of their ε is larger, and no smaller figure holds for them.",
+            statement.total.text());
     if (statement.totalIsCurrent)
         return phrase("All runs on this data so far add up to %1.", statement.total.text());
     return phrase(
@@ -352,6 +357,7 @@ QJsonObject reportJson(const Run& whole, const Handover& handover) {
             {"observers", observersToJson(statement.sites)},
             {"total", totalToJson(statement)},
             {"cap", capToJson(statement.cap)},
+            {"total_rule", statement.totalIsCap ? "renyi" : "sum"},
             {"holder_looked", statement.holderLooked},
             {"third_party_plugins", QJsonArray::fromStringList(statement.thirdPartyPlugins)},
             {"public", QJsonArray::fromStringList(publicFacts(run))},

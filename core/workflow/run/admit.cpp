@@ -1,5 +1,6 @@
 #include "core/workflow/run/admit.h"
 
+#include "core/base/packing.h"
 #include "core/privacy/ledger/sketch.h"
 #include "core/privacy/noise.h"
 #include "core/workflow/linked/linked_checks.h"
@@ -37,6 +38,12 @@ std::vector<Bill> billsOf(const std::vector<Application>& applications) {
             bills.push_back(application.bill);
     }
     return bills;
+}
+
+/// It may then need no room under its cap. If the study starts afresh, the charge checks that.
+bool mayRejoin(const Application& site, const Ledger& ledger) {
+    return site.isSiteOfStudy && !site.bill.resumable.isEmpty() &&
+           ledger.hasBegun(site.bill.data, site.bill.resumable);
 }
 
 void requireSeparateSites(const Application& one, const Source& other, const Ledger& ledger) {
@@ -168,7 +175,8 @@ Admission admit(std::vector<Application> applications, const Ledger& ledger,
         for (Prepared& run : application.runs)
             readSideInputs(run, reader, checking);
     }
-    if (const std::vector<Bill> bills = billsOf(applications); !bills.empty())
+    if (const std::vector<Bill> bills = billsOf(applications);
+        !bills.empty() && !mayRejoin(applications.front(), ledger))
         ledger.requireRoom(bills);
     for (const Application& application : applications) {
         QStringList encoders;
@@ -199,6 +207,19 @@ std::vector<Receipt> Admission::charge() {
     }
     m_paid = !m_applications.front().source.practice;
     m_runId = receipts.front().runId;
+    return receipts;
+}
+
+std::vector<Receipt> Admission::resume() {
+    const Application& site = m_applications.front();
+    if (site.source.practice)
+        return charge();
+    expect(!m_paid, "one clearance for one admission");
+    requireSound(site.isSiteOfStudy && !site.bill.resumable.isEmpty());
+    std::vector<Receipt> receipts;
+    receipts.push_back(
+        m_ledger.resume(site.bill.data, site.bill.resumable, site.bill.plans.front()));
+    m_paid = true;
     return receipts;
 }
 

@@ -33,6 +33,10 @@ public:
     /// nothing, as often as is asked; private data only once.
     std::vector<Receipt> charge();
 
+    /// For one site of a joint run: clears it again under its earlier charge, for what that has
+    /// left. Throws BadInput if there was none.
+    std::vector<Receipt> resume();
+
     /// `error`, saying that the charge stands if there was one.
     Error afterCharge(const Error& error) const;
     /// Does `work`, and passes whatever it throws through afterCharge().

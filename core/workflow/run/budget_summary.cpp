@@ -33,10 +33,10 @@ public:
         bool gaussian = entry.law == TrialLaw::EachOnce;
         bool opaque = entry.raised;
         for (const Plan& plan : entry.plans) {
-            rho += plan.rho();
-            thresholds += plan.thresholdDelta();
+            rho += plan.wholeRho();
+            thresholds += plan.setAsideDelta();
             gaussian = gaussian && plan.accounting() == Accounting::Gaussian;
-            opaque = opaque || plan.sampledShare() > 0;
+            opaque = opaque || plan.isOpaque();
         }
         // Whatever has no tighter description enters as the worst mechanism of its (ε, δ).
         const Event worst = Event::approximate(epsilon, entry.amount.delta);
@@ -114,6 +114,12 @@ private:
     std::vector<Event> m_events;
 };
 
+/// What turns a step's share into its part of the whole run.
+double weightInRun(const Plan& plan, const PlanStep& step) {
+    const double pooled = plan.isOpaque() ? 1 - plan.sampledShare() : plan.rho() / plan.wholeRho();
+    return step.kind == PlanStep::Kind::Sampled ? (1 - pooled) / plan.sampledShare() : pooled;
+}
+
 void addPoint(Series& series, double x, double y) {
     series.x.push_back(x);
     series.y.push_back(y);
@@ -128,7 +134,8 @@ std::vector<LedgerEntry> imagine(const std::vector<PlannedRuns>& planned) {
             throw badInput(phrase("The planner cannot add %1 runs.", count),
                            phrase("Plan from 1 to %1 in all.", mostRuns));
         entries.insert(entries.end(), count,
-                       {.amount = {budget.epsilon(), budget.delta()},
+                       {.recorded = {budget.epsilon(), budget.delta()},
+                        .amount = {budget.epsilon(), budget.delta()},
                         .plans = {Plan(budget, {}, Accounting::Gaussian, {{"Run", 1}})}});
     }
     return entries;
@@ -139,6 +146,15 @@ Chart historyChart(const Account& account, const std::vector<LedgerEntry>& imagi
                 .xTitle = phrase("Entry, in order of time"),
                 .yTitle = phrase("Total ε (plain sum)"),
                 .categories = {phrase("Start")}};
+    // Under a filter the plain sum may pass the cap, which would look like a breach.
+    if (account.filter)
+        chart.yTitle = phrase("How full the cap is (not a guarantee)");
+    const auto heightOf = [&](const LedgerEntry& entry) {
+        if (!account.filter)
+            return entry.amount.epsilon;
+        const CapFilter whole(*account.cap);
+        return account.cap->epsilon() * whole.costOf(entry).divergence / whole.left().divergence;
+    };
     Series spent{phrase("Spent"), Series::Style::LineWithPoints, {0}, {0}, {}, {}, ledgerColour};
     Series cap{.name = phrase("Cap"), .style = Series::Style::Steps, .colour = capColour};
     for (const LedgerEntry& entry : account.entries) {
@@ -147,7 +163,7 @@ Chart historyChart(const Account& account, const std::vector<LedgerEntry>& imagi
             addPoint(cap, x - 1, entry.amount.epsilon);
         if (entry.kind != LedgerEntry::Kind::Charge)
             continue;
-        addPoint(spent, x, spent.y.back() + entry.amount.epsilon);
+        addPoint(spent, x, spent.y.back() + heightOf(entry));
         chart.categories
             << QDateTime::fromString(entry.time, Qt::ISODate).toLocalTime().toString("d MMM HH:mm");
     }
@@ -157,7 +173,7 @@ Chart historyChart(const Account& account, const std::vector<LedgerEntry>& imagi
                    .y = {spent.y.back()},
                    .colour = 2};
     for (const LedgerEntry& entry : imagined) {
-        addPoint(planned, planned.x.back() + 1, planned.y.back() + entry.amount.epsilon);
+        addPoint(planned, planned.x.back() + 1, planned.y.back() + heightOf(entry));
         chart.categories << QStringLiteral("+%1").arg(planned.x.size() - 1);
     }
     if (chart.categories.size() == 1)
@@ -210,7 +226,7 @@ Chart attackerChart(Spending plain, const std::vector<Spending>& profile) {
     Chart chart{.title = phrase("The best that any attacker can do"),
                 .xTitle = phrase("False-positive rate: outsiders wrongly named"),
                 .yTitle = phrase("True-positive rate: members spotted"),
-                .series = {{.name = phrase("By the plain sum")},
+                .series = {{.name = phrase("By the ledger")},
                            {phrase("For a plan fixed in advance"), Series::Style::DashedLine},
                            {phrase("Guessing"), Series::Style::DashedLine, {0, 1}, {0, 1}}}};
     chart.series.back().colour = Series::grey;
@@ -256,17 +272,19 @@ BudgetSummary summariseBudget(const Account& account, const std::vector<PlannedR
         extra.delta += entry.amount.delta;
     }
     constexpr double largestUsefulDelta = 0.1;
-    if (account.spent.delta + extra.delta > largestUsefulDelta)
-        return {.plain = {account.spent.epsilon + extra.epsilon, account.spent.delta + extra.delta},
-                .withinCap = account.affords(extra),
-                .sentence = phrase("With so large a δ, the total promises next to nothing."),
-                .history = historyChart(account, imagined)};
+    if (account.summed.delta + extra.delta > largestUsefulDelta)
+        return {
+            .plain = {account.summed.epsilon + extra.epsilon, account.summed.delta + extra.delta},
+            .withinCap = account.affords(imagined),
+            .guarantee = account.summed + extra,
+            .sentence = phrase("With so large a δ, the total promises next to nothing."),
+            .history = historyChart(account, imagined)};
     // The tighter rules need some δ beyond what the runs have used.
     const double delta = std::max(account.cap ? account.cap->delta() : Account::defaultCapDelta,
-                                  2 * (account.spent.delta + extra.delta));
+                                  2 * (account.summed.delta + extra.delta));
 
     BudgetSummary summary{
-        .withinCap = account.affords(extra),
+        .withinCap = account.affords(imagined),
         .totals = {.delta = delta},
         .history = historyChart(account, imagined),
         .rules = {.title = phrase("Four ways to add up the same runs, at δ = %1", delta),
@@ -302,19 +320,21 @@ BudgetSummary summariseBudget(const Account& account, const std::vector<PlannedR
     }
     chooseCurves(summary, account.cap);
     summary.plain = sum.plain();
-    summary.sentence = Guarantee{summary.plain, account.unit()}.attackerSentence();
+    const bool isCapped =
+        account.filter && summary.withinCap && summary.plain.epsilon > account.cap->epsilon();
+    summary.guarantee =
+        isCapped ? Spending{account.cap->epsilon(), account.cap->delta()} : summary.plain;
+    summary.sentence = Guarantee{summary.guarantee, account.unit()}.attackerSentence();
     const std::vector<Spending> profile = sum.profile();
     summary.profile = profileChart(summary.plain, profile);
-    summary.attacker = attackerChart(summary.plain, profile);
+    summary.attacker = attackerChart(summary.guarantee, profile);
     return summary;
 }
 
 Shares splitOf(const Plan& plan) {
     Shares shares;
     for (const PlanStep& step : plan.steps()) {
-        const bool sampled = step.kind == PlanStep::Kind::Sampled;
-        shares.emplace_back(stepTitle(step.name),
-                            step.share * (sampled ? 1 : 1 - plan.sampledShare()));
+        shares.emplace_back(stepTitle(step.name), step.share * weightInRun(plan, step));
     }
     return shares;
 }
@@ -323,8 +343,7 @@ std::vector<double> spentOf(const Plan& plan, const std::vector<StepCost>& steps
     std::vector<double> spent;
     for (const PlanStep& step : plan.steps()) {
         const auto cost = std::ranges::find(steps, step.name, &StepCost::name);
-        spent.push_back(
-            cost == steps.end() ? 0 : cost->share * (cost->sampled ? 1 : 1 - plan.sampledShare()));
+        spent.push_back(cost == steps.end() ? 0 : cost->share * weightInRun(plan, step));
     }
     return spent;
 }
@@ -344,13 +363,13 @@ Shares splitOf(const LedgerEntry& entry) {
     const bool search = entry.plans.back().steps().back().name == TunePlan::scoreStep;
     double total = 0;
     for (const Plan& plan : entry.plans)
-        total += plan.rho();
+        total += plan.wholeRho();
     Shares shares;
     for (const Plan& plan : entry.plans) {
         const QString name = !search          ? phrase("Run %1", shares.size() + 1)
                              : shares.empty() ? phrase("Discovery")
                                               : phrase("Trial %1", shares.size());
-        shares.emplace_back(named(name, plan), plan.rho() / total);
+        shares.emplace_back(named(name, plan), plan.wholeRho() / total);
     }
     return shares;
 }

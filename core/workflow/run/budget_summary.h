@@ -25,10 +25,11 @@ struct Totals {
 
 /// What an account has spent, with or without planned runs. It is made of public values only.
 struct BudgetSummary {
-    Spending plain; ///< The sums that the cap is checked against.
+    Spending plain; ///< The sums of ε and of δ.
     bool withinCap = true;
+    Spending guarantee; ///< Those sums, or the cap of a filter that admits the runs.
     Totals totals;
-    QString sentence; ///< What `plain` allows an attacker, in plain words.
+    QString sentence; ///< What `guarantee` allows an attacker, in plain words.
 
     Chart history; ///< The plain sum after each entry, against the cap.
     Chart rules;   ///< The four totals as runs add up.

@@ -67,6 +67,7 @@ void restateTotal(Statement& statement, const Ledger& ledger) {
     statement.total = total.spent;
     statement.totalIsCurrent = true;
     statement.cap = total.cap;
+    statement.totalIsCap = total.isCapOfFilter;
     statement.holderLooked |= total.holderLooked;
     statement.onceMarkedPractice |= total.onceMarkedPractice;
 }

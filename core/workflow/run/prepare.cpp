@@ -172,8 +172,10 @@ Prepared prepare(const Outline& outline, const Request& request, const Declarati
 
     complete.method = info.name;
     complete.options = setting.options.values();
+    const Plan plan(setting.budget, request.unit, own.accounting, std::move(steps));
+    const bool isJoint = setting.sites > 1 && info.runsJointly;
     return {complete, &method, setting,
-            Plan(setting.budget, request.unit, own.accounting, std::move(steps)),
+            isJoint ? plan.withNoiseFactor(trustOf(method, setting).noiseFactor()) : plan,
             own.output.value_or(outline.kind)};
 }
 
@@ -194,7 +196,8 @@ QString lostHistories(const Prepared& prepared) {
         return {};
     return phrase(
         "This run keeps no histories: each synthetic row is a person of its own, so nothing "
-        "about a person's rows together is true of them. The method aim keeps histories.");
+        "about a person's rows together is true of them. The method aim keeps histories at one "
+        "site.");
 }
 
 HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
@@ -214,7 +217,8 @@ HolderOnly<Forecast> forecast(const Source& source, const Prepared& prepared) {
             records += ++rows[code] <= unit.maxRows && !person.text(code).empty() ? 1 : 0;
     }
     // The other sites' files are not open yet, and are taken to be as large.
-    records *= prepared.request.sites.files.size() + 1;
+    records *=
+        prepared.request.sites.split == Sites::Split::Files ? prepared.request.sites.count : 1;
     Forecast expected =
         prepared.method->forecast(asHolderSees(*data, prepared.setting), plan,
                                   std::max(1.0, records * (1 - prepared.request.testShare)));

@@ -21,6 +21,9 @@ struct Prepared {
     RunSegment* segment = nullptr;     ///< Set for a run that outlasts a stop; see checkpoint.h.
     /// For linked tables, the run on each private one; see linked/linked_plan.h.
     std::vector<Prepared> tables;
+
+    /// Whether it runs at several sites in lockstep; see privacy/sites/joint.h.
+    bool isJoint() const { return setting.sites > 1 && method->info().runsJointly; }
 };
 
 /// `request` with the person column of a format that has one, unless the holder has named a unit.

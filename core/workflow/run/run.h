@@ -13,7 +13,7 @@ namespace understudy {
 /// What one step of a run spent.
 struct StepCost {
     QString name;
-    double share = 0;   ///< Of the pool; for a sampled step, of ε.
+    double share = 0;   ///< Of the pool; for a sampled step, its PlanStep::share.
     double epsilon = 0; ///< Its own ε at `delta`. The steps compose to less than their sum.
     double delta = 0;
     bool sampled = false; ///< See PlanStep::Kind::Sampled.
@@ -33,7 +33,7 @@ struct SideInput {
 /// The sites of a run that had several, and what each observer could learn.
 struct SitesStatement {
     QStringList names;           ///< Empty for a run at one site.
-    std::vector<double> records; ///< Noisy.
+    std::vector<double> records; ///< Noisy; empty where only their sum was counted.
     QString trust;               ///< One of trustNames().
     std::size_t colluders = 0;
     std::vector<Observer> observers;
@@ -69,6 +69,7 @@ struct Statement {
     Guarantee total;
     bool totalIsCurrent = false; ///< That was in this process. It is not stored.
     std::optional<Budget> cap;
+    bool totalIsCap = false; ///< A filter has kept the runs within it. It is not stored.
     bool holderLooked = false;
     bool onceMarkedPractice = false; ///< What was made of it then is not in the total.
 };

@@ -18,7 +18,7 @@ HolderOnly<RunForecast> forecastRun(const Source& source, const Prepared& prepar
     if (!result.analyses.empty())
         result.objection = result.analyses.front().fault;
     // Other sites' files may hold what this one lacks.
-    if (prepared.request.sites.files.isEmpty())
+    if (prepared.request.sites.split != Sites::Split::Files)
         result.losses = expectedLosses(source, prepared.request, progress).showToHolder();
     if (prepared.request.estimatesOnly) {
         // The rows only guide the fits, so their own noise is of no interest.

@@ -31,7 +31,8 @@ SitesStatement sitesFromJson(const QJsonValue& json, const QJsonValue& observers
                              static_cast<std::size_t>(std::max(0, json["colluders"].toInt()))};
     for (const QJsonValue member : json["members"].toArray()) {
         sites.names << member["name"].toString();
-        sites.records.push_back(member["noisy_records"].toDouble());
+        if (member["noisy_records"].isDouble())
+            sites.records.push_back(member["noisy_records"].toDouble());
     }
     for (const QJsonValue one : observers.toArray())
         sites.observers.push_back({one["name"].toString(), one["sees"].toString(),
@@ -91,7 +92,10 @@ QJsonValue sitesToJson(const SitesStatement& sites) {
         return {};
     QJsonArray members;
     for (qsizetype i = 0; i < sites.names.size(); ++i)
-        members << QJsonObject{{"name", sites.names[i]}, {"noisy_records", sites.records[i]}};
+        members << QJsonObject{{"name", sites.names[i]},
+                               {"noisy_records", i < std::ssize(sites.records)
+                                                     ? QJsonValue(sites.records[i])
+                                                     : QJsonValue()}};
     return QJsonObject{{"trust", sites.trust},
                        {"colluders", static_cast<qint64>(sites.colluders)},
                        {"members", members}};

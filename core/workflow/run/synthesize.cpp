@@ -164,8 +164,9 @@ std::vector<StepCost> stepCosts(const Plan& plan, const std::vector<double>& spe
         if (share <= 0)
             continue;
         if (step.kind == PlanStep::Kind::Sampled) {
-            costs.push_back({step.name, share, share * plan.budget().epsilon(),
-                             share * plan.budget().delta(), true});
+            const SampledBudget own = plan.sampledBudget(share / plan.sampledShare());
+            costs.push_back({step.name, share, own.epsilon,
+                             plan.isOpaque() ? own.delta : plan.budget().delta(), true});
         } else {
             const double extra = step.kind == PlanStep::Kind::Threshold ? plan.thresholdDelta() : 0;
             costs.push_back({step.name, share, plan.epsilonOf(share), plan.poolDelta() + extra});

@@ -6,6 +6,7 @@
 #include "core/workflow/sites/site_split.h"
 #include "core/workflow/sources/inspect.h"
 
+#include <QCborMap>
 #include <QDir>
 #include <QSet>
 
@@ -36,7 +37,32 @@ private:
 };
 
 TrustModel trustOf(const Prepared& prepared) {
-    return dynamic_cast<const FederatedMethod&>(*prepared.method).trust(prepared.setting);
+    return understudy::trustOf(*prepared.method, prepared.setting);
+}
+
+QString transcriptFileOf(const Study& study) {
+    const QDir folder(homeFolder() + "/checkpoints");
+    folder.mkpath(".");
+    return folder.filePath(digestOf(study.toBytes()).toHex().left(32) + ".ustranscript");
+}
+
+/// From public values alone, since the sites' sizes are not known yet.
+QString forecastText(const Prepared& prepared) {
+    const Plan plan =
+        prepared.plan.unit().hasOpenLimit() ? prepared.plan.withRowLimit(1) : prepared.plan;
+    const auto recordsFor = [&](double noise) {
+        double records = 100;
+        while (records < 1e10 &&
+               prepared.method->forecast(prepared.setting, plan, records).noise > noise)
+            records *= 1.3;
+        return QLocale(QLocale::English)
+            .toString(QString::number(records, 'g', 2).toDouble(), 'f', 0);
+    };
+    return phrase("With fewer than about %1 %2 at all sites together, the result will be mostly "
+                  "noise. With %3 or more it will be sharp.",
+                  recordsFor(Forecast::mostlyNoise),
+                  plan.unit().hasOpenLimit() ? phrase("people") : phrase("records"),
+                  recordsFor(Forecast::mostlyNoise / 10));
 }
 
 /// planStudy(), which also refuses a trust model that the list of parties shows to be false.
@@ -86,9 +112,10 @@ QString schemaText(const Schema& schema) {
         columns << phrase("%1 rule(s)", schema.rules.size());
     if (!schema.keep.isEmpty())
         columns << phrase("only the records where %1", schema.keep);
-    return columns.isEmpty() ? phrase("Nothing. Each site finds types, bounds and categories with "
-                                      "noise, out of its ε.")
-                             : columns.join("; ") + '.';
+    return columns.isEmpty()
+               ? phrase(
+                     "Nothing. Types, bounds and categories are found with noise, out of your ε.")
+               : columns.join("; ") + '.';
 }
 
 } // namespace
@@ -139,22 +166,37 @@ Run hostStudy(const Invitation& invitation, const Keyring& keyring, const HostOp
                               invitation.coordinator.name),
                        phrase("Join it as a site, or create a study of your own."));
     (void)planOf(invitation);
+    const QString transcript = transcriptFileOf(invitation.study);
+    if (options.startsAfresh)
+        QFile::remove(transcript);
     MessageLog log(options.logFolder);
     FlowerLink link(invitation, keyring.transportKeys(), options.link, progress);
     link.awaitSites(options.waitSeconds);
     LoggedTransport transport(link, log);
     try {
-        Run run =
-            coordinateStudy(invitation.study, keyring.asCoordinator(), transport, progress, show);
+        Run run = coordinateStudy(invitation.study, keyring.asCoordinator(), transport, progress,
+                                  show, transcript);
         run.statement.dataName = invitation.title;
         keepModel(run, Ledger());
         return run;
     } catch (...) {
         const Error error = currentError();
-        const QString spent = phrase("What the sites charged stays spent, and a new run is a new "
-                                     "charge at each.");
+        const QString spent =
+            QFile::exists(transcript)
+                ? phrase(
+                      "What the sites charged stays spent, and running the study again resumes it.")
+                : phrase(
+                      "What the sites charged stays spent, and a new run is a new charge at each.");
         throw Error(error.kind(), error.cause(), (error.remedy() + ' ' + spent).trimmed());
     }
+}
+
+QString forecastOf(const Invitation& invitation) {
+    return forecastText(planOf(invitation));
+}
+
+bool isUnfinished(const Invitation& invitation) {
+    return QFile::exists(transcriptFileOf(invitation.study));
 }
 
 std::vector<Term> termsOf(const Invitation& invitation) {
@@ -187,6 +229,7 @@ std::vector<Term> termsOf(const Invitation& invitation) {
                       "these sites.")
              : phrase("They may be at several sites. For someone at all of them, it is %1.",
                       cost.acrossSites(trust.sites, siteNoiseOf(trust)).shortText())},
+        {phrase("Forecast"), forecastText(prepared)},
         {phrase("Data"), dataText(study.outline)},
         {phrase("Declared as public"), schemaText(study.declarations.schema)},
         {phrase("Label"),
@@ -242,11 +285,14 @@ QByteArray Participation::answer(const QByteArray& message) {
     const auto asked = ReplySchedule::Clock::now();
     if (!std::exchange(m_begun, true)) {
         // Only the coordinator's own first message may cause a charge.
-        protocol::Channel(digestOf(m_study.toBytes()), m_study.placeOf(m_identity.publicKey()),
-                          m_identity, m_study.coordinator)
-            .open(message);
-        m_site = joinStudy(m_admission.value(), m_study, m_identity, m_progress);
-        if (admission().isPaid())
+        const QCborMap first =
+            protocol::Channel(digestOf(m_study.toBytes()), m_study.placeOf(m_identity.publicKey()),
+                              m_identity, m_study.coordinator)
+                .open(message);
+        m_contribution.resumed = first.value("body")["resumes"].toBool();
+        m_site =
+            joinStudy(m_admission.value(), m_study, m_identity, m_progress, m_contribution.resumed);
+        if (admission().isPaid() && !m_contribution.resumed)
             m_contribution.charged = admission().applications().front().bill.guarantee();
     }
     if (!m_site)

@@ -29,7 +29,14 @@ struct HostOptions {
     LinkOptions link;
     std::optional<double> waitSeconds; ///< For the sites to join; empty for no limit.
     QString logFolder;                 ///< See MessageLog.
+    bool startsAfresh = false; ///< Gives up an unfinished run, so that every site pays again.
 };
+
+/// How many records the study needs, in a sentence or two.
+QString forecastOf(const Invitation& invitation);
+
+/// Whether hostStudy() would resume an earlier run, which a joint method can.
+bool isUnfinished(const Invitation& invitation);
 
 /// Waits for every site, and runs the study. No site spends before all have joined.
 Run hostStudy(const Invitation& invitation, const Keyring& keyring, const HostOptions& options,
@@ -52,11 +59,13 @@ struct Contribution {
     std::size_t answers = 0;
     std::size_t bytes = 0;
     bool finished = false; ///< The coordinator ended the run in good order.
+    bool resumed = false;  ///< It went on under an earlier charge.
 };
 
 /// One site's part in one run of a study that its owner has approved. It charges the ledger when
 /// the coordinator's first signed message comes, before it answers, so a run that never starts
 /// costs nothing. It can be charged only once: a retry takes a new one, with new keys and noise.
+/// That pays again, unless the coordinator resumes a joint run.
 class Participation {
 public:
     /// `approval` is the fingerprint of the study that the owner read. Throws, with nothing spent,

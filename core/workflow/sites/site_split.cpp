@@ -59,18 +59,35 @@ Partition::Chances columnChances(std::size_t sites, const QStringList& declared)
     };
 }
 
-} // namespace
-
-const FederatedMethod& federated(const Method& method) {
-    if (const auto* found = dynamic_cast<const FederatedMethod*>(&method))
-        return *found;
+void requireAcrossSites(const Method& method) {
+    if (worksAcrossSites(method))
+        return;
     QStringList names;
     for (const Method* other : allMethods()) {
-        if (dynamic_cast<const FederatedMethod*>(other) != nullptr)
+        if (worksAcrossSites(*other))
             names << other->info().name;
     }
     throw badInput(phrase("The method %1 does not work across sites.", method.info().name),
                    phrase("Use one site, or one of these methods: %1.", names.join(", ")));
+}
+
+} // namespace
+
+bool worksAcrossSites(const Method& method) {
+    return dynamic_cast<const FederatedMethod*>(&method) != nullptr || method.info().runsJointly;
+}
+
+TrustModel trustOf(const Method& method, const Setting& setting) {
+    requireAcrossSites(method);
+    if (const auto* federated = dynamic_cast<const FederatedMethod*>(&method))
+        return federated->trust(setting);
+    const auto colluders =
+        static_cast<std::size_t>(setting.options.integer("colluders").value_or(1));
+    if (colluders >= setting.sites)
+        throw badInput(
+            phrase("%1 of %2 sites cannot collude against another.", colluders, setting.sites),
+            phrase("Set colluders to at most %1.", setting.sites - 1));
+    return {Trust::Masked, setting.sites, colluders};
 }
 
 QStringList splitKindNames() {
@@ -81,7 +98,7 @@ Sites checkedSites(const Outline& outline, const Request& request, const Method&
     Sites sites = request.sites;
     if (sites == Sites())
         return sites;
-    (void)federated(method);
+    requireAcrossSites(method);
     if (sites.split == Split::Files && !sites.files.isEmpty())
         sites.count = sites.files.size() + 1;
     if (sites.split == Split::Files && sites.count == 1)
@@ -109,7 +126,7 @@ Budget siteBudget(const Request& request, const Method& method, const Setting& s
     if (setting.sites == 1 || request.sites.holdDifferentPeople())
         return request.budget;
     const Spending each = Guarantee::shareOfSite(request.budget, setting.sites,
-                                                 siteNoiseOf(federated(method).trust(setting)));
+                                                 siteNoiseOf(trustOf(method, setting)));
     try {
         return Budget(each.epsilon, each.delta);
     } catch (const Error&) {

@@ -9,8 +9,12 @@
 
 namespace understudy {
 
-/// Throws BadInput, listing those that do, unless the method works across sites.
-const FederatedMethod& federated(const Method& method);
+/// Whether it is a FederatedMethod, or runs jointly.
+bool worksAcrossSites(const Method& method);
+
+/// Throws BadInput, listing those that do, unless the method works across sites, and for options
+/// that do not fit their number.
+TrustModel trustOf(const Method& method, const Setting& setting);
 
 /// "even", "skewed", "column" and "files", in Sites::Split's order.
 QStringList splitKindNames();

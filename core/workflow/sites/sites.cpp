@@ -3,6 +3,7 @@
 #include "core/data/layout/table_layout.h"
 #include "core/methods/written_model.h"
 #include "core/workflow/run/checkpoint.h"
+#include "core/workflow/sites/joint_run.h"
 #include "core/workflow/sites/site_split.h"
 #include "core/workflow/sources/test_share.h"
 
@@ -35,7 +36,7 @@ Request requestOf(const Study& study) {
 Prepared prepareStudy(const Study& study, const Outline& outline) {
     study.check();
     Prepared prepared = prepare(outline, requestOf(study));
-    for (const OptionSpec& spec : federated(*prepared.method).info().options) {
+    for (const OptionSpec& spec : prepared.method->info().options) {
         if (spec.type == OptionSpec::Type::Path &&
             !prepared.setting.options.path(spec.name).isEmpty())
             throw badInput(phrase("The study's option %1 names a file.", spec.name),
@@ -45,7 +46,7 @@ Prepared prepareStudy(const Study& study, const Outline& outline) {
 }
 
 /// The source with its columns in the study's order. Throws BadInput if it is other data.
-Source aligned(Source source, const Outline& study) {
+Source aligned(Source source, const Outline& study, bool isJoint) {
     const Outline own = source.data->outline();
     const auto refuse = [&](const QString& difference) {
         throw badInput(
@@ -65,6 +66,11 @@ Source aligned(Source source, const Outline& study) {
         if (!own.columns.contains(name) || !study.columns.contains(name))
             refuse(phrase("only one of them has the column \"%1\"", name));
     }
+    if (isJoint && own.dialect.decimalMark != study.dialect.decimalMark)
+        throw badInput(
+            phrase("%1 has another decimal mark than the other sites' data.", source.name),
+            phrase("Save it with \"%1\", or state that mark with --decimal-mark.",
+                   QChar(study.dialect.decimalMark)));
     if (own.columns != study.columns) {
         auto data = std::make_shared<Dataset>(*source.data);
         for (std::size_t j = 0; j < data->columns.size(); ++j)
@@ -75,7 +81,7 @@ Source aligned(Source source, const Outline& study) {
 }
 
 SharedNoise sharedNoiseOf(const QString& study, const Prepared& prepared, std::size_t place) {
-    if (federated(*prepared.method).trust(prepared.setting).trust == Trust::Independent)
+    if (trustOf(*prepared.method, prepared.setting).trust == Trust::Independent)
         return {};
     return {study, static_cast<int>(place)};
 }
@@ -85,14 +91,15 @@ std::unique_ptr<Site> seat(const Study& study, const Identity& identity, const P
                            const Progress& progress) {
     auto curator = std::make_shared<Curator>(std::move(data), std::move(clearance),
                                              Progress{.stopRequested = progress.stopRequested});
+    if (prepared.isJoint())
+        return jointSite(study, identity, prepared, std::move(curator));
     std::optional<Discovered> known;
     if (prepared.segment != nullptr)
         known = prepared.segment->rediscover(*curator, study.placeOf(identity.publicKey()));
     return std::make_unique<Site>(
         study, identity, std::move(curator),
-        [&method = federated(*prepared.method), setting = prepared.setting](const Seat& place) {
-            return method.siteRole(setting, place);
-        },
+        [&method = dynamic_cast<const FederatedMethod&>(*prepared.method),
+         setting = prepared.setting](const Seat& place) { return method.siteRole(setting, place); },
         std::move(known));
 }
 
@@ -115,18 +122,12 @@ std::vector<StepCost> costliestSteps(const Aggregator& aggregator, const Plan& p
     return stepCosts(plan, shares);
 }
 
-Run coordinate(Statement statement, const Prepared& prepared, const Study& study,
-               const Identity& identity, Transport& transport, const Progress& progress,
-               const ViewCallback& show) {
-    const FederatedMethod& method = federated(*prepared.method);
-    const TrustModel trust = method.trust(prepared.setting);
+/// As coordinateJointly(), for a FederatedMethod.
+std::shared_ptr<const Model> coordinateRoles(Aggregator& aggregator, const Prepared& prepared,
+                                             Statement& statement, const Progress& progress,
+                                             const ViewCallback& show) {
     const Request& request = prepared.request;
-    SitesStatement& sites = statement.sites;
-    sites = {.trust = trustNames()[static_cast<int>(trust.trust)], .colluders = trust.colluders};
     Random random = request.seed ? Random(*request.seed).fork() : Random::fresh();
-
-    progress.report(phrase("Meeting the sites"), 0);
-    Aggregator aggregator(study, identity, transport, progress, prepared.plan);
     const Plan plan = aggregator.plan().value();
     Continuation* continuation = nullptr;
     if (prepared.segment != nullptr) {
@@ -138,19 +139,43 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
             aggregator.warnings(), [&] { return costliestSteps(aggregator, prepared.plan); });
     }
     const Domain modelled = modelledDomain(aggregator.domain());
-    std::shared_ptr<const Model> model = method.coordinate(
-        {aggregator, modelled, prepared.setting, plan, random, progress.part(meetingProgress, 1),
-         show ? show : ViewCallback([](const View&) {}),
-         [&](const QString& text) { statement.warnings << text; },
-         [&](const Observer& observer) { sites.observers.push_back(observer); }, continuation});
-
-    statement.warnings = aggregator.warnings() + statement.warnings;
+    std::shared_ptr<const Model> model =
+        dynamic_cast<const FederatedMethod&>(*prepared.method)
+            .coordinate(
+                {aggregator, modelled, prepared.setting, plan, random, progress,
+                 show ? show : ViewCallback([](const View&) {}),
+                 [&](const QString& text) { statement.warnings << text; },
+                 [&](const Observer& observer) { statement.sites.observers.push_back(observer); },
+                 continuation});
     statement.steps = costliestSteps(aggregator, prepared.plan);
-    for (const SiteStatus& site : aggregator.sites()) {
+    statement.guarantee.unit = plan.unit();
+    for (const SiteStatus& site : aggregator.sites())
+        statement.sites.records.push_back(site.records);
+    return asWritten(aggregator.domain(), std::move(model));
+}
+
+Run coordinate(Statement statement, const Prepared& prepared, const Study& study,
+               const Identity& identity, Transport& transport, const Progress& progress,
+               const ViewCallback& show, const QString& transcriptFile = {}) {
+    const TrustModel trust = trustOf(*prepared.method, prepared.setting);
+    SitesStatement& sites = statement.sites;
+    sites = {.trust = trustNames()[static_cast<int>(trust.trust)], .colluders = trust.colluders};
+
+    progress.report(phrase("Meeting the sites"), 0);
+    JointTranscript transcript(prepared.isJoint() ? transcriptFile : QString());
+    Aggregator aggregator(study, identity, transport, progress, prepared.plan,
+                          prepared.isJoint() ? Meeting::Keys : Meeting::DomainAndKeys,
+                          transcript.resumes());
+    const Progress working = progress.part(meetingProgress, 1);
+    const std::shared_ptr<const Model> model =
+        prepared.isJoint()
+            ? coordinateJointly(aggregator, transcript, prepared, statement, working, show)
+            : coordinateRoles(aggregator, prepared, statement, working, show);
+    statement.warnings = aggregator.warnings() + statement.warnings;
+    for (const SiteStatus& site : aggregator.sites())
         sites.names << site.name;
-        sites.records.push_back(site.records);
-    }
-    const Guarantee ofSite = Guarantee::of(plan);
+
+    const Guarantee ofSite{Guarantee::of(prepared.plan), statement.guarantee.unit};
     const Guarantee whole =
         study.differentPeople ? ofSite : ofSite.acrossSites(trust.sites, siteNoiseOf(trust));
     statement.guarantee = whole.buildingOn(inheritedCost(statement.sideInputs));
@@ -169,7 +194,7 @@ Run coordinate(Statement statement, const Prepared& prepared, const Study& study
             "If nobody has records at two sites, declare that for a better result.",
             each);
     }
-    return {asWritten(aggregator.domain(), std::move(model)), std::move(statement)};
+    return {model, std::move(statement)};
 }
 
 /// A study whose sites are all in this process. They still share nothing but messages.
@@ -237,8 +262,8 @@ std::vector<Application> applicationsOfSites(const Source& first, const Prepared
     options.labelsFile.clear();
     std::vector<Source> sources{first};
     for (const QString& file : request.sites.files) {
-        Source& source = sources.emplace_back(
-            aligned(openSource(file, options, progress), first.data->outline()));
+        Source& source = sources.emplace_back(aligned(openSource(file, options, progress),
+                                                      first.data->outline(), prepared.isJoint()));
         if (first.practice && !source.practice && !ledger.account(source.identity).practice)
             throw badInput(phrase("%1 is practice data, but %2 is not.", first.name, source.name),
                            phrase("Mark all of the sites' files as practice, or none."));
@@ -299,29 +324,34 @@ Prepared planStudy(const Study& study) {
 
 Application applicationOfSite(const Source& source, const Study& study, std::size_t place,
                               bool rowsAreUnit) {
-    const Source own = aligned(source, study.outline);
+    const Source own = aligned(source, study.outline, planStudy(study).isJoint());
     // The site's plan differs from the study's only if its images' size has to be found.
-    Prepared local = prepareStudy(study, own.data->outline());
+    Prepared local = prepareStudy(study, own.data->kind == DataKind::Table ? study.outline
+                                                                           : own.data->outline());
     local.request.rowsAreUnit = rowsAreUnit && !study.unit.isPerson();
     Application application = Application::forRun(own, local);
     application.bill.shared = sharedNoiseOf(digestOf(study.toBytes()).toHex(), local, place);
     application.isSiteOfStudy = true;
+    if (local.isJoint())
+        application.bill.resumable = digestOf(study.toBytes()).toHex();
     return application;
 }
 
 std::unique_ptr<Site> joinStudy(Admission& admission, const Study& study, const Identity& identity,
-                                const Progress& progress) {
+                                const Progress& progress, bool resumes) {
     const Prepared common = planStudy(study);
-    return seat(study, identity, common,
-                keptData(admission.applications().front().source, common.request),
-                std::move(admission.charge().front().clearances.front()), progress);
+    return seat(
+        study, identity, common, keptData(admission.applications().front().source, common.request),
+        std::move((resumes ? admission.resume() : admission.charge()).front().clearances.front()),
+        progress);
 }
 
 Run coordinateStudy(const Study& study, const Identity& identity, Transport& transport,
-                    const Progress& progress, const ViewCallback& show) {
+                    const Progress& progress, const ViewCallback& show,
+                    const QString& transcriptFile) {
     Prepared prepared = prepareStudy(study, study.outline);
     if (!study.differentPeople) {
-        const TrustModel trust = federated(*prepared.method).trust(prepared.setting);
+        const TrustModel trust = trustOf(*prepared.method, prepared.setting);
         const Guarantee whole =
             Guarantee::of(prepared.plan).acrossSites(trust.sites, siteNoiseOf(trust));
         prepared.request.sites.differentPeople = false;
@@ -331,7 +361,7 @@ Run coordinateStudy(const Study& study, const Identity& identity, Transport& tra
     for (const Member& member : study.roster)
         names << member.name;
     return coordinate(beginStatement({.name = names.join(", ")}, prepared, prepared.plan), prepared,
-                      study, identity, transport, progress, show);
+                      study, identity, transport, progress, show, transcriptFile);
 }
 
 } // namespace understudy

@@ -36,12 +36,14 @@ Application applicationOfSite(const Source& source, const Study& study, std::siz
                               bool rowsAreUnit = false);
 
 /// Charges that application, and takes the site's seat. Of `progress` it heeds only stop requests.
+/// With `resumes`, it goes on with the study's earlier charge instead.
 std::unique_ptr<Site> joinStudy(Admission& admission, const Study& study, const Identity& identity,
-                                const Progress& progress = {});
+                                const Progress& progress = {}, bool resumes = false);
 
 /// Runs a study as its coordinator, which holds no data and spends nothing. The statement's account
-/// is left empty.
+/// is left empty. A joint run keeps its JointTranscript in `transcriptFile`, and resumes from it.
 Run coordinateStudy(const Study& study, const Identity& identity, Transport& transport,
-                    const Progress& progress = {}, const ViewCallback& show = {});
+                    const Progress& progress = {}, const ViewCallback& show = {},
+                    const QString& transcriptFile = {});
 
 } // namespace understudy

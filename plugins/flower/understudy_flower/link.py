@@ -26,10 +26,12 @@ from flwr.supercore.fab import Fab
 from flwr.supercore.inflatable.inflatable_object import get_object_tree
 from flwr.supercore.task_identity import TaskIdentity
 from flwr.superlink.main import create_app
+from flwr.superlink.routers.fleet import node_auth
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from . import parcel
+from .node import CLOCK_TOLERANCE
 from .pipe import Frame, Pipe, Trouble
 
 TICK = 0.02
@@ -168,6 +170,8 @@ class Post:
 
 
 def run_link(pipe: Pipe, settings: dict[str, Any]) -> None:
+    # Flower by itself allows a node's clock to be five minutes slow, but only five seconds fast.
+    vars(node_auth).update(SYSTEM_TIME_TOLERANCE=CLOCK_TOLERANCE + 10, TIMESTAMP_TOLERANCE=0)
     app = create_app()
     app.state.enable_supernode_auth = True
     post = Post(app.state.linkstate_factory.state(), pipe, settings["node_keys"])

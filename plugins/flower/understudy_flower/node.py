@@ -11,6 +11,7 @@ import ssl
 import threading
 import time
 import traceback
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
@@ -30,6 +31,7 @@ TICK = 0.02
 SLOWEST_POLL = 0.4
 RECONNECT_SECONDS = 60
 LEAVING_SECONDS = 2
+CLOCK_TOLERANCE = 300
 
 
 class Leave(BaseException):
@@ -117,11 +119,14 @@ class Relay:
 
 
 def wait_for_link(address: str, certificate: str) -> None:
-    """Returns once the coordinator's machine has shown the study's certificate."""
+    """Returns once the coordinator's machine has shown the study's certificate and its clock."""
     with httpx.Client(verify=ssl.create_default_context(cadata=certificate)) as client:
         while True:
             try:
-                client.get(f"https://{address}/")
+                theirs = parsedate_to_datetime(client.get(f"https://{address}/").headers["date"])
+                ahead = round(time.time() - theirs.timestamp())
+                if abs(ahead) > CLOCK_TOLERANCE:
+                    raise Trouble("clock", ahead)
                 return
             except httpx.TransportError as error:
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
