@@ -42,7 +42,13 @@ foreach(source IN LISTS tests)
         target_precompile_headers(${name} REUSE_FROM ${first_with_widgets})
     endif()
     add_dependencies(understudy_tests ${name})
-    add_test(NAME ${name} COMMAND ${name})
+    if(name STREQUAL tst_databases)
+        target_link_libraries(${name} PRIVATE Qt6::Sql)
+        add_test(NAME ${name}
+            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/postgresql.sh $<TARGET_FILE:${name}>)
+    else()
+        add_test(NAME ${name} COMMAND ${name})
+    endif()
     # Tests run side by side, so idle threads should sleep at once.
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
         "QT_QPA_PLATFORM=offscreen;OMP_WAIT_POLICY=passive;UNDERSTUDY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home/${name}")

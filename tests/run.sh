@@ -4,6 +4,7 @@ set -euo pipefail
 # shellcheck source=installer/setup.sh
 source "$(dirname "$0")/../installer/setup.sh"
 
+install_packages postgresql odbc-postgresql
 build all
 cd "$root"
 exec ctest --preset default --parallel "$(getconf _NPROCESSORS_ONLN)" "$@"

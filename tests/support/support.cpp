@@ -40,6 +40,18 @@ Dataset tableOf(const QStringList& names, const std::vector<std::vector<std::str
     return table;
 }
 
+void shuffleCells(TextColumn& column, Random& random) {
+    std::vector<std::uint32_t> codes = column.codes.toVector();
+    random.shuffle(codes);
+    column.codes = Codes(codes);
+}
+
+void setCells(TextColumn& column, std::size_t first, std::size_t count, std::string_view text) {
+    std::vector<std::uint32_t> codes = column.codes.toVector();
+    std::ranges::fill(std::span(codes).subspan(first, count), column.addText(text));
+    column.codes = Codes(codes);
+}
+
 Scratch::Scratch() : m_previousHome(qgetenv("UNDERSTUDY_HOME")) {
     qputenv("UNDERSTUDY_HOME", path("home").toLocal8Bit());
 }

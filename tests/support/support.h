@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/data/dataset.h"
+#include "core/numeric/random.h"
 
 #include <QTemporaryDir>
 
@@ -23,6 +24,12 @@ QString unlessContains(const QString& text, const QString& part);
 
 /// A table from rows of cells.
 Dataset tableOf(const QStringList& names, const std::vector<std::vector<std::string>>& rows);
+
+/// Gives the column's cells to other records, at random.
+void shuffleCells(TextColumn& column, Random& random);
+
+/// Gives `count` records from `first` on this text, which the column must not hold yet.
+void setCells(TextColumn& column, std::size_t first, std::size_t count, std::string_view text);
 
 /// A temporary folder that is also UNDERSTUDY_HOME while it lives, so its ledger starts empty.
 class Scratch {

@@ -83,8 +83,8 @@ private slots:
             scratch.write("in/" + name, contentOf(name));
         const Dataset data = readDataset(scratch.path("in"));
         QCOMPARE(data.size, 6);
-        const TextColumn& people = *data.columnNamed(data.personColumn);
-        QCOMPARE(people.codes, (std::vector<std::uint32_t>{0, 0, 1, 1, 2, 2}));
+        const TextColumn& people = *data.columnNamed(TextColumn::fileOfFrame);
+        QCOMPARE(people.codes.toVector(), (std::vector<std::uint32_t>{0, 0, 1, 1, 2, 2}));
         for (std::size_t first = 0; first < data.size; first += 2) {
             const Picture& second = data.pictures[first + 1];
             QCOMPARE(data.pictures[first].pixels.front(), 255);

@@ -30,7 +30,8 @@ struct Bench {
                            {{"a", 1},
                             {"b", 1},
                             {"keys", 2, Kind::Threshold},
-                            {"sampled", 0.5, Kind::Sampled}}),
+                            {"sampled", 0.5, Kind::Sampled},
+                            {"aside", 1, Kind::Aside}}),
                       seed, [this](Release& release) { releases.push_back(release); })),
           values(curator.deriveFromText<float>(1, [](std::string_view text) {
               return std::strtof(std::string(text).c_str(), nullptr);
@@ -228,21 +229,25 @@ private slots:
         QCOMPARE(joined.exact(), alone.exact());
     }
 
-    void partsKeepAPersonTogether() {
+    void aPersonIsSetAsideWholeAndCountsOnOneSideOnly() {
         Bench bench(people(2000, 3, "0"), {"id", 3});
-        bench.curator.restrictTo(bench.curator.drawParts(4), 1);
+        bench.curator.setAside(4);
         const auto ids = bench.curator.deriveFromText<int>(
             0, [](std::string_view text) { return std::stoi(std::string(text)); });
-        bench.curator.counts(bench.curator.claim("a"), 2000,
-                             [&](const Block& block, std::span<int> cells) {
-                                 std::copy_n(block[ids].data(), block.size(), cells.begin());
-                             });
+        bench.curator.counts(bench.curator.claim("a"), 2000, ids);
         const std::vector<double> counts = bench.exact();
         const auto whole = std::count(counts.begin(), counts.end(), 3);
         QCOMPARE(whole + std::count(counts.begin(), counts.end(), 0), 2000);
-        VERIFY_NEAR(whole, 500, 80);
+        VERIFY_NEAR(whole, 1500, 80);
         bench.curator.selectKeys(bench.curator.claim("keys"), 1, itself);
         QCOMPARE(bench.exact(), std::vector<double>{3.0 * whole});
+
+        Allowance early = bench.curator.claim("b");
+        Allowance aside = bench.curator.claimAside("aside");
+        QVERIFY(errorOf([&] { bench.curator.counts(std::move(early), 2000, ids); }));
+        bench.curator.counts(std::move(aside), 2000, ids);
+        for (std::size_t person = 0; person < counts.size(); ++person)
+            QCOMPARE(bench.exact()[person], 3 - counts[person]);
     }
 
     void choosesMarginalsByTheExponentialMechanism() {

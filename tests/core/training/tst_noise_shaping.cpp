@@ -90,7 +90,7 @@ private slots:
 
     void bandsGrowWithTheBudget() {
         const RunSize size{.units = 50'000, .batch = 500, .steps = 200};
-        QVERIFY(chooseBands(size, 0.1, 1e-6) < chooseBands(size, 8, 1e-6));
+        QVERIFY(chooseBands(size, {0.1, 1e-6}) < chooseBands(size, {8, 1e-6}));
         QCOMPARE(expectedBatch(size, 8), 500);
         QCOMPARE(expectedBatch(size, 200), 250);
     }

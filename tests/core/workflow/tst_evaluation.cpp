@@ -33,7 +33,7 @@ Dataset clinic(std::size_t records, unsigned variant) {
 Dataset scrambled(Dataset data) {
     Random random(1);
     for (TextColumn& column : data.columns)
-        random.shuffle(column.codes);
+        shuffleCells(column, random);
     return data;
 }
 
@@ -127,7 +127,7 @@ private slots:
         for (std::size_t c = 0; c < real.columns.size(); ++c) {
             TextColumn& column = synthetic.columns[c];
             for (std::size_t i = 0; i < 100; ++i)
-                column.codes[i] = column.addText(real.columns[c].cell(i));
+                setCells(column, i, 1, real.columns[c].cell(i));
         }
         const Risk risk = scored(real, synthetic, clinic(2000, 1)).risk;
         VERIFY_NEAR(risk.copies, 0.05, 1e-9);

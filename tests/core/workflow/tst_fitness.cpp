@@ -45,7 +45,7 @@ TextColumn& columnIn(Dataset& data, const QString& name) {
 Dataset shuffled(Dataset data, const QStringList& names) {
     Random random(1);
     for (const QString& name : names)
-        random.shuffle(columnIn(data, name).codes);
+        shuffleCells(columnIn(data, name), random);
     return data;
 }
 

@@ -169,7 +169,7 @@ private slots:
     void peopleStayApartAcrossBatches() {
         const ExportedRows rows(practiceRun(clinicVisits(), ids, inOrder),
                                 {.rows = 70'000, .where = {"weight > 60"}});
-        const std::vector<std::uint32_t>& people = rows.data().columns[Who].codes;
+        const std::vector<std::uint32_t> people = rows.data().columns[Who].codes.toVector();
         QVERIFY(std::ranges::is_sorted(people));
         QCOMPARE(stepsThat(rows.data(), Sex, std::equal_to()), 1);
     }
@@ -276,19 +276,15 @@ private slots:
 
         // The planted fault: one person's rows count as those of two.
         Dataset split = *neighbour.data;
-        TextColumn& who = split.columns[Who];
-        who.codes.back() = who.addText("another");
+        setCells(split.columns[Who], split.size - 1, 1, "another");
         QVERIFY(largestDistance(original, replayRun(practiceSource(std::move(split), "split"),
                                                     prepared, 1, original)) > 1.1);
     }
 
     void aHeavyPersonsOwnValuesReachNoFile() {
         Dataset data = clinicVisits(2000, 500);
-        for (const auto& [column, canary] : {std::pair(Ward, "CANARY"), {Weight, "98765.4"}}) {
-            const std::uint32_t code = data.columns[column].addText(canary);
-            std::fill(data.columns[column].codes.end() - 500, data.columns[column].codes.end(),
-                      code);
-        }
+        for (const auto& [column, canary] : {std::pair(Ward, "CANARY"), {Weight, "98765.4"}})
+            setCells(data.columns[column], data.size - 500, 500, canary);
         const auto shared = [&](const Request& request) {
             const Run run = practiceRun(data, ids, request);
             return runToBytes(run) + textOf(ExportedRows(run).data()).toUtf8();

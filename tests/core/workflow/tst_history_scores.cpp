@@ -105,7 +105,8 @@ private slots:
 
     void shuffledLinksScoreAsTheReferenceDoes() {
         Dataset shuffled = visits(0);
-        Random(3).shuffle(shuffled.columns[0].codes);
+        Random random(3);
+        shuffleCells(shuffled.columns[0], random);
         const Evaluation evaluation = scored(visits(0), shuffled);
         const HistoryError lag = historiesOf(evaluation).lag.value_or(HistoryError());
         QVERIFY(lag.shuffled > 0.25);

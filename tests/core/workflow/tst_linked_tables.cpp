@@ -207,7 +207,8 @@ private slots:
             return scores.showToHolder().at(1).evaluation.histories.value().cross.value().synthetic;
         };
         std::vector<Dataset> shuffled = hospital();
-        Random(2).shuffle(shuffled[1].columns[1].codes);
+        Random random(2);
+        shuffleCells(shuffled[1].columns[1], random);
         QVERIFY(crossError(drawnSource(m_run, 1)) < crossError(linkedSource(links, shuffled)));
     }
 

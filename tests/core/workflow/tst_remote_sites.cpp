@@ -240,7 +240,8 @@ private slots:
         VERIFY_CONTAINS(refusal([](StudyDraft& d) { d.sites.resize(1); }), "two sites");
         VERIFY_CONTAINS(refusal([](StudyDraft& d) { d.sites[1] = d.sites[0]; }), "each site once");
         VERIFY_CONTAINS(refusal([](StudyDraft& d) { d.title = "A\nB"; }), "one line");
-        VERIFY_CONTAINS(refusal([](StudyDraft& d) { d.request.method = "aim"; }), "across sites");
+        VERIFY_CONTAINS(refusal([](StudyDraft& d) { d.request.method = "mixture"; }),
+                        "across sites");
         VERIFY_CONTAINS(refusal([](StudyDraft& d) { d.request.budget = Budget(1, 0.1); }), "δ");
 
         parties.confirmEveryone();

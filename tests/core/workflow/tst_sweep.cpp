@@ -94,9 +94,9 @@ private slots:
         Sweep sweep(source, clinicSweep({0.2, 5}));
         sweep.run(Ledger());
         const std::vector<LedgerEntry> kept =
-            keptSweeps(Ledger().account(source.identity), Ledger());
+            keptSweeps(Ledger().account(source.identity), source.identity, Ledger());
         QCOMPARE(kept.size(), 1U);
-        const SweepResults again = keptSweep(kept[0], Ledger());
+        const SweepResults again = keptSweep(kept[0], source.identity, Ledger());
         QCOMPARE(sweepToJson(again), sweepToJson(sweep.results()));
         QCOMPARE(suggestedPoint(again), 1U);
         const Run run = sweep.results().points[1].run.value_or(Run());
@@ -117,8 +117,10 @@ private slots:
              QDir(scratch.path("home/scores")).entryInfoList(QDir::AllEntries | QDir::NoDotDot))
             QVERIFY(!(file.permissions() & (QFile::ReadGroup | QFile::ReadOther)));
 
-        scratch.write("home/scores/sweep-" + kept[0].runId + "-1.usscores", "damaged");
-        const SweepResults partly = keptSweep(kept[0], Ledger());
+        scratch.write("home/scores/" +
+                          QDir(scratch.path("home/scores")).entryList({"sweep-*-1.usscores"}).at(0),
+                      "damaged");
+        const SweepResults partly = keptSweep(kept[0], source.identity, Ledger());
         VERIFY_CONTAINS(partly.points[0].problem, "Cannot read");
         QVERIFY(partly.points[0].run && partly.points[1].evaluation);
     }
@@ -126,9 +128,9 @@ private slots:
     void keptScoresOfVersion1Open() {
         const Scratch scratch;
         for (const QString name : {"", "-1"})
-            scratch.write("home/scores/sweep-a" + name + ".usscores",
+            scratch.write("home/scores/sweep-a-ca978112ca1b" + name + ".usscores",
                           readFile(fixture("formats/1/sweep" + name + ".usscores"), "scores"));
-        const SweepResults results = keptSweep({.runId = "a"}, Ledger());
+        const SweepResults results = keptSweep({.runId = "a"}, {}, Ledger());
         QCOMPARE(results.curves.at(0).method, "mst");
         VERIFY_CONTAINS(results.points.at(0).problem, "no longer kept");
         QVERIFY(results.points[0].evaluation->showToHolder().fidelityScore().value > 0.5);

@@ -16,8 +16,10 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import Any, ClassVar
+from unittest import mock
 
 import httpx
+import numpy as np
 from understudy_flower.demo import Command, Federation, Party, federation
 
 PROGRAM = Path(os.environ["UNDERSTUDY_CLI"])
@@ -167,6 +169,65 @@ class ThreeSites(unittest.TestCase):
         self.assert_gone(children)
         report = json.loads((parties.coordinator.folder / "rest.json").read_text())
         self.assertEqual((report["private"], report["epsilon"], report["total"]), (True, 4, None))
+
+    def test_aim_keeps_its_rounds_and_resumes_at_no_cost(self) -> None:
+        parties = self.parties
+        self.publish([])
+        run = parties.coordinate("--out", "early.csv")
+        joins = [parties.join(site) for site in parties.sites]
+        run.wait_for("Measuring links")
+        joins[2].process.kill()
+        result = run.result()
+        self.assertIn("last whole round", " ".join(result["warnings"]))
+        for join in joins[:2]:
+            join.result()
+
+        # The coordinator is killed in its turn, and starts a third time.
+        run = parties.coordinate("--out", "lost.csv")
+        joins = [parties.join(site) for site in parties.sites]
+        joins[0].wait_for("Answered message 2")
+        run.process.kill()
+        for join in joins:
+            join.process.terminate()
+            join.process.wait()
+
+        run = parties.coordinate("--out", "whole.csv", "--log", "sums")
+        joins = [parties.join(site) for site in parties.sites]
+        result = run.result()
+        for join in joins:
+            join.result()
+        self.assertEqual(result["method"], "aim")
+        self.assertNotIn("dropped out", " ".join(result["warnings"]))
+        self.assert_learned(result)
+        self.assert_charged(runs=1)
+        self.assert_no_canary()
+
+    def test_an_image_study_with_clocks_that_differ(self) -> None:
+        parties = self.parties
+        draw = np.random.default_rng(1)
+        for party in (parties.coordinator, *parties.sites):
+            labels = draw.integers(2, size=RECORDS)
+            images = draw.integers(40, size=(RECORDS, 8, 8)) + 200 * labels[:, None, None]
+            np.savez(party.folder / "images.npz", images=images.astype(np.uint8), labels=labels)
+        parties.publish("images.npz", "--epsilon", 8, "--method", "mixing")
+        run = parties.coordinate("--out", "made.npz")
+
+        def join_with_clock(site: Party, shift: str) -> Command:
+            library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
+            clock = {"LD_PRELOAD": str(library), "FAKETIME": shift, "DONT_FAKE_MONOTONIC": "1"}
+            with mock.patch.dict(os.environ, clock):
+                return parties.join(site, data="images.npz")
+
+        refused = join_with_clock(parties.sites[0], "+10m").result(status=1)
+        self.assertRegex(refused["error"], r"clock is 60\d seconds ahead")
+        shifts = ("+4m", "-4m", "+0")
+        joins = [join_with_clock(*pair) for pair in zip(parties.sites, shifts, strict=True)]
+        run.result()
+        for join in joins:
+            self.assertEqual(join.result()["epsilon"], 8)
+        with np.load(parties.coordinator.folder / "made.npz") as made:
+            dark, bright = (made["images"][made["labels"] == label].mean() for label in (0, 1))
+        self.assertGreater(bright - dark, 100)
 
     def test_strangers_are_refused(self) -> None:
         parties = self.parties

@@ -126,14 +126,14 @@ private slots:
         VERIFY_NEAR(epsilon(own * std::sqrt(cape.againstMessages(0)), 40) / 0.677, 1, 0.02);
 
         // The same figures, from the noise that the mixer would choose.
-        const MixNoise noise({cape, {6000}, {10, 1, 40.0 / 6000}, {10, 1, 1.0}}, 0.677, 1e-5);
+        const MixNoise noise({cape, {6000}, {10, 1, 40.0 / 6000}, {10, 1, 1.0}}, {0.677, 1e-5});
         VERIFY_NEAR(noise.own(0) / own, 1, 0.02);
         VERIFY_NEAR(noise.epsilon(cape.againstSum(0)) / 0.480, 1, 0.02);
     }
 
     void overstatedSizesDoNotRemoveTheNoise() {
         // At this rate, any noise at all would meet δ.
-        QVERIFY(MixNoise({{}, {50'000}, {1, 1, 4e-11}, {1, 1, 1.0}}, 10, 1e-5).own(0) > 0.15);
+        QVERIFY(MixNoise({{}, {50'000}, {1, 1, 4e-11}, {1, 1, 1.0}}, {10, 1e-5}).own(0) > 0.15);
     }
 
     void aLoneSiteIsAnObserverToo() {
@@ -159,7 +159,7 @@ private slots:
         constexpr std::size_t width = 200;
         const TrustModel model{static_cast<Trust>(trust), sites, 0};
         const MixDesign design = designOf(model, 2 * mixes, 0.1);
-        const double own = MixNoise(design, 2, 5e-6).own(0);
+        const double own = MixNoise(design, {2, 5e-6}).own(0);
         std::vector<std::unique_ptr<Holder>> holders;
         std::vector<QByteArray> keys;
         for (std::size_t site = 0; site < sites; ++site) {
