@@ -164,7 +164,7 @@ void startQt() {
 PYBIND11_MODULE(_engine, module) {
     using namespace understudy::python;
     startQt();
-    module.attr("version") = understudy::version().toStdString();
+    module.attr("version") = understudy::version();
     const pybind11::class_<HeldData> held(module, "Data");
     pybind11::class_<OpenPlace>(module, "Place")
         .def(pybind11::init<const std::map<std::string, HeldData>&>())

@@ -16,6 +16,7 @@ struct Dialect {
 
     QString extension;               ///< Of a typed file; empty for any other input.
     QString table;                   ///< Its name in a database.
+    bool isQuery = false;            ///< It is the result of one, and no stored table.
     QMap<QString, ColumnForm> forms; ///< What such a file or database declares, by column.
 
     bool operator==(const Dialect&) const = default;

@@ -159,6 +159,7 @@ QJsonObject storeDialect(const Dialect& dialect) {
     json["forms"] = forms;
     json["extension"] = dialect.extension;
     json["table"] = dialect.table;
+    json["query"] = dialect.isQuery;
     return json;
 }
 
@@ -174,6 +175,7 @@ Dialect storedDialect(const QJsonValue& json) {
                     json["byte_order_mark"].toBool(), lineEnd};
     dialect.extension = json["extension"].toString();
     dialect.table = json["table"].toString();
+    dialect.isQuery = json["query"].toBool();
     const QJsonObject forms = json["forms"].toObject();
     for (const QString& name : forms.keys())
         dialect.forms[name] = formFromJson(forms[name]);

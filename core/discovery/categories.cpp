@@ -111,7 +111,7 @@ void CategorySearch::search(const NoiseTarget& target, bool persist) {
     const double first = std::min(target.share(m_budget.curator().plan()) * (isJoint ? 0.5 : 1),
                                   forKeys * m_budget.left());
     look(first);
-    const bool lostMany = persist && m_found.lost > m_records / (isJoint ? 60 : 10);
+    const bool lostMany = persist && m_found.lost > m_records / (isJoint ? 200 : 10);
     // Many values that pass promise many more just below the threshold.
     const bool hasLongTail =
         lostMany && m_found.lost > m_records / 10 && m_found.values.size() >= 8;

@@ -240,6 +240,9 @@ ColumnType typeByKinds(const Kinds& kinds, const Question& question, const Poll&
     const bool mostlyWhole = kinds.fractions() < 0.4 * filled;
     if (mostlyWhole && codes >= std::max(2.0, trace * filled))
         return ColumnType::Category;
+    // In a column that is declared as text, 250.1 and 250.10 are two codes.
+    if (!mostlyWhole && question.form.storage == Storage::Text)
+        return ColumnType::Category;
     const bool numbers =
         filled > 0 && (!mostlyWhole || kinds.numbers() + codes >= majority * filled);
     return numbers || question.form.holdsNumbers() ? ColumnType::Real : ColumnType::Category;

@@ -5,7 +5,6 @@
 #include "core/io/streams.h"
 
 #include <QCborMap>
-#include <QCborStreamReader>
 #include <QFile>
 
 #include <condition_variable>
@@ -117,8 +116,8 @@ std::unique_ptr<SiteRole> lockstepRole(const TrustModel& trust, const PairKeys& 
     return std::make_unique<LockstepRole>(trust, keys, std::move(program));
 }
 
-// After its first line, the file is a sequence of CBOR items: a number for each question, and bytes
-// for each entry. A crash may have cut the last one short.
+// After its first line, the file is a sequence of CBOR items: a number for each question, bytes for
+// each entry, and null where a question was given up. A crash may have cut the last one short.
 JointTranscript::JointTranscript(QString file)
     : m_file(std::move(file)), m_resumes(isKept() && QFile::exists(m_file)) {
     if (!m_resumes)
@@ -127,28 +126,36 @@ JointTranscript::JointTranscript(QString file)
     if (!bytes.startsWith(transcriptLine))
         throw badInput(phrase("%1 is no transcript that this version can resume.", m_file),
                        phrase("Give --afresh."));
+    double asked = 0;
+    std::size_t upToLastSum = 0;
+    // The orders that led to the question go with it, and are decided again on what is left.
+    const auto giveUp = [&] {
+        m_forfeited += std::exchange(asked, 0);
+        m_earlier.resize(upToLastSum);
+    };
     qsizetype whole = transcriptLine.size();
-    double unanswered = 0;
     while (whole < bytes.size()) {
-        QCborStreamReader reader(bytes.constData() + whole, bytes.size() - whole);
-        const bool isNumber = reader.isDouble();
-        const double share = isNumber ? reader.toDouble() : 0;
-        const qint64 header = reader.isByteArray()
-                                  ? QCborValue(static_cast<qint64>(reader.length())).toCbor().size()
-                                  : 1;
-        const qint64 size = isNumber               ? sizeof share
-                            : reader.isByteArray() ? reader.length()
-                                                   : bytes.size();
-        if (size < 0 || size > bytes.size() - whole - header)
+        QCborParserError problem;
+        const QCborValue item = QCborValue::fromCbor(
+            QByteArray::fromRawData(bytes.constData() + whole, bytes.size() - whole), &problem);
+        if (problem.error != QCborError::NoError)
             break;
-        m_forfeited += isNumber ? unanswered : 0;
-        unanswered = share;
-        if (!isNumber)
-            m_earlier.push_back(bytes.mid(whole + header, size));
-        whole += header + size;
+        whole += item.toCbor().size();
+        if (item.isDouble()) {
+            asked = item.toDouble();
+        } else if (item.isByteArray()) {
+            m_earlier.push_back(item.toByteArray());
+            if (std::exchange(asked, 0) > 0)
+                upToLastSum = m_earlier.size();
+        } else {
+            giveUp();
+        }
     }
-    m_forfeited += unanswered;
     QFile::resize(m_file, whole);
+    if (asked > 0) {
+        giveUp();
+        append(QCborValue(nullptr));
+    }
 }
 
 void JointTranscript::append(const QCborValue& item) {

@@ -47,7 +47,8 @@ bool isFileLocation(const QString& location) {
 
 void refusePassword(const QString& location) {
     static const QRegularExpression password(
-        R"(\b[a-z][\w+]*://[^:/]*:.*@|(://|\bodbc:).*(pwd|password|passwd|secret|token)\s*=)",
+        R"(\b[a-z][\w+]*://[^:/]*:.*@|(://|\bodbc:).*(pwd|password|passwd|secret|token)\s*=)"
+        R"(|(^|[\s;])(pwd|password)\s*=)",
         QRegularExpression::CaseInsensitiveOption | QRegularExpression::DotMatchesEverythingOption);
     if (location.contains(password))
         throw badInput(phrase("The database's address holds a password, which other users of this "

@@ -16,6 +16,9 @@ namespace understudy {
 namespace {
 
 const QString arrowFamily = "arrow";
+const QByteArray periodExtension = "pandas.period";
+constexpr auto extensionKey = "ARROW:extension:name";
+constexpr auto extensionDetailsKey = "ARROW:extension:metadata";
 
 template <class Type>
 int scaleOf(const arrow::DataType& type) {
@@ -154,7 +157,16 @@ std::pair<std::vector<TypedField>, std::vector<int>> readableFields(const arrow:
         } else if (!form) {
             table.note(phrase("\"%1\" was left out, since its cells are no single values (%2).",
                               name, QString::fromStdString(field.type()->name())));
+        } else if (entryOf(field.metadata(), "untyped") == "true") {
+            fields.push_back({name, ColumnForm()});
+            indices.push_back(index);
         } else {
+            if (entryOf(field.metadata(), extensionKey) == periodExtension) {
+                form->native = periodExtension + entryOf(field.metadata(), extensionDetailsKey);
+                table.note(phrase("\"%1\" holds periods of pandas. In formats other than Parquet "
+                                  "and Arrow, they come out as their number from 1970.",
+                                  name));
+            }
             form->family = arrowFamily;
             form->display = ofPandas.value(name);
             form->label = QString::fromUtf8(entryOf(field.metadata(), "label"));
@@ -177,6 +189,11 @@ std::shared_ptr<arrow::Schema> arrowSchemaOf(const std::vector<WrittenField>& fi
         const auto metadata = std::make_shared<arrow::KeyValueMetadata>();
         if (!form.label.isEmpty())
             metadata->Append("label", form.label.toStdString());
+        if (form.native.startsWith(periodExtension) && form.storage == Storage::Integer) {
+            metadata->Append(extensionKey, periodExtension.toStdString());
+            metadata->Append(extensionDetailsKey,
+                             form.native.mid(periodExtension.size()).toStdString());
+        }
         QJsonObject labels;
         for (const auto& [value, label] : form.valueLabels)
             labels[value] = label;

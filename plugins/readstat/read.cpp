@@ -175,6 +175,11 @@ private:
     void declare(const readstat_variable_t& variable, const char* labels) {
         m_fields.push_back(
             {textOf(readstat_variable_get_name(&variable)), formOf(variable, m_package)});
+        static const QRegularExpression period("^%-?t[wmqh]");
+        if (m_package.isStata() && m_fields.back().form.display.contains(period))
+            m_table.note(phrase("\"%1\" holds periods. In formats other than Stata's, they come "
+                                "out as their number from 1960.",
+                                m_fields.back().name));
         // SAS names a format with its width.
         static const QRegularExpression width(R"([\d.]+$)");
         m_labelSets << (m_package.isSas()

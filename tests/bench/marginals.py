@@ -140,19 +140,23 @@ class Bench:
         synthetic = self.judge.read(self.out)
         return {f"tvd{k}": self.judge.marginal_error(real, synthetic, k) for k in (1, 2)}
 
-    def large(self) -> Iterator[Figures]:
-        """Ten million different rows, drawn from a model of Adult."""
-        model, data = self.folder / "adult.model", self.folder / "large.csv"
-        self.synth(self.adult, "--schema", self.schema, "--method", "mst", "--model", model)
-        harness.cli(self.given.build, "sample", model, "--rows", 10_000_000, "--out", data)
-        yield {"case": "ten million rows"} | self.synth(data, "--schema", self.schema)
+    def sites(self) -> Iterator[Figures]:
+        declared: list[object] = ["--schema", self.schema, "--label", "income", "--sites", 5]
+        cases: dict[str, list[object]] = {
+            "5 sites": declared,
+            "5 skewed sites": [*declared, "--split", "skewed"],
+            "20 sites, no schema": ["--sites", 20],
+        }
+        for case, options in cases.items():
+            runs = [self.synth(self.adult, *options) | self.score_adult() for _ in self.repeats()]
+            yield {"case": case} | means(runs)
 
     def repeats(self) -> range:
         return range(self.given.repeats)
 
 
 def main() -> None:
-    every = (Bench.quality, Bench.larger, Bench.public, Bench.peer, Bench.wide, Bench.large)
+    every = (Bench.quality, Bench.larger, Bench.public, Bench.peer, Bench.wide, Bench.sites)
     parts = {part.__name__: part for part in every}
     parser = harness.parser(__doc__)
     parser.add_argument("--part", action="append", choices=parts)

@@ -57,7 +57,7 @@ void readDicom(std::string_view content) {
     const DicomElements file(content);
     try {
         // The JPEG family belongs to GDCM.
-        if (file.fragments().empty() || file.transferSyntax() == "1.2.840.10008.1.2.5")
+        if (!file.isCompressed() || file.transferSyntax() == "1.2.840.10008.1.2.5")
             samplesOf(file);
     } catch (const std::out_of_range&) {
         // Runs that overshoot their data, which the plugin reports as damage.

@@ -219,8 +219,8 @@ void OwnerPanel::refresh() {
 
 bool OwnerPanel::hasBegun() const {
     return m_invitation && m_session.ledgerProblem().isEmpty() &&
-           Ledger().hasBegun(m_session.source()->identity,
-                             digestOf(m_invitation->study.toBytes()).toHex());
+           Ledger().releasedShare(m_session.source()->identity,
+                                  digestOf(m_invitation->study.toBytes()).toHex());
 }
 
 bool OwnerPanel::showCost(bool hasStrangers) {

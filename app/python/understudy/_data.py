@@ -40,16 +40,19 @@ def library_of(data: Data) -> str:
 
 
 def _from_pandas(frame: Any) -> Any:
-    """A column of objects of several types is read as a text file's would be."""
+    """Columns of objects are passed as text, since Arrow would guess their type from the cells."""
     if not frame.columns.is_unique:
         raise InputError("The frame has two columns of one name.", "Rename one of them.")
-    frame = frame.copy(deep=False)
-    for name in frame.columns[frame.dtypes == "object"]:
-        try:
-            pa.array(frame[name], from_pandas=True)
-        except (pa.ArrowException, OverflowError):
-            frame[name] = frame[name].map(str, na_action="ignore")
-    return pa.Table.from_pandas(frame)
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame.copy(deep=False)
+    untyped = np.flatnonzero(frame.dtypes == "object")
+    for name in frame.columns[untyped]:
+        frame[name] = frame[name].map(str, na_action="ignore").astype("string")
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    for index in untyped.tolist():
+        field = table.field(index).with_metadata({"untyped": "true"})
+        table = table.set_column(index, field, table.column(index))
+    return table
 
 
 def _table(table: Data, name: str, public_labels: bool) -> _engine.Data:

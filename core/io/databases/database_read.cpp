@@ -33,20 +33,22 @@ ColumnForm sqliteForm(const QString& declared) {
             .isEnforced = false};
 }
 
-/// Qt takes a query's types from its first row, so only a table's own declarations count.
+/// Qt takes a query's types from its first row, and drops the quotes inside its names, so a table's
+/// own declarations are read.
 SqlSelection sqliteSelection(const SqlConnection& database, const QString& query,
                              const QString& table) {
-    QHash<QString, QString> declared;
-    if (!table.isEmpty()) {
-        for (QSqlQuery rows = database.run("SELECT name, type FROM pragma_table_info(?)", {table});
-             rows.next();)
-            declared[rows.value(0).toString()] = rows.value(1).toString();
-    }
     SqlSelection selection{query};
+    if (!table.isEmpty()) {
+        for (QSqlQuery rows = database.run(
+                 "SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden <> 1", {table});
+             rows.next();)
+            selection.fields.push_back(
+                {rows.value(0).toString(), sqliteForm(rows.value(1).toString())});
+        return selection;
+    }
     const QSqlRecord record = database.run("SELECT * FROM (" + query + "\n) LIMIT 0").record();
     for (int index = 0; index < record.count(); ++index)
-        selection.fields.push_back(
-            {record.fieldName(index), sqliteForm(declared.value(record.fieldName(index)))});
+        selection.fields.push_back({record.fieldName(index), sqliteForm({})});
     return selection;
 }
 
@@ -260,6 +262,11 @@ Dataset readDatabase(const QString& location, const ReadOptions& options,
     database.check(rows.lastError());
     Dataset data = builder.finish(false);
     data.dialect.table = table.name;
+    data.dialect.isQuery = table.name.isEmpty();
+    if (data.dialect.isQuery)
+        data.notes << phrase(
+            "ε is about the rows of this query. Each must follow from one person's "
+            "data alone: no rank, limit, maximum or mean over other people.");
     return data;
 }
 

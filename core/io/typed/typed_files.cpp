@@ -53,6 +53,14 @@ void readParts(const QString& folder, const QStringList& parts, const ReadOption
     table.note(phrase("Parts that were read as one table: %1.", parts.size()));
 }
 
+bool keepsOldVersions(const QDir& folder) {
+    const auto isIceberg = [&](const QString& metadata) {
+        return !QDir(folder.filePath(metadata)).entryList({"*.metadata.json"}).isEmpty();
+    };
+    return folder.exists("_delta_log") || folder.exists(".hoodie") || isIceberg("metadata") ||
+           (folder.dirName() == "data" && isIceberg("../metadata"));
+}
+
 } // namespace
 
 bool isTypedExtension(const QString& extension) {
@@ -102,10 +110,11 @@ Dataset readTyped(const QString& path, const ReadOptions& options, const Progres
     const QStringList parts = parquetParts(path);
     const QString extension = parts.isEmpty() ? formatExtension(path) : "parquet";
     TypedTableBuilder builder(path);
-    if (QDir(path).exists("_delta_log"))
-        throw badInput(
-            phrase("%1 is a Delta table, whose files also hold rows that were deleted.", path),
-            phrase("Export its current rows as Parquet."));
+    if (keepsOldVersions(path))
+        throw badInput(phrase("%1 is a Delta, Hudi or Iceberg table, whose files also hold rows "
+                              "that were changed or deleted.",
+                              path),
+                       phrase("Export its current rows as Parquet."));
     if (!parts.isEmpty()) {
         readParts(path, parts, options, builder, progress);
     } else if (hasGzipName(path)) {

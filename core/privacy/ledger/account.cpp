@@ -33,16 +33,29 @@ bool isCharge(const LedgerEntry& entry) {
 /// Three runs at 0.1 must fit a cap of 0.3, although their sum in binary is above it.
 constexpr double sumRounding = 1 + 1e-12;
 
+bool isCurrent(const LedgerEntry& cap, const Account& account) {
+    return account.cap && cap.recorded == Spending{account.cap->epsilon(), account.cap->delta()};
+}
+
+/// The entries on its cap, without those of a joined account whose cap gave way to a lower one.
+std::vector<const LedgerEntry*> ownCaps(const Account& account) {
+    std::vector<const LedgerEntry*> caps;
+    for (const LedgerEntry& entry : account.entries) {
+        if (entry.kind == LedgerEntry::Kind::Cap)
+            caps.push_back(&entry);
+        else if (entry.kind == LedgerEntry::Kind::Joined)
+            std::erase_if(caps, [&](const LedgerEntry* cap) { return !isCurrent(*cap, account); });
+    }
+    return caps;
+}
+
 /// Whether the latest cap is that of the account, and stood with its filter before any charge.
 bool isFilteredFromStart(const Account& account) {
+    const auto firstCharge = std::ranges::find_if(account.entries, isCharge);
     bool stands = false;
-    bool wasCharged = false;
-    for (const LedgerEntry& entry : account.entries) {
-        wasCharged = wasCharged || isCharge(entry);
-        if (entry.kind == LedgerEntry::Kind::Cap)
-            stands = (stands || !wasCharged) && entry.rule == CapRule::Renyi && account.cap &&
-                     entry.recorded == Spending{account.cap->epsilon(), account.cap->delta()};
-    }
+    for (const LedgerEntry* cap : ownCaps(account))
+        stands = (stands || cap < std::to_address(firstCharge)) && cap->rule == CapRule::Renyi &&
+                 isCurrent(*cap, account);
     return stands;
 }
 
@@ -78,9 +91,9 @@ void Account::addUp() {
         }
         if (isCharge(entry))
             summed = summed + entry.amount;
-        else if (entry.kind == LedgerEntry::Kind::Cap)
-            rule = entry.rule;
     }
+    for (const LedgerEntry* entry : ownCaps(*this))
+        rule = entry->rule;
     spent = summed;
     filter.reset();
     if (!isFilteredFromStart(*this))
@@ -98,9 +111,10 @@ std::optional<Spending> Account::left() const {
     if (!cap)
         return std::nullopt;
     if (filter && summed.epsilon > 0)
-        return Spending{
-            concentratedEpsilon(filter->left().divergence / filter->order(), Budget::defaultDelta),
-            filter->left().delta};
+        return Spending{std::min(cap->epsilon(),
+                                 concentratedEpsilon(filter->left().divergence / filter->order(),
+                                                     Budget::defaultDelta)),
+                        filter->left().delta};
     return Spending{std::max(0.0, cap->epsilon() - spent.epsilon),
                     std::max(0.0, cap->delta() - spent.delta)};
 }
@@ -127,9 +141,12 @@ std::optional<std::size_t> Account::roomFor(LedgerEntry charge) const {
     if (!cap)
         return std::nullopt;
     charge.amount = charge.raised ? charge.amount : charge.recorded;
+    // A cost of 0 gives an infinite number, which the other limit then bounds.
     const double runs =
-        filter ? filter->left().divergence / filter->costOf(charge).divergence
-               : (cap->epsilon() * sumRounding - summed.epsilon) / charge.amount.epsilon;
+        filter ? std::fmin(filter->left().divergence / filter->costOf(charge).divergence,
+                           filter->left().delta * sumRounding / filter->costOf(charge).delta)
+               : std::fmin((cap->epsilon() * sumRounding - summed.epsilon) / charge.amount.epsilon,
+                           (cap->delta() * sumRounding - summed.delta) / charge.amount.delta);
     return static_cast<std::size_t>(std::clamp(runs, 0.0, 1e9));
 }
 

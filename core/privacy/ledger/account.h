@@ -99,7 +99,7 @@ struct Account {
     /// Whether these charges would fit, one after another.
     bool affords(const std::vector<LedgerEntry>& charges) const;
 
-    /// How many more charges like this one the cap's ε has room for; empty without a cap.
+    /// How many more charges like this one the cap has room for; empty without a cap.
     std::optional<std::size_t> roomFor(LedgerEntry charge) const;
     /// That for the latest charge, in a sentence; empty without a cap or a charge.
     QString describeRoom() const;

@@ -220,8 +220,9 @@ Clearance Ledger::metered(const DataIdentity& data, const QByteArray& run, const
     return clearance;
 }
 
-bool Ledger::hasBegun(const DataIdentity& data, const QByteArray& run) const {
-    return !Book(m_file, Access::Read).roundsOf(data, run).isEmpty();
+std::optional<double> Ledger::releasedShare(const DataIdentity& data, const QByteArray& run) const {
+    const QJsonObject state = Book(m_file, Access::Read).roundsOf(data, run);
+    return state.isEmpty() ? std::nullopt : std::optional(state["released"].toDouble());
 }
 
 void Ledger::setCap(const DataIdentity& data, Budget cap, std::optional<CapRule> rule) const {
@@ -234,9 +235,12 @@ void Ledger::setCap(const DataIdentity& data, Budget cap, std::optional<CapRule>
             throw badInput(
                 phrase(
                     "A Rényi cap must be fixed before the first run, and this data has had one."),
-                phrase(
-                    "Keep the cap, or give --cap-rule sum, under which its runs count as ε = %1.",
-                    spentText(account.summed.epsilon)));
+                phrase("Keep the cap, or set another with --cap-rule sum, under which its runs "
+                       "count as ε = %1.",
+                       spentText(account.summed.epsilon)));
+        if (account.cap == cap && account.filter && account.summed.epsilon > 0)
+            throw badInput(phrase("A cap cannot change its rule after a run."),
+                           phrase("Keep it, or set another cap."));
         const QString title =
             chosen == CapRule::Renyi                 ? phrase("Cap set, with a Rényi filter")
             : !account.cap || chosen != account.rule ? phrase("Cap set")

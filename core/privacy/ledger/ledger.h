@@ -71,8 +71,9 @@ public:
     /// charged for that run and plan.
     Receipt resume(const DataIdentity& data, const QByteArray& run, const Plan& plan) const;
 
-    /// Whether a resumable run of pooled steps has begun on these very records.
-    bool hasBegun(const DataIdentity& data, const QByteArray& run) const;
+    /// The share of its pool that a resumable run of pooled steps has released of these very
+    /// records; empty if they were never charged for it.
+    std::optional<double> releasedShare(const DataIdentity& data, const QByteArray& run) const;
 
     /// Without a `rule`, the cap keeps the one that it has. Throws BadInput for a new filter after
     /// a charge.

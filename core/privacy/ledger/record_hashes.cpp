@@ -13,6 +13,7 @@
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 namespace understudy {
 namespace {
@@ -78,6 +79,25 @@ bool isScattered(const TextColumn& column) {
            std::cmp_greater(gaps[gaps.size() / 2] / step, 100 * column.distinct() / tried);
 }
 
+/// By the hash of a cell, the hash of what a statistics program loads in its place.
+std::unordered_map<std::uint64_t, std::uint64_t> loadedHashes(const Dataset& data,
+                                                              const QString& column) {
+    std::unordered_map<std::uint64_t, std::uint64_t> hashes;
+    const auto loads = [&](const QString& cell, const QString& loaded) {
+        hashes[cellHash(cell.toStdString(), '.')] = cellHash(loaded.toStdString(), '.');
+    };
+    const ColumnForm form = data.dialect.forms.value(column);
+    for (const auto& [value, label] : data.withheldLabels.value(column, form.valueLabels))
+        loads(value, label);
+    for (const QString& marker :
+         form.missingCodes +
+             QStringList{"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "NaN", "nan"})
+        loads(marker, {});
+    for (const QString truth : {"True", "TRUE", "False", "FALSE"})
+        loads(truth, truth.toLower());
+    return hashes;
+}
+
 } // namespace
 
 RecordHashes::RecordHashes(std::shared_ptr<const Dataset> data) : m_data(std::move(data)) {
@@ -125,6 +145,26 @@ QByteArray RecordHashes::fingerprint() const {
     });
     const qulonglong total = std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
     return QByteArray::number(total, 16).rightJustified(16, '0');
+}
+
+const RecordHashes& RecordHashes::asLoaded() const {
+    std::call_once(m_triedLoaded, [this] {
+        std::vector<Column> columns;
+        for (std::size_t j = 0; m_data->kind == DataKind::Table && j < m_columns.size(); ++j) {
+            const auto loaded = loadedHashes(*m_data, m_data->columns[j].name);
+            for (std::size_t code = 0; code < m_columns[j].ofCode.size(); ++code) {
+                const auto other = loaded.find(m_columns[j].ofCode[code]);
+                if (other == loaded.end())
+                    continue;
+                if (columns.empty())
+                    columns = m_columns;
+                columns[j].ofCode[code] = other->second;
+            }
+        }
+        if (!columns.empty())
+            m_loaded = std::unique_ptr<RecordHashes>(new RecordHashes(m_data, std::move(columns)));
+    });
+    return m_loaded ? *m_loaded : *this;
 }
 
 Overlap RecordHashes::remembered(const QString& sketch,

@@ -40,12 +40,21 @@ public:
     const std::vector<Column>& columns() const { return m_columns; }
     QByteArray fingerprint() const;
 
+    /// The table as pandas or R would load it: with value labels in place of their codes, and one
+    /// spelling for missing cells and for truth values. It is this object if that changes nothing.
+    const RecordHashes& asLoaded() const;
+
     /// The result of `compare`, which is called only the first time that `sketch` is asked about.
     Overlap remembered(const QString& sketch, const std::function<Overlap()>& compare) const;
 
 private:
+    RecordHashes(std::shared_ptr<const Dataset> data, std::vector<Column> columns)
+        : m_data(std::move(data)), m_columns(std::move(columns)) {}
+
     std::shared_ptr<const Dataset> m_data;
     std::vector<Column> m_columns;
+    mutable std::once_flag m_triedLoaded;
+    mutable std::unique_ptr<const RecordHashes> m_loaded;
     mutable std::mutex m_mutex;
     mutable std::map<QString, Overlap> m_overlaps;
 };

@@ -431,12 +431,22 @@ bool sharesHalfOfColumns(const Sketch& sketch, const RecordHashes& data, double 
     });
 }
 
-bool shareRecords(const RecordHashes& first, const RecordHashes& second) {
+namespace {
+
+bool shareRecordsAsSpelt(const RecordHashes& first, const RecordHashes& second) {
     constexpr double falseAlarms = 1e-3;
     const bool firstIsSmaller = std::pair(first.size(), first.columns().size()) <
                                 std::pair(second.size(), second.columns().size());
     return overlapOf(Sketch::of(firstIsSmaller ? first : second, 1 << 24, 1 << 18),
                      firstIsSmaller ? second : first, falseAlarms) == Overlap::Certain;
+}
+
+} // namespace
+
+bool shareRecords(const RecordHashes& first, const RecordHashes& second) {
+    const bool loadsOtherwise = &first.asLoaded() != &first || &second.asLoaded() != &second;
+    return shareRecordsAsSpelt(first, second) ||
+           (loadsOtherwise && shareRecordsAsSpelt(first.asLoaded(), second.asLoaded()));
 }
 
 } // namespace understudy

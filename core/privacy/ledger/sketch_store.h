@@ -23,12 +23,14 @@ public:
 private:
     /// Tells this key's attachments from those of a lost one.
     QString suffix() const;
-    Sketch open(const QString& name) const;
+    Sketch open(const QString& attachment) const;
+    void attach(const QString& attachment, const RecordHashes& data);
 
     Journal& m_journal;
     QString m_keyFile;
     QByteArray m_key;
     QStringList m_names;
+    QStringList m_namesAsLoaded; ///< Those with a second sketch, of RecordHashes::asLoaded().
 };
 
 } // namespace understudy

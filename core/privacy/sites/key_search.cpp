@@ -27,12 +27,13 @@ constexpr std::size_t mostGuesses = 6;
 constexpr double slotShare = 0.2;
 constexpr double mostSpellingShare = 0.6;
 
-/// In deviations of the noise: what a slot needs, and what makes it sure; what the likeliest
-/// spelling of a sure slot needs in the check, and what any other does.
+/// In deviations of the noise: what a slot needs, and what makes it sure.
 constexpr double slotThreshold = 3.7;
 constexpr double sureSlot = 5.5;
-constexpr double likelyKeyThreshold = 3.3;
-constexpr double otherKeyThreshold = 4.3;
+
+/// The chance that any spelling which at most one unit holds passes the check. The likeliest ones
+/// of the sure slots share it, and all others share as much again.
+constexpr double falsePass = 1e-5;
 
 std::size_t slotsOfLength(std::size_t length) {
     return length == 0 ? 1 : length <= longestShortKey ? shortSlots : longSlots;
@@ -157,7 +158,7 @@ std::vector<std::string> guessesFor(const FullSlot& slot, const NoisyCounts& byt
         for (std::size_t position = slot.length, at = end; position > 0;
              at = beams[position--][at].from)
             key[position - 1] = static_cast<char>(beams[position][at].byte);
-        if (slotOfKey(key, salt) == slot.index)
+        if (slotOfKey(key, salt) == slot.index && QByteArrayView(key).isValidUtf8())
             guesses.push_back(std::move(key));
     }
     return guesses;
@@ -257,6 +258,15 @@ private:
         const double variance = checked.noise * checked.noise;
         const double slotVariance = ofSlots.noise * ofSlots.noise;
         std::map<std::string, double> passing;
+        const auto sure = std::ranges::count_if(
+            m_full, [&](const FullSlot& slot) { return slot.count > sureSlot * ofSlots.noise; });
+        const auto thresholdAmong = [&](double candidates) {
+            return m_rows +
+                   checked.noise *
+                       std::max(least, normalTailInverse(falsePass / std::max(1.0, candidates)));
+        };
+        const double ofLikely = thresholdAmong(static_cast<double>(sure));
+        const double ofOthers = thresholdAmong(static_cast<double>(guesses.size()));
         int before = -1;
         for (std::size_t cell = 0; cell < guesses.size(); ++cell) {
             const int slot = slotOfKey(guesses[cell], m_salt);
@@ -264,8 +274,7 @@ private:
             const bool isLikely = std::exchange(before, slot) != slot &&
                                   ofSlots.values[slot] > sureSlot * ofSlots.noise;
             const double own = checked.values[cell];
-            if (own < m_rows + std::max(least, isLikely ? likelyKeyThreshold : otherKeyThreshold) *
-                                   checked.noise)
+            if (own < (isLikely ? ofLikely : ofOthers))
                 continue;
             // The slot's count is a second measurement, unless other keys lie in it too.
             const double gap = ofSlots.values[slot] - own;

@@ -89,6 +89,7 @@ void Curator::State::sumOverSites(std::vector<Exact>& answers) {
         size += answer.totals.size();
     }
     const double share = std::exchange(unreleasedShare, 0);
+    expect(share > 0, "a payment of its own for each masked sum");
     std::optional<QByteArray> entry = joint->exchange->recorded();
     if (!entry) {
         std::vector<std::uint64_t> message(size);

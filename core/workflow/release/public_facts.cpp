@@ -65,6 +65,9 @@ QStringList describeForms(const Dialect& dialect) {
                              "values that the file or database declares for its columns.")};
     if (!dialect.table.isEmpty())
         facts << phrase("The table's name, \"%1\".", dialect.table);
+    if (dialect.isQuery)
+        facts << phrase("The records are the rows of a query. The guarantee reaches the database "
+                        "only if each of them follows from one person's data alone.");
     QStringList labelled;
     for (const auto& [name, form] : dialect.forms.asKeyValueRange()) {
         if (!form.valueLabels.empty())

@@ -40,10 +40,10 @@ std::vector<Bill> billsOf(const std::vector<Application>& applications) {
     return bills;
 }
 
-/// It may then need no room under its cap. If the study starts afresh, the charge checks that.
-bool mayRejoin(const Application& site, const Ledger& ledger) {
-    return site.isSiteOfStudy && !site.bill.resumable.isEmpty() &&
-           ledger.hasBegun(site.bill.data, site.bill.resumable);
+std::optional<double> releasedShareOf(const Application& site, const Ledger& ledger) {
+    if (!site.isSiteOfStudy || site.source.practice || site.bill.resumable.isEmpty())
+        return std::nullopt;
+    return ledger.releasedShare(site.bill.data, site.bill.resumable);
 }
 
 void requireSeparateSites(const Application& one, const Source& other, const Ledger& ledger) {
@@ -175,8 +175,9 @@ Admission admit(std::vector<Application> applications, const Ledger& ledger,
         for (Prepared& run : application.runs)
             readSideInputs(run, reader, checking);
     }
+    // A site that may rejoin needs no room. If its study starts afresh, the charge checks that.
     if (const std::vector<Bill> bills = billsOf(applications);
-        !bills.empty() && !mayRejoin(applications.front(), ledger))
+        !bills.empty() && !releasedShareOf(applications.front(), ledger))
         ledger.requireRoom(bills);
     for (const Application& application : applications) {
         QStringList encoders;
@@ -208,6 +209,10 @@ std::vector<Receipt> Admission::charge() {
     m_paid = !m_applications.front().source.practice;
     m_runId = receipts.front().runId;
     return receipts;
+}
+
+bool Admission::hasUnusedCharge() const {
+    return releasedShareOf(m_applications.front(), m_ledger) == 0.0;
 }
 
 std::vector<Receipt> Admission::resume() {

@@ -36,6 +36,8 @@ public:
     /// For one site of a joint run: clears it again under its earlier charge, for what that has
     /// left. Throws BadInput if there was none.
     std::vector<Receipt> resume();
+    /// Whether that site has paid for a run which ended before it released anything.
+    bool hasUnusedCharge() const;
 
     /// `error`, saying that the charge stands if there was one.
     Error afterCharge(const Error& error) const;

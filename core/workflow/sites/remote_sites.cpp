@@ -289,7 +289,8 @@ QByteArray Participation::answer(const QByteArray& message) {
             protocol::Channel(digestOf(m_study.toBytes()), m_study.placeOf(m_identity.publicKey()),
                               m_identity, m_study.coordinator)
                 .open(message);
-        m_contribution.resumed = first.value("body")["resumes"].toBool();
+        m_contribution.resumed =
+            first.value("body")["resumes"].toBool() || admission().hasUnusedCharge();
         m_site =
             joinStudy(m_admission.value(), m_study, m_identity, m_progress, m_contribution.resumed);
         if (admission().isPaid() && !m_contribution.resumed)

@@ -53,7 +53,9 @@ Source openSource(const QString& location, const ReadOptions& options, const Pro
                   .readOptions = options,
                   .identity = identityOf(data, isFileLocation(location) ? location : QString())};
     if (isServerLocation(location)) {
+        // As with the tables of one file, all that is read from one database has one account.
         source.identity.path = location;
+        source.identity.stamp = "server";
         source.name = data->dialect.table.isEmpty() ? source.name : data->dialect.table;
     }
     return source;

@@ -110,9 +110,13 @@ private slots:
         const QString inspect = "inspect " + wardDatabase(cli, kind) + " --query ";
         const CliResult read = cli.run(inspect + "\"SELECT age FROM patients WHERE age < 30\"");
         QVERIFY2(read.status == 0, qPrintable(read.messages));
-        QCOMPARE(read["records"].toInt(), 400);
+        QCOMPARE(read["rows"].toInt(), 400);
         QCOMPARE(cli.run(inspect + "\"DELETE FROM visits RETURNING fee\"").status, 2);
         QCOMPARE(sql("SELECT COUNT(*) FROM visits").toInt(), 4000);
+
+        const QString ledger = QString(inspect).replace("inspect", "ledger");
+        cli.run(ledger + "\"SELECT age FROM patients\" --set-cap 2");
+        QVERIFY(cli.run(ledger + "\"SELECT fee FROM visits\"")["cap"].isObject());
     }
 
     void foreignKeysProposeTheLinksAndComeOutAgain() {
@@ -132,7 +136,8 @@ private slots:
         const CliDriver cli;
         const QString real = wardDatabase(cli, "postgresql");
         for (const QString& location :
-             {QString(real).replace("holder", "holder:s3cret"), QString("odbc:DSN=x;PWD=s3cret")}) {
+             {QString(real).replace("holder", "holder:s3cret"), QString("odbc:DSN=x;PWD=s3cret"),
+              QString("\"user=holder password=s3cret\"")}) {
             const CliResult refused = cli.run("inspect " + location);
             QCOMPARE(refused.status, 2);
             VERIFY_CONTAINS(refused.messages, "UNDERSTUDY_DB_PASSWORD");

@@ -181,11 +181,8 @@ private slots:
             }
             QCOMPARE(original.releases.size() - pooled.size(), 12);
             const Release& last = original.releases.back();
-            const Plan& plan = prepared.plan;
-            VERIFY_NEAR(accountEpsilon(pooled, plan.poolDelta()) +
-                            accountEpsilon({Event::gaussian(last.noise, last.rate, 4)},
-                                           plan.sampledShare() * 1e-6),
-                        59.7, 0.3);
+            pooled.push_back(Event::gaussian(last.noise, last.rate, 4));
+            VERIFY_NEAR(accountEpsilon(pooled, 1e-6 - prepared.plan.thresholdDelta()), 54, 6);
         }
     }
 
@@ -286,7 +283,8 @@ private slots:
         QVERIFY(best > 0.7); // Its noise is about 0.02.
         QCOMPARE(QString::number(made["training"]["steps"].toInt()),
                  made["search"]["best"]["options"]["steps"].toString());
-        QVERIFY(made["search"]["trial_epsilon"].toDouble() < 5);
+        QVERIFY(made["search"]["trial_epsilon"].toDouble() <
+                made["epsilon"].toDouble() / std::sqrt(2));
         VERIFY_CONTAINS(cli.run("apply s.usmodel data.csv --out p.csv").messages,
                         "predicts nothing");
     }

@@ -106,7 +106,7 @@ private slots:
             QCOMPARE(source.data->size, 300U);
             QCOMPARE(checkKeys(source, links).showToHolder(), QStringList());
         }
-        QCOMPARE(user.find<QComboBox>("format")->count(), 3);
+        QCOMPARE(user.find<QComboBox>("format")->findData("npz"), -1);
         VERIFY_CONTAINS(user.textOf("copied"), "clinics");
 
         user.open(made[2]);
@@ -149,7 +149,7 @@ private slots:
         VERIFY_CONTAINS(user.answer(true, confirm), "a row of \"patients\"");
         user.click("copyCommand");
         const QString command = QApplication::clipboard()->text();
-        QVERIFY(loadLinks(command.section("--links ", 1)) == user.links());
+        QVERIFY(loadLinks(command.section("--links ", 1).section(" --", 0, 0)) == user.links());
         user.generate();
         const auto status = [](const MainWindow& window) {
             return window.findChild<QLabel*>("budgetStatus")->text();

@@ -24,6 +24,8 @@ private slots:
         };
         auto* method = driver.find<QComboBox>("method");
         auto* split = driver.find<QComboBox>("split");
+        QVERIFY(split->isVisible());
+        choose(method, method->findData("mst"));
         QVERIFY(!split->isVisible());
         choose(method, method->findData("mixing"));
         QVERIFY(split->isVisible());

@@ -1,3 +1,4 @@
+import decimal
 import signal
 import threading
 import time
@@ -95,6 +96,25 @@ def test_images_keep_their_shape_and_classes():
     made = understudy.synthesize(images, labels=labels, epsilon=5).sample(500)
     assert made.records.shape == (500, 8, 8)
     assert made.records[made.labels == 1].mean() > made.records[made.labels == 0].mean() + 100
+
+
+def test_one_object_does_not_settle_a_type():
+    fees = [decimal.Decimal(i % 40) / 4 for i in range(4000)]
+    real = patients().assign(fee=[*fees[1:], decimal.Decimal("123456789.12345")])
+    result = understudy.synthesize(real, epsilon=3)
+    result.save("made.arrow")
+    assert pa.ipc.open_file("made.arrow").schema.field("fee").type == pa.float64()
+    assert result.sample().fee.max() < 100
+
+
+def test_periods_and_codes_stay_what_they_are():
+    real = patients().assign(
+        month=lambda frame: frame.seen.dt.to_period("M"),
+        code=pd.array(["250.1", "250.10"] * 2000, "string"),
+    )
+    made = understudy.synthesize(real, epsilon=3).sample()
+    assert made.month.dtype == real.month.dtype
+    assert set(made.code) == {"250.1", "250.10"}
 
 
 def test_bad_input_costs_nothing():

@@ -459,7 +459,7 @@ private slots:
             change(request);
             return refusalOf([&] { synthesize(source, request, Ledger()); });
         };
-        VERIFY_CONTAINS(refusal([](Request& r) { r = {.method = "aim", .sites = {3}}; }),
+        VERIFY_CONTAINS(refusal([](Request& r) { r = {.method = "mst", .sites = {3}}; }),
                         "does not work across sites");
         VERIFY_CONTAINS(refusal([](Request& r) { r.options["colluders"] = "3"; }), "at most 2");
         VERIFY_CONTAINS(refusal([](Request& r) { r.sites.count = 101; }), "2 to 100");

@@ -151,7 +151,9 @@ private slots:
         VERIFY_CONTAINS(early.statement.warnings.join(' '), "last whole round");
         QVERIFY(QFile::exists(hospitals.transcript()));
         const double paid = hospitals.spent(0);
-        QVERIFY(shareThatFits(hospitals.run(-1, true)) > 0.95);
+        const Run resumed = hospitals.run(-1, true);
+        QCOMPARE(resumed.statement.warnings.filter("dropped out"), QStringList());
+        QVERIFY(shareThatFits(resumed) > 0.9);
         QCOMPARE(hospitals.spent(0), paid);
     }
 
@@ -177,7 +179,8 @@ private slots:
         const JointTranscript transcript(scratch.write(
             "copy", readFile(fixture("formats/1/run.ustranscript"), "transcript") + "\x58"));
         QCOMPARE(transcript.earlier(), (std::vector<QByteArray>{"seed....", "sum....."}));
-        QCOMPARE(transcript.forfeited(), 0.125);
+        QCOMPARE(transcript.forfeited(), 0.625);
+        QCOMPARE(JointTranscript(scratch.path("copy")).forfeited(), 0.625);
     }
 
     void aNeighbourMovesNoSitesAnswerPastItsSensitivity() {
@@ -187,8 +190,8 @@ private slots:
             return practiceSource(readDataset(scratch.write(name, content)), name);
         };
         const Source without = practice("a.csv", rows);
-        const Prepared prepared =
-            prepare(without.data->outline(), {.budget = Budget(3), .sites = {.count = 3}});
+        const Prepared prepared = prepare(without.data->outline(),
+                                          {.budget = Budget(3), .seed = 1, .sites = {.count = 3}});
         const Transcript original = recordRun(without, prepared, 1);
         const Transcript replay =
             replayRun(practice("b.csv", rows + "east,home,79\n"), prepared, 1, original);

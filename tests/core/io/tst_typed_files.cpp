@@ -30,11 +30,9 @@ std::set<std::string> valuesOf(const Dataset& data, const QString& name) {
 
 /// Runs `mst` on a file, and writes the synthetic rows to `target`.
 void synthesizeTo(const QString& file, const ReadOptions& options, const QString& target) {
-    Request request{.method = "mst", .budget = Budget(50)};
-    request.seed = 1;
-    Source source = openSource(file, options);
-    Ledger().markPractice(source.identity);
-    exportRun(synthesize(source, request, Ledger()), {.path = target});
+    exportRun(runForPractice(practiceSource(readDataset(file, options), "survey"),
+                             {.budget = Budget(50), .method = "mst", .seed = 1}),
+              {.dataFile = target, .reportFile = defaultReportFile(target)});
 }
 
 void addFormats(const QStringList& extensions) {
@@ -93,6 +91,7 @@ private slots:
     void labelsAndLevelsArePrivateUnlessStated() {
         QFETCH(const QString, extension);
         const Scratch scratch;
+        QDir().mkdir(scratch.path("out"));
         synthesizeTo(survey(extension), {}, scratch.path("out/made." + extension));
         const QStringList files = QDir(scratch.path("out")).entryList(QDir::Files);
         QVERIFY(files.size() > 1);
@@ -101,6 +100,35 @@ private slots:
         const Dataset stated = readDataset(survey(extension), {.hasPublicLabels = true});
         QCOMPARE(stated.dialect.forms.value("sex").valueLabels.size(),
                  extension == "arrow" ? 0 : 3);
+    }
+
+    void aCopyWithLabelsAndBlanksFindsItsAccount() {
+        const Scratch scratch;
+        QByteArray loaded = "q0,q1,q2,q3,q4,q5,q6,q7,q8,q9\n";
+        const QStringList answers{"never", "seldom", "often", "always", ""};
+        std::vector<std::vector<std::string>> rows(3000);
+        Random random(1);
+        for (std::vector<std::string>& row : rows) {
+            for (int column = 0; column < 10; ++column) {
+                const auto answer = static_cast<int>(random.below(5));
+                row.push_back(answer == 4 ? "NA" : std::to_string(answer));
+                loaded += answers[answer].toUtf8() + (column == 9 ? '\n' : ',');
+            }
+        }
+        Dataset coded = tableOf(QString(loaded.first(loaded.indexOf('\n'))).split(','), rows);
+        for (const TextColumn& column : coded.columns) {
+            for (int answer = 0; answer < 4; ++answer)
+                coded.withheldLabels[column.name].emplace_back(QString::number(answer),
+                                                               answers[answer]);
+        }
+        const DataIdentity first = identityOf(std::make_shared<const Dataset>(coded));
+        const DataIdentity copy =
+            openSource(scratch.write("copy.csv", loaded), {.headerLine = 1}).identity;
+        for (const auto& [capped, other] : {std::pair(first, copy), {copy, first}}) {
+            const Ledger ledger(scratch.path(capped.fingerprint + ".sqlite"));
+            ledger.setCap(capped, Budget(2));
+            QVERIFY(ledger.account(other).cap);
+        }
     }
 
     void momentsAreShownInTheirZone() {

@@ -280,18 +280,14 @@ private slots:
         }
         QVERIFY(std::ranges::max(rho) <= prepared.plan.rho());
         QVERIFY(std::ranges::min(rho) > 0.9 * prepared.plan.rho());
-        for (const PlanStep& step : prepared.plan.steps()) {
-            if (step.kind != PlanStep::Kind::Sampled)
-                continue;
-            double epsilon = 0;
-            for (const auto& [account, events] : sampled) {
-                if (std::get<QString>(account) == step.name)
-                    epsilon = std::max(epsilon,
-                                       accountEpsilon(events, step.share * request.budget.delta()));
-            }
-            const double used = epsilon / (step.share * request.budget.epsilon());
-            QVERIFY2(used <= 1 + 1e-6 && used > 0.8, qPrintable(readable(used)));
+        double epsilon = 0;
+        for (auto& [account, events] : sampled) {
+            events.push_back(Event::gaussian(1 / std::sqrt(2 * rho[std::get<1>(account)])));
+            epsilon = std::max(epsilon, accountEpsilon(events, request.budget.delta() -
+                                                                   prepared.plan.thresholdDelta()));
         }
+        const double used = epsilon / request.budget.epsilon();
+        QVERIFY2(sampled.empty() || (used <= 1 + 1e-6 && used > 0.8), qPrintable(readable(used)));
     }
 
     void survivesTinyInputAndExtremeBudgets_data() { addMethods(true, true); }

@@ -59,8 +59,8 @@ private slots:
         const Scratch scratch;
         Ledger().setCap(patients, usualCap, CapRule::Renyi);
         QVERIFY(!isAdmitted(planOf(3.5)));
-        QVERIFY(isAdmitted(planOf(3)));
-        QVERIFY(!isAdmitted(planOf(1)));
+        QVERIFY(isAdmitted(planOf(3, 1e-5)));
+        QVERIFY(!isAdmitted(planOf(0.1, 1e-9)));
     }
 
     void aFilterIsFixedBeforeTheFirstRun() {
@@ -78,6 +78,25 @@ private slots:
         (void)errorOf([] { Ledger().setCap(patients, Budget(3.2, 1e-5)); });
         QVERIFY(!isAdmitted(planOf(1)));
         QVERIFY(Ledger().account(patients).spent.epsilon >= 3);
+    }
+
+    void joiningALooserCapKeepsTheFilter() {
+        const Scratch scratch;
+        const DataIdentity visits{"/visits.csv", "bbbb"};
+        Ledger().setCap(patients, usualCap, CapRule::Renyi);
+        for (int run = 0; run < 5; ++run)
+            QVERIFY(isAdmitted(planOf(1)));
+        Ledger().setCap(visits, Budget(10, 1e-5));
+        Ledger().join(patients, visits);
+        QVERIFY(!refusalOf([] { Ledger().setCap(patients, usualCap, CapRule::Sum); }).isEmpty());
+        QVERIFY(runsAdmitted(planOf(1)) >= 3);
+    }
+
+    void theRoomThatIsForetoldCountsDeltaToo() {
+        const Scratch scratch;
+        Ledger().setCap(patients, usualCap, CapRule::Renyi);
+        QCOMPARE(runsAdmitted(planOf(0.3, 8e-6)), 1);
+        VERIFY_CONTAINS(Ledger().account(patients).describeRoom(), "no room");
     }
 
     // The analyst knows the privacy loss so far, and stakes much while it is high and little while

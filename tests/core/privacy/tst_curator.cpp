@@ -199,7 +199,7 @@ private slots:
         bench.curator.giveBack(keys.take(0.5));
         VERIFY_NEAR(bench.curator.claim("a").share(), 0.375, 1e-12);
         bench.curator.counts(std::move(keys), 1, bench.byValue());
-        QCOMPARE(bench.curator.spent(), (std::vector<double>{0, 0, 0.25, 0}));
+        QCOMPARE(bench.curator.spent(), (std::vector<double>{0, 0, 0.25, 0, 0}));
     }
 
     void keysNeedACrowd() {
@@ -283,7 +283,10 @@ private slots:
         constexpr int rounds = 400;
         const auto stream = bench.curator.beginGradients("sampled", {0.1, rounds});
         const double multiplier = stream->multiplier();
-        QVERIFY(accountEpsilon({Event::gaussian(multiplier, 0.1, rounds)}, 5e-7) <= 1);
+        const Plan& plan = bench.curator.plan();
+        QVERIFY(accountEpsilon({Event::gaussian(1 / std::sqrt(2 * plan.rho())),
+                                Event::gaussian(multiplier, 0.1, rounds)},
+                               1e-6 - plan.thresholdDelta()) <= 2);
         std::vector<double> batches;
         std::vector<double> noises;
         for (int i = 0; i < rounds; ++i) {

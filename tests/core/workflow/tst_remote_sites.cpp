@@ -157,6 +157,23 @@ private slots:
         QVERIFY(refusal && refusal->kind() == Error::Kind::OverBudget);
     }
 
+    void aChargeThatReleasedNothingServesTheNextTry() {
+        Parties parties;
+        parties.draft.request.method = "aim";
+        parties.draft.request.options.clear();
+        parties.invitation = Invitation::fromBytes(signedStudy(parties.draft, parties.coordinator));
+        parties.confirmEveryone();
+        parties.joinAll();
+        parties.ledgers[2].setCap(parties.sources[2].identity, Budget(1, 1e-5));
+        QVERIFY(errorOf([&] { parties.run(); }));
+        QCOMPARE(parties.spent(0), 2);
+        parties.ledgers[2].setCap(parties.sources[2].identity, Budget(2, 1e-5));
+        parties.joinAll();
+        parties.run();
+        QCOMPARE(parties.spent(0), 2);
+        QCOMPARE(parties.spent(2), 2);
+    }
+
     void theCapIsHeldAgainstWhatARunReallyAdds() {
         Parties parties;
         parties.confirmEveryone();

@@ -128,7 +128,8 @@ private slots:
     void keptScoresOfVersion1Open() {
         const Scratch scratch;
         for (const QString name : {"", "-1"})
-            scratch.write("home/scores/sweep-a-ca978112ca1b" + name + ".usscores",
+            scratch.write("home/scores/sweep-a" + (name.isEmpty() ? "-ca978112ca1b" : name) +
+                              ".usscores",
                           readFile(fixture("formats/1/sweep" + name + ".usscores"), "scores"));
         const SweepResults results = keptSweep({.runId = "a"}, {}, Ledger());
         QCOMPARE(results.curves.at(0).method, "mst");

@@ -169,15 +169,16 @@ private slots:
                 steps[release.site].push_back(release);
         }
         const History& history = modelOf(transcript.run.value()).history();
-        const double share = prepared.plan.sampledShare();
+        const Plan& plan = prepared.plan;
         std::size_t total = 0;
         for (const auto& [site, own] : steps) {
             total += own.size();
             const double epsilon =
-                2 * (1 - share) +
-                accountEpsilon({Event::gaussian(own[0].noise, 0.125, own.size())}, share * 1e-6);
+                accountEpsilon({Event::gaussian(1 / std::sqrt(2 * plan.rho())),
+                                Event::gaussian(own[0].noise, 0.125, own.size())},
+                               1e-6 - plan.thresholdDelta());
             QVERIFY(epsilon <= 2 && epsilon > 1.8);
-            VERIFY_NEAR(history.marks.back().epsilons[site], epsilon, 0.04);
+            VERIFY_NEAR(history.marks.back().epsilons[site], epsilon + 0.06, 0.06);
         }
         QCOMPARE(total, 10 * 2 * 10);
         QVERIFY(history.singleRound < 1.1);

@@ -159,7 +159,8 @@ private slots:
         constexpr std::size_t width = 200;
         const TrustModel model{static_cast<Trust>(trust), sites, 0};
         const MixDesign design = designOf(model, 2 * mixes, 0.1);
-        const double own = MixNoise(design, {2, 5e-6}).own(0);
+        const double own =
+            MixNoise(design, Holder({{"a", "1"}}, 0).curator.plan().sampledBudget()).own(0);
         std::vector<std::unique_ptr<Holder>> holders;
         std::vector<QByteArray> keys;
         for (std::size_t site = 0; site < sites; ++site) {
