@@ -6,6 +6,7 @@ target_compile_features(understudy_core INTERFACE cxx_std_20)
 target_link_libraries(understudy_core
     PUBLIC Qt6::Core
     PRIVATE Qt6::Sql Eigen3::Eigen Boost::headers OpenMP::OpenMP_CXX PkgConfig::OpenBLAS PkgConfig::Sodium
+        PkgConfig::Crypto
             PkgConfig::FFTW PkgConfig::Zip ZLIB::ZLIB OpenCV::core OpenCV::imgproc)
 understudy_precompile(understudy_core)
 understudy_unity(understudy_core)

@@ -32,6 +32,8 @@ struct Selection {
     QStringList expressions; ///< Each is true of a table's row.
     /// The rows to complete, which the model of a table that hangs from another needs.
     const Frame* frame = nullptr;
+    /// The rows belong to so large an export that chance alone keeps their shares close.
+    bool isBulk = false;
 };
 
 /// What a model would have given, had its run ended after `round`.

@@ -53,8 +53,10 @@ private:
     /// The conditions that the modelled columns can meet. The caller discards what misses the rest.
     Selection inParts(const Selection& selection) const {
         using Role = TableLayout::Part::Role;
-        Selection modelled{
-            .label = selection.label, .cluster = selection.cluster, .frame = selection.frame};
+        Selection modelled{.label = selection.label,
+                           .cluster = selection.cluster,
+                           .frame = selection.frame,
+                           .isBulk = selection.isBulk};
         for (const auto& [column, wanted] : selection.conditions) {
             for (std::size_t index = 0; index < m_layout.parts().size(); ++index) {
                 const TableLayout::Part& part = m_layout.parts()[index];

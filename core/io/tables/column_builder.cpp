@@ -115,7 +115,11 @@ inline bool ColumnBuilder::holds(std::uint32_t code, std::string_view text,
                                  std::uint64_t key) const {
     if (text.size() < wordBytes && code < m_firstKeys.size())
         return m_firstKeys[code] == key;
-    return m_column.text(code) == text;
+    const std::string_view held = m_column.text(code);
+    if (held.size() != text.size() || text.size() < wordBytes || text.size() > 2 * wordBytes)
+        return held == text;
+    const std::size_t last = text.size() - wordBytes;
+    return wordAt(held.data()) == wordAt(text.data()) && wordAt(&held[last]) == wordAt(&text[last]);
 }
 
 inline std::uint32_t ColumnBuilder::find(std::string_view text, std::uint64_t key) const {

@@ -8,6 +8,8 @@
 
 #include <QStringEncoder>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 
 namespace understudy {
@@ -28,7 +30,10 @@ public:
           m_codec(*m_column, domain.dialect),
           m_ids(*m_column),
           m_index(index),
-          m_separator(separator) {
+          m_separator(separator),
+          m_isModelled(m_column->isModelled()),
+          m_isPlainWhole(m_column->type == ColumnType::Integer &&
+                         m_codec.format(1e6) == "1000000") {
         for (const QString& value : m_column->values)
             appendCsvCell(value.toStdString(), separator, m_categories.emplace_back());
         if (m_column->type != ColumnType::Text)
@@ -39,7 +44,7 @@ public:
                 std::string& out) const {
         if (m_column->type == ColumnType::Identifier) {
             appendMadeUp(m_ids(records, row, first), out);
-        } else if (!m_column->isModelled()) {
+        } else if (!m_isModelled) {
             out += m_missing;
         } else if (const double cell = records.columns[m_index][row]; std::isnan(cell)) {
             if (m_column->missingKinds.isEmpty())
@@ -48,6 +53,11 @@ public:
                 appendCsvCell(m_codec.format(cell).toStdString(), m_separator, out);
         } else if (m_column->type == ColumnType::Category) {
             out += m_categories.at(static_cast<std::size_t>(cell));
+        } else if (m_isPlainWhole && cell >= 0 && cell < 1e9) {
+            std::array<char, 16> digits{};
+            out.append(digits.data(),
+                       std::to_chars(digits.begin(), digits.end(), std::lrint(cell)).ptr -
+                           digits.data());
         } else {
             appendNumber(cell, records.offsetOf(m_index, row), out);
         }
@@ -84,6 +94,8 @@ private:
     FreshIds m_ids;
     std::size_t m_index;
     char m_separator;
+    bool m_isModelled;
+    bool m_isPlainWhole; ///< Its cells are digits alone, which most numbers are.
     std::vector<std::string> m_categories;
     std::string m_missing;
 };
@@ -182,17 +194,27 @@ QStringList writeCsv(const QString& path, const SyntheticStream& stream, const P
     }
     const RowWriter rows(stream.domain, dialect.separator);
     write(rows.header());
+    // One thread writes a batch while the others spell the next.
+    std::vector<std::string> ready;
+    std::vector<std::string> parts;
     stream.forEachBatch(progress, [&](const Records& records, std::size_t first) {
         constexpr std::size_t grain = 2048;
-        std::vector<std::string> parts((records.size + grain - 1) / grain);
-        parallelRuns(records.size, grain, [&](std::size_t begin, std::size_t end, int) {
-            std::string part;
-            for (std::size_t row = begin; row < end; ++row)
+        parts.resize((records.size + grain - 1) / grain);
+        parallelFor(parts.size() + 1, [&](std::size_t task, int) {
+            if (task == 0) {
+                std::ranges::for_each(ready, write);
+                return;
+            }
+            std::string part = std::move(parts[task - 1]);
+            part.clear();
+            for (std::size_t row = (task - 1) * grain; row < std::min(task * grain, records.size);
+                 ++row)
                 rows.append(records, row, first, part);
-            parts[begin / grain] = std::move(part);
+            parts[task - 1] = std::move(part);
         });
-        std::ranges::for_each(parts, write);
+        std::swap(ready, parts);
     });
+    std::ranges::for_each(ready, write);
     file.commit();
     return warnings;
 }

@@ -77,9 +77,11 @@ public:
             "rounds", phrase("Rounds"), OptionSpec::Type::Integer, "auto", 1, 2000,
             phrase("About how many marginals to measure; more of them are each noisier.")));
         options.push_back(
-            option::flag("refine", phrase("Refine at a large ε"), true,
-                         phrase("Where the noise allows, also measure triples and the values "
-                                "within bins. It takes several times as long.")));
+            option::choice("refine", phrase("Refine at a large ε"), {"auto", "true", "false"},
+                           phrase("Where the noise allows, also measure triples and the values "
+                                  "within bins. It takes several times as long, so auto does it "
+                                  "for up to two million records."),
+                           "auto"));
         options.push_back(
             option::path("public", phrase("Public table"),
                          phrase("A public table with the same columns, or the model of an earlier "
@@ -131,7 +133,7 @@ public:
         const double share = step == plan.steps().end() ? 1 : step->share;
         const double clarity = std::max(1.0, records) / plan.countNoise(share);
         const double first =
-            setting.sites > 1 ? 1 : 1 - secondShare(setting.options, columns, clarity);
+            setting.sites > 1 ? 1 : 1 - secondShare(setting.options, columns, records, clarity);
         const double noise = plan.countNoise(
             share * first / rounds(setting.options, columns, clarity * std::sqrt(first)));
         // The total variation that this noise puts on a marginal of five values by five.
@@ -169,10 +171,10 @@ public:
         const auto columns = static_cast<double>(modelledColumns(fitting.domain).size());
         const double mostCells = options.real("max-size").value_or(1) * cellsPerMegabyte;
         // Weighed rows get their share back in the tree, where tilts cannot follow.
-        const double second =
-            given.records.rowsPerWeight.empty() && seat == nullptr
-                ? secondShare(options, columns, domain.records / measuring.countNoise())
-                : 0;
+        const double second = given.records.rowsPerWeight.empty() && seat == nullptr
+                                  ? secondShare(options, columns, domain.records,
+                                                domain.records / measuring.countNoise())
+                                  : 0;
         Allowance choosingLater = choosing.take(second);
         Allowance measuringLater = measuring.take(second);
         const double roundCount =
@@ -247,8 +249,13 @@ private:
                              .leastCount = 3 * each});
     }
 
-    double secondShare(const Options& options, double columns, double clarity) const {
-        return m_adaptive && options.flag("refine") ? refiningShare(columns, clarity) : 0;
+    double secondShare(const Options& options, double columns, double records,
+                       double clarity) const {
+        constexpr double mostRefinedRecords = 2e6;
+        const QString wish = m_adaptive ? options.choice("refine") : "false";
+        return wish == "true" || (wish == "auto" && records <= mostRefinedRecords)
+                   ? refiningShare(columns, clarity)
+                   : 0;
     }
     double histogramShare() const { return m_adaptive ? aimHistogramShare : mstHistogramShare; }
     double choiceShare() const { return m_adaptive ? aimChoiceShare : mstChoiceShare; }

@@ -226,9 +226,8 @@ graphical::Sampler MarginalModel::samplerGiven(const std::vector<Condition>& con
     return m_refinement.appliedTo(graphical::Sampler(beliefs), !conditions.empty());
 }
 
-Records MarginalModel::drawFrom(const graphical::Sampler& sampler, std::size_t count,
-                                Random& random) const {
-    const Grid<std::uint16_t> drawn = sampler.draw(count, random);
+Records MarginalModel::decode(const Grid<std::uint16_t>& drawn, Random& random) const {
+    const std::size_t count = drawn.rows();
     Records records{.size = count};
     records.columns.resize(domain().columns.size());
     const std::uint64_t seed = random.next();
@@ -259,7 +258,7 @@ std::optional<Records> MarginalModel::drawCommon(std::size_t count,
         const std::size_t batch = drawn == 0 ? fewestDrawn
                                              : std::clamp((count - kept.size) * drawn / kept.size,
                                                           fewestDrawn, mostDrawn);
-        const Records some = drawFrom(m_sampler, batch, random);
+        const Records some = decode(m_sampler.draw(batch, random), random);
         std::vector<std::size_t> rows;
         for (std::size_t row = 0; row < batch; ++row) {
             if (std::ranges::all_of(conditions, [&](const Condition& condition) {
@@ -281,13 +280,15 @@ std::optional<Records> MarginalModel::drawCommon(std::size_t count,
 
 Records MarginalModel::sample(std::size_t count, const Selection& selection, Random& random) const {
     if (selection.conditions.empty())
-        return drawFrom(m_sampler, count, random);
+        return decode(selection.isBulk ? m_sampler.drawIndependently(count, random)
+                                       : m_sampler.draw(count, random),
+                      random);
     // Conditioning the tree leaves out what the tilts say of the variables that are drawn earlier.
     if (auto common = m_refinement.empty() || count == 0
                           ? std::nullopt
                           : drawCommon(count, selection.conditions, random))
         return std::move(*common);
-    Records records = drawFrom(samplerGiven(selection.conditions), count, random);
+    Records records = decode(samplerGiven(selection.conditions).draw(count, random), random);
     for (const Condition& condition : selection.conditions) {
         if (condition.column < records.columns.size())
             std::ranges::fill(records.columns[condition.column], condition.cell);

@@ -54,7 +54,8 @@ public:
 
 private:
     graphical::Sampler samplerGiven(const std::vector<Condition>& conditions) const;
-    Records drawFrom(const graphical::Sampler& sampler, std::size_t count, Random& random) const;
+    /// Turns the bins that a sampler drew into cells.
+    Records decode(const Grid<std::uint16_t>& drawn, Random& random) const;
     /// Empty when too few records meet the conditions to draw them by rejection.
     std::optional<Records> drawCommon(std::size_t count, const std::vector<Condition>& conditions,
                                       Random& random) const;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace understudy::graphical {
 namespace {
@@ -96,6 +97,36 @@ Matrix conditional(const Beliefs& beliefs, const Scope& given, int variable) {
     return chances;
 }
 
+/// Running sums along each row, as shares of its total. They are exactly 1 from the last value that
+/// has a chance.
+Matrix cumulativeOf(Matrix chances) {
+    for (std::size_t cell = 0; cell < chances.rows(); ++cell) {
+        const std::span<float> row = chances.row(cell);
+        std::partial_sum(row.begin(), row.end(), row.begin());
+        const float total = row.back();
+        for (float& sum : row)
+            sum = total > 0 ? sum / total : 1;
+    }
+    return chances;
+}
+
+/// Replaces each cell by a value that is drawn from its row.
+UNDERSTUDY_VECTORISED
+void drawFromRows(const Matrix& cumulative, std::span<std::uint32_t> cells, Random& random) {
+    const std::size_t width = cumulative.cols();
+    for (std::uint32_t& cell : cells) {
+        const float mark = static_cast<float>(random.next() >> 40) * 0x1p-24F;
+        const float* const row = cumulative.data() + cell * width;
+        std::uint32_t below[lanes] = {};
+        for (std::size_t first = 0; first < width; first += lanes) {
+#pragma omp simd
+            for (std::size_t i = 0; i < lanes; ++i)
+                below[i] += row[first + i] <= mark ? 1 : 0;
+        }
+        cell = std::reduce(std::begin(below), std::end(below));
+    }
+}
+
 } // namespace
 
 Sampler::Sampler(const Beliefs& beliefs) : m_sizes(beliefs.tree().sizes()) {
@@ -109,6 +140,7 @@ Sampler::Sampler(const Beliefs& beliefs) : m_sizes(beliefs.tree().sizes()) {
                  step != m_steps.rend() && balanced.size() < mostBalanced; ++step)
                 balanced = with(std::move(balanced), step->variable);
             m_steps.push_back({variable, given, balanced, conditional(beliefs, given, variable)});
+            m_cumulative.push_back(cumulativeOf(m_steps.back().chances));
             given = with(given, variable);
         }
     }
@@ -130,6 +162,7 @@ void Sampler::addVariable(int parent, const MatrixD& chances) {
     for (std::size_t row = 0; row < chances.rows(); ++row)
         std::ranges::copy(chances.row(row), padded.row(row).begin());
     m_steps.push_back({static_cast<int>(m_sizes.size()), {parent}, {}, std::move(padded)});
+    m_cumulative.push_back(cumulativeOf(m_steps.back().chances));
     m_sizes.push_back(static_cast<int>(chances.cols()));
 }
 
@@ -201,6 +234,30 @@ Grid<std::uint16_t> Sampler::draw(std::size_t count, Random& random) const {
     });
     // Each record offsets those just before it, and that order should not show.
     return records.select(random.permutation(count));
+}
+
+Grid<std::uint16_t> Sampler::drawIndependently(std::size_t count, Random& random) const {
+    if (std::ranges::any_of(m_steps, [](const Step& step) { return !step.tilts.empty(); }))
+        return draw(count, random);
+    constexpr std::size_t rowsInRun = 2048;
+    Grid<std::uint16_t> records(count, m_sizes.size());
+    const std::uint64_t seed = random.next();
+    parallelRuns(count, rowsInRun, [&](std::size_t begin, std::size_t end, int /*thread*/) {
+        Random own(seed + begin);
+        Grid<std::uint32_t> byVariable(m_sizes.size(), end - begin);
+        for (std::size_t rank = 0; rank < m_steps.size(); ++rank) {
+            const Step& step = m_steps[rank];
+            const std::span<std::uint32_t> cells = byVariable.row(step.variable);
+            for (const int other : step.given)
+                std::ranges::transform(
+                    cells, byVariable.row(other), cells.begin(),
+                    [size = m_sizes[other]](auto cell, auto value) { return cell * size + value; });
+            drawFromRows(m_cumulative[rank], cells, own);
+            for (std::size_t row = begin; row < end; ++row)
+                records(row, step.variable) = static_cast<std::uint16_t>(cells[row - begin]);
+        }
+    });
+    return records;
 }
 
 } // namespace understudy::graphical

@@ -71,12 +71,16 @@ public:
 
     /// A row for each record, with a column for each variable.
     Grid<std::uint16_t> draw(std::size_t count, Random& random) const;
+    /// The same by independent draws, which is many times as fast. A model with tilts needs the
+    /// leaning, and gets it.
+    Grid<std::uint16_t> drawIndependently(std::size_t count, Random& random) const;
     /// Draws one step's variable for records that have the earlier ones.
     void fill(const Step& step, Rows<std::uint16_t> records, Random& random) const;
 
 private:
     Sizes m_sizes;
     std::vector<Step> m_steps;
+    std::vector<Matrix> m_cumulative; ///< Of each step's chances.
 };
 
 } // namespace understudy::graphical

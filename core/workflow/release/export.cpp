@@ -145,6 +145,9 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
         exported.warnings << phrase(
             "Only %1 rows were drawn, as an id's pattern has no more values.", most);
     }
+    constexpr std::size_t fewestBulkRows = 2'000'000;
+    for (Selection& selection : selections)
+        selection.isBulk = exported.rows >= fewestBulkRows;
     if (splitsHistories(domain, selections))
         exported.warnings << phrase(
             "Rows were chosen by a column that changes within a person, so the "

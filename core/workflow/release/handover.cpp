@@ -2,28 +2,42 @@
 
 #include "core/base/error.h"
 
+#include <QBuffer>
 #include <QDirIterator>
 
-#include <sodium.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 
 namespace understudy {
 namespace {
 
-QString sha256Of(const uchar* bytes, qint64 size) {
-    QByteArray hash(crypto_hash_sha256_BYTES, 0);
-    crypto_hash_sha256(reinterpret_cast<uchar*>(hash.data()), bytes, size);
+/// OpenSSL's uses the processor's SHA instructions, which matters for an export of gigabytes.
+QString sha256Of(QIODevice& device) {
+    constexpr qint64 piece = 1 << 20;
+    const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state(EVP_MD_CTX_new(),
+                                                                        EVP_MD_CTX_free);
+    expect(EVP_DigestInit(state.get(), EVP_sha256()) == 1, "SHA-256");
+    for (QByteArray bytes; !(bytes = device.read(piece)).isEmpty();)
+        EVP_DigestUpdate(state.get(), bytes.constData(), bytes.size());
+    QByteArray hash(EVP_MD_CTX_size(state.get()), 0);
+    EVP_DigestFinal(state.get(), reinterpret_cast<uchar*>(hash.data()), nullptr);
     return hash.toHex();
+}
+
+QString sha256Of(QByteArray bytes) {
+    QBuffer buffer(&bytes);
+    buffer.open(QIODevice::ReadOnly);
+    return sha256Of(buffer);
 }
 
 ListedFile listedFile(const QString& path, const QString& name) {
     QFile file(path);
-    const uchar* bytes = file.open(QIODevice::ReadOnly) ? file.map(0, file.size()) : nullptr;
-    if (!file.isOpen() || (bytes == nullptr && file.size() > 0))
+    const QString checksum = file.open(QIODevice::ReadOnly) ? sha256Of(file) : QString();
+    if (file.error() != QFile::NoError)
         throw failure(phrase("Cannot read %1 back for its checksum: %2.", name, file.errorString()),
                       phrase("Choose another place for the output."));
-    return {name, file.size(), sha256Of(bytes, file.size())};
+    return {name, file.size(), checksum};
 }
 
 } // namespace
@@ -53,8 +67,7 @@ std::vector<ListedFile> shortened(std::vector<ListedFile> files) {
         return files;
     const QByteArray lines = checksumLines(files);
     ListedFile folder{.name = files.front().name.section('/', 0, 0) + '/',
-                      .sha256 =
-                          sha256Of(reinterpret_cast<const uchar*>(lines.data()), lines.size()),
+                      .sha256 = sha256Of(lines),
                       .files = files.size()};
     for (const ListedFile& file : files)
         folder.bytes += file.bytes;

@@ -305,6 +305,14 @@ private slots:
             VERIFY_NEAR(distance(sharesOf(sizes, records, scope), expected), 0,
                         share * independentError(expected, 60'000));
         }
+
+        const Grid<std::uint16_t> plain = Sampler(beliefs).drawIndependently(60'000, random);
+        QCOMPARE(sharesOf(sizes, plain, {0})[2], 0);
+        // Over a thousand cells, the error is within a few percent of its mean.
+        const Table expected = bruteMarginal(sizes, joint, {0, 1, 3, 4});
+        VERIFY_NEAR(distance(sharesOf(sizes, plain, {0, 1, 3, 4}), expected) /
+                        independentError(expected, 60'000),
+                    1, 0.2);
     }
 
     void smallSamplesAreNearlyUnbiased() {
