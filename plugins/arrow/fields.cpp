@@ -81,6 +81,16 @@ QByteArray entryOf(const std::shared_ptr<const arrow::KeyValueMetadata>& metadat
     return QByteArray::fromStdString(metadata ? metadata->Get(key).ValueOr("") : "");
 }
 
+/// The details of a column of pandas' periods. Arrow knows their type only where pandas is loaded.
+std::optional<QByteArray> periodOf(const arrow::Field& field) {
+    const auto* known = dynamic_cast<const arrow::ExtensionType*>(field.type().get());
+    if (known != nullptr && known->extension_name() == periodExtension.toStdString())
+        return QByteArray::fromStdString(known->Serialize());
+    if (entryOf(field.metadata(), extensionKey) == periodExtension)
+        return entryOf(field.metadata(), extensionDetailsKey);
+    return {};
+}
+
 /// Of what pandas notes, only the names of its own types are kept. The rest tells of the records,
 /// such as their number.
 QHash<QString, QString> pandasTypes(const arrow::Schema& schema) {
@@ -161,8 +171,8 @@ std::pair<std::vector<TypedField>, std::vector<int>> readableFields(const arrow:
             fields.push_back({name, ColumnForm()});
             indices.push_back(index);
         } else {
-            if (entryOf(field.metadata(), extensionKey) == periodExtension) {
-                form->native = periodExtension + entryOf(field.metadata(), extensionDetailsKey);
+            if (const std::optional<QByteArray> period = periodOf(field)) {
+                form->native = periodExtension + *period;
                 table.note(phrase("\"%1\" holds periods of pandas. In formats other than Parquet "
                                   "and Arrow, they come out as their number from 1970.",
                                   name));

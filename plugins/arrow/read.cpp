@@ -160,7 +160,7 @@ void addArray(const arrow::Array& array, TypedColumnBuilder& column) {
     }
     if (column.form().storage == Storage::Decimal)
         return addDecimals(array, column);
-    if (column.form().storage == Storage::Text)
+    if (column.form().storage == Storage::Text || arrow::is_base_binary_like(array.type_id()))
         return each([&](std::int64_t row) { column.addText(textAt(array, row, scratch)); });
     visitIntegers(array, [&](const auto* values) {
         each([&](std::int64_t row) { column.addInteger(+values[row]); });

@@ -65,7 +65,9 @@ def check_stages(build: Path, against: Path | None, adult: Path) -> None:
         if against:
             before = diffusion_steps(against, adult, "--sites", sites)
             theirs = calibrate(rate, steps, before[:3])
-            print(f"  multiplier {noise}; the other build's budget gives {theirs:.3f} for these steps")
+            print(
+                f"  multiplier {noise}; the other build's budget gives {theirs:.3f} for these steps"
+            )
 
 
 def calibrate(rate: float, steps: int, other: tuple[float, float, int]) -> float:

@@ -35,7 +35,9 @@ def quality(given: Namespace, out: Path) -> None:
             run = synth(given, real, epsilon, out)
             figures = []
             for child in CHILDREN:
-                files = [side / f"{name}.csv" for name in (child, "subjects") for side in (real, out)]
+                files = [
+                    side / f"{name}.csv" for name in (child, "subjects") for side in (real, out)
+                ]
                 scores = harness.judge(given.judge, "score_linked.py", "id", "days", *files)
                 figures += [scores[name] for name in SCORES]
             runs.append([*figures, excess_deaths(out), run.seconds])

@@ -25,7 +25,9 @@ def main() -> None:
             if not data.exists():
                 harness.cli(given.build, "sample", model, "--rows", rows, "--out", data)
             done = harness.cli(build, "synth", data, *options, "--out", out)
-            print(f"{build}, {data.name}: {done.seconds:.1f} s, {done.megabytes:.0f} MB", flush=True)
+            print(
+                f"{build}, {data.name}: {done.seconds:.1f} s, {done.megabytes:.0f} MB", flush=True
+            )
             return done
 
         seconds = {kind: run(given.build, 10**7, kind).seconds for kind in ("csv", "parquet")}

@@ -137,5 +137,10 @@ def propose_links(
     """The links that the keys suggest. Check them, and above all their `person`, before a run."""
     with scratch_folder() as folder:
         file = folder / "links.json"
-        _on(tables, "schema", {**flags, "people": people, "public": list(public), "out": file}, False)
+        _on(
+            tables,
+            "schema",
+            {**flags, "people": people, "public": list(public), "out": file},
+            False,
+        )
         return dict(json.loads(file.read_text(encoding="utf-8")))

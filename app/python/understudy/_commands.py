@@ -93,7 +93,9 @@ def run(
     report = progress if callable(progress) else line if progress else None
     with scratch_folder() as folder:
         try:
-            reply = json.loads(_engine.run(command, [*_words(flags, folder), "--", *operands], report))
+            reply = json.loads(
+                _engine.run(command, [*_words(flags, folder), "--", *operands], report)
+            )
         finally:
             line.clear()
     answer = Answer(reply["json"])

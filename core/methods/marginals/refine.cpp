@@ -75,7 +75,8 @@ public:
           m_effort(m_total > closeFitClarity * m_noise ? closeFit : quickFit),
           m_candidates(survey, m_noise, survey.random()),
           m_fit(Refinement{m_candidates.cuts()}.appliedTo(samplerOf(field)),
-                static_cast<std::size_t>(std::clamp(m_effort.population * m_total, fewestFittedRows, mostTiltedRows)),
+                static_cast<std::size_t>(
+                    std::clamp(m_effort.population * m_total, fewestFittedRows, mostTiltedRows)),
                 m_total, survey.random().next()) {}
 
     Refinement run(const Progress& progress) {
@@ -87,9 +88,10 @@ public:
             measureBatch(candidates, m_measuring.share() * (1 - 1.0 / (batches - batch)), progress);
             aimAtMeasurements();
             m_survey.show();
-            m_fit.sweep(
-                {.steps = batch + 1 < batches ? m_effort.batchSteps : m_effort.lastSteps, .gain = 4, .promise = 0.2},
-                progress);
+            m_fit.sweep({.steps = batch + 1 < batches ? m_effort.batchSteps : m_effort.lastSteps,
+                         .gain = 4,
+                         .promise = 0.2},
+                        progress);
         }
         Refinement result{m_candidates.cuts()};
         for (const graphical::Sampler::Step& step : m_fit.sampler().steps())

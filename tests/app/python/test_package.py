@@ -8,7 +8,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-
 import understudy
 
 pytestmark = pytest.mark.filterwarnings("ignore::understudy.UnderstudyWarning")
