@@ -191,10 +191,13 @@ void BudgetPage::showStanding() {
         sentences << tr("\"%1\" has spent %2.")
                          .arg(session().source()->name,
                               Guarantee{account.spent, account.unit()}.text());
-        sentences << (account.cap && left ? tr("Its cap of ε = %1 leaves ε = %2 and δ = %3.")
-                                                .arg(readable(account.cap->epsilon()),
-                                                     leftText(left->epsilon), leftText(left->delta))
-                                          : tr("It has no cap."));
+        sentences << (account.filter ? tr("A Rényi filter keeps all its runs within ε = %1.")
+                                           .arg(readable(account.cap->epsilon()))
+                      : account.cap && left
+                          ? tr("Its cap of ε = %1 leaves ε = %2 and δ = %3.")
+                                .arg(readable(account.cap->epsilon()), leftText(left->epsilon),
+                                     leftText(left->delta))
+                          : tr("It has no cap."));
         if (account.cap)
             sentences << account.describeRoom();
     }

@@ -101,5 +101,5 @@ class Result:
     def release(
         self, folder: str | os.PathLike[str], *, progress: Progress = True, **flags: Any
     ) -> list[str]:
-        """Writes a new folder with the data, its dictionary, a page for the recipient and the report."""
+        """Writes a new folder with the data, its dictionary, a recipient's page and the report."""
         return list(self._draw({**flags, "release": folder}, progress)["files"])

@@ -1,4 +1,5 @@
-// Stata, SPSS, SAS, Parquet and Arrow files. tests/fixtures/typed/make.py describes the fixtures.
+// Stata, SPSS, SAS, Parquet and Arrow files. tests/fixtures/typed/make_surveys.py made the
+// fixtures.
 
 #include "core/io/files.h"
 #include "core/io/read.h"
