@@ -132,6 +132,7 @@ Curator::State::tallyMarginals(const std::vector<Attribute>& attributes,
         }
     });
     std::vector<std::vector<std::uint32_t>> all;
+    all.reserve(wanted.size());
     for (std::size_t index = 0; index < wanted.size(); ++index)
         all.push_back(addUp(byThread[index], cellsOf(attributes, wanted[index])));
     return all;

@@ -56,7 +56,7 @@ def main() -> None:
     reader = given.build / "bench" / "bench_read"
     for file in sorted(given.data.glob("*.dta")) + sorted(given.data.glob("*.sas7bdat")):
         check(reader, file)
-    frame, _ = pyreadstat.read_dta(given.data / "nhanes2.dta")
+    frame = pyreadstat.read_dta(given.data / "nhanes2.dta")[0].infer_objects()
     frame["seen"] = [dt.date(1950, 1, 1) + dt.timedelta(3 * row) for row in range(len(frame))]
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy")

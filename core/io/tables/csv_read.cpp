@@ -160,20 +160,21 @@ Dataset readCsv(const QString& path, const ReadOptions& options, const Progress&
     TableBuilder builder(path, std::move(header));
 
     std::size_t blocks = 0;
+    std::vector<RowBlock::Row> records = builder.recordsIn(block);
     for (RowBlock next; more; std::swap(block, next)) {
-        const double fraction = file.fraction();
-        progress.report(phrase("Reading"), fraction);
-        builder.add(block, [&] {
+        progress.report(phrase("Reading"), file.fraction());
+        builder.store(block, std::exchange(records, {}), [&] {
             next.clear();
             next.text = rest;
             more = file.appendTo(next.text, std::max(blockBytes, rest.size()));
             rest = splitter.split(next, !more);
             quotes.run(next);
+            records = builder.recordsIn(next);
         });
         if (blocks++ == sampleBytes / blockBytes)
-            builder.reserve(fraction);
+            builder.reserve(file.fraction());
     }
-    builder.add(block);
+    builder.store(block, records);
 
     Dataset table = builder.finish();
     dialect.decimalMark = options.decimalMark ? *options.decimalMark

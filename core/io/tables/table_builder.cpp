@@ -54,7 +54,7 @@ TableBuilder::TableBuilder(QString path, Header header)
     }
 }
 
-void TableBuilder::add(const RowBlock& block, const std::function<void()>& meanwhile) {
+std::vector<RowBlock::Row> TableBuilder::recordsIn(const RowBlock& block) {
     std::vector<RowBlock::Row> records;
     records.reserve(block.rows.size());
     for (const RowBlock::Row& row : block.rows) {
@@ -73,6 +73,11 @@ void TableBuilder::add(const RowBlock& block, const std::function<void()>& meanw
     if (m_records * m_columns.size() > limits::cells)
         throw badInput(phrase("%1 has more than %2 cells.", m_path, limits::cells),
                        phrase("Use fewer rows or columns."));
+    return records;
+}
+
+void TableBuilder::store(const RowBlock& block, std::span<const RowBlock::Row> records,
+                         const std::function<void()>& meanwhile) {
     parallelFor(m_columns.size() + 1, [&](std::size_t task, int) {
         if (task > 0)
             m_columns[task - 1].add(block, records, m_header.fields[task - 1]);

@@ -14,9 +14,14 @@ class TableBuilder {
 public:
     TableBuilder(QString path, Header header);
 
-    /// Adds the block's records, column by column on all threads, while one of them runs
-    /// `meanwhile`. Throws BadInput for a row with more cells than the header, or that is cut off.
-    void add(const RowBlock& block, const std::function<void()>& meanwhile = {});
+    /// Adds the block's records, column by column on all threads. Throws BadInput for a row with
+    /// more cells than the header, or that is cut off.
+    void add(const RowBlock& block) { store(block, recordsIn(block)); }
+    /// The two halves of that. Each block must pass through both, in order.
+    std::vector<RowBlock::Row> recordsIn(const RowBlock& block);
+    /// `meanwhile` runs beside it, and may find the records of the next block.
+    void store(const RowBlock& block, std::span<const RowBlock::Row> records,
+               const std::function<void()>& meanwhile = {});
 
     /// Makes room for the whole table, of which the rows so far are this fraction.
     void reserve(double fraction);

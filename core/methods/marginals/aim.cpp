@@ -100,7 +100,7 @@ private:
         m_round *= m_measuring.share() / m_whole;
         Scope open = m_survey.variables();
         std::erase(open, *label);
-        for (double left = links; left > 0; --left) {
+        for (auto left = static_cast<int>(std::ceil(links)); left > 0; --left) {
             std::vector<Candidate> candidates;
             for (std::size_t first = 0; first < open.size(); first += mostOffered) {
                 const Scope some(open.begin() + first,

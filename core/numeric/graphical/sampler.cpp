@@ -36,11 +36,11 @@ std::size_t drawValue(std::span<const float> chances, std::span<const Tally> tal
 #pragma omp simd
         for (std::size_t i = 0; i < lanes; ++i)
             ahead[i] = ownLean * tallies[0].errors[first + i];
-        for (const auto& [errors, due] : tallies) {
+        for (const Tally& tally : tallies) {
 #pragma omp simd
             for (std::size_t i = first; i < first + lanes; ++i) {
-                ahead[i - first] += lean * errors[i];
-                errors[i] -= due[i];
+                ahead[i - first] += lean * tally.errors[i];
+                tally.errors[i] -= tally.due[i];
             }
         }
         // Leaning equally far both ways keeps the mean counts of rare values right.
@@ -110,21 +110,26 @@ Matrix cumulativeOf(Matrix chances) {
     return chances;
 }
 
-/// Replaces each cell by a value that is drawn from its row.
+/// Replaces each cell by a value that is drawn from its row. The binary searches advance together,
+/// so that no load waits for another.
 UNDERSTUDY_VECTORISED
-void drawFromRows(const Matrix& cumulative, std::span<std::uint32_t> cells, Random& random) {
-    const std::size_t width = cumulative.cols();
-    for (std::uint32_t& cell : cells) {
-        const float mark = static_cast<float>(random.next() >> 40) * 0x1p-24F;
-        const float* const row = cumulative.data() + cell * width;
-        std::uint32_t below[lanes] = {};
-        for (std::size_t first = 0; first < width; first += lanes) {
-#pragma omp simd
-            for (std::size_t i = 0; i < lanes; ++i)
-                below[i] += row[first + i] <= mark ? 1 : 0;
-        }
-        cell = std::reduce(std::begin(below), std::end(below));
+void drawFromRows(const Matrix& cumulative, std::uint32_t values, std::span<std::uint32_t> cells,
+                  Random& random) {
+    const auto width = static_cast<std::uint32_t>(cumulative.cols());
+    const float* const sums = cumulative.data();
+    std::vector<float> marks(cells.size());
+    std::vector<std::uint32_t> places(cells.size());
+    Random own = random.fork();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        marks[i] = static_cast<float>(static_cast<int>(own.next() >> 40)) * 0x1p-24F;
+        places[i] = cells[i] *= width;
     }
+    for (std::uint32_t left = values; left > 1; left -= left / 2) {
+        const std::uint32_t half = left / 2;
+        for (std::size_t i = 0; i < cells.size(); ++i)
+            places[i] += half * static_cast<std::uint32_t>(sums[places[i] + half - 1] <= marks[i]);
+    }
+    std::ranges::transform(places, cells, cells.begin(), std::minus());
 }
 
 } // namespace
@@ -252,7 +257,7 @@ Grid<std::uint16_t> Sampler::drawIndependently(std::size_t count, Random& random
                 std::ranges::transform(
                     cells, byVariable.row(other), cells.begin(),
                     [size = m_sizes[other]](auto cell, auto value) { return cell * size + value; });
-            drawFromRows(m_cumulative[rank], cells, own);
+            drawFromRows(m_cumulative[rank], m_sizes[step.variable], cells, own);
             for (std::size_t row = begin; row < end; ++row)
                 records(row, step.variable) = static_cast<std::uint16_t>(cells[row - begin]);
         }

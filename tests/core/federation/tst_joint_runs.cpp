@@ -12,6 +12,8 @@
 #include "tests/support/parties.h"
 #include "tests/support/support.h"
 
+#include <QTest>
+
 #include <cmath>
 
 using namespace understudy;

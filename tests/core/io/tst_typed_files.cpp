@@ -6,6 +6,9 @@
 #include "core/workflow/release/export.h"
 #include "tests/support/support.h"
 
+#include <QDir>
+#include <QTest>
+
 #include <set>
 
 using namespace understudy;
@@ -160,4 +163,6 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(TypedFilesTest)
+#include "core/workflow/run/synthesize.h"
+
 #include "tst_typed_files.moc"

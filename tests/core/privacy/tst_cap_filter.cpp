@@ -5,6 +5,8 @@
 #include "core/privacy/ledger/ledger.h"
 #include "tests/support/support.h"
 
+#include <QTest>
+
 #include <cmath>
 
 using namespace understudy;
