@@ -358,6 +358,22 @@ private slots:
             errorOf([&] { readDataset(path, {}, {.stopRequested = [] { return true; }}); });
         QVERIFY(error && error->kind() == Error::Kind::Cancelled);
     }
+
+    void textsThatRepeatLateAreStillStoredOnce() {
+        const Scratch scratch;
+        constexpr int rows = 200'000;
+        const auto cell = [](int row) {
+            const int value = row < rows / 2 || row % 3 == 0 ? row : row - rows / 2;
+            return QByteArray(value % 2 == 0 ? "" : "a long name ") + QByteArray::number(value);
+        };
+        QByteArray csv = "name,flag\n";
+        for (int row = 0; row < rows; ++row)
+            csv += cell(row) + (row % 7 == 0 ? " ,1\n" : ",0\n");
+        const Dataset data = readDataset(scratch.write("a.csv", csv), {.headerLine = 1});
+        QCOMPARE(data.columns[0].distinct(), rows / 2 + rows / 6);
+        for (int row = 0; row < rows; ++row)
+            QVERIFY(data.columns[0].cell(row) == cell(row).toStdString());
+    }
 };
 
 QTEST_GUILESS_MAIN(CsvReadTest)
