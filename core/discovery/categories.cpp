@@ -111,6 +111,15 @@ void CategorySearch::search(const NoiseTarget& target, bool persist) {
     const double first = std::min(target.share(m_budget.curator().plan()) * (isJoint ? 0.5 : 1),
                                   forKeys * m_budget.left());
     look(first);
+    // Such a look counts too roughly to show, by the difference, that a rare value is left.
+    if (isJoint && persist && m_found.lost == 0) {
+        const NoisyCounts others = m_budget.count(
+            m_column, 1,
+            [&](std::string_view text) { return m_cells.contains(keyOf(text)) ? -1 : 0; },
+            first / 2, 1, [](const NoisyCounts&) { return true; });
+        m_found.rest = m_found.rest.combined({others.values[0], others.noise * others.noise});
+        m_found.lost = m_found.rest.standsOut(3) ? m_found.rest.count : 0;
+    }
     const bool lostMany = persist && m_found.lost > m_records / (isJoint ? 200 : 10);
     // Many values that pass promise many more just below the threshold.
     const bool hasLongTail =

@@ -100,7 +100,7 @@ private:
         m_round *= m_measuring.share() / m_whole;
         Scope open = m_survey.variables();
         std::erase(open, *label);
-        for (auto left = static_cast<int>(std::ceil(links)); left > 0; --left) {
+        for (auto left = static_cast<int>(links); left > 0; --left) {
             std::vector<Candidate> candidates;
             for (std::size_t first = 0; first < open.size(); first += mostOffered) {
                 const Scope some(open.begin() + first,
@@ -119,8 +119,8 @@ private:
                 affordable(candidates, std::vector<bool>(tree().sizes().size()));
             if (offers.empty())
                 break;
-            const Query& query = *m_survey.choose(choosing.take(1 / left), offers).query;
-            m_survey.measure(measuring.take(1 / left), query);
+            const Query& query = *m_survey.choose(choosing.take(1.0 / left), offers).query;
+            m_survey.measure(measuring.take(1.0 / left), query);
             std::erase_if(open,
                           [&](int variable) { return graphical::holds(query.scope, variable); });
             m_survey.refit(roundEffort, progress);

@@ -136,8 +136,10 @@ private slots:
     }
 
     void aValueThatIsRareAtEachSiteIsFound() {
-        Hospitals hospitals(10, 15);
-        VERIFY_NEAR(ExportedRows(hospitals.run()).share("ward == \"burns\""), 0.015, 0.008);
+        // Together they stand over nine deviations above the noise of the first count that shows
+        // them.
+        Hospitals hospitals(10, 25);
+        VERIFY_NEAR(ExportedRows(hospitals.run()).share("ward == \"burns\""), 0.025, 0.008);
     }
 
     void aLateDropOutLeavesTheLastWholeRoundAndCanBeResumed() {

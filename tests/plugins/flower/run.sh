@@ -2,9 +2,6 @@
 # Sets Flower up as a user would, and runs three sites over it. Usage: run.sh [BUILD_FOLDER]
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-# shellcheck source=installer/setup.sh
-source "$here/../../../installer/setup.sh"
-install_packages libfaketime
 build=$(realpath "${1:-$here/../../../build}")
 export UNDERSTUDY_FLOWER=${UNDERSTUDY_FLOWER:-$build/flower-environment}
 export UNDERSTUDY_HOME=$build/tests/home/flower UNDERSTUDY_CLI=$build/bin/understudy-cli

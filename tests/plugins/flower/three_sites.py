@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import shutil
 import signal
 import ssl
 import struct
@@ -55,6 +56,33 @@ def ask_app(task: str, **settings: str) -> Any:
         assert app.stdin and app.stdout
         print(json.dumps({"size": 0, **settings}), file=app.stdin, flush=True)
         return json.loads(app.stdout.readline())
+
+
+SHIFTED_PYTHON = """#!{python}
+import datetime, runpy, sys, time
+
+class Shifted(datetime.datetime):
+    @classmethod
+    def now(cls, tz=None):
+        return super().now(tz) + datetime.timedelta(minutes={minutes})
+
+true_time = time.time
+time.time = lambda: true_time() + 60 * {minutes}
+datetime.datetime = Shifted
+sys.dont_write_bytecode = True
+sys.argv = sys.argv[sys.argv.index("-m") + 1 :]
+runpy.run_module(sys.argv[0], run_name="__main__")
+"""
+
+
+def flower_with_clock(folder: Path, minutes: int) -> Path:
+    """Flower's environment, as on a machine whose clock is that much ahead."""
+    python = folder / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    python.write_text(SHIFTED_PYTHON.format(python=sys.executable, minutes=minutes))
+    python.chmod(0o700)
+    shutil.copy(Path(os.environ["UNDERSTUDY_FLOWER"], "installed.txt"), folder)
+    return folder
 
 
 def children_of(command: Command) -> list[int]:
@@ -212,15 +240,14 @@ class ThreeSites(unittest.TestCase):
         parties.publish("images.npz", "--epsilon", 8, "--method", "mixing")
         run = parties.coordinate("--out", "made.npz")
 
-        def join_with_clock(site: Party, shift: str) -> Command:
-            library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
-            clock = {"LD_PRELOAD": str(library), "FAKETIME": shift, "DONT_FAKE_MONOTONIC": "1"}
-            with mock.patch.dict(os.environ, clock):
+        def join_with_clock(site: Party, minutes: int) -> Command:
+            flower = flower_with_clock(site.folder / f"flower{minutes}", minutes)
+            with mock.patch.dict(os.environ, {"UNDERSTUDY_FLOWER": str(flower)}):
                 return parties.join(site, data="images.npz")
 
-        refused = join_with_clock(parties.sites[0], "+10m").result(status=1)
+        refused = join_with_clock(parties.sites[0], 10).result(status=1)
         self.assertRegex(refused["error"], r"clock is 60\d seconds ahead")
-        shifts = ("+4m", "-4m", "+0")
+        shifts = (4, -4, 0)
         joins = [join_with_clock(*pair) for pair in zip(parties.sites, shifts, strict=True)]
         run.result()
         for join in joins:
