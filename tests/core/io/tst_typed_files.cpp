@@ -164,5 +164,6 @@ private slots:
 
 QTEST_GUILESS_MAIN(TypedFilesTest)
 #include "core/workflow/run/synthesize.h"
+#include "core/workflow/sources/source.h"
 
 #include "tst_typed_files.moc"
