@@ -4,6 +4,8 @@
 #include "core/io/files.h"
 #include "core/io/read.h"
 #include "core/workflow/release/export.h"
+#include "core/workflow/run/synthesize.h"
+#include "core/workflow/sources/source.h"
 #include "tests/support/support.h"
 
 #include <QDir>
@@ -163,7 +165,5 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(TypedFilesTest)
-#include "core/workflow/run/synthesize.h"
-#include "core/workflow/sources/source.h"
 
 #include "tst_typed_files.moc"
