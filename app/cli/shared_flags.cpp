@@ -37,9 +37,22 @@ std::optional<char> characterOf(const Arguments& arguments, const QString& flag)
     return text[0].toLatin1();
 }
 
+/// These choose a method for the kind of data, so they wait until it is open.
+const QStringList effortPresets{"quick", "best"};
+
+void applyEffort(const QString& name, DataKind kind, Request& request) {
+    const QString method =
+        (name == "best" ? bestMethod(kind) : recommendedMethod(kind)).info().name;
+    if (!request.method.isEmpty() && request.method != method)
+        throw badInput(phrase("The preset %1 is the method %2 for this data, and not %3.", name,
+                              method, request.method),
+                       phrase("Leave out --preset or --method."));
+    request.method = method;
+}
+
 /// A preset names its method too, and gives way to options that are set.
 void applyPreset(const QString& name, Request& request) {
-    QStringList known;
+    QStringList known = effortPresets;
     for (const Method* method : allMethods()) {
         const MethodInfo info = method->info();
         for (const Preset& preset : info.presets) {
@@ -173,7 +186,9 @@ Flags requestFlags() {
         {"schema", "FILE", phrase("Public facts about the columns. The rest costs budget.")},
         {"label", "COLUMN", phrase("The column that the data will be used to predict.")},
         {"set", "OPTION=VALUE", phrase("An option of the method."), Flag::Use::Repeatable},
-        {"preset", "NAME", phrase("A named set of options; `understudy-cli methods` lists them.")},
+        {"preset", "NAME",
+         phrase("quick, the default, or best, which can take minutes; or a set of options that "
+                "`understudy-cli methods` lists.")},
         {"encoder", "NAME", phrase("How images become vectors; short for --set encoder=NAME.")},
         {"person", "COLUMN", phrase("Protect each person with all their rows, not each row.")},
         {"max-rows-per-person", "K",
@@ -244,7 +259,7 @@ Request requestOf(const Arguments& arguments) {
         request.schema = loadSchema(arguments.text("schema"));
     if (arguments.has("links"))
         request.links = loadLinks(arguments.text("links"));
-    if (arguments.has("preset"))
+    if (arguments.has("preset") && !effortPresets.contains(arguments.text("preset")))
         applyPreset(arguments.text("preset"), request);
     return request;
 }
@@ -255,6 +270,8 @@ Source openData(const Arguments& arguments, Request& request) {
         request.links.empty()
             ? openSource(location, readOptionsOf(arguments), consoleProgress())
             : openLinked(location, request.links, readOptionsOf(arguments), consoleProgress());
+    if (effortPresets.contains(arguments.text("preset")))
+        applyEffort(arguments.text("preset"), source.data->kind, request);
     if (const auto set = practiceSetOf(source)) {
         if (request.links.empty())
             request.links = set->links;
@@ -306,6 +323,7 @@ Flags exportFlags() {
         {"recipient", "NAME", phrase("Who gets it.")},
         {"use", "TEXT", phrase("What it is meant for.")},
         {"rows", "N", phrase("How many records to draw; by default, the noisy count.")},
+        {"clusters", {}, phrase("Also write the cluster that drew each image or vector.")},
         {"model", "FILE", phrase("Also save the model, to draw more rows at no cost.")},
         {"report", "FILE", phrase("The privacy report, .html or .json; by default beside --out.")}};
 }
@@ -334,7 +352,8 @@ ExportRequest exportOf(const Arguments& arguments, bool readsModel) {
         .releaseFolder = arguments.text("release"),
         .parties = ReleaseParties{arguments.text("holder"), arguments.text("holder-type"),
                                   arguments.text("recipient"), arguments.text("use")},
-        .table = arguments.text("out-table")};
+        .table = arguments.text("out-table"),
+        .namesClusters = arguments.has("clusters")};
     if (arguments.has("format"))
         request.format =
             arguments.text("format") == "folder" ? QString() : arguments.text("format");

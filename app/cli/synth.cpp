@@ -90,7 +90,8 @@ Command synthesizeCommand() {
          {},
          phrase("Check everything and list what would be lost. It spends nothing, and needs no "
                 "--out.")},
-        {"checkpoint", "FILE", phrase("Keep a diffusion run's progress here, for `resume`.")}};
+        {"checkpoint", "FILE",
+         phrase("Keep the progress of diffusion or redraw here, for `resume`.")}};
     return {"synth",
             phrase("Make differentially private synthetic data from a table or images."),
             {"DATA"},

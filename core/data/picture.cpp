@@ -6,6 +6,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include <algorithm>
+
 namespace understudy {
 
 QString ImageShape::toText() const {
@@ -38,6 +40,21 @@ void fitPicture(const Picture& picture, ImageShape shape, std::span<std::uint8_t
     cv::Mat target(shape.height, shape.width, CV_8UC(shape.channels), out.data());
     const bool shrinks = image.total() > target.total();
     cv::resize(image, target, target.size(), 0, 0, shrinks ? cv::INTER_AREA : cv::INTER_LINEAR);
+}
+
+ImageShape shrunkTo(ImageShape shape, int side) {
+    const int longest = std::max({shape.height, shape.width, side});
+    const auto scaled = [&](int length) { return std::max(1, length * side / longest); };
+    return {scaled(shape.height), scaled(shape.width), shape.channels};
+}
+
+void centredPicture(std::span<const std::uint8_t> image, ImageShape from, ImageShape to,
+                    std::span<float> out) {
+    std::vector<std::uint8_t> fitted(from == to ? 0 : to.values());
+    if (from != to)
+        fitPicture({from, {image.begin(), image.end()}}, to, fitted);
+    std::ranges::transform(from == to ? image : fitted, out.begin(),
+                           [](float value) { return value / 255 - 0.5F; });
 }
 
 } // namespace understudy

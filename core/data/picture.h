@@ -28,6 +28,13 @@ struct Picture {
     std::vector<std::uint8_t> pixels;
 };
 
+/// The same proportions, with no side longer than `side`.
+ImageShape shrunkTo(ImageShape shape, int side);
+
+/// Brings `image` from shape `from` to `to`, as intensities from −½ to ½.
+void centredPicture(std::span<const std::uint8_t> image, ImageShape from, ImageShape to,
+                    std::span<float> out);
+
 /// Scales `picture` and converts its colours to `shape`. `out` holds shape.values() bytes.
 void fitPicture(const Picture& picture, ImageShape shape, std::span<std::uint8_t> out);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int longestCountedSide = 4096;
 /// Larger images are scaled down to this, unless their size is declared.
-constexpr int longestVotedSide = 256;
+constexpr int longestVotedSide = 128;
 constexpr int fallbackSide = 32;
 
 class ShapeVote {
@@ -117,9 +117,7 @@ std::vector<ClassLabel> findClasses(Curator& curator, std::size_t column, const 
 } // namespace
 
 ImageShape withinVotedSize(ImageShape shape) {
-    const int longest = std::max({shape.height, shape.width, longestVotedSide});
-    const auto scaled = [&](int side) { return std::max(1, side * longestVotedSide / longest); };
-    return {scaled(shape.height), scaled(shape.width), shape.channels};
+    return shrunkTo(shape, longestVotedSide);
 }
 
 int classIndex(std::string_view text, const std::vector<ClassLabel>& classes) {

@@ -56,12 +56,41 @@ auto network(const TrainingOptions& settings) {
     };
 }
 
+/// Sees blur, grain and broken edges, which a dense network hardly notices.
+Matrix convolutionalNetwork(const Exercise& exercise, Random& random, const Progress& progress) {
+    const ImageShape shape = exercise.domain.shape;
+    const ImageShape small = shrunkTo(shape, 32);
+    const auto pictures = [&](const Records& records) {
+        Matrix inputs(records.size, small.values());
+        for (std::size_t i = 0; i < records.size; ++i)
+            centredPicture(records.pixels.row(i), shape, small, inputs.row(i));
+        return inputs;
+    };
+    const TrainingOptions options{.epochs = 2,
+                                  .fewestSteps = 600,
+                                  .batch = 64,
+                                  .rate = 0.004F,
+                                  .seed = random.next(),
+                                  .convolutions = {{16, 4, 2}, {32, 3, 2}},
+                                  .picture = {static_cast<std::size_t>(small.height),
+                                              static_cast<std::size_t>(small.width),
+                                              static_cast<std::size_t>(small.channels)}};
+    const Examples& training = exercise.training;
+    return trainClassifier(pictures(training.records), training.classes, exercise.classes, options,
+                           progress)
+        .predict(pictures(exercise.test));
+}
+
 } // namespace
 
 std::vector<Learner> learnersFor(DataKind kind, bool regression) {
     if (kind != DataKind::Table) {
-        return {{"network", phrase("Two-layer network"),
-                 network({.hidden = {128}, .epochs = 5, .rate = 0.003F, .weightDecay = 0.1F})}};
+        std::vector<Learner> learners{
+            {"network", phrase("Two-layer network"),
+             network({.hidden = {128}, .epochs = 5, .rate = 0.003F, .weightDecay = 0.1F})}};
+        if (kind == DataKind::Images)
+            learners.push_back({"cnn", phrase("Convolutional network"), convolutionalNetwork});
+        return learners;
     }
     return {
         {"boosted-trees", phrase("Boosted trees"), trees(TreeModel::Boosted)},

@@ -28,7 +28,7 @@ struct Learner {
     std::function<Matrix(const Exercise&, Random&, const Progress&)> predict;
 };
 
-/// Five for a table and one network for images or vectors. The main one comes first.
+/// Five for a table, two networks for images and one for vectors. The main one comes first.
 std::vector<Learner> learnersFor(DataKind kind, bool regression);
 
 } // namespace understudy

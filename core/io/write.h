@@ -14,6 +14,8 @@ struct SyntheticStream {
     std::size_t size = 0;
     /// Draws exactly that many more records.
     std::function<Records(std::size_t count)> draw;
+    /// Whether images and vectors are written with Records::clusters, which they must then have.
+    bool namesClusters = false;
 
     /// How many records to draw at once. It depends on the domain alone.
     std::size_t batchSize() const;

@@ -7,6 +7,7 @@
 #include "core/methods/marginals/marginal_methods.h"
 #include "core/methods/mixing/mixing.h"
 #include "core/methods/mixture/mixture.h"
+#include "core/methods/redraw/redraw.h"
 #include "core/methods/train/train_method.h"
 
 #include <algorithm>
@@ -15,7 +16,8 @@ namespace understudy {
 
 std::vector<const Method*> allMethods() {
     std::vector<const Method*> methods{&aimMethod(),       &mstMethod(),    &mixtureMethod(),
-                                       &evolutionMethod(), &mixingMethod(), &diffusionMethod()};
+                                       &evolutionMethod(), &mixingMethod(), &diffusionMethod(),
+                                       &redrawMethod()};
     for (const Method* method : loadPlugins<Method>())
         methods.push_back(method);
     return methods;
@@ -44,6 +46,10 @@ const Method& recommendedMethod(DataKind kind) {
             return *method;
     }
     throwBug("a method for every kind of data");
+}
+
+const Method& bestMethod(DataKind kind) {
+    return kind == DataKind::Images ? redrawMethod() : recommendedMethod(kind);
 }
 
 bool supports(const Method& method, DataKind kind) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/chart.h"
+#include "core/data/picture.h"
 #include "core/data/records.h"
 
 #include <variant>
@@ -54,6 +55,7 @@ struct Storyboard {
     /// Whether each slide's first chart lies in the plane of Model::project(), so that the holder
     /// may lay the real records over it.
     bool inPlane = false;
+    ImageShape shape; ///< Of the slides' images, for a page that has no model yet.
 };
 
 /// Something a method shows of itself, made of noisy and public values only. Pages draw each kind

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace understudy {
 namespace {
@@ -66,6 +67,19 @@ UNDERSTUDY_VECTORISED void sumRows(Rows<const float> rows, float* __restrict sum
     }
 }
 
+/// A patch's rows are a few values long, which a call to the library would take longer over.
+inline void copyShort(const float* from, std::size_t length, float* to) {
+    constexpr std::size_t lanes = 4;
+    if (length < lanes) {
+        std::copy_n(from, length, to);
+        return;
+    }
+    for (std::size_t k = 0; k < length; k += lanes) {
+        const std::size_t at = std::min(k, length - lanes);
+        std::memcpy(to + at, from + at, lanes * sizeof(float));
+    }
+}
+
 /// Calls `visit(offset in the volume, offset in the patches, length)` for each row of each patch.
 template <class Visit>
 void forEachPatchRow(const Network::Layer& layer, const Visit& visit) {
@@ -101,7 +115,7 @@ void Network::Layer::gather(Rows<const float> volumes, Rows<float> patches) cons
         const float* volume = volumes.row(i).data();
         float* patch = patches.row(i).data();
         forEachPatchRow(*this, [&](std::size_t source, std::size_t target, std::size_t length) {
-            std::copy_n(volume + source, length, patch + target);
+            copyShort(volume + source, length, patch + target);
         });
     }
 }
@@ -135,7 +149,7 @@ Network::Network(const std::vector<std::size_t>& widths, Activation activation)
 Network::Network(Volume input, const std::vector<Convolution>& convolutions,
                  const std::vector<std::size_t>& widths, Activation activation)
     : m_activation(activation), m_inputs(input.values()) {
-    expect(!widths.empty(), "a network with outputs");
+    expect(!widths.empty() || !convolutions.empty(), "a network with outputs");
     for (const Convolution& convolution : convolutions) {
         const std::size_t kernel = std::min({convolution.kernel, input.height, input.width});
         expect(kernel > 0 && convolution.stride > 0, "a kernel and a stride");
@@ -183,16 +197,18 @@ void Network::resize(Pass& pass, std::size_t records) const {
         const Layer& layer = m_layers[l];
         reshape(pass.outputs[l], records, layer.positions * layer.outputs);
         reshape(pass.deltas[l], records, layer.positions * layer.outputs);
-        reshape(pass.patches[l], records, layer.isDense() ? 0 : layer.positions * layer.inputs);
+        reshape(pass.patches[l], records, layer.gathers() ? layer.positions * layer.inputs : 0);
     }
 }
 
 Rows<const float> Network::layerInputs(std::size_t index, Rows<const float> inputs,
                                        const Pass& pass, std::size_t begin, std::size_t end) const {
     const Layer& layer = m_layers[index];
-    if (!layer.isDense())
-        return layer.byPosition(pass.patches[index].view().slice(begin, end));
-    return (index == 0 ? inputs : pass.outputs[index - 1].view()).slice(begin, end);
+    if (layer.gathers())
+        inputs = pass.patches[index];
+    else if (index > 0)
+        inputs = pass.outputs[index - 1];
+    return layer.byPosition(inputs.slice(begin, end));
 }
 
 template <class Product>
@@ -203,7 +219,7 @@ void Network::runForward(Rows<const float> inputs, Pass& pass, std::size_t begin
     for (std::size_t l = 0; l < m_layers.size(); ++l) {
         const Layer& layer = m_layers[l];
         const Rows<float> out = pass.outputs[l].view().slice(begin, end);
-        if (!layer.isDense())
+        if (layer.gathers())
             layer.gather(below, pass.patches[l].view().slice(begin, end));
         product(l, layerInputs(l, inputs, pass, begin, end), layer.byPosition(out));
         // Row by row, so that a value takes the same path wherever its record lies.
@@ -220,8 +236,8 @@ void Network::runBackward(Pass& pass, std::size_t begin, std::size_t end,
         const Layer& layer = m_layers[l];
         const Rows<float> above = pass.deltas[l].view().slice(begin, end);
         const Rows<float> below = pass.deltas[l - 1].view().slice(begin, end);
-        if (layer.isDense()) {
-            product(l, above, below);
+        if (!layer.gathers()) {
+            product(l, layer.byPosition(above), layer.byPosition(below));
         } else {
             constexpr std::size_t few = 6; // Their patches stay in the cache.
             Matrix spare(few, layer.positions * layer.inputs);

@@ -50,6 +50,8 @@ public:
         std::size_t stride = 1;
 
         bool isDense() const { return kernel == 0; }
+        /// Whether its patches must be copied out. Those of one pixel lie ready in its input.
+        bool gathers() const { return kernel > 1 || stride > 1; }
         std::size_t parameterCount() const { return (inputs + 1) * outputs; }
         template <class T>
         Rows<T> weights(std::span<T> parameters) const {
@@ -79,7 +81,7 @@ public:
     struct Pass {
         std::vector<Matrix> outputs; ///< After the activation, except the last.
         std::vector<Matrix> deltas;  ///< The loss's derivative by each output, before it.
-        std::vector<Matrix> patches; ///< Of convolutions.
+        std::vector<Matrix> patches; ///< Of the layers that gather.
     };
 
     /// The parameters as RowMaps. With them a record's results depend on that record alone.
@@ -91,14 +93,14 @@ public:
     Network() = default;
     /// The numbers of inputs, of each hidden layer's units, and of outputs.
     explicit Network(const std::vector<std::size_t>& widths, Activation activation = {});
-    /// `widths` are those of the dense layers that follow the convolutions, the outputs included.
+    /// `widths` are those of any dense layers that follow the convolutions, the outputs included.
     Network(Volume input, const std::vector<Convolution>& convolutions,
             const std::vector<std::size_t>& widths, Activation activation);
 
     const std::vector<Layer>& layers() const { return m_layers; }
     const Activation& activation() const { return m_activation; }
     std::size_t inputs() const { return m_inputs; }
-    std::size_t outputs() const { return m_layers.back().outputs; }
+    std::size_t outputs() const { return m_layers.back().positions * m_layers.back().outputs; }
     std::size_t parameterCount() const { return m_parameterCount; }
     /// Weights that keep the signal's size through hidden layers, and small ones for the last.
     std::vector<float> initialParameters(Random& random) const;

@@ -12,8 +12,10 @@ using LossSlope = std::function<void(std::size_t record, std::span<float> output
 
 Network networkFor(std::size_t inputs, std::size_t outputs, const TrainingOptions& options) {
     std::vector<std::size_t> widths = options.hidden;
-    widths.insert(widths.begin(), inputs);
     widths.push_back(outputs);
+    if (!options.convolutions.empty())
+        return {options.picture, options.convolutions, widths, {}};
+    widths.insert(widths.begin(), inputs);
     return Network(widths);
 }
 
@@ -56,17 +58,20 @@ std::vector<float> train(const Network& network, Rows<const float> inputs, const
 } // namespace
 
 Predictor::Predictor(const Network& network, std::span<const float> parameters, Output output)
-    : m_output(output) {
-    for (const Network::Layer& layer : network.layers())
-        m_layers.emplace_back(layer.weights(parameters), layer.bias(parameters));
+    : m_network(network), m_output(output) {
+    network.layOut(parameters, m_maps);
 }
 
 Matrix Predictor::predict(Rows<const float> inputs) const {
-    Matrix values = m_layers.front().apply(inputs);
-    for (std::size_t l = 1; l < m_layers.size(); ++l) {
-        for (float& value : values.values())
-            value = std::max(value, 0.0F);
-        values = m_layers[l].apply(values);
+    constexpr std::size_t rowsAtOnce = 96;
+    Matrix values(inputs.rows(), m_network.outputs());
+    Network::Pass pass;
+    for (std::size_t begin = 0; begin < inputs.rows(); begin += rowsAtOnce) {
+        const Rows<const float> some =
+            inputs.slice(begin, std::min(inputs.rows(), begin + rowsAtOnce));
+        m_network.resize(pass, some.rows());
+        m_network.forward(m_maps, some, pass, 0, some.rows());
+        std::ranges::copy(pass.outputs.back().values(), &values(begin));
     }
     if (m_output == Output::Probabilities) {
         for (std::size_t i = 0; i < values.rows(); ++i)

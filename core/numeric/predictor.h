@@ -15,6 +15,9 @@ struct TrainingOptions {
     float rate = 0.01F; ///< Adam's first step size. It falls linearly to zero.
     float weightDecay = 0.01F;
     std::uint64_t seed = 0;
+    /// Layers before the hidden ones, for inputs that are pictures of this shape.
+    std::vector<Convolution> convolutions;
+    Volume picture;
 };
 
 /// A trained network. A record's prediction depends on that record alone, to the last bit, so it
@@ -31,7 +34,8 @@ public:
     std::vector<int> classify(Rows<const float> inputs) const;
 
 private:
-    std::vector<RowMap> m_layers;
+    Network m_network;
+    Network::Maps m_maps;
     Output m_output;
 };
 

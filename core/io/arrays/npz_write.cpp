@@ -90,10 +90,13 @@ void writeNpz(const QString& path, const SyntheticStream& stream, const Progress
               bool holderOnly) {
     const bool areImages = stream.domain.kind == DataKind::Images;
     std::vector<int> labels;
+    std::vector<qint64> clusters;
     const auto drawRows = [&](std::size_t first, std::size_t count) {
         progress.report(phrase("Writing"), static_cast<double>(first) / stream.size);
         const Records records = stream.draw(count);
         labels.insert(labels.end(), records.labels.begin(), records.labels.end());
+        if (stream.namesClusters)
+            clusters.insert(clusters.end(), records.clusters.begin(), records.clusters.end());
         return areImages ? bytesOf(records.pixels.values()) : bytesOf(records.features.values());
     };
     const std::vector<qint64> values = classValues(stream.domain.classes);
@@ -112,6 +115,12 @@ void writeNpz(const QString& path, const SyntheticStream& stream, const Progress
             streamedEntry("labels.npy", "i8", {stream.size}, stream.batchSize(), labelRows));
         addClassEntries(stream.domain.classes, values, entries);
     }
+    if (stream.namesClusters)
+        entries.push_back(streamedEntry("clusters.npy", "i8", {stream.size}, stream.batchSize(),
+                                        [&](std::size_t first, std::size_t count) {
+                                            return bytesOf<qint64>(
+                                                std::span(clusters).subspan(first, count));
+                                        }));
     if (const Domain& domain = stream.domain; !domain.encoder.isEmpty()) {
         const auto add = [&](const QString& name, const QString& text) {
             entries.push_back(wholeEntry(name, stringArray({text.toStdU32String()})));

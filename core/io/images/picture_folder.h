@@ -17,4 +17,9 @@ Dataset readPictureFolder(const QString& path, const ReadOptions& options,
 void writePictureFolder(const QString& folder, const SyntheticStream& stream,
                         const Progress& progress);
 
+/// The table of an export that names each image's cluster. It is never taken for the labels.
+inline QString clustersFileName() {
+    return QStringLiteral("clusters.csv");
+}
+
 } // namespace understudy

@@ -168,6 +168,7 @@ QString labelsInside(const QDir& folder, const QStringList& names) {
     for (const QString& name : names) {
         const QString extension = formatExtension(name);
         if (name.contains('/') || name.startsWith('.') || name.startsWith("~$") ||
+            name == clustersFileName() ||
             (extension != "csv" && extension != "tsv" && extension != "xlsx"))
             continue;
         if (name.startsWith("labels.", Qt::CaseInsensitive))

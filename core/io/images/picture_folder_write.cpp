@@ -36,11 +36,12 @@ QStringList classFolders(const std::vector<ClassLabel>& classes) {
 class FolderWriter {
 public:
     /// Writes into `staging`; `target` is for messages.
-    FolderWriter(QString staging, QString target, const Domain& domain)
+    FolderWriter(QString staging, QString target, const SyntheticStream& stream)
         : m_staging(std::move(staging)),
           m_target(std::move(target)),
-          m_domain(domain),
-          m_folders(classFolders(domain.classes)),
+          m_domain(stream.domain),
+          m_namesClusters(stream.namesClusters),
+          m_folders(classFolders(m_domain.classes)),
           m_png(pictureFormat("png")) {
         for (const QString& folder : m_folders + QStringList{"."}) {
             if (!QDir().mkpath(m_staging + '/' + folder))
@@ -48,6 +49,8 @@ public:
         }
         if (!m_folders.isEmpty())
             save("labels.csv", "file,label\n");
+        if (m_namesClusters)
+            save(clustersFileName(), "file,cluster\n");
     }
 
     void add(const Records& records, std::size_t first) const {
@@ -58,19 +61,28 @@ public:
                      m_png.encode({m_domain.shape, {pixels.begin(), pixels.end()}}, "png"));
             }
         });
-        if (m_folders.isEmpty())
-            return;
+        if (!m_folders.isEmpty())
+            list("labels.csv", records, first,
+                 [&](std::size_t row) { return m_domain.classes.at(records.labels[row]).name; });
+        if (m_namesClusters)
+            list(clustersFileName(), records, first,
+                 [&](std::size_t row) { return QString::number(records.clusters.at(row)); });
+    }
+
+private:
+    /// Adds a line to a table for each image, with its file and `cellOf` its row.
+    void list(const QString& table, const Records& records, std::size_t first,
+              const std::function<QString(std::size_t)>& cellOf) const {
         std::string lines;
         for (std::size_t row = 0; row < records.size; ++row) {
             appendCsvCell(nameOf(records, row, first).toStdString(), ',', lines);
             lines += ',';
-            appendCsvCell(m_domain.classes.at(records.labels[row]).name.toStdString(), ',', lines);
+            appendCsvCell(cellOf(row).toStdString(), ',', lines);
             lines += '\n';
         }
-        save("labels.csv", QByteArray::fromStdString(lines));
+        save(table, QByteArray::fromStdString(lines));
     }
 
-private:
     QString nameOf(const Records& records, std::size_t row, std::size_t first) const {
         const QString file = QString::fromStdString(freshId(first + row)) + ".png";
         return m_folders.isEmpty() ? file : m_folders.value(records.labels.at(row)) + '/' + file;
@@ -87,6 +99,7 @@ private:
     QString m_staging;
     QString m_target;
     const Domain& m_domain;
+    bool m_namesClusters;
     QStringList m_folders;
     const PictureFormat& m_png;
 };
@@ -96,7 +109,7 @@ private:
 void writePictureFolder(const QString& folder, const SyntheticStream& stream,
                         const Progress& progress) {
     writeExportFolder(folder, {}, [&](const QString& staging) {
-        const FolderWriter writer(staging, folder, stream.domain);
+        const FolderWriter writer(staging, folder, stream);
         stream.forEachBatch(progress, [&](const Records& records, std::size_t first) {
             writer.add(records, first);
         });

@@ -13,6 +13,7 @@ constexpr auto classCovariancesStep = stepKey("Class covariances");
 constexpr auto centresStep = stepKey("Cluster centres");
 constexpr auto clusterMeansStep = stepKey("Cluster sizes and means");
 constexpr auto clusterCovariancesStep = stepKey("Cluster covariances");
+constexpr auto detailStep = stepKey("Fine detail");
 constexpr auto votesStep = stepKey("Votes");
 constexpr auto imageVotesStep = stepKey("Votes on decoded images");
 
@@ -25,16 +26,19 @@ std::vector<PlanStep> planSteps(DataKind kind, const MixtureOptions& choices) {
     // Vectors have no bounds, so their mean may take several rounds to find.
     const double mean = kind == DataKind::Vectors ? 6.4 : 2.4;
     const double clustered = choices.clusters == 1 ? 0 : 1;
-    std::vector<PlanStep> steps{{valuesStep, values},
-                                {meanStep, mean},
-                                {axesStep, 16 - mean},
-                                {classMeansStep, 4.95},
-                                {classCovariancesStep, 28.05},
-                                {centresStep, 15 * clustered},
-                                {clusterMeansStep, 10.5 * clustered},
-                                {clusterCovariancesStep, 24.5 * clustered},
-                                {votesStep, choices.voteThreshold > 0 ? 25.0 : 0},
-                                {imageVotesStep, choices.imageVoteThreshold > 0 ? 25.0 : 0}};
+    std::vector<PlanStep> steps{
+        {valuesStep, values},
+        {meanStep, mean},
+        {axesStep, 16 - mean},
+        {classMeansStep, 4.95},
+        {classCovariancesStep, 28.05},
+        {centresStep, 15 * clustered},
+        {clusterMeansStep, 10.5 * clustered},
+        {clusterCovariancesStep, 24.5 * clustered},
+        {detailStep,
+         kind == DataKind::Images && choices.reducesFrequencies() && !choices.diagonal ? 18.0 : 0},
+        {votesStep, choices.voteThreshold > 0 ? 25.0 : 0},
+        {imageVotesStep, choices.imageVoteThreshold > 0 ? 25.0 : 0}};
     std::erase_if(steps, [](const PlanStep& step) { return step.share == 0; });
     return steps;
 }
@@ -56,6 +60,7 @@ Allowances::Allowances(Curator& curator)
       classes{curator.claim(classMeansStep), curator.claim(classCovariancesStep)},
       centres(curator.claim(centresStep)),
       clusters{curator.claim(clusterMeansStep), curator.claim(clusterCovariancesStep)},
+      detail(curator.claim(detailStep)),
       votes(curator.claim(votesStep)),
       imageVotes(curator.claim(imageVotesStep)) {
     double all = values.share() + centres.share();

@@ -26,6 +26,7 @@ struct Allowances {
     MomentBudget classes;
     Allowance centres;
     MomentBudget clusters;
+    Allowance detail;
     Allowance votes;
     Allowance imageVotes;
     double noise; ///< On a count that took all but the votes.

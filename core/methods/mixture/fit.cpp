@@ -28,6 +28,11 @@ std::unique_ptr<Model> Fit::run() {
     measureClasses();
     report(phrase("Finding clusters"), 0.6);
     cluster();
+    if (!m_budget.detail.empty()) {
+        report(phrase("Measuring fine detail"), 0.78);
+        measureDetail();
+        smooth(m_choices.smoothing.value_or(usualSmoothing()));
+    }
     if (m_choices.voteThreshold > 0) {
         report(phrase("Counting votes"), 0.8);
         vote();
@@ -125,7 +130,7 @@ void Fit::calibrate() {
     m_encoded.space->calibrate(
         [&](int group, std::size_t count) {
             m_fitting.progress.checkpoint();
-            return m_subspace.restore(sampleGroup(m_gaussians, group, count, random), random);
+            return sampleCodes(m_gaussians, m_subspace, group, count, random);
         },
         random, m_fitting.progress);
 }

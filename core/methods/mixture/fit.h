@@ -26,6 +26,8 @@ private:
     void encode();
     /// The width to open the encoder with. Only the DCT can leave out detail in an orderly way.
     std::size_t frequencies() const;
+    /// How many of the codes' leading values the principal axes are sought among.
+    std::size_t searchedWidth(std::size_t width) const;
     /// Without a decoder to use, the mixture is one of vectors.
     PerRecord<float> embedImages();
     std::size_t chooseDimension(std::size_t width);
@@ -40,6 +42,15 @@ private:
     void measureClasses();
     void cluster();
     void calibrate();
+
+    // fit_detail.cpp: what the axes leave out of images.
+    /// Gives each Gaussian its mean outside the subspace. A mean has far fewer values than a
+    /// covariance, so it can afford many more frequencies.
+    void measureDetail();
+    /// More for a small or noisy set of images that resemble their mean.
+    double usualSmoothing() const;
+    /// Fades each variance that is not well above `strength` times its noise.
+    void smooth(double strength);
 
     // fit_filters.cpp: votes on the codes, and filters on the decoded images.
     /// So many that a candidate of average appeal just passes.
@@ -61,6 +72,7 @@ private:
 
     std::unique_ptr<ImageCodec> m_codec; ///< Set when images are fitted as vectors.
     Encoded m_encoded;
+    PerRecord<float> m_wholeCodes; ///< Kept for measureDetail().
     Group m_all;
     Subspace m_subspace;
     std::vector<double> m_variances;

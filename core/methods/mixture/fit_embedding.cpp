@@ -25,14 +25,19 @@ void Fit::encode() {
 std::size_t Fit::frequencies() const {
     if (m_choices.encoder != "dct")
         return 0;
-    if (!m_choices.namedCodes) {
-        const std::size_t wanted =
-            std::max<std::size_t>(m_choices.dimension.value_or(0),
-                                  affordableFrequencies(m_domain.records / m_budget.noise));
-        return std::min(wanted, findEncoder("dct").open(m_domain.shape)->width());
-    }
+    if (!m_choices.namedCodes)
+        return std::max(searchedWidth(SIZE_MAX),
+                        m_budget.detail.empty() ? 0 : affordableDetail(m_signal));
     return m_choices.dimension.value_or(m_choices.diagonal ? 0
                                                            : 3 * affordableDimension(m_signal) / 2);
+}
+
+std::size_t Fit::searchedWidth(std::size_t width) const {
+    if (m_domain.kind != DataKind::Images || !m_choices.reducesFrequencies())
+        return width;
+    const std::size_t wanted = std::max<std::size_t>(
+        m_choices.dimension.value_or(0), affordableFrequencies(m_domain.records / m_budget.noise));
+    return std::min({width, wanted, findEncoder("dct").open(m_domain.shape)->width()});
 }
 
 PerRecord<float> Fit::embedImages() {
@@ -67,8 +72,15 @@ std::size_t Fit::chooseDimension(std::size_t width) {
 }
 
 void Fit::reduce() {
-    const PerRecord<float> codes = std::move(m_encoded.codes);
-    const std::size_t width = codes.width();
+    PerRecord<float> codes = std::move(m_encoded.codes);
+    if (!m_budget.detail.empty())
+        m_wholeCodes = codes;
+    const std::size_t width = searchedWidth(codes.width());
+    if (width < codes.width())
+        codes = m_curator.derive<float>(width, [&](const Block& block, Rows<float> out) {
+            for (std::size_t i = 0; i < block.size(); ++i)
+                std::copy_n(&block[m_wholeCodes](i), width, &out(i));
+        });
     const std::size_t dimension = chooseDimension(width);
     if (m_domain.kind == DataKind::Vectors && m_classNames.size() > 1 && 2 * dimension <= width) {
         reduceWithinClasses(codes, dimension);

@@ -62,8 +62,8 @@ std::vector<Frame> measureFrames(Curator& curator, Allowance allowance, const Po
         // A variance below the noise cannot be told from one as large as the noise.
         const auto width = static_cast<double>(frame.variances.size());
         const double usual = classes[c].spread * classes[c].spread / width;
-        const double blur = covariances[c].eigenvalueNoise(measured[c].noise);
-        const double floor = std::clamp(0.3 * blur, 1e-9 * usual, usual / 2);
+        frame.blur = covariances[c].eigenvalueNoise(measured[c].noise);
+        const double floor = std::clamp(0.3 * frame.blur, 1e-9 * usual, usual / 2);
         for (double& variance : frame.variances)
             variance = std::max(variance, floor);
     }

@@ -11,6 +11,7 @@ struct Frame {
     Group whole;
     Matrix axes; ///< One in each row; empty for diagonal covariances, which keep the axes as given.
     std::vector<double> variances; ///< Along each axis, and above 0.
+    double blur = 0;               ///< How far noise may have moved those.
 
     Covariance::Form form() const {
         return axes.empty() ? Covariance::Form::Diagonal : Covariance::Form::Full;

@@ -56,6 +56,22 @@ Gaussians joinWithinClass(const Gaussians& pieces) {
     return lumps.size() > 1 && pair.separation >= distinct ? lumps : pieces;
 }
 
+/// Shares `count` among the Gaussians of a class, and stacks what `draw` gives for each.
+Matrix drawFromEach(const Gaussians& gaussians, int group, std::size_t count, Random& random,
+                    const std::function<Matrix(const Gaussian&, std::size_t)>& draw) {
+    std::vector<double> weights;
+    for (const Gaussian& gaussian : gaussians)
+        weights.push_back(group < 0 || gaussian.group == group ? gaussian.weight : 0);
+    const std::vector<std::size_t> counts = random.apportion(weights, count);
+    Matrix rows;
+    for (std::size_t c = 0; c < gaussians.size(); ++c) {
+        const Matrix part = counts[c] > 0 ? draw(gaussians[c], counts[c]) : Matrix();
+        for (std::size_t i = 0; i < part.rows(); ++i)
+            rows.append(part.row(i));
+    }
+    return rows;
+}
+
 } // namespace
 
 Matrix Gaussian::place(Rows<const float> draws) const {
@@ -78,17 +94,25 @@ Matrix Gaussian::sample(std::size_t count, Random& random) const {
 }
 
 Matrix sampleGroup(const Gaussians& gaussians, int group, std::size_t count, Random& random) {
-    std::vector<double> weights;
-    for (const Gaussian& gaussian : gaussians)
-        weights.push_back(group < 0 || gaussian.group == group ? gaussian.weight : 0);
-    const std::vector<std::size_t> counts = random.apportion(weights, count);
-    Matrix points(0, gaussians.front().mean.size());
-    for (std::size_t c = 0; c < gaussians.size(); ++c) {
-        const Matrix part = counts[c] > 0 ? gaussians[c].sample(counts[c], random) : Matrix();
-        for (std::size_t i = 0; i < part.rows(); ++i)
-            points.append(part.row(i));
-    }
-    return points;
+    return drawFromEach(
+        gaussians, group, count, random,
+        [&](const Gaussian& one, std::size_t some) { return one.sample(some, random); });
+}
+
+Matrix sampleCodes(const Gaussian& gaussian, const Subspace& subspace, std::size_t count,
+                   Random& random) {
+    Matrix codes = subspace.restore(gaussian.sample(count, random), random);
+    for (std::size_t i = 0; i < count; ++i)
+        std::ranges::transform(gaussian.detail, codes.row(i), codes.row(i).begin(), std::plus());
+    return codes;
+}
+
+Matrix sampleCodes(const Gaussians& gaussians, const Subspace& subspace, int group,
+                   std::size_t count, Random& random) {
+    return drawFromEach(gaussians, group, count, random,
+                        [&](const Gaussian& one, std::size_t some) {
+                            return sampleCodes(one, subspace, some, random);
+                        });
 }
 
 double separation(const Gaussian& a, const Gaussian& b) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/encoders/private_pca.h"
 #include "core/numeric/covariance.h"
 #include "core/numeric/random.h"
 
@@ -15,6 +16,8 @@ struct Gaussian {
     CovarianceRoot root;
     /// The standard normal draws that passed the vote filter; empty when there was none.
     Matrix survivors;
+    /// The part of its mean that the subspace leaves out, as a code; empty if it was not measured.
+    std::vector<float> detail;
 
     /// The points that these standard normal draws stand for.
     Matrix place(Rows<const float> draws) const;
@@ -26,6 +29,12 @@ using Gaussians = std::vector<Gaussian>;
 
 /// Draws from the Gaussians of one class, or from all for -1. The rows are not shuffled.
 Matrix sampleGroup(const Gaussians& gaussians, int group, std::size_t count, Random& random);
+
+/// The same as codes, each with its Gaussian's detail and a fresh draw of the remainder.
+Matrix sampleCodes(const Gaussian& gaussian, const Subspace& subspace, std::size_t count,
+                   Random& random);
+Matrix sampleCodes(const Gaussians& gaussians, const Subspace& subspace, int group,
+                   std::size_t count, Random& random);
 
 /// The distance between two means, over the sum of the standard deviations along the line between
 /// them. The two halves of one Gaussian are at 1.3, and from 2 on clusters hardly touch.

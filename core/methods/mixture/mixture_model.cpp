@@ -12,7 +12,8 @@
 namespace understudy::mixture {
 namespace {
 
-constexpr int stateVersion = 1;
+/// Version 1 has no details.
+constexpr int stateVersion = 2;
 
 std::unique_ptr<FittedSpace> loadSpace(const Domain& domain, const QCborMap& state) {
     if (domain.kind == DataKind::Table)
@@ -27,18 +28,21 @@ std::vector<float> unpackRow(const QCborValue& value, std::size_t cols) {
     return {row.values().begin(), row.values().end()};
 }
 
-Gaussians loadGaussians(const QCborArray& stored, std::size_t dimension, qsizetype classes) {
+Gaussians loadGaussians(const QCborArray& stored, const Subspace& subspace, qsizetype classes) {
+    const std::size_t dimension = subspace.dimension();
     Gaussians gaussians;
     for (const auto& value : stored) {
         const QCborMap one = value.toMap();
         const qint64 group = one["class"].toInteger(-1);
         const int previous = gaussians.empty() ? -1 : gaussians.back().group;
         requireSound(group >= 0 && (group == previous || group == previous + 1));
-        const Gaussian& gaussian = gaussians.emplace_back(Gaussian{
+        Gaussian& gaussian = gaussians.emplace_back(Gaussian{
             static_cast<int>(group), one["weight"].toDouble(), unpackRow(one["mean"], dimension),
             CovarianceRoot::fromStored(unpackMatrix(one["factor"], dimension)),
             unpackMatrix(one["survivors"], dimension)});
         requireSound(gaussian.weight > 0 && gaussian.weight <= 1.001);
+        if (!one["detail"].toByteArray().isEmpty())
+            gaussian.detail = unpackRow(one["detail"], subspace.centre.size());
     }
     requireSound(!gaussians.empty() && gaussians.back().group + 1 == classes);
     return gaussians;
@@ -58,13 +62,13 @@ std::unique_ptr<Model> MixtureModel::load(const Domain& domain, const QCborMap& 
     if (state["version"].toInteger() > stateVersion)
         throw badInput(phrase("This mixture was saved by a newer version of Understudy."),
                        phrase("Update the program to open it."));
-    requireSound(state["version"].toInteger() == stateVersion);
+    requireSound(state["version"].toInteger() >= 1);
     std::unique_ptr<FittedSpace> space = loadSpace(domain, state["space"].toMap());
     const std::size_t width = space->width();
     Subspace subspace{unpackRow(state["centre"], width), unpackMatrix(state["axes"], width),
                       unpackMatrix(state["remainder"], width)};
     Gaussians gaussians =
-        loadGaussians(state["clusters"].toArray(), subspace.dimension(), classNames(domain).size());
+        loadGaussians(state["clusters"].toArray(), subspace, classNames(domain).size());
     Plane plane = planeOf(gaussians, *space, subspace);
     plane.directions = unpackMatrix(state["plane"], subspace.dimension());
     requireSound(plane.directions.rows() == 2);
@@ -79,7 +83,8 @@ QCborMap MixtureModel::save() const {
                              {"weight", gaussian.weight},
                              {"mean", pack<float>(gaussian.mean)},
                              {"factor", pack<float>(gaussian.root.stored())},
-                             {"survivors", pack<float>(gaussian.survivors.values())}};
+                             {"survivors", pack<float>(gaussian.survivors.values())},
+                             {"detail", pack<float>(gaussian.detail)}};
     return {{"version", stateVersion},
             {"space", m_space->save()},
             {"centre", pack<float>(m_subspace.centre)},
@@ -142,9 +147,8 @@ Records MixtureModel::sampleWith(const Progress& progress, std::size_t count,
     reportedRuns(batches.size(), 1, phrase("Decoding images"), shown, [&](std::size_t index, auto) {
         Batch& batch = batches[index];
         const Gaussian& gaussian = m_gaussians[batch.cluster];
-        const Matrix points = gaussian.sample(batch.places.size(), batch.random);
-        m_space->decode(m_subspace.restore(points, batch.random), gaussian.group, batch.places,
-                        batch.random, records);
+        m_space->decode(sampleCodes(gaussian, m_subspace, batch.places.size(), batch.random),
+                        gaussian.group, batch.places, batch.random, records);
         for (const std::size_t place : batch.places) {
             records.clusters[place] = batch.cluster;
             if (!records.labels.empty())

@@ -43,6 +43,9 @@ std::vector<OptionSpec> optionSpecs() {
             "warp", phrase("Image warp"), Real, "auto", 0, 10,
             phrase("Bends each synthetic image at random, by about this percentage of its side.")),
         option::number(
+            "smoothing", phrase("Image smoothing"), Real, "auto", 0, 10,
+            phrase("Higher values give smoother and more typical images, which vary less.")),
+        option::number(
             "vote-threshold", phrase("Vote threshold"), Real, "0", 0, 1e6,
             phrase("Keeps only candidates that this many records are nearest to; 0 turns it off.")),
         option::number("candidates", phrase("Vote candidates"), Integer, "auto", 1, 100000,
@@ -79,6 +82,7 @@ MixtureOptions::MixtureOptions(const Options& options)
       encoder(options.choice("encoder") == "pca" ? "dct" : options.choice("encoder")),
       namedCodes(options.choice("encoder") != "pca"),
       warp(options.real("warp")),
+      smoothing(options.real("smoothing")),
       voteThreshold(options.real("vote-threshold").value_or(0)),
       candidates(options.integer("candidates")),
       pooled(!options.path("pool").isEmpty()),
@@ -96,6 +100,10 @@ MixtureOptions::MixtureOptions(const Options& options)
 
 std::size_t affordableFrequencies(double signal) {
     return roundedWithin(std::pow(signal, 0.75) / 3, 36, 4096);
+}
+
+std::size_t affordableDetail(double signal) {
+    return roundedWithin(2 * signal, 36, 1024);
 }
 
 std::size_t affordableDimension(double signal) {

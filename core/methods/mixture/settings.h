@@ -22,7 +22,8 @@ struct MixtureOptions {
     QString encoder;            ///< The name of a real Encoder.
     bool namedCodes = false;    ///< The user asked for that encoder's codes, and not for "pca".
     std::optional<double> warp; ///< As a share of an image's side.
-    double voteThreshold = 0;   ///< 0 when the filter is off.
+    std::optional<double> smoothing;
+    double voteThreshold = 0; ///< 0 when the filter is off.
     std::optional<int> candidates;
     bool pooled = false; ///< Codes decode to the nearest images of a public pool.
     bool niqe = false;
@@ -34,6 +35,8 @@ struct MixtureOptions {
     Covariance::Form form() const {
         return diagonal ? Covariance::Form::Diagonal : Covariance::Form::Full;
     }
+    /// Whether images go the default way: to their frequencies, and then through private PCA.
+    bool reducesFrequencies() const { return !namedCodes && !pooled; }
     bool filtersImages() const { return niqe || piqe || imageVoteThreshold > 0; }
 };
 
@@ -43,6 +46,8 @@ struct MixtureOptions {
 /// The number of frequencies to seek principal axes among, where `signal` is that of all classes
 /// together. More would only spread noise over the images as grain.
 std::size_t affordableFrequencies(double signal);
+/// The number of frequencies that a class's mean is measured along.
+std::size_t affordableDetail(double signal);
 /// The number of principal axes to keep.
 std::size_t affordableDimension(double signal);
 /// The number of a class's leading axes along which its clusters differ in shape.

@@ -32,12 +32,10 @@ Features::Features(const Domain& domain, const QString& encoder)
             std::ranges::count(m_rows.fields(), true, &RowEncoding::Field::numeric);
         m_width = m_rows.width() + numbers * (tents + 1);
     } else if (m_kind == DataKind::Images && encoder.isEmpty()) {
-        const int side = std::max({m_shape.height, m_shape.width, longestSide});
-        const auto cut = [&](int length) {
-            return static_cast<std::size_t>(std::max(1, length * longestSide / side));
-        };
-        m_picture = Volume{cut(m_shape.height), cut(m_shape.width),
-                           static_cast<std::size_t>(m_shape.channels)};
+        const ImageShape small = shrunkTo(m_shape, longestSide);
+        m_picture =
+            Volume{static_cast<std::size_t>(small.height), static_cast<std::size_t>(small.width),
+                   static_cast<std::size_t>(small.channels)};
         m_width = m_picture->values();
     } else if (m_kind == DataKind::Images) {
         m_codec = findEncoder(encoder).open(m_shape, encoder == "scattering" ? codeWidth : 0);
@@ -76,17 +74,8 @@ void Features::expand(Rows<const float> rows, Rows<float> out) const {
 }
 
 void Features::encode(Rows<const std::uint8_t> images, Rows<float> out) const {
-    const Volume picture = m_picture.value_or(Volume{});
-    const ImageShape small{static_cast<int>(picture.height), static_cast<int>(picture.width),
-                           m_shape.channels};
-    std::vector<std::uint8_t> pixels(m_width);
-    for (std::size_t i = 0; i < images.rows(); ++i) {
-        const std::span<const std::uint8_t> image = images.row(i);
-        if (small != m_shape)
-            fitPicture({m_shape, {image.begin(), image.end()}}, small, pixels);
-        std::ranges::transform(small == m_shape ? image : pixels, out.row(i).begin(),
-                               [](std::uint8_t value) { return value / 255.0F - 0.5F; });
-    }
+    for (std::size_t i = 0; i < images.rows(); ++i)
+        centredPicture(images.row(i), m_shape, shrunkTo(m_shape, longestSide), out.row(i));
 }
 
 Matrix Features::of(const Records& records, const Progress& progress) const {

@@ -66,6 +66,21 @@ double BucketClipper::margin(const Network& network) {
            std::sqrt(static_cast<double>(network.parameterCount())) * 0x1p-28 + 1e-5;
 }
 
+void BucketClipper::differentiate(const GradientQuery& query, const Network::Maps& maps,
+                                  std::size_t begin, std::size_t end, const Prepare& prepare) {
+    const Network& network = query.network;
+    // A few records at a time are gathered, cleared and written without leaving the cache.
+    const std::size_t few = std::max<std::size_t>(6, valuesInCache / (network.inputs() + 1));
+    for (std::size_t from = begin; from < end; from += few) {
+        const std::size_t to = std::min(end, from + few);
+        prepare(from, to, cleared(m_inputs, from, to), cleared(m_side, from, to));
+    }
+    network.forward(maps, m_inputs, m_pass, begin, end);
+    query.loss(m_pass.outputs.back().view().slice(begin, end), m_side.view().slice(begin, end),
+               cleared(m_pass.deltas.back(), begin, end));
+    network.backward(maps, m_pass, begin, end);
+}
+
 void BucketClipper::clip(const GradientQuery& query, std::size_t begin, std::size_t end,
                          std::size_t formedLayers, std::span<float> formed) {
     const Network& network = query.network;
@@ -127,25 +142,28 @@ std::span<const float> BucketClipper::sum(const GradientQuery& query, const Netw
     const std::size_t parts = formedCount > 0 ? 4 : large ? std::min(threadCount(), 8) : 1;
     const std::size_t grain = std::max<std::size_t>(1, (units + parts - 1) / parts);
     std::vector<std::vector<float>> formedSums(parts);
-    parallelRuns(units, grain, [&](std::size_t first, std::size_t last, int) {
-        const std::size_t begin = starts[first];
-        const std::size_t end = starts[last];
-        // A few records at a time are gathered, cleared and written without leaving the cache.
-        const std::size_t few = std::max<std::size_t>(6, valuesInCache / (network.inputs() + 1));
-        for (std::size_t from = begin; from < end; from += few) {
-            const std::size_t to = std::min(end, from + few);
-            prepare(from, to, cleared(m_inputs, from, to), cleared(m_side, from, to));
-        }
-        network.forward(maps, m_inputs, m_pass, begin, end);
-        query.loss(m_pass.outputs.back().view().slice(begin, end), m_side.view().slice(begin, end),
-                   cleared(m_pass.deltas.back(), begin, end));
-        network.backward(maps, m_pass, begin, end);
+    // Convolutions have many values for each record, so a few units at a time take all their steps
+    // within the cache. Where nothing is kept for the dense layers, they also reuse the same rows.
+    const bool keepsRows = formedLayers < layers.size();
+    const std::size_t together = layers.front().isDense()  ? grain
+                                 : layers.back().isDense() ? 12
+                                                           : 1;
+    parallelRuns(units, grain, [&](std::size_t firstOfPart, std::size_t lastOfPart, int) {
         std::vector<float> formed(formedCount);
-        std::vector<float>& formedSum = formedSums[first / grain];
+        std::vector<float>& formedSum = formedSums[firstOfPart / grain];
         formedSum.resize(formedCount);
-        for (std::size_t unit = first; unit < last; ++unit) {
-            clip(query, starts[unit], starts[unit + 1], formedLayers, formed);
-            addTo(formedSum.data(), formed);
+        for (std::size_t first = firstOfPart; first < lastOfPart; first += together) {
+            const std::size_t last = std::min(lastOfPart, first + together);
+            const std::size_t shift = keepsRows ? 0 : starts[first] - starts[firstOfPart];
+            differentiate(
+                query, maps, starts[first] - shift, starts[last] - shift,
+                [&](std::size_t begin, std::size_t end, Rows<float> inputs, Rows<float> side) {
+                    prepare(begin + shift, end + shift, inputs, side);
+                });
+            for (std::size_t unit = first; unit < last; ++unit) {
+                clip(query, starts[unit] - shift, starts[unit + 1] - shift, formedLayers, formed);
+                addTo(formedSum.data(), formed);
+            }
         }
     });
 

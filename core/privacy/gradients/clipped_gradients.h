@@ -30,6 +30,9 @@ public:
                                const Prepare& prepare);
 
 private:
+    /// Fills these rows of the pass.
+    void differentiate(const GradientQuery& query, const Network::Maps& maps, std::size_t begin,
+                       std::size_t end, const Prepare& prepare);
     /// Scales a unit's gradient, which lies in `formed` and in the pass, to fit the radius.
     void clip(const GradientQuery& query, std::size_t begin, std::size_t end,
               std::size_t formedLayers, std::span<float> formed);

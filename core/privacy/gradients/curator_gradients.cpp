@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace understudy {
 namespace {
@@ -160,8 +161,8 @@ public:
     void next(const GradientQuery& query, std::span<float> sum) override {
         const std::size_t count = query.network.parameterCount();
         expect(query.radius >= 1e-6 && query.radius <= 1e6, "a clipping radius within range");
-        expect(sum.size() == count && (m_taken == 0 || count == m_history.cols()),
-               "the same number of parameters at each step");
+        expect(sum.size() == count && (m_history.rows() == 0 || count == m_history.cols()),
+               "the same number of parameters at each step of correlated noise");
         expect(m_taken < m_schedule.steps && m_clearance == m_state.clearances && !m_broken,
                "a step within the plan");
         m_state.progress.checkpoint();
@@ -174,7 +175,7 @@ public:
         const std::vector<Drawn> batch = m_calendar.take(m_taken);
         std::vector<std::span<const Drawn>> buckets;
         cutIntoBuckets(batch, BucketClipper::mostUnits(query.network), 63, buckets);
-        query.network.layOut(query.parameters, m_maps);
+        query.network.layOut(query.parameters, m_maps[count]);
         if (buckets.size() == 1)
             release(bucketSum(query, buckets.front(), m_workers.front()), 1 / query.radius,
                     query.radius, sum);
@@ -186,7 +187,8 @@ public:
 
 private:
     struct Worker {
-        BucketClipper clipper;
+        /// By the number of parameters, so that networks that take turns keep their memory.
+        std::map<std::size_t, BucketClipper> clippers;
         std::vector<double> totals;
     };
 
@@ -207,8 +209,9 @@ private:
             if (records.size() > starts.back())
                 starts.push_back(records.size());
         }
-        return worker.clipper.sum(
-            query, m_maps, starts, m_state.plan.unit().maxRows > 1,
+        const std::size_t count = query.network.parameterCount();
+        return worker.clippers[count].sum(
+            query, m_maps.at(count), starts, m_state.plan.unit().maxRows > 1,
             [&](std::size_t begin, std::size_t end, Rows<float> inputs, Rows<float> side) {
                 query.prepare(Block(m_state.owner, 0, end - begin, &records[begin]),
                               std::span(seeds).subspan(begin, end - begin), inputs, side);
@@ -285,8 +288,8 @@ private:
     double m_multiplier;
     Calendar m_calendar;
     std::vector<Worker> m_workers;
-    Network::Maps m_maps;
-    Matrix m_history; ///< The noise of the last steps, in a ring.
+    std::map<std::size_t, Network::Maps> m_maps; ///< By the number of parameters.
+    Matrix m_history;                            ///< The noise of the last steps, in a ring.
     std::size_t m_taken = 0;
     bool m_broken = false;
 };

@@ -59,8 +59,9 @@ public:
     virtual double multiplier() const = 0;
     virtual std::size_t stepsTaken() const = 0;
     /// Sets `sum` to the next step's sum of clipped gradients, with noise. The batch's size stays
-    /// secret, so divide by its expected size. Every step needs the same number of parameters. A
-    /// step that is cancelled ends the stream.
+    /// secret, so divide by its expected size. With several bands, every step needs the same
+    /// number of parameters; with one, steps may train different networks. A step that is cancelled
+    /// ends the stream.
     virtual void next(const GradientQuery& query, std::span<float> sum) = 0;
 };
 

@@ -231,10 +231,11 @@ std::vector<NamedStream> streamsOf(const std::vector<DrawnTable>& tables, const 
             return table.records.select(rows);
         };
         const LinkedTable& own = links.table(table.name);
-        streams.push_back({table.name,
-                           {table.domain, table.records.size, next},
-                           !own.isPublic || links.isReferredTo(own.name) ? own.key : QString(),
-                           foreignKeysOf(links, own, table.domain)});
+        NamedStream& named = streams.emplace_back();
+        named.name = table.name;
+        named.stream = {table.domain, table.records.size, next};
+        named.key = !own.isPublic || links.isReferredTo(own.name) ? own.key : QString();
+        named.foreignKeys = foreignKeysOf(links, own, table.domain);
     }
     return streams;
 }

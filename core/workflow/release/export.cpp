@@ -178,7 +178,10 @@ void writeData(const Run& run, const ExportRequest& request, std::vector<Selecti
     // Earlier data keeps its own report until the last records are drawn.
     if (!QFileInfo::exists(request.dataFile))
         report.write();
-    SyntheticStream stream{domain, exported.rows, draw};
+    SyntheticStream stream{domain, exported.rows, draw,
+                           request.namesClusters && canNameClusters(*run.model)};
+    if (request.namesClusters && !stream.namesClusters)
+        exported.warnings << phrase("This model has no clusters, so none are named.");
     stream.domain.dialect.table = newTableName(request, usualTableName(domain.dialect));
     exported.warnings << writeSynthetic(request.dataFile, stream, progress);
     noteExport(request.dataFile);
@@ -258,6 +261,11 @@ void checkDataFile(const QString& file, const ExportRequest& request, DataKind k
 
 } // namespace
 
+bool canNameClusters(const Model& model) {
+    Random random(1);
+    return model.domain().kind != DataKind::Table && !model.sample(1, {}, random).clusters.empty();
+}
+
 QString describeKeptModel(const Run& run) {
     if (run.statement.practice)
         return {};
@@ -281,6 +289,9 @@ void checkExport(const ExportRequest& request, DataKind kind, const Links& links
     if (request.rows && (*request.rows < 1 || *request.rows > mostRows))
         throw badInput(phrase("The number of rows cannot be %1.", *request.rows),
                        phrase("Give a whole number from 1 to %1.", mostRows));
+    if (request.namesClusters && kind == DataKind::Table)
+        throw badInput(phrase("Clusters are named for images and vectors only."),
+                       phrase("Leave --clusters out."));
     const QString& report = request.reportFile;
     const QString format = extensionOf(report);
     if (!report.isEmpty() && format != "html" && format != "json" &&

@@ -33,6 +33,8 @@ struct ExportRequest {
     /// The name of the new table in a database, in which "*" stands for the real table's name.
     /// Empty for that name itself.
     QString table;
+    /// Also writes the cluster that drew each image or vector.
+    bool namesClusters = false;
 };
 
 struct Exported {
@@ -45,6 +47,9 @@ struct Exported {
     QString releaseFolder;
     DataKind kind = DataKind::Table;
 };
+
+/// Whether an export of the model can name each record's cluster.
+bool canNameClusters(const Model& model);
 
 /// A sentence on where a private run's model is kept; empty for a practice run.
 QString describeKeptModel(const Run& run);

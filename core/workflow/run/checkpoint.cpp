@@ -96,7 +96,9 @@ void RunSegment::requireFit(const Source& source) const {
         QStringList names;
         for (const Column& column : domain.columns)
             names << column.name;
-        if (domain.kind != outline.kind || names.mid(0, outline.columns.size()) != outline.columns)
+        if (domain.kind != outline.kind ||
+            (domain.kind == DataKind::Table &&
+             names.mid(0, outline.columns.size()) != outline.columns))
             throw badInput(
                 phrase("%1 does not have the columns of the checkpoint's run.", source.name),
                 phrase("Give the data that the run began on, read in the same way."));
@@ -107,11 +109,15 @@ void RunSegment::noteUsedRounds(std::size_t rounds) {
     m_continuation.used = std::max(m_continuation.used, rounds);
 }
 
-std::optional<Discovered> RunSegment::rediscover(Curator& curator, std::size_t site) const {
+std::optional<Discovered> RunSegment::rediscover(Curator& curator, const Declarations& declarations,
+                                                 std::size_t site) const {
     if (!resumes())
         return std::nullopt;
-    requireSound(site < m_domains.size() && m_domains[site].kind == DataKind::Table);
-    return Discovered{m_domains[site], encodeTable(curator, m_domains[site], {})};
+    requireSound(site < m_domains.size());
+    const Domain& domain = m_domains[site];
+    return Discovered{domain, domain.kind == DataKind::Table
+                                  ? encodeTable(curator, domain, {})
+                                  : encodeImagesOrVectors(curator, declarations, domain)};
 }
 
 Continuation* RunSegment::follow(const Request& settled, std::vector<Domain> domains,
@@ -187,7 +193,7 @@ Outcome synthesizeOrStop(const Source& source, const Request& request, const Led
     if (!prepared.method->info().resumable) {
         if (!checkpointFile.isEmpty())
             throw badInput(phrase("The method %1 keeps no checkpoints.", prepared.request.method),
-                           phrase("Leave the checkpoint out, or use diffusion."));
+                           phrase("Leave the checkpoint out, or use diffusion or redraw."));
         return {synthesize(source, request, ledger, progress, show)};
     }
     if (!checkpointFile.isEmpty()) {

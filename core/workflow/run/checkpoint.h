@@ -53,7 +53,8 @@ public:
     /// The ledger's count of the rounds that earlier segments took or lost.
     void noteUsedRounds(std::size_t rounds);
     /// What a site discovered in the first segment; empty during that one.
-    std::optional<Discovered> rediscover(Curator& curator, std::size_t site) const;
+    std::optional<Discovered> rediscover(Curator& curator, const Declarations& declarations,
+                                         std::size_t site) const;
     /// Call it when the method is about to fit. `settled` is the request with the δ and the limit
     /// on rows that the run uses, `domains` are the sites' own, `warnings` those of discovery, and
     /// `steps` tells what has been spent.

@@ -81,8 +81,9 @@ Run runCleared(const Source& source, const Prepared& prepared, Clearance clearan
     if (prepared.setting.sites > 1)
         return runSplit(source, prepared, std::move(clearance), progress, show);
     Curator curator(keptData(source, prepared.request), std::move(clearance), progress);
-    const auto known =
-        prepared.segment != nullptr ? prepared.segment->rediscover(curator, 0) : std::nullopt;
+    const auto known = prepared.segment != nullptr
+                           ? prepared.segment->rediscover(curator, prepared.setting.declarations, 0)
+                           : std::nullopt;
     const Discovered found = known ? *known
                                    : discover(curator, prepared.setting.declarations,
                                               progress.part(0, discoveryProgress));

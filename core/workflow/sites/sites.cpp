@@ -95,7 +95,8 @@ std::unique_ptr<Site> seat(const Study& study, const Identity& identity, const P
         return jointSite(study, identity, prepared, std::move(curator));
     std::optional<Discovered> known;
     if (prepared.segment != nullptr)
-        known = prepared.segment->rediscover(*curator, study.placeOf(identity.publicKey()));
+        known = prepared.segment->rediscover(*curator, prepared.setting.declarations,
+                                             study.placeOf(identity.publicKey()));
     return std::make_unique<Site>(
         study, identity, std::move(curator),
         [&method = dynamic_cast<const FederatedMethod&>(*prepared.method),
