@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Understudy VERSION 0.1.0 LANGUAGES C CXX
+project(Understudy VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A workbench for differentially private synthetic data")
 
 option(UNDERSTUDY_WERROR "Treat compiler warnings as errors" OFF)

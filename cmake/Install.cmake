@@ -55,7 +55,7 @@ install(FILES ${PROJECT_BINARY_DIR}/understudy-cli.1 DESTINATION share/man/man1)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME understudy)
-set(CPACK_PACKAGE_CONTACT "The Understudy project")
+set(CPACK_PACKAGE_CONTACT "The Understudy project <understudy@example.org>")
 set(CPACK_PACKAGE_DESCRIPTION
     "Turns a sensitive table or set of images into a synthetic stand-in,
 with a privacy report and a ledger of the budget spent.")

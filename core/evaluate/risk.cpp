@@ -117,6 +117,31 @@ void attackTable(const Comparison& comparison, const Records& members, const Rec
     }
 }
 
+/// Kish's design effect of `sampled` rows, if all of a person's rows fare alike.
+double designEffect(const People& people, std::size_t sampled) {
+    double rows = 0;
+    double pairs = 0;
+    for (const People::History& history : people.histories) {
+        rows += static_cast<double>(history.size());
+        pairs += static_cast<double>(history.size() * (history.size() - 1));
+    }
+    return rows > 0 ? 1 + pairs / rows * static_cast<double>(sampled) / rows : 1;
+}
+
+/// Rows of one person are no independent targets, so they say less than their number suggests.
+void widenForPeople(const Comparison& comparison, std::size_t members, std::size_t controls,
+                    std::span<Attack> attacks) {
+    const double factor = std::sqrt((designEffect(comparison.realPeople, members) +
+                                     designEffect(comparison.testPeople, controls)) /
+                                    2);
+    for (Attack& attack : attacks) {
+        for (Trial& trial : attack.trials) {
+            if (trial.risk)
+                trial.risk->error *= factor;
+        }
+    }
+}
+
 QString whyNoRisk(const Comparison& comparison) {
     if (comparison.real.size < fewestGuesses)
         return phrase("It needs at least %1 real records.", fewestGuesses);
@@ -239,6 +264,7 @@ Risk measureRisk(const Comparison& comparison, const EvaluationOptions& options,
             comparison.test, comparison.test.size < fewestGuesses ? 0 : count, random);
         if (comparison.domain.kind == DataKind::Table) {
             attackTable(comparison, members, control, options, random, risk.attacks, progress);
+            widenForPeople(comparison, members.size, control.size, risk.attacks);
         } else if (control.size > 0) {
             risk.attacks[0].trials = attackWholeRecords(comparison, members, control, progress);
         }

@@ -33,12 +33,18 @@ void report(const char* name, int calls, const std::function<void()>& work) {
                 static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / calls);
 }
 
-/// Whole steps: sampling, both passes, clipping, noise and the update.
-void steps(const QString& widthList, std::size_t batch, std::size_t bands, int count) {
+/// A small CNN on 28×28 pixels, or dense layers of the listed widths.
+Network networkNamed(const QString& name) {
+    if (name == "cnn")
+        return {{28, 28, 1}, {{16, 4, 2}, {32, 3, 2}}, {32, 10}, {}};
     std::vector<std::size_t> widths;
-    for (const QString& width : widthList.split(','))
+    for (const QString& width : name.split(','))
         widths.push_back(width.toULong());
-    const Network network(widths);
+    return Network(widths);
+}
+
+/// Whole steps: sampling, both passes, clipping, noise and the update.
+void steps(const Network& network, std::size_t batch, std::size_t bands, int count) {
     Random random(1);
     Dataset data{.kind = DataKind::Vectors, .size = 20'000, .features{20'000, network.inputs()}};
     random.fillNormal(data.features.values());
@@ -121,14 +127,15 @@ int main(int argc, char** argv) {
     const QStringList words = QCoreApplication::arguments().mid(1);
     try {
         if (words.size() == 5 && words[0] == "steps")
-            steps(words[1], words[2].toULong(), words[3].toULong(), words[4].toInt());
+            steps(networkNamed(words[1]), words[2].toULong(), words[3].toULong(), words[4].toInt());
         else if (words.size() == 3 && words[0] == "solve")
             solve(words[1].toULong(), words[2].toULong());
         else if (words.size() == 3 && words[0] == "encode")
             encode(words[1], words[2]);
         else
             throw badInput(
-                "Usage:", "steps WIDTHS BATCH BANDS COUNT | solve STEPS BANDS | encode IMAGES OUT");
+                "Usage:",
+                "steps WIDTHS|cnn BATCH BANDS COUNT | solve STEPS BANDS | encode IMAGES OUT");
     } catch (const std::exception& error) {
         std::puts(error.what());
         return 2;

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
+FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     result.add_argument("--judge", type=Path, help="the folder of scorers")
     result.add_argument("--build", type=Path, default=BUILD, help="the build folder")
     return result
+
+
+def idx_files(folder: Path) -> tuple[Path, Path]:
+    """The training and the test images of MNIST or Fashion-MNIST."""
+    return folder / "train-images-idx3-ubyte.gz", folder / "t10k-images-idx3-ubyte.gz"
 
 
 def timed(*command: object) -> Timed:

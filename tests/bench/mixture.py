@@ -14,9 +14,9 @@ from pathlib import Path
 
 import harness
 import numpy as np
+from harness import FASHION
 from numpy.typing import NDArray
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")
 TRAIN = "train-images-idx3-ubyte.gz"
 TEST = "t10k-images-idx3-ubyte.gz"
 

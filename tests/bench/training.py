@@ -1,10 +1,12 @@
 """Private training: its speed against Opacus, its defaults, and a study of the three noises.
 
   speed     private MLP steps beside Opacus's modes, and the mixing solver
+  cnn       the same for a small convolutional network
+  long      banded against curvature noise on a long run of a CNN, pretrained on like images
   defaults  accuracy with default options, as the mean of three runs
   study     the three noises at equal ε and equal tuning effort, five runs each
 
-It needs the target bench_training. `speed` needs torch and opacus.
+It needs the target bench_training. `speed` and `cnn` need torch and opacus.
 """
 
 import statistics
@@ -20,9 +22,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import cli, parser, timed
+from harness import FASHION, cli, parser, timed
+from mixture import read_fashion
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")
 NOISES = ("independent", "banded", "curvature")
 T_OF_FIVE = 2.776  # Student's t for a 95% interval from five runs.
 
@@ -32,16 +34,32 @@ def bench(args: Namespace, *words: object) -> dict[str, float]:
     return {line.split()[0]: float(line.split()[1]) for line in output.splitlines()}
 
 
+def torch_network(widths: list[int]) -> tuple[Any, tuple[int, ...]]:
+    """The network and the shape of an input. With no widths, it is bench_training's CNN."""
+    from torch import nn
+
+    layers: list[nn.Module] = []
+    if not widths:
+        layers += [
+            nn.Conv2d(1, 16, 4, 2),
+            nn.ReLU(),
+            nn.Conv2d(16, 32, 3, 2),
+            nn.ReLU(),
+            nn.Flatten(),
+        ]
+    dense = widths or [32 * 6 * 6, 32, 10]
+    for inputs, outputs in zip(dense, dense[1:], strict=False):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
+    return nn.Sequential(*layers[:-1]), (widths[0],) if widths else (1, 28, 28)
+
+
 def opacus_step(widths: list[int], batch: int, mode: str) -> Callable[[], None]:
     """One private step. It samples by indexing a tensor, which is faster than Opacus's loader."""
     import torch
     from opacus import PrivacyEngine
 
-    layers: list[torch.nn.Module] = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
-        layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU()]
-    network = torch.nn.Sequential(*layers[:-1])
-    rows, labels = torch.randn(20_000, widths[0]), torch.zeros(20_000, dtype=torch.long)
+    network, shape = torch_network(widths)
+    rows, labels = torch.randn(20_000, *shape), torch.zeros(20_000, dtype=torch.long)
     criterion = torch.nn.CrossEntropyLoss()
     made = PrivacyEngine().make_private(
         module=network,
@@ -108,6 +126,19 @@ def speed(args: Namespace) -> None:
         f"constant bands {solved['toeplitz']:.2f} s with "
         f"{solved['toeplitz-loss'] / solved['banded-loss'] - 1:.1%} more loss"
     )
+
+
+def cnn_speed(args: Namespace) -> None:
+    warnings.simplefilter("ignore")
+    for batch in (256, 1024):
+        ours = bench(args, "steps", "cnn", batch, 1, 200)["step"]
+        peers = {m: seconds_per_step(opacus_step([], batch, m)) for m in ("ghost", "hooks", "ew")}
+        fastest = min(peers, key=peers.__getitem__)
+        print(
+            f"CNN at batch {batch}: {1000 * ours:.2f} ms a step; Opacus ({fastest}) "
+            f"{1000 * peers[fastest]:.2f} ms; ratio {peers[fastest] / ours:.1f}",
+            flush=True,
+        )
 
 
 @dataclass(frozen=True)
@@ -224,16 +255,40 @@ def study(args: Namespace, folder: Path) -> None:
         list(pool.map(lambda cell: compare(args, *cell), cells))
 
 
+def long_runs(args: Namespace, folder: Path) -> None:
+    """Of the training images, 6,000 are public, 6,000 are tested on and the rest are private."""
+    images, labels = read_fashion()
+    parts = np.split(np.random.default_rng(0).permutation(len(images)), [6000, 12_000])
+    public, test, private = (folder / f"{name}.npz" for name in ("public", "test", "private"))
+    for path, rows in zip((public, test, private), parts, strict=True):
+        np.savez(path, images=images[rows], labels=labels[rows])
+    task = Task("Fashion-MNIST", private, test, public)
+    for rate in args.rates:
+        for noise in NOISES[1:]:
+            options = {"network": "cnn", "noise": noise, "steps": 2000, "batch": 128}
+            runs = [
+                task.run(args, 2, seed, learning_rate=rate, toeplitz="true", **options)
+                for seed in range(3)
+            ]
+            means = (
+                statistics.mean(r[key] for r in runs) for key in ("accuracy", "accuracy_last_step")
+            )
+            print("rate {}, {}: {:.4f}, last step {:.4f}".format(rate, noise, *means), flush=True)
+
+
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("part", choices=("speed", "defaults", "study"))
+    arguments.add_argument("part", choices=("speed", "cnn", "defaults", "study", "long"))
+    arguments.add_argument(
+        "--rates", type=float, nargs="+", default=[0.3, 0.8, 1.6], help="for long"
+    )
     arguments.add_argument("--jobs", type=int, default=1, help="cells of the study to run at once")
     args = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if args.part == "speed":
-            speed(args)
+        if args.part in ("speed", "cnn"):
+            (speed if args.part == "speed" else cnn_speed)(args)
         else:
-            (defaults if args.part == "defaults" else study)(args, Path(folder))
+            {"defaults": defaults, "study": study, "long": long_runs}[args.part](args, Path(folder))
 
 
 if __name__ == "__main__":

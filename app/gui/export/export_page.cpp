@@ -72,6 +72,7 @@ ExportPage::ExportPage(Session& session)
       m_form(new QFormLayout),
       m_report(new QComboBox),
       m_withModel(new QCheckBox(tr("Save the &model too, to draw more records later"))),
+      m_withClusters(new QCheckBox(tr("Name the cl&uster that drew each record"))),
       m_run(plainLabel()),
       m_verdict(new VerdictNotice(session.jobs())),
       m_view(new ReleaseView(session.jobs())),
@@ -143,6 +144,8 @@ QWidget* ExportPage::makeForm() {
     m_form->addRow(tr("&Balance by"), m_balance);
     m_form->addRow(tr("&Seed"), m_seed);
     m_form->addRow(tr("&Privacy report"), m_report);
+    m_withClusters->setObjectName("withClusters");
+    m_form->addRow(QString(), m_withClusters);
     m_form->addRow(QString(), m_withModel);
     auto* card = new Card(tr("What to write"));
     card->body()->addLayout(m_form);
@@ -227,6 +230,7 @@ void ExportPage::refresh() {
     showLinks(statement.request.links);
     offerConditions(domain);
     offerSelections(domain);
+    m_form->setRowVisible(m_withClusters, canNameClusters(*run.model));
     const QDir folder = m_file->text().isEmpty() || isServerLocation(m_file->text())
                             ? QDir(documentsFolder())
                             : QFileInfo(m_file->text()).dir();
@@ -403,6 +407,7 @@ ExportRequest ExportPage::chosen() const {
     // In brackets, `a=b` compares two columns and is not taken for a column and its value.
     if (const QString condition = m_where->text(); !condition.isEmpty())
         request.where << '(' + condition + ')';
+    request.namesClusters = m_withClusters->isChecked() && !m_withClusters->isHidden();
     request.balance = m_balance->currentData().toString();
     if (!m_seed->text().isEmpty())
         request.seed = m_seed->text().toULongLong();

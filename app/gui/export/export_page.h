@@ -63,6 +63,7 @@ private:
     QFormLayout* m_form;
     QComboBox* m_report;
     QCheckBox* m_withModel;
+    QCheckBox* m_withClusters;
     QLabel* m_run;
     VerdictNotice* m_verdict;
     ReleaseView* m_view;

@@ -3,6 +3,7 @@
 #include "app/gui/data/data_page.h"
 #include "app/gui/generate/analyses_panel.h"
 #include "app/gui/generate/column_preview.h"
+#include "app/gui/generate/live_view.h"
 #include "app/gui/generate/search_dialog.h"
 #include "app/gui/generate/sites_panel.h"
 #include "app/gui/generate/test_share_box.h"
@@ -13,8 +14,6 @@
 #include "core/workflow/run/budget_summary.h"
 #include "core/workflow/run/checkpoint.h"
 #include "widgets/budget_editor.h"
-#include "widgets/cluster_plot.h"
-#include "widgets/link_view.h"
 #include "widgets/notice.h"
 #include "widgets/option_form.h"
 #include "widgets/parts.h"
@@ -27,8 +26,8 @@
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
-#include <QProgressBar>
 #include <QPushButton>
+#include <QRadioButton>
 #include <QRegularExpressionValidator>
 #include <QStackedWidget>
 #include <QTabWidget>
@@ -69,6 +68,8 @@ GeneratePage::GeneratePage(Session& session)
       m_running(new Job(session.jobs(), JobRunner::Lane::Long, this)),
       m_budget(new BudgetEditor),
       m_testShare(new TestShareBox(session)),
+      m_quick(new QRadioButton(tr("&Quick, in seconds"))),
+      m_best(new QRadioButton(tr("&Best, in minutes"))),
       m_method(new QComboBox),
       m_methodSummary(hintLabel()),
       m_options(new OptionForm),
@@ -81,17 +82,14 @@ GeneratePage::GeneratePage(Session& session)
       m_losses(plainLabel()),
       m_mark(holderOnlyMark()),
       m_shares(new ShareList),
-      m_stage(headingLabel({})),
-      m_progress(new QProgressBar),
-      m_livePlot(new PlotView),
-      m_liveLinks(new LinkView),
+      m_live(new LiveView),
       m_unfinished(new Notice),
       m_cost(new Notice),
       m_generate(primaryButton({})),
       m_cancel(new QPushButton(tr("&Cancel"))) {
     m_choices = makeChoices();
     m_right->addWidget(makeForecast());
-    m_right->addWidget(makeLiveView());
+    m_right->addWidget(m_live);
     auto* columns = new QHBoxLayout;
     columns->addWidget(m_choices, 9);
     columns->addWidget(m_right, 11);
@@ -122,10 +120,7 @@ GeneratePage::GeneratePage(Session& session)
     });
     connect(m_running, &Job::runningChanged, this, &GeneratePage::showRunning);
     connect(m_running, &Job::failed, this, &GeneratePage::showFailure);
-    connect(m_running, &Job::progressed, this, [this](const QString& stage, double fraction) {
-        m_stage->setText(stage);
-        m_progress->setValue(qRound(100 * fraction));
-    });
+    connect(m_running, &Job::progressed, m_live, &LiveView::setProgress);
 }
 
 QWidget* GeneratePage::makeChoices() {
@@ -165,22 +160,46 @@ QWidget* GeneratePage::makeMethodCard() {
     connect(more, &QCheckBox::toggled, details, &QWidget::setVisible);
     connect(m_options, &OptionForm::edited, this, &GeneratePage::storeChoices);
     connect(m_seed, &QLineEdit::textEdited, this, &GeneratePage::storeChoices);
-    connect(m_method, &QComboBox::activated, this, [this] {
-        Request request = session().request();
-        const QString chosen = m_method->currentData().toString();
-        if (std::exchange(request.method, chosen) != chosen)
-            request.options.clear();
-        if (session().source() && !SitesPanel::appliesTo(request, session().source()->data->kind))
-            request.sites = {};
-        session().setRequest(request);
-    });
+    connect(m_method, &QComboBox::activated, this,
+            [this] { chooseMethod(m_method->currentData().toString()); });
+
     auto* card = new Card(tr("Method"));
+    card->body()->addWidget(makeEffortRow());
     card->body()->addWidget(m_method);
     card->body()->addWidget(m_methodSummary);
     card->body()->addWidget(more);
     card->body()->addWidget(details);
     card->body()->addStretch();
     return card;
+}
+
+QWidget* GeneratePage::makeEffortRow() {
+    auto* row = new QWidget;
+    auto* layout = new QHBoxLayout(row);
+    layout->setContentsMargins({});
+    m_quick->setObjectName("quick");
+    m_best->setObjectName("best");
+    for (QRadioButton* button : {m_quick, m_best}) {
+        // With another method, neither is chosen.
+        button->setAutoExclusive(false);
+        layout->addWidget(button);
+        connect(button, &QRadioButton::clicked, this, [this, button] {
+            button->setChecked(true);
+            chooseMethod(button == m_best ? bestMethod(session().source()->data->kind).info().name
+                                          : QString());
+        });
+    }
+    layout->addStretch();
+    return row;
+}
+
+void GeneratePage::chooseMethod(const QString& name) {
+    Request request = session().request();
+    if (std::exchange(request.method, name) != name)
+        request.options.clear();
+    if (session().source() && !SitesPanel::appliesTo(request, session().source()->data->kind))
+        request.sites = {};
+    session().setRequest(request);
 }
 
 QWidget* GeneratePage::makeForecast() {
@@ -226,19 +245,6 @@ QWidget* GeneratePage::makeLosses() {
     layout->addWidget(mend, 0, Qt::AlignLeft);
     layout->addStretch();
     return losses;
-}
-
-QWidget* GeneratePage::makeLiveView() {
-    m_progress->setAccessibleName(tr("Progress"));
-    m_progress->setTextVisible(false);
-    m_progress->setFixedHeight(8);
-    auto* card = new Card;
-    card->body()->addWidget(m_stage);
-    card->body()->addWidget(m_progress);
-    card->body()->addWidget(m_livePlot, 1);
-    card->body()->addWidget(m_liveLinks, 1);
-    m_liveLinks->hide();
-    return card;
 }
 
 QLayout* GeneratePage::makeFooter() {
@@ -304,6 +310,10 @@ void GeneratePage::showMethod() {
     const Outline outline = session().source()->data->outline();
     const Method* recommended = &recommendedMethod(outline.kind);
     const Method* chosen = request.method.isEmpty() ? recommended : &findMethod(request.method);
+    const Method* best = &bestMethod(outline.kind);
+    m_quick->parentWidget()->setVisible(best != recommended);
+    m_quick->setChecked(chosen == recommended);
+    m_best->setChecked(chosen == best);
     m_method->clear();
     for (const Method* method : allMethods()) {
         // Only the recommended method keeps the links between tables.
@@ -415,10 +425,11 @@ void GeneratePage::generate() {
     m_running->start(
         tr("Generating"),
         [this, resumable, source = *session().source(), request](const JobContext& job) {
-            return synthesizeOrStop(
-                       source, request, Ledger(), resumable ? newCheckpointFile(source) : QString(),
-                       job.progress,
-                       [&](const View& view) { job.post([this, view] { showView(view); }); })
+            return synthesizeOrStop(source, request, Ledger(),
+                                    resumable ? newCheckpointFile(source) : QString(), job.progress,
+                                    [&](const View& view) {
+                                        job.post([this, view] { m_live->showView(view); });
+                                    })
                 .run;
         },
         [this, location = session().source()->location](Run run) {
@@ -456,7 +467,9 @@ void GeneratePage::resume(const QString& checkpoint) {
         tr("Resuming"),
         [this, checkpoint, source = *session().source()](const JobContext& job) {
             return resumeRun(source, checkpoint, Ledger(), job.progress,
-                             [&](const View& view) { job.post([this, view] { showView(view); }); })
+                             [&](const View& view) {
+                                 job.post([this, view] { m_live->showView(view); });
+                             })
                 .run;
         },
         [this, location = session().source()->location](Run run) {
@@ -491,24 +504,8 @@ void GeneratePage::showRunning(bool running) {
     m_cancel->setText(tr("&Cancel"));
     offerResuming();
     m_right->setCurrentIndex(running ? 1 : 0);
-    m_stage->setText(tr("Starting"));
-    m_progress->setValue(0);
-    m_liveLinks->hide();
-    m_livePlot->show();
-    m_livePlot->clear(tr("The work appears here as it goes."));
+    m_live->reset();
     showCost();
-}
-
-void GeneratePage::showView(const View& view) {
-    const auto* graph = std::get_if<LinkGraph>(&view);
-    m_livePlot->setVisible(!graph);
-    m_liveLinks->setVisible(graph);
-    if (graph)
-        m_liveLinks->setGraph(*graph, false);
-    else if (const auto* map = std::get_if<ClusterMap>(&view))
-        plotClusters(*m_livePlot, *map);
-    else if (const auto* chart = std::get_if<Chart>(&view))
-        m_livePlot->setChart(*chart);
 }
 
 void GeneratePage::showFailure(const Error& error) {

@@ -6,16 +6,15 @@
 
 class QComboBox;
 class QLineEdit;
-class QProgressBar;
+class QRadioButton;
 class QStackedWidget;
 class QTabWidget;
 
 namespace understudy {
 
 class BudgetEditor;
-class LinkView;
+class LiveView;
 class OptionForm;
-class PlotView;
 class ShareList;
 class TestShareBox;
 struct TunePlan;
@@ -33,13 +32,15 @@ protected:
 private:
     QWidget* makeChoices();
     QWidget* makeMethodCard();
+    QWidget* makeEffortRow();
     QWidget* makeForecast();
     QWidget* makeLosses();
-    QWidget* makeLiveView();
     QLayout* makeFooter();
 
     void showMark();
     void showMethod();
+    /// An empty name stands for the recommended method.
+    void chooseMethod(const QString& name);
     void storeChoices();
     void lookAhead();
     void showForecast(const Plan& plan, const RunForecast& ahead);
@@ -51,7 +52,6 @@ private:
     void search(const TunePlan& plan);
     void adoptRun(RunEntry entry);
     void showRunning(bool running);
-    void showView(const View& view);
     void showFailure(const Error& error);
 
     Job* m_forecasting;
@@ -65,6 +65,8 @@ private:
     QWidget* m_choices = nullptr;
     BudgetEditor* m_budget;
     TestShareBox* m_testShare;
+    QRadioButton* m_quick;
+    QRadioButton* m_best;
     QComboBox* m_method;
     QLabel* m_methodSummary;
     OptionForm* m_options;
@@ -78,10 +80,7 @@ private:
     QLabel* m_losses;
     QWidget* m_mark;
     ShareList* m_shares;
-    QLabel* m_stage;
-    QProgressBar* m_progress;
-    PlotView* m_livePlot;
-    LinkView* m_liveLinks;
+    LiveView* m_live;
 
     Notice* m_unfinished;
     Notice* m_cost;

@@ -80,13 +80,13 @@ ManualDialog::ManualDialog(QWidget* parent) : QDialog(parent), m_text(new Manual
     m_text->setOpenExternalLinks(true);
     m_text->document()->setDocumentMargin(18);
     auto* back = new QPushButton(tr("&Back"));
-    auto* guide = new QPushButton(tr("&Guide"));
+    auto* contents = new QPushButton(tr("&Contents"));
     auto* search = new QLineEdit;
     search->setPlaceholderText(tr("Find on this page"));
     search->setAccessibleName(search->placeholderText());
     back->setEnabled(false);
     auto* bar = new QHBoxLayout;
-    for (QPushButton* button : {back, guide}) {
+    for (QPushButton* button : {back, contents}) {
         button->setAutoDefault(false);
         bar->addWidget(button);
     }
@@ -98,7 +98,7 @@ ManualDialog::ManualDialog(QWidget* parent) : QDialog(parent), m_text(new Manual
 
     connect(back, &QPushButton::clicked, m_text, &QTextBrowser::backward);
     connect(m_text, &QTextBrowser::backwardAvailable, back, &QWidget::setEnabled);
-    connect(guide, &QPushButton::clicked, this, [this] { showPage("guide.md"); });
+    connect(contents, &QPushButton::clicked, this, [this] { showPage("README.md"); });
     connect(search, &QLineEdit::returnPressed, this, [this, search] {
         if (m_text->find(search->text()))
             return;

@@ -203,14 +203,16 @@ void MainWindow::addViewMenu() {
 void MainWindow::addHelpMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Help"));
     menu->setObjectName("helpMenu");
-    menu->addAction(tr("&Guide"), this, [this] { showManual("guide.md"); });
+    menu->addAction(tr("&Manual"), this, [this] { showManual("README.md"); });
     menu->addAction(tr("&This page"), QKeySequence::HelpContents, this, [this] {
         const QString id = currentPage()->objectName();
         showManual("window.md", id == "tradeoff" ? "trade-off" : id);
     });
     menu->addAction(tr("&Choosing a method and ε"), this, [this] { showManual("choosing.md"); });
-    menu->addAction(tr("Guide to &linked tables"), this, [this] { showManual("guide-linked.md"); });
-    menu->addAction(tr("&Words used here"), this, [this] { showManual("guide.md", "words"); });
+    menu->addAction(tr("Common &jobs"), this, [this] { showManual("guide.md"); });
+    menu->addAction(tr("What a message m&eans"), this,
+                    [this] { showManual("troubleshooting.md"); });
+    menu->addAction(tr("&Words used here"), this, [this] { showManual("glossary.md"); });
     menu->addSeparator();
     menu->addAction(tr("&Plugins"), this, &MainWindow::showPlugins);
     menu->addAction(tr("&About Understudy"), this, [this] {

@@ -108,7 +108,7 @@ private:
 
 void writePictureFolder(const QString& folder, const SyntheticStream& stream,
                         const Progress& progress) {
-    writeExportFolder(folder, {}, [&](const QString& staging) {
+    writeExportFolder(folder, {clustersFileName()}, [&](const QString& staging) {
         const FolderWriter writer(staging, folder, stream);
         stream.forEachBatch(progress, [&](const Records& records, std::size_t first) {
             writer.add(records, first);

@@ -28,7 +28,8 @@ std::vector<float> unpackRow(const QCborValue& value, std::size_t cols) {
     return {row.values().begin(), row.values().end()};
 }
 
-Gaussians loadGaussians(const QCborArray& stored, const Subspace& subspace, qsizetype classes) {
+Gaussians loadGaussians(const QCborArray& stored, const Subspace& subspace, qsizetype classes,
+                        bool hasDetails) {
     const std::size_t dimension = subspace.dimension();
     Gaussians gaussians;
     for (const auto& value : stored) {
@@ -41,7 +42,7 @@ Gaussians loadGaussians(const QCborArray& stored, const Subspace& subspace, qsiz
             CovarianceRoot::fromStored(unpackMatrix(one["factor"], dimension)),
             unpackMatrix(one["survivors"], dimension)});
         requireSound(gaussian.weight > 0 && gaussian.weight <= 1.001);
-        if (!one["detail"].toByteArray().isEmpty())
+        if (hasDetails && !unpack<float>(one["detail"]).empty())
             gaussian.detail = unpackRow(one["detail"], subspace.centre.size());
     }
     requireSound(!gaussians.empty() && gaussians.back().group + 1 == classes);
@@ -68,7 +69,8 @@ std::unique_ptr<Model> MixtureModel::load(const Domain& domain, const QCborMap& 
     Subspace subspace{unpackRow(state["centre"], width), unpackMatrix(state["axes"], width),
                       unpackMatrix(state["remainder"], width)};
     Gaussians gaussians =
-        loadGaussians(state["clusters"].toArray(), subspace, classNames(domain).size());
+        loadGaussians(state["clusters"].toArray(), subspace, classNames(domain).size(),
+                      state["version"].toInteger() >= 2);
     Plane plane = planeOf(gaussians, *space, subspace);
     plane.directions = unpackMatrix(state["plane"], subspace.dimension());
     requireSound(plane.directions.rows() == 2);

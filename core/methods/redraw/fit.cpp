@@ -5,6 +5,7 @@
 #include "core/methods/redraw/redraw_model.h"
 #include "core/methods/redraw/trainers.h"
 
+#include <QCborArray>
 #include <QElapsedTimer>
 
 namespace understudy::redraw {
@@ -29,8 +30,10 @@ public:
         if (m_continuation != nullptr && m_continuation->model != nullptr)
             restore(*m_continuation);
         else
-            start();
+            fitMixture();
         try {
+            save(*model());
+            setUpNetworks();
             train();
         } catch (const Error& error) {
             if (error.kind() != Error::Kind::Cancelled || m_continuation == nullptr)
@@ -45,54 +48,63 @@ public:
     }
 
 private:
-    Grid<std::uint8_t> mixtureImages() const {
-        const std::size_t count = std::clamp<std::size_t>(4'000'000 / m_shape.values(), 32, 256);
-        return m_parts.mixture->sample(count, {}, m_curator.random()).pixels;
+    /// A checkpoint keeps these for the run's last segment.
+    void warn(const QString& text) {
+        m_warnings << text;
+        m_fitting.warn(text);
     }
 
-    void start() {
+    void fitMixture() {
         const Setting base = baseSetting(m_fitting.setting);
-        const Progress& progress = m_fitting.progress;
         if (m_recipe.classifierSteps == 0)
             m_curator.giveBack(m_curator.claim(featuresStep));
         m_parts.mixture =
             baseMethod().fit({m_curator, m_fitting.domain, m_fitting.records, base,
-                              progress.part(0, mixtureProgress), m_fitting.show, m_fitting.warn});
-        const Grid<std::uint8_t> images = mixtureImages();
-        Random& random = m_curator.random();
-        if (m_recipe.pixelSteps > 0)
-            m_pixels.emplace(m_fitting, m_recipe,
-                             pretrainPixels(m_shape, images, pretrainingSteps, random,
-                                            progress.part(mixtureProgress, setUpProgress)));
-        else
-            m_fitting.warn(phrase("There are too few images at this ε to learn their fine detail, "
-                                  "so the output is as smooth as the mixture's."));
-        if (m_recipe.classifierSteps == 0)
-            return;
-        progress.report(phrase("Measuring patches"), setUpProgress);
-        m_classifier.emplace(m_fitting, m_recipe,
-                             Guidance(m_shape,
-                                      PatchFeatures::chooseFilters(m_shape, images, random),
-                                      m_fitting.domain.classes.size()),
-                             images);
-        m_classifier->centre(m_curator, m_curator.claim(featuresStep), m_fitting.domain.records);
+                              m_fitting.progress.part(0, mixtureProgress), m_fitting.show,
+                              [this](const QString& text) { warn(text); }});
+        if (m_recipe.pixelSteps == 0)
+            warn(phrase("There are too few images at this ε to learn their fine detail, so the "
+                        "output is as smooth as the mixture's."));
     }
 
-    /// Training goes on from the averaged parameters. Rounds that were lost count as taken.
+    /// Rounds that were lost count as taken.
     void restore(const Continuation& from) {
         const auto* earlier = dynamic_cast<const RedrawModel*>(from.model);
         const qint64 noted = from.state.value("used").toInteger(-1);
         requireSound(earlier != nullptr && earlier->domain().shape == m_shape &&
                      earlier->domain().classes == m_fitting.domain.classes && noted >= 0);
         m_parts = earlier->parts();
-        requireSound(m_parts.redrawer.has_value() == (m_recipe.pixelSteps > 0) &&
-                     m_parts.guidance.has_value() == (m_recipe.classifierSteps > 0));
-        if (m_parts.redrawer)
-            m_pixels.emplace(m_fitting, m_recipe, m_parts.redrawer->parameters());
-        if (m_parts.guidance)
-            m_classifier.emplace(m_fitting, m_recipe, *m_parts.guidance, mixtureImages());
+        for (const QCborValue warning : from.state.value("warnings").toArray())
+            warn(warning.toString());
         const std::size_t inRound = std::max<std::size_t>(1, m_recipe.stepsInRound());
         m_round = (std::max<std::size_t>(from.used, noted) + inRound - 1) / inRound;
+    }
+
+    /// Each goes on from its averaged parameters in a checkpoint, or else starts afresh.
+    void setUpNetworks() {
+        const Progress& progress = m_fitting.progress;
+        Random& random = m_curator.random();
+        const std::size_t count = std::clamp<std::size_t>(4'000'000 / m_shape.values(), 32, 256);
+        const Grid<std::uint8_t> images = m_parts.mixture->sample(count, {}, random).pixels;
+        if (m_recipe.pixelSteps > 0)
+            m_pixels.emplace(m_fitting, m_recipe,
+                             m_parts.redrawer
+                                 ? m_parts.redrawer->parameters()
+                                 : pretrainPixels(m_shape, images, pretrainingSteps, random,
+                                                  progress.part(mixtureProgress, setUpProgress)));
+        if (m_recipe.classifierSteps == 0)
+            return;
+        progress.report(phrase("Measuring patches"), setUpProgress);
+        ClassifierTrainer classifier(
+            m_fitting, m_recipe,
+            m_parts.guidance
+                ? *m_parts.guidance
+                : Guidance(m_shape, PatchFeatures::chooseFilters(m_shape, images, random),
+                           m_fitting.domain.classes.size()),
+            images);
+        if (!m_parts.guidance)
+            classifier.centre(m_curator, m_curator.claim(featuresStep), m_fitting.domain.records);
+        m_classifier.emplace(std::move(classifier));
     }
 
     void train() {
@@ -130,8 +142,9 @@ private:
 
     void save(const Model& latest) const {
         if (m_continuation != nullptr && m_continuation->save)
-            m_continuation->save(
-                latest, {{"used", static_cast<qint64>(m_round * m_recipe.stepsInRound())}});
+            m_continuation->save(latest,
+                                 {{"used", static_cast<qint64>(m_round * m_recipe.stepsInRound())},
+                                  {"warnings", QCborArray::fromStringList(m_warnings)}});
     }
 
     void showAndSave() {
@@ -150,6 +163,7 @@ private:
     RedrawModel::Parts m_parts;
     std::optional<PixelTrainer> m_pixels;
     std::optional<ClassifierTrainer> m_classifier;
+    QStringList m_warnings;
     std::size_t m_round = 0;
     QElapsedTimer m_sinceShown;
     qint64 m_interval = 0; ///< In milliseconds.

@@ -155,7 +155,7 @@ void Guidance::guide(Rows<std::uint8_t> images, std::span<const int> labels, dou
             const std::vector<float> nudge = nudgeAlong(shape, slopes, movable);
             const double step =
                 std::min(gap / dot(nudge, slopes), longest / std::sqrt(dot(nudge, nudge)));
-            if (!std::isfinite(step))
+            if (!std::isfinite(step) || step <= 0)
                 break;
             for (std::size_t j = 0; j < image.size(); ++j)
                 image[j] = std::clamp(image[j] + static_cast<float>(step * nudge[j]), -1.0F, 1.0F);

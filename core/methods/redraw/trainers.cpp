@@ -89,6 +89,9 @@ ClassifierTrainer::ClassifierTrainer(const Fitting& fitting, const Recipe& recip
 void ClassifierTrainer::centre(Curator& curator, Allowance allowance, double records) {
     Matrix residuals = m_sampleFeatures;
     const std::vector<double> guess = subtractMean(residuals);
+    m_guidance.centre.assign(guess.begin(), guess.end());
+    if (allowance.empty())
+        return;
     const double radius = 0.1 + 1.3 * std::sqrt(dot(residuals.values(), residuals.values()) /
                                                 static_cast<double>(residuals.rows()));
     const auto fromGuess = [&](const Block& block, std::span<int>, Rows<float> out) {

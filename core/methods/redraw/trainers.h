@@ -42,7 +42,8 @@ public:
     ClassifierTrainer(const Fitting& fitting, const Recipe& recipe, Guidance start,
                       Rows<const std::uint8_t> samples);
 
-    /// Measures the real images' mean features, once in a run and before its first round.
+    /// Measures the real images' mean features, before the first round. A resumed run has no
+    /// allowance left, and takes those of the samples.
     void centre(Curator& curator, Allowance allowance, double records);
     void trainRound(GradientStream& stream, std::size_t round);
     Guidance guidance() const;

@@ -10,6 +10,16 @@
 
 namespace understudy {
 namespace training {
+namespace {
+
+/// The curvature's matrix counts on descent to undo noise along steep directions. With hidden
+/// layers the loss is not the quadratic that was measured, and at large steps that trust costs
+/// accuracy.
+double usualRegularisation(NetworkKind kind) {
+    return kind == NetworkKind::Linear ? 0.1 : 4;
+}
+
+} // namespace
 
 TrainingOptions::TrainingOptions(const Options& options, DataKind kind)
     : design{enumFromName<NetworkKind>(networkNames(), options.choice("network")),
@@ -24,7 +34,7 @@ TrainingOptions::TrainingOptions(const Options& options, DataKind kind)
       pretraining(options.integer("pretraining").value_or(0)),
       spectrum(options.choice("spectrum") == "tail-fit" ? SpectrumOptions::Method::TailFit
                                                         : SpectrumOptions::Method::Quadrature),
-      regularisation(options.real("regularisation").value_or(0)),
+      regularisation(options.real("regularisation").value_or(usualRegularisation(design.kind))),
       toeplitz(options.flag("toeplitz")) {
     if (options.choice("noise") != "auto")
         noise = enumFromName<NoiseKind>(noiseNames(), options.choice("noise"));
@@ -96,7 +106,7 @@ std::vector<OptionSpec> optionSpecs() {
         option::choice(
             "spectrum", phrase("Spectrum"), {"quadrature", "tail-fit"},
             phrase("Weigh all eigenvalues by Lanczos quadrature, or extend the largest by a fit.")),
-        option::number("regularisation", phrase("Regularisation"), Real, "0.1", 0, 100,
+        option::number("regularisation", phrase("Regularisation"), Real, "auto", 0, 100,
                        phrase("How much of banded noise's objective is added to the curvature's.")),
         option::flag(
             "toeplitz", phrase("Constant bands"), false,

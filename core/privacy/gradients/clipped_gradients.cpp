@@ -123,10 +123,6 @@ std::span<const float> BucketClipper::sum(const GradientQuery& query, const Netw
     const std::vector<Network::Layer>& layers = network.layers();
     const std::size_t units = starts.size() - 1;
     const std::size_t records = starts.back();
-    const std::size_t room = std::max({records, mostUnits(network), m_inputs.rows()});
-    makeRoom(m_inputs, room, network.inputs());
-    makeRoom(m_side, room, query.sideWidth);
-    network.resize(m_pass, room);
     m_sum.resize(network.parameterCount());
 
     // The shortcut to a norm holds for one use of the weights. Convolutions, which come first, and
@@ -143,26 +139,37 @@ std::span<const float> BucketClipper::sum(const GradientQuery& query, const Netw
     const std::size_t grain = std::max<std::size_t>(1, (units + parts - 1) / parts);
     std::vector<std::vector<float>> formedSums(parts);
     // Convolutions have many values for each record, so a few units at a time take all their steps
-    // within the cache. Where nothing is kept for the dense layers, they also reuse the same rows.
-    const bool keepsRows = formedLayers < layers.size();
-    const std::size_t together = layers.front().isDense()  ? grain
-                                 : layers.back().isDense() ? 12
-                                                           : 1;
+    // within the cache. Without dense layers nothing is kept, and each part reuses a few rows.
+    const bool reusesRows = !layers.back().isDense();
+    const std::size_t together = reusesRows ? 1 : layers.front().isDense() ? grain : 12;
+    std::size_t longest = 0;
+    for (std::size_t unit = 0; unit < units; ++unit)
+        longest = std::max(longest, starts[unit + 1] - starts[unit]);
+    const std::size_t room = std::max(
+        m_inputs.rows(), reusesRows ? parts * longest : std::max(records, mostUnits(network)));
+    makeRoom(m_inputs, room, network.inputs());
+    makeRoom(m_side, room, query.sideWidth);
+    network.resize(m_pass, room);
+
     parallelRuns(units, grain, [&](std::size_t firstOfPart, std::size_t lastOfPart, int) {
+        const std::size_t part = firstOfPart / grain;
         std::vector<float> formed(formedCount);
-        std::vector<float>& formedSum = formedSums[firstOfPart / grain];
-        formedSum.resize(formedCount);
+        formedSums[part].resize(formedCount);
         for (std::size_t first = firstOfPart; first < lastOfPart; first += together) {
             const std::size_t last = std::min(lastOfPart, first + together);
-            const std::size_t shift = keepsRows ? 0 : starts[first] - starts[firstOfPart];
+            const std::size_t firstRow = reusesRows ? part * longest : starts[first];
+            const auto rowOf = [&](std::size_t unit) {
+                return firstRow + starts[unit] - starts[first];
+            };
             differentiate(
-                query, maps, starts[first] - shift, starts[last] - shift,
+                query, maps, firstRow, rowOf(last),
                 [&](std::size_t begin, std::size_t end, Rows<float> inputs, Rows<float> side) {
-                    prepare(begin + shift, end + shift, inputs, side);
+                    prepare(starts[first] + begin - firstRow, starts[first] + end - firstRow,
+                            inputs, side);
                 });
             for (std::size_t unit = first; unit < last; ++unit) {
-                clip(query, starts[unit] - shift, starts[unit + 1] - shift, formedLayers, formed);
-                addTo(formedSum.data(), formed);
+                clip(query, rowOf(unit), rowOf(unit + 1), formedLayers, formed);
+                addTo(formedSums[part].data(), formed);
             }
         }
     });

@@ -156,6 +156,7 @@ Receipt Ledger::resume(const DataIdentity& data, const QByteArray& run, const Pl
             const Plan& paid = entry.plans[0];
             return paid.budget() == plan.budget() && paid.accounting() == plan.accounting() &&
                    paid.sampledShare() == plan.sampledShare() &&
+                   paid.thresholdDelta() <= plan.thresholdDelta() * (1 + 1e-9) &&
                    paid.unit().personColumn == plan.unit().personColumn &&
                    (paid.unit().hasOpenLimit() || paid.unit() == plan.unit());
         });

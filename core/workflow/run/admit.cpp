@@ -15,6 +15,8 @@
 #include "core/workflow/sources/people.h"
 #include "core/workflow/sources/preparation.h"
 
+#include <QCryptographicHash>
+
 namespace understudy {
 namespace {
 
@@ -23,6 +25,26 @@ Schema filterOf(Schema schema) {
     for (ColumnSpec& spec : schema.columns)
         spec.groups.clear();
     return schema;
+}
+
+/// The ledger knows images by their pixels alone. Their classes and people therefore enter the name
+/// of a run, so that it cannot go on with others.
+QByteArray nameInLedger(const QByteArray& token, const Dataset& data) {
+    if (token.isEmpty() || data.kind != DataKind::Images)
+        return token;
+    QCryptographicHash hash(QCryptographicHash::Sha256);
+    hash.addData(token);
+    for (std::size_t record = 0; record < data.size; ++record) {
+        const std::span<const std::uint8_t> pixels =
+            data.pictures.empty() ? data.pixels.row(record) : data.pictures[record].pixels;
+        hash.addData(QByteArrayView(pixels.data(), std::ssize(pixels)));
+        for (const TextColumn& column : data.columns) {
+            const std::string_view cell = column.cell(record);
+            hash.addData(QByteArray::number(cell.size()) + ':');
+            hash.addData(QByteArrayView(cell.data(), std::ssize(cell)));
+        }
+    }
+    return hash.result().toHex();
 }
 
 bool resumes(const Application& application) {
@@ -100,7 +122,7 @@ Application Application::forRun(Source source, Prepared run) {
     Bill bill = Bill::forRun(source.identity,
                              run.request.estimatesOnly ? "ask" : run.request.method, run.plan);
     if (run.segment != nullptr)
-        bill.resumable = run.segment->token();
+        bill.resumable = nameInLedger(run.segment->token(), *source.data);
     return {std::move(source), {std::move(run)}, std::move(bill)};
 }
 

@@ -39,6 +39,8 @@ void firstClass(Rows<const float> outputs, Rows<const float>, Rows<float> deltas
 Network networkNamed(const QString& name) {
     if (name == "cnn")
         return {{6, 5, 2}, {{3, 3, 1}, {4, 2, 2}}, {5, 3}, {Activation::Kind::Tanh}};
+    if (name == "pointwise")
+        return {{1, 10, 6}, {{5}, {2}}, {}, {Activation::Kind::Tanh}};
     return name == "linear" ? Network({60, 3}) : Network({60, 70, 20, 3}, {.leak = 0.4F});
 }
 
@@ -119,7 +121,7 @@ class GradientsTest : public QObject {
 
     static void addNetworks() {
         QTest::addColumn<QString>("name");
-        for (const char* name : {"linear", "mlp", "cnn"})
+        for (const char* name : {"linear", "mlp", "cnn", "pointwise"})
             QTest::newRow(name) << QString(name);
     }
 

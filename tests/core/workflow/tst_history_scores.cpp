@@ -146,6 +146,31 @@ private slots:
         QCOMPARE(verdictOnPeople(evaluation), Verdict::Leak);
     }
 
+    void repeatedRowsOfAPersonAreNoFreshEvidence() {
+        // Each of 150 people has twelve equal rows, and the three tables share nobody.
+        const auto people = [](Random& random) {
+            std::vector<std::vector<std::string>> rows;
+            for (int person = 0; person < 150; ++person) {
+                std::vector<std::string> row{"p" + std::to_string(random.next())};
+                for (int column = 0; column < 4; ++column)
+                    row.emplace_back(1, static_cast<char>('a' + random.below(4)));
+                rows.insert(rows.end(), 12, row);
+            }
+            return tableOf({"patient", "w", "x", "y", "z"}, rows);
+        };
+        Random random(1);
+        int leaks = 0;
+        for (int repeat = 0; repeat < 10; ++repeat) {
+            const Dataset real = people(random);
+            const Dataset synthetic = people(random);
+            for (const Attack& attack : scored(real, synthetic, people(random), {}).risk.attacks)
+                leaks += attack.verdict() == Verdict::Leak ? 1 : 0;
+        }
+        // Chance may give one among these 50 attacks. Errors of independent rows would be under
+        // half as large, and give several.
+        QVERIFY2(leaks <= 1, qPrintable(QString::number(leaks)));
+    }
+
     void withoutTestPeopleTheAttackDoesNotRun() {
         QCOMPARE(verdictOnPeople(scored(visits(0), visits(0))), Verdict::NotRun);
         Dataset nameless = visits(2);

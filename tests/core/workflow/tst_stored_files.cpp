@@ -164,6 +164,15 @@ private slots:
         QVERIFY(!run.model->views().empty());
     }
 
+    void laterKindsOfModelOpen() {
+        const Scratch scratch;
+        for (const QString name : {"histories", "linked", "analysis", "refined"}) {
+            const Run run = loadRun(fixture("formats/2/aim-" + name + ".usmodel"));
+            QCOMPARE(exportRun(run, {.dataFile = scratch.path(name + ".xlsx"), .rows = 50}).rows,
+                     50);
+        }
+    }
+
     void version1LedgersProjectsAndSchemasOpen() {
         const Scratch scratch;
         const Project project = loadProject(fixture("formats/1/visits.usproject"));

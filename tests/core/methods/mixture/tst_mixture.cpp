@@ -248,6 +248,37 @@ private slots:
                         "no cluster");
     }
 
+    void aSmallSetGivesTypicalImagesWithTheirFineDetail() {
+        // Every image has the same thin cross, under a brightness and a grain of its own.
+        constexpr std::size_t side = 20;
+        const auto onCross = [](std::size_t j) { return j / side == 7 || j % side == 12; };
+        Dataset data{.kind = DataKind::Images, .size = 1500};
+        data.shape = ImageShape{side, side, 1};
+        data.pixels = Grid<std::uint8_t>(data.size, side * side);
+        Random random(3);
+        for (std::size_t i = 0; i < data.size; ++i) {
+            const double brightness = random.uniform(50, 90);
+            for (std::size_t j = 0; j < side * side; ++j)
+                data.pixels(i, j) = static_cast<std::uint8_t>(brightness + random.uniform(-45, 45) +
+                                                              (onCross(j) ? 110 : 0));
+        }
+        const auto contrastAndGrain = [&](const OptionValues& options) {
+            const Records drawn = draw(*fit(data, {Budget(1), {}, options}).model, 200);
+            const auto step = [&](std::size_t i, std::size_t from, std::size_t to) {
+                return drawn.pixels(i, to) - drawn.pixels(i, from);
+            };
+            return std::pair(
+                meanOver(drawn, [&](std::size_t i) { return step(i, 6 * side + 3, 7 * side + 3); }),
+                meanOver(drawn, [&](std::size_t i) {
+                    return std::abs(step(i, 15 * side + 2, 15 * side + 6));
+                }));
+        };
+        const auto [contrast, grain] = contrastAndGrain({});
+        // The covariances alone afford so few frequencies that the cross would stand out by 15.
+        QVERIFY2(contrast > 60, qPrintable(QString::number(contrast)));
+        QVERIFY(grain < 0.8 * contrastAndGrain({{"smoothing", "0"}}).second);
+    }
+
     void imagesLookLikeTheirClass_data() {
         QTest::addColumn<QString>("encoder");
         for (const char* encoder : {"pca", "dct", "pixels"})
