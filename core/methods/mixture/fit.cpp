@@ -19,7 +19,8 @@ Fit::Fit(const Fitting& fitting)
 std::unique_ptr<Model> Fit::run() {
     report(phrase("Encoding the records"), 0);
     encode();
-    if (expectedNoise(m_signal, m_encoded.space->width()) >= Forecast::mostlyNoise)
+    if (expectedNoise(m_signal, exposedWidth(m_domain.kind, m_choices, m_encoded.space->width())) >=
+        Forecast::mostlyNoise)
         m_fitting.warn(phrase("There are too few records for this ε: the output is mostly "
                               "noise."));
     report(phrase("Finding the principal axes"), 0.2);

@@ -85,7 +85,8 @@ double Fit::usualSmoothing() const {
         std::min(1.0, dot(pattern, pattern) / (0.3 * m_all.spread * m_all.spread));
     // Few records blur a covariance just as noise does.
     const double faintness = (1 + m_budget.noise) / (m_signal * m_budget.noise + 1);
-    return aligned * aligned * std::min(2.0, std::pow(500 * faintness, 1.5));
+    return aligned * aligned *
+           std::clamp(std::pow(500 * faintness, 1.5), m_choices.leastSmoothing, 2.0);
 }
 
 void Fit::smooth(double strength) {

@@ -87,8 +87,10 @@ public:
         const bool images = setting.outline.kind == DataKind::Images;
 
         Forecast forecast;
-        forecast.noise = std::max(expectedNoise(signal, static_cast<std::size_t>(width)),
-                                  expectedNoise(4 * signal / static_cast<double>(clusters), shape));
+        forecast.noise =
+            std::max(expectedNoise(signal, exposedWidth(setting.outline.kind, choices,
+                                                        static_cast<std::size_t>(width))),
+                     expectedNoise(4 * signal / static_cast<double>(clusters), shape));
         forecast.seconds = 0.02 + records * (2e-6 + 1e-8 * values + 4e-11 * width * width);
         forecast.megabytes = 60 + records * (values * (images ? 2 : 12) + 8 * width) / 1e6;
         if (forecast.noise >= Forecast::mostlyNoise)

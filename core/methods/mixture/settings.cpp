@@ -45,6 +45,8 @@ std::vector<OptionSpec> optionSpecs() {
         option::number(
             "smoothing", phrase("Image smoothing"), Real, "auto", 0, 10,
             phrase("Higher values give smoother and more typical images, which vary less.")),
+        option::number("least-smoothing", phrase("Least smoothing"), Real, "0", 0, 2,
+                       phrase("The least that auto gives to images that resemble their mean.")),
         option::number(
             "vote-threshold", phrase("Vote threshold"), Real, "0", 0, 1e6,
             phrase("Keeps only candidates that this many records are nearest to; 0 turns it off.")),
@@ -83,6 +85,7 @@ MixtureOptions::MixtureOptions(const Options& options)
       namedCodes(options.choice("encoder") != "pca"),
       warp(options.real("warp")),
       smoothing(options.real("smoothing")),
+      leastSmoothing(options.real("least-smoothing").value_or(0)),
       voteThreshold(options.real("vote-threshold").value_or(0)),
       candidates(options.integer("candidates")),
       pooled(!options.path("pool").isEmpty()),
@@ -119,6 +122,12 @@ std::size_t affordableClusters(double signal, double size, std::size_t dimension
     // Even without noise, a covariance needs several records for each dimension.
     const double bySize = size / (20 + 5 * static_cast<double>(dimension));
     return roundedWithin(std::min(byNoise, bySize), 1, 24);
+}
+
+std::size_t exposedWidth(DataKind kind, const MixtureOptions& choices, std::size_t width) {
+    return kind == DataKind::Images && choices.reducesFrequencies()
+               ? std::min(width, affordableFrequencies(0))
+               : width;
 }
 
 double expectedNoise(double signal, std::size_t width) {

@@ -23,6 +23,7 @@ struct MixtureOptions {
     bool namedCodes = false;    ///< The user asked for that encoder's codes, and not for "pca".
     std::optional<double> warp; ///< As a share of an image's side.
     std::optional<double> smoothing;
+    double leastSmoothing = 0;
     double voteThreshold = 0; ///< 0 when the filter is off.
     std::optional<int> candidates;
     bool pooled = false; ///< Codes decode to the nearest images of a public pool.
@@ -53,6 +54,8 @@ std::size_t affordableDimension(double signal);
 /// The number of a class's leading axes along which its clusters differ in shape.
 std::size_t affordableShape(double signal);
 std::size_t affordableClusters(double signal, double size, std::size_t dimension);
+/// The values of a code that noise can spoil. A faint set of images keeps few frequencies.
+std::size_t exposedWidth(DataKind kind, const MixtureOptions& choices, std::size_t width);
 /// See Forecast::noise.
 double expectedNoise(double signal, std::size_t width);
 

@@ -14,7 +14,7 @@ constexpr std::size_t usualClassifierSteps = 3;
 /// The signal below which a network is not trained: the classifier's for each class, and the pixel
 /// network's.
 constexpr double leastClassSignal = 40;
-constexpr double leastPixelSignal = 1000;
+constexpr double leastPixelSignal = 1600;
 /// The values that all steps of the pixel network see together, which bounds the time.
 constexpr double mostPlaces = 1.2e8;
 
@@ -41,7 +41,8 @@ const Method& baseMethod() {
 
 Setting baseSetting(const Setting& setting) {
     Setting base = setting;
-    OptionValues passed;
+    // The pixel network would take the mixture's grain for a pattern, and it adds texture itself.
+    OptionValues passed{{"least-smoothing", "0.5"}};
     for (const char* name : {"smoothing", "clusters"})
         passed[name] = setting.options.values().at(name);
     base.options = Options(baseMethod().info().options, passed);

@@ -125,6 +125,7 @@ private slots:
         QFETCH(bool, byPerson);
         Request request = requestFor({{"rounds", "8"}});
         request.seed = 1;
+        request.budget = Budget(16);
         request.rowsAreUnit = !byPerson;
         request.unit = byPerson ? Unit{"who", 2} : Unit();
         const Source first = boxes(3000, true);
@@ -170,8 +171,13 @@ private slots:
         QVERIFY(learned(second) != learned(first));
         QCOMPARE(partsOf(second.run).multiplier, partsOf(first.run).multiplier);
         QCOMPARE(second.run.statement.steps.size(), first.run.statement.steps.size());
-        QVERIFY(learned(resumeRun(source, scratch.write("copy", early), Ledger())) ==
-                learned(first));
+        // The ledger never counted the round that the stop cut short, so one copy can still take
+        // it.
+        const auto fromCopy = [&] {
+            return resumeRun(source, scratch.write("copy", early), Ledger());
+        };
+        fromCopy();
+        QVERIFY(learned(fromCopy()) == learned(first));
         QCOMPARE(Ledger().account(source.identity).spent.epsilon, 10);
     }
 
