@@ -30,6 +30,8 @@ public:
     /// Adjusts decoding, so that the mixture's draws come out with the noisy histograms' values.
     virtual void calibrate(const CodeSource& /*source*/, Random& /*random*/,
                            const Progress& /*progress*/) {}
+    /// Raises ImageChoices::warp to this, before calibrate(). Other records have none.
+    virtual void warpAtLeast(double /*share*/) {}
     /// Null unless the records are images.
     virtual const ImageCodec* codec() const { return nullptr; }
     /// Makes room for `records.size` records.

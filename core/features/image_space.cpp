@@ -176,6 +176,9 @@ public:
     }
 
     const ImageCodec* codec() const override { return m_codec.get(); }
+    void warpAtLeast(double share) override {
+        m_choices.warp = std::max(m_choices.warp.value_or(0), share);
+    }
     void aimAt(std::vector<double> tones) { m_tones = std::move(tones); }
     void setCurve(std::vector<std::uint8_t> curve) { m_curve = std::move(curve); }
 

@@ -36,6 +36,18 @@ PerRecord<float> leftOut(Curator& curator, const Subspace& subspace, const PerRe
     });
 }
 
+/// Keeps this much of what sets each Gaussian's detail apart from the mean of all. Where little
+/// varies, even a faint difference marks a class more surely than it does in real images.
+void shareDetail(Gaussians& gaussians, double kept) {
+    for (std::size_t j = 0; j < gaussians.front().detail.size(); ++j) {
+        double mean = 0;
+        for (const Gaussian& gaussian : gaussians)
+            mean += gaussian.weight * gaussian.detail[j];
+        for (Gaussian& gaussian : gaussians)
+            gaussian.detail[j] = static_cast<float>(std::lerp(mean, gaussian.detail[j], kept));
+    }
+}
+
 } // namespace
 
 void Fit::measureDetail() {
@@ -93,6 +105,11 @@ void Fit::smooth(double strength) {
     const auto believed = [strength](double variance, double blur) {
         return variance > 0 ? variance * variance / (variance + strength * blur) : 0;
     };
+    // Fine detail would otherwise lie on the same pixels in every image, and a classifier would
+    // learn those pixels. Bending moves it about as real subjects move, and adds no grain.
+    if (!m_choices.warp)
+        m_encoded.space->warpAtLeast(0.025 * std::sqrt(strength));
+    shareDetail(m_gaussians, 1 / std::max(1.0, 2 * strength));
     double usualBlur = 0;
     for (Gaussian& gaussian : m_gaussians) {
         const double blur = m_frames[gaussian.group].blur;
