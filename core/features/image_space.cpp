@@ -24,6 +24,11 @@ std::size_t toneStep(float intensity) {
     return static_cast<int>(std::min(toneSteps - 1.0F, std::max(0.0F, step)));
 }
 
+/// How much of a histogram is nearly black or nearly white.
+double starkShare(const std::vector<double>& tones) {
+    return tones[0] + tones[1] + tones[toneBins - 2] + tones[toneBins - 1];
+}
+
 /// The share of pixels in each bin. Without enough images to tell, it is empty.
 std::vector<double> measureTones(Curator& curator, Allowance allowance,
                                  const PerRecord<std::uint8_t>& pixels, double records) {
@@ -46,7 +51,9 @@ std::vector<double> measureTones(Curator& curator, Allowance allowance,
     for (double& tone : tones)
         tone = std::max(0.0, tone);
     const double total = std::accumulate(tones.begin(), tones.end(), 0.0);
-    if (std::min(total, records) < 50 * noisy.noise)
+    // In grey images, noise in the empty bins at either end would burn patches black and white.
+    const double needed = starkShare(tones) > total / 2 ? 50 : 150;
+    if (std::min(total, records) < needed * noisy.noise)
         return {};
     for (double& tone : tones)
         tone /= total;
@@ -69,8 +76,7 @@ double warpFor(const std::vector<double>& tones) {
     constexpr double forLineDrawings = 0.055;
     if (tones.empty())
         return 0;
-    const double stark = tones[0] + tones[1] + tones[toneBins - 2] + tones[toneBins - 1];
-    return forLineDrawings * stark * stark;
+    return forLineDrawings * std::pow(starkShare(tones), 2);
 }
 
 /// Slow waves over `length` points, one in each row. Their squares add up to 1 on average.

@@ -1,4 +1,4 @@
-// A generator for Private Evolution that draws characters. docs/plugins.md walks through it.
+// A generator for Private Evolution that draws characters. See docs/plugins.md.
 
 #include "core/base/packing.h"
 #include "core/methods/evolution/generator.h"

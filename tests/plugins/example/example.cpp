@@ -1,5 +1,5 @@
 // A complete method plugin, kept as small as it can be: it learns the share of each class of
-// vectors, and draws vectors of zeros. docs/plugins.md walks through it.
+// vectors, and draws vectors of zeros. See docs/plugins.md.
 
 #include "core/base/packing.h"
 #include "core/methods/method.h"
