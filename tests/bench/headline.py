@@ -68,7 +68,9 @@ def tables(given: Namespace, folder: Path) -> None:
         [1],
         [10],
         [1, "--sites", 5],
-        *([1, "--method", method] for method in ("mst", "mixture", "diffusion")),
+        [1, "--method", "mst"],
+        [1, "--method", "mixture"],
+        [1, "--method", "diffusion"],
         [1, "--method", "diffusion", "--sites", 5],
     ]
     for flags in runs:
