@@ -137,7 +137,7 @@ private slots:
     void theQualityFilterLowersBothScores() {
         const Digits cli;
         const QString synth = "synth private.npz --practice --seed 1 --epsilon 5 --set "
-                              "candidates=400 --set quality-keep=0.3 ";
+                              "candidates=400 --set quality-keep=0.3 --set smoothing=0 ";
         VERIFY_CONTAINS(cli.run(synth + "--out x.npz --set quality=niqe").messages,
                         "quality-reference");
         const Dataset pool = cli.read("pool.npz");

@@ -58,6 +58,8 @@ private slots:
         const Scratch scratch;
         auto [source, request] = practice("digits", 3000, 10);
         request.seed = 1;
+        // The default encoder would give each class its whole mean, whatever the dimension.
+        request.options = {{"encoder", "dct"}};
         const Tuned tuned =
             tune(source, planTuning(source, {request, {{"dimension", {"2", "20"}}}}), Ledger());
         QVERIFY(tuned.byAccuracy);

@@ -273,10 +273,10 @@ private slots:
                     return std::abs(step(i, 15 * side + 2, 15 * side + 6));
                 }));
         };
-        const auto [contrast, grain] = contrastAndGrain({});
-        // The covariances alone afford so few frequencies that the cross would stand out by 15.
+        const auto [contrast, grain] = contrastAndGrain({{"warp", "0"}});
+        // The real contrast is 110. Bending is off, since it would move the cross off these pixels.
         QVERIFY2(contrast > 60, qPrintable(QString::number(contrast)));
-        QVERIFY(grain < 0.8 * contrastAndGrain({{"smoothing", "0"}}).second);
+        QVERIFY(grain < 0.8 * contrastAndGrain({{"smoothing", "0"}, {"warp", "0"}}).second);
     }
 
     void imagesLookLikeTheirClass_data() {
