@@ -13,6 +13,8 @@ from typing import Any
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 FASHION = Path("/usr/share/datasets/fashion-mnist")
+TRAIN = "train-images-idx3-ubyte.gz"
+TEST = "t10k-images-idx3-ubyte.gz"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def idx_files(folder: Path) -> tuple[Path, Path]:
     """The training and the test images of MNIST or Fashion-MNIST."""
-    return folder / "train-images-idx3-ubyte.gz", folder / "t10k-images-idx3-ubyte.gz"
+    return folder / TRAIN, folder / TEST
 
 
 def timed(*command: object) -> Timed:

@@ -18,11 +18,9 @@ from typing import Any, TypeAlias
 
 import harness
 import numpy as np
+from harness import FASHION, TEST, TRAIN
 from numpy.typing import NDArray
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")
-TRAIN = "train-images-idx3-ubyte.gz"
-TEST = "t10k-images-idx3-ubyte.gz"
 DELTA = 1e-5
 TRUSTS = ("masked", "cape", "independent")
 USUAL = {"ε": 10, "l": 16, "sites": 10}

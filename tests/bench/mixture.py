@@ -14,11 +14,8 @@ from pathlib import Path
 
 import harness
 import numpy as np
-from harness import FASHION
+from harness import FASHION, TEST, TRAIN
 from numpy.typing import NDArray
-
-TRAIN = "train-images-idx3-ubyte.gz"
-TEST = "t10k-images-idx3-ubyte.gz"
 
 
 def synth(arguments: Namespace, data: Path, out: Path, *more: object) -> harness.Timed:

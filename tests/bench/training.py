@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import FASHION, cli, parser, timed
+from harness import FASHION, TEST, TRAIN, cli, parser, timed
 from mixture import read_fashion
 
 NOISES = ("independent", "banded", "curvature")
@@ -161,9 +161,9 @@ class Task:
 def fashion(args: Namespace) -> Task:
     return Task(
         "Fashion-MNIST",
-        FASHION / "train-images-idx3-ubyte.gz",
-        FASHION / "t10k-images-idx3-ubyte.gz",
-        args.data / "mnist" / "t10k-images-idx3-ubyte.gz",
+        FASHION / TRAIN,
+        FASHION / TEST,
+        args.data / "mnist" / TEST,
     )
 
 
